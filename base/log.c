@@ -1,0 +1,97 @@
+#include "base/log.h"
+
+#include "base/task.h"
+#include "base/text.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { SECRET_LENGTH_MIN = 8, LOG_LINE_MAX = 8192 };
+
+static pthread_mutex_t secrets_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct strings secrets;
+
+void secret_add(const char *secret)
+{
+    LOCK_SCOPE(&secrets_lock);
+    if (secret && strlen(secret) >= SECRET_LENGTH_MIN && !strings_contain(&secrets, secret))
+        strings_add(&secrets, secret);
+}
+
+char *secret_hide(const char *text)
+{
+    LOCK_SCOPE(&secrets_lock);
+    char *result = xstrndup(text, strlen(text));
+    list_each (secret, &secrets) {
+        struct buf hidden = {.max = strlen(result)};
+        const char *rest = result;
+        for (const char *found; (found = strstr(rest, *secret)); rest = found + strlen(*secret)) {
+            buf_add(&hidden, rest, (size_t)(found - rest));
+            buf_add_text(&hidden, "***");
+        }
+        buf_add_text(&hidden, rest);
+        replace_text(&result, buf_take(&hidden));
+    }
+    return result;
+}
+
+static bool steers_display(uint32_t c)
+{
+    return (c < ' ' && c != '\t') || (c >= 0x7f && c <= 0x9f) || (c >= 0x2028 && c <= 0x202e) ||
+           (c >= 0x2066 && c <= 0x2069);
+}
+
+static bool ends_in_two_hashes(const struct buf *line)
+{
+    return line->length >= 2 && memcmp(line->data + line->length - 2, "##", 2) == 0;
+}
+
+void log_escape(struct buf *out, const char *text, size_t length)
+{
+    cleanup_free char *repaired = text_repair(text, length);
+    cleanup_free char *clean = secret_hide(repaired);
+    size_t end = strlen(clean);
+    for (size_t at = 0; at < end;) {
+        uint32_t c = 0;
+        size_t size = utf8_decode(&c, clean + at, end - at);
+        if (c == '\n')
+            buf_add_text(out, "\\n");
+        else if (steers_display(c) || (c == '[' && ends_in_two_hashes(out)))
+            buf_printf(out, c < 0x80 ? "\\x%02x" : "\\u%04x", c);
+        else
+            buf_add(out, clean + at, size);
+        at += LARGER(size, 1);
+    }
+}
+
+PRINTF_LIKE(2, 0) static void log_line(const char *level, const char *format, va_list arguments)
+{
+    cleanup_free char *message = xvasprintf(format, arguments);
+    cleanup_buf struct buf line = {.max = LOG_LINE_MAX};
+    log_escape(&line, message, strlen(message));
+    fprintf(stderr, "glovebox: %s%s\n", level, buf_text(&line));
+}
+
+void log_info(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    log_line("", format, arguments);
+    va_end(arguments);
+}
+
+void log_warning(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    log_line("warning: ", format, arguments);
+    va_end(arguments);
+}
+
+void log_error(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    log_line("error: ", format, arguments);
+    va_end(arguments);
+}

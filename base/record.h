@@ -1,0 +1,58 @@
+/* Plain structs to and from JSON, driven by one table for each struct, so that a field is written,
+ * validated, copied and freed without being named four times. */
+#pragma once
+
+#include "base/json.h"
+
+enum field_kind {
+    FIELD_TEXT,     /* char *; NULL is null */
+    FIELD_INTEGER,  /* int64_t, not negative */
+    FIELD_OPTIONAL, /* int64_t; NO_VALUE is null */
+    FIELD_NONZERO,  /* int64_t; 0 is null */
+    FIELD_REAL,     /* double; NAN is null */
+    FIELD_BOOL,     /* bool */
+    FIELD_ENUM,     /* an enum, written as one of `names` */
+    FIELD_STRINGS,  /* struct strings */
+    FIELD_JSON,     /* json_t *; NULL is null */
+    FIELD_RECORD,   /* a struct of type `record` */
+    FIELD_LIST,     /* LIST_OF structs of type `record` */
+};
+
+#define NO_VALUE INT64_C(-1)
+
+struct record_type;
+
+struct field {
+    const char *name;
+    size_t offset;
+    enum field_kind kind;
+    bool required;            /* reading fails if it is missing or null */
+    const char *const *names; /* NULL-terminated */
+    const struct record_type *record;
+};
+
+struct record_type {
+    size_t size;
+    const struct field *fields;
+    size_t field_count;
+};
+
+#define FIELD(type, member, ...)                                                                   \
+    {                                                                                              \
+        .name = #member, .offset = offsetof(type, member), .kind = __VA_ARGS__                     \
+    }
+#define RECORD_TYPE(type, fields)                                                                  \
+    {                                                                                              \
+        sizeof(type), fields, COUNT_OF(fields)                                                     \
+    }
+
+/* Registered secrets are hidden in every string. */
+NEVER_NULL json_t *record_to_json(const struct record_type *type, const void *record);
+/* Fills a zeroed record. Unknown keys are skipped; a missing one is null, zero or empty. After an
+ * error, which names the field, the record is zeroed again. */
+MUST_CHECK int record_from_json(const struct record_type *type, void *record, const json_t *object,
+                                struct error *err);
+/* Overwrites `to` with a deep copy. */
+void record_copy(const struct record_type *type, void *to, const void *from);
+/* Frees what the record owns and zeroes it. */
+void record_free(const struct record_type *type, void *record);

@@ -1,0 +1,101 @@
+#include "base/text.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { NAME_COMPARED_MAX = 64 };
+
+bool text_starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool text_ends_with(const char *text, const char *suffix)
+{
+    size_t length = strlen(text);
+    size_t suffix_length = strlen(suffix);
+    return length >= suffix_length && strcmp(text + length - suffix_length, suffix) == 0;
+}
+
+bool text_equal(const char *a, const char *b)
+{
+    return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+bool text_is_blank(const char *text)
+{
+    return !text || text[strspn(text, " \t\r\n\f\v")] == '\0';
+}
+
+const char *text_or(const char *text, const char *fallback)
+{
+    return text ? text : fallback;
+}
+
+const char *text_plural(size_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+const char *text_from_environment(const char *name)
+{
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+bool text_to_integer(int64_t *out, const char *text, int64_t min, int64_t max)
+{
+    if (!isdigit((unsigned char)text[text[0] == '-']))
+        return false;
+    char *end = NULL;
+    errno = 0;
+    long long value = strtoll(text, &end, 10);
+    if (errno || *end || value < min || value > max)
+        return false;
+    *out = value;
+    return true;
+}
+
+int text_index(const char *const *names, const char *name)
+{
+    for (int i = 0; name && names[i]; i++)
+        if (strcmp(names[i], name) == 0)
+            return i;
+    return -1;
+}
+
+static size_t edit_distance(const char *a, const char *b)
+{
+    size_t a_length = strnlen(a, NAME_COMPARED_MAX);
+    size_t b_length = strnlen(b, NAME_COMPARED_MAX);
+    size_t row[NAME_COMPARED_MAX + 1] = {0};
+    for (size_t j = 0; j <= b_length; j++)
+        row[j] = j;
+    for (size_t i = 0; i < a_length; i++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 0; j < b_length; j++) {
+            bool differs = tolower((unsigned char)a[i]) != tolower((unsigned char)b[j]);
+            size_t substituted = diagonal + differs;
+            size_t shifted = SMALLER(row[j], row[j + 1]) + 1;
+            diagonal = row[j + 1];
+            row[j + 1] = SMALLER(substituted, shifted);
+        }
+    }
+    return row[b_length];
+}
+
+const char *text_nearest(const char *const *names, const char *name)
+{
+    const char *nearest = NULL;
+    size_t least = SIZE_MAX;
+    for (; *names; names++) {
+        size_t distance = edit_distance(*names, name);
+        if (distance < least) {
+            least = distance;
+            nearest = *names;
+        }
+    }
+    return nearest;
+}

@@ -1,0 +1,43 @@
+/* Bytes to text, and small string tests. */
+#pragma once
+
+#include "base/buf.h"
+
+bool text_starts_with(const char *text, const char *prefix);
+bool text_ends_with(const char *text, const char *suffix);
+/* Equal strings, or both NULL. */
+bool text_equal(const char *a, const char *b);
+/* NULL, empty or only white space. */
+bool text_is_blank(const char *text);
+/* `text`, or `fallback` when that is NULL. */
+const char *text_or(const char *text, const char *fallback);
+/* "" for 1, else "s". */
+const char *text_plural(size_t count);
+/* The variable's value; NULL when unset or empty, as an unset Actions secret arrives empty. */
+const char *text_from_environment(const char *name);
+/* A whole decimal number from `min` to `max`, with nothing around it. */
+MUST_CHECK bool text_to_integer(int64_t *out, const char *text, int64_t min, int64_t max);
+/* The position of `name` in a NULL-terminated array, or -1. */
+int text_index(const char *const *names, const char *name);
+/* The closest of the NULL-terminated `names` by edit distance, for "did you mean". */
+const char *text_nearest(const char *const *names, const char *name);
+
+/* Decodes one character and returns its byte count, or 0 for bytes that are not UTF-8. */
+size_t utf8_decode(uint32_t *code_point, const char *bytes, size_t length);
+void utf8_encode(struct buf *out, uint32_t code_point);
+bool utf8_is_valid(const char *bytes, size_t length);
+/* The longest prefix of at most `max` bytes that does not split a character. */
+size_t utf8_prefix(const char *bytes, size_t length, size_t max);
+
+/* A new UTF-8 string, in which NUL and invalid bytes have become U+FFFD. */
+NEVER_NULL char *text_repair(const char *bytes, size_t length);
+/* As text_repair, but past `max` bytes the middle gives way to a note of how much is missing. */
+NEVER_NULL char *text_excerpt(const char *bytes, size_t length, size_t max);
+
+enum text_encoding { TEXT_UTF8, TEXT_LATIN1, TEXT_UTF16LE, TEXT_UTF16BE, TEXT_BINARY };
+
+/* Judges a file's content. UTF-16 is known by its byte order mark, or by being mostly ASCII. */
+enum text_encoding text_detect(const char *bytes, size_t length);
+/* Appends a file's content as UTF-8 with no byte order mark and no NUL. Line ends stay.
+ * Binary content appends nothing. */
+enum text_encoding text_decode(struct buf *out, const char *bytes, size_t length);

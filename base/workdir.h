@@ -1,0 +1,20 @@
+/* The cache, and the private folder that each run has inside it. */
+#pragma once
+
+#include "base/error.h"
+
+/* Gives the caller the absolute path of `name` in the cache, and creates that folder. The cache is
+ * GLOVEBOX_CACHE, else `glovebox` in the XDG cache folder. */
+MUST_CHECK int cache_folder(char **out, const char *name, struct error *err);
+
+/* All zeros is one that is not open. */
+struct workdir {
+    char *path;
+    int lock_fd; /* held while the run lives, which is how later runs tell leftovers */
+};
+
+/* Creates this run's folder, and removes those of runs that were killed. */
+MUST_CHECK int workdir_open(struct workdir *out, struct error *err);
+/* Removes the folder with all in it. */
+void workdir_close(struct workdir *workdir);
+#define cleanup_workdir CLEANUP(workdir_close)

@@ -1,0 +1,33 @@
+# Formatting and static checks. `make lint-c C_FILES='a.c b.h'` checks only those.
+
+tracked = $(wildcard $(shell git ls-files --cached --others --exclude-standard -- $(1)))
+C_FILES ?= $(call tracked,'*.c' '*.h' ':!eval/cases' ':!demo/sample')
+SHELL_FILES = $(shell grep -lE '^\#!.*\b(ba)?sh$$' $(call tracked,scripts action .ci tests demo packaging))
+TYPED_PYTHON = $(call tracked,'*.py' ':!tests' ':!eval/cases' ':!demo/sample')
+BANNED_CALLS := strcpy|strcat|strncpy|sprintf|vsprintf|gets|atoi|atol|system|popen|strtok|alloca
+
+.PHONY: lint lint-c lint-scripts lint-layers format
+
+lint: lint-c lint-scripts lint-layers
+
+lint-c:
+	@clang-format --dry-run --Werror $(C_FILES)
+	@! grep -nE '(^|[^_[:alnum:]])($(BANNED_CALLS))\(' /dev/null $(C_FILES)
+	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -r -P "$$(nproc)" -I{} \
+		clang-tidy --quiet {} -- $(SOURCE_FLAGS) -fno-caret-diagnostics
+
+lint-scripts:
+	shellcheck $(SHELL_FILES)
+	ruff check .
+	ruff format --check .
+	mypy --strict $(TYPED_PYTHON)
+	actionlint $(call tracked,'.github/workflows/*.yml' 'examples/*.yml')
+
+# Dependencies point one way: runner, then sandbox, then base.
+lint-layers:
+	@! grep -rnE '#include "(runner|sandbox)/' base
+	@! grep -rn '#include "runner/' sandbox
+
+format:
+	clang-format -i $(C_FILES)
+	ruff format .

@@ -1,0 +1,87 @@
+#include "base/json.h"
+#include "base/log.h"
+#include "base/task.h"
+#include "base/text.h"
+#include "base/version.h"
+#include "runner/cli/commands.h"
+#include "runner/net/http.h"
+
+#include <stdio.h>
+#include <string.h>
+
+struct command {
+    const char *name;
+    const char *purpose;
+    int (*run)(int argc, char **argv);
+};
+
+static int command_version(int argc, char **argv)
+{
+    (void)argc, (void)argv;
+    puts("glovebox " GLOVEBOX_VERSION);
+    return EXIT_CLEAN;
+}
+
+/* A command is offered once its file is part of the build. */
+#pragma weak command_review
+#pragma weak command_publish
+#pragma weak command_replay
+#pragma weak command_exec
+#pragma weak command_check
+#pragma weak command_image
+
+static const struct command commands[] = {
+    {"review", "review a pull request, a branch or two local revisions", command_review},
+    {"publish", "merge reports and post them to a pull request", command_publish},
+    {"replay", "run a report's reproducers again, in the sandbox", command_replay},
+    {"exec", "run one command in the sandbox", command_exec},
+    {"check", "try the sandbox's walls", command_check},
+    {"image", "build, list and prune guest images", command_image},
+    {"version", "print the version", command_version},
+};
+
+static void print_help(FILE *stream)
+{
+    fputs("Glovebox reviews a change by running it in a disposable microVM.\n\n"
+          "usage: glovebox COMMAND [OPTION]...\n\n",
+          stream);
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (commands[i].run)
+            fprintf(stream, "  %-9s %s\n", commands[i].name, commands[i].purpose);
+    fputs("\n`glovebox COMMAND --help` lists a command's options.\n", stream);
+}
+
+static int prepare_process(struct error *err)
+{
+    json_setup();
+    secret_add(text_from_environment("GITHUB_TOKEN"));
+    return cancel_on_signals(err) < 0 ? -1 : http_setup(err);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2) {
+        print_help(stderr);
+        return EXIT_USAGE;
+    }
+    if (text_index((const char *const[]){"--help", "-h", "help", NULL}, argv[1]) >= 0) {
+        print_help(stdout);
+        return EXIT_CLEAN;
+    }
+    struct error err;
+    if (prepare_process(&err) < 0) {
+        log_error("%s", err.message);
+        return EXIT_INCOMPLETE;
+    }
+
+    const char *wanted = strcmp(argv[1], "--version") == 0 ? "version" : argv[1];
+    const char *names[COUNT_OF(commands) + 1] = {0};
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        if (commands[i].run && strcmp(commands[i].name, wanted) == 0)
+            return commands[i].run(argc - 1, argv + 1);
+        names[i] = commands[i].name;
+    }
+    log_error("unknown command %s; did you mean %s? (see `glovebox --help`)", wanted,
+              text_nearest(names, wanted));
+    return EXIT_USAGE;
+}

@@ -1,0 +1,18 @@
+/* The end of `review` and `publish`: printing the report, and the exit code. */
+#pragma once
+
+#include "runner/report/report.h"
+
+enum output_format { FORMAT_TEXT, FORMAT_JSON, FORMAT_MARKDOWN, FORMAT_SARIF };
+
+struct output_options {
+    enum output_format format;
+    const char *report_path; /* or NULL */
+};
+
+/* `format_name` and `report_path` may be NULL. Refuses now a path that could not be written later.
+ */
+MUST_CHECK int output_choose(struct output_options *out, const char *format_name,
+                             const char *report_path, struct error *err);
+/* Prints the report, saves it if asked to, and returns the exit code that its settings call for. */
+MUST_CHECK int output_deliver(const struct output_options *options, const struct report *report);

@@ -1,0 +1,82 @@
+/* The settings: defaults, then the repository's file, then the operator's. */
+#pragma once
+
+#include "runner/report/finding.h"
+#include "sandbox/sandbox.h"
+
+#define SETTINGS_FILE_MAX (256 * KIB)
+
+enum settings_source {
+    SETTINGS_REPOSITORY, /* may not widen what the host exposes */
+    SETTINGS_OPERATOR,
+};
+
+struct instruction {
+    char *path; /* a glob; NULL applies everywhere */
+    char *text;
+};
+
+struct check_setting {
+    char *name;
+    char *run;
+    struct strings paths; /* if any, it runs only when a changed file matches one */
+};
+
+/* Dollars per million tokens; NAN where not given. */
+struct price {
+    double input;
+    double output;
+    double cached_input;
+    double cache_write;
+};
+
+struct model_setting {
+    char *name;         /* with its prefix */
+    int64_t context;    /* tokens; 0 where not given */
+    int64_t max_output; /* tokens; 0 where not given */
+    struct price price;
+    json_t *params; /* laid over each request; a null removes that key. May be NULL. */
+};
+
+struct budget_setting {
+    double usd;
+    int64_t tokens;
+    double minutes;
+};
+
+struct settings {
+    struct {
+        struct strings ignore;
+        struct strings generated; /* beside the built-in rule */
+        struct strings include;   /* reviewed although they count as generated */
+    } paths;
+    LIST_OF(struct instruction) instructions;
+    char *setup; /* a shell script, or NULL */
+    char *build;
+    LIST_OF(struct check_setting) checks;
+    struct sandbox_options sandbox; /* with `env` and `network` */
+    struct {
+        enum severity min_severity;
+        int64_t max_comments;
+        enum severity fail_on; /* SEVERITY_NONE never fails */
+        bool fail_on_partial;
+        bool second_opinion;
+        int64_t concurrency; /* conversations at once; 0 is as many as the machine holds */
+        int64_t max_turns;   /* for each conversation */
+    } review;
+    struct budget_setting budget;
+    LIST_OF(struct model_setting) models;
+};
+
+void settings_init(struct settings *settings);
+/* Lays a YAML file, in any encoding, over `settings`. An error starts with `name` and the line. */
+MUST_CHECK int settings_apply(struct settings *settings, const char *name, const char *bytes,
+                              size_t length, enum settings_source source, struct error *err);
+/* The same for an operator's file on disk. */
+MUST_CHECK int settings_apply_file(struct settings *settings, const char *path, struct error *err);
+/* The effective settings in the shape of the file, which settings_apply accepts back. */
+NEVER_NULL json_t *settings_to_json(const struct settings *settings);
+/* NULL when the settings say nothing of this model. */
+const struct model_setting *settings_model(const struct settings *settings, const char *name);
+void settings_free(struct settings *settings);
+#define cleanup_settings CLEANUP(settings_free)

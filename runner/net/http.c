@@ -1,0 +1,291 @@
+#include "runner/net/http.h"
+
+#include "base/log.h"
+#include "base/task.h"
+#include "base/text.h"
+#include "base/uplink.h"
+#include "base/version.h"
+
+#include <curl/curl.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <time.h>
+
+#define CONNECT_TIMEOUT_MS (30 * SECOND_MS)
+#define RETRY_AFTER_MAX_MS (MINUTE_MS * 60 * 24)
+
+enum { HEADER_COUNT_MAX = 256 };
+
+struct http_client {
+    CURLM *multi; /* holds the open connections, and lets a wait be cancelled */
+};
+
+struct transfer {
+    CURL *easy;
+    const struct http_request *request;
+    struct http_response *response;
+    size_t received;
+    int64_t last_activity_ms;
+    int verdict; /* as on_body returns it */
+    struct error *err;
+};
+
+struct origin {
+    char *scheme;
+    char *host;
+    char *port;
+};
+
+DEFINE_CLEANUP(CURL, curl_easy_cleanup)
+DEFINE_CLEANUP(CURLU, curl_url_cleanup)
+DEFINE_CLEANUP(struct curl_slist, curl_slist_free_all)
+
+static void origin_free(struct origin *origin)
+{
+    curl_free(origin->scheme);
+    curl_free(origin->host);
+    curl_free(origin->port);
+}
+
+static bool origin_of(struct origin *out, const char *url)
+{
+    CLEANUP(curl_url_cleanup_at) CURLU *parsed = curl_url();
+    return parsed && !curl_url_set(parsed, CURLUPART_URL, url, 0) &&
+           !curl_url_get(parsed, CURLUPART_SCHEME, &out->scheme, 0) &&
+           !curl_url_get(parsed, CURLUPART_HOST, &out->host, 0) &&
+           !curl_url_get(parsed, CURLUPART_PORT, &out->port, CURLU_DEFAULT_PORT);
+}
+
+const char *http_proxy_for(const char *url)
+{
+    CLEANUP(origin_free) struct origin origin = {0};
+    int64_t port;
+    if (!origin_of(&origin, url) || !text_to_integer(&port, origin.port, 0, UINT16_MAX))
+        return NULL;
+    const char *start = origin.host + (origin.host[0] == '[');
+    cleanup_free char *host = xstrndup(start, strcspn(start, "]"));
+    return uplink_proxy(origin.scheme, host, (int)port);
+}
+
+bool http_same_origin(const char *url, const char *other)
+{
+    CLEANUP(origin_free) struct origin a = {0};
+    CLEANUP(origin_free) struct origin b = {0};
+    return origin_of(&a, url) && origin_of(&b, other) && strcmp(a.scheme, b.scheme) == 0 &&
+           strcasecmp(a.host, b.host) == 0 && strcmp(a.port, b.port) == 0;
+}
+
+static void hide_proxy_password(const char *variable)
+{
+    const char *url = text_from_environment(variable);
+    CLEANUP(curl_url_cleanup_at) CURLU *parsed = curl_url();
+    char *password = NULL;
+    if (url && parsed && !curl_url_set(parsed, CURLUPART_URL, url, CURLU_GUESS_SCHEME) &&
+        !curl_url_get(parsed, CURLUPART_PASSWORD, &password, 0))
+        secret_add(password);
+    curl_free(password);
+}
+
+int http_setup(struct error *err)
+{
+    static const char *const proxies[] = {"https_proxy", "HTTPS_PROXY", "http_proxy", "HTTP_PROXY"};
+    CURLcode code = curl_global_init(CURL_GLOBAL_DEFAULT);
+    if (code != CURLE_OK)
+        return error_set(err, 0, "start libcurl: %s", curl_easy_strerror(code));
+    for (size_t i = 0; i < COUNT_OF(proxies); i++)
+        hide_proxy_password(proxies[i]);
+    return 0;
+}
+
+struct http_client *http_client_new(void)
+{
+    struct http_client *client = xcalloc(1, sizeof *client);
+    client->multi = curl_multi_init();
+    return client;
+}
+
+void http_client_free(struct http_client *client)
+{
+    curl_multi_cleanup(client->multi);
+    free(client);
+}
+
+static size_t on_header(const char *line, size_t size, size_t count, void *context)
+{
+    struct transfer *transfer = context;
+    struct strings *headers = &transfer->response->headers;
+    cleanup_free char *text = xstrndup(line, size * count);
+    text[strcspn(text, "\r\n")] = '\0';
+    if (text_starts_with(text, "HTTP/")) /* what came before was a proxy's or an interim reply */
+        strings_free(headers);
+    else if (*text && headers->count < HEADER_COUNT_MAX)
+        strings_add(headers, text);
+    transfer->last_activity_ms = clock_ms();
+    return size * count;
+}
+
+static size_t on_body(const char *bytes, size_t size, size_t count, void *context)
+{
+    struct transfer *transfer = context;
+    const struct http_request *request = transfer->request;
+    size_t length = size * count;
+    long status = 0;
+    curl_easy_getinfo(transfer->easy, CURLINFO_RESPONSE_CODE, &status);
+    transfer->last_activity_ms = clock_ms();
+    transfer->received += length;
+    if (transfer->received > request->response_max)
+        transfer->verdict = error_set(transfer->err, EFBIG, "the reply is longer than %zu bytes",
+                                      request->response_max);
+    else if (request->on_body && status / 100 == 2)
+        transfer->verdict = request->on_body(request->context, bytes, length, transfer->err);
+    else
+        buf_add(&transfer->response->body, bytes, length);
+    return transfer->verdict == 0 ? length : 0;
+}
+
+static int list_headers(struct curl_slist **out, const struct strings *headers, struct error *err)
+{
+    *out = curl_slist_append(NULL, "Expect:");
+    list_each (header, headers) {
+        if (strpbrk(*header, "\r\n"))
+            return error_set(err, EINVAL,
+                             "the %.*s header holds a line end; check the key or token",
+                             (int)strcspn(*header, ":\r\n"), *header);
+        if (!*out || !curl_slist_append(*out, *header))
+            return error_set(err, ENOMEM, "add a header");
+    }
+    return 0;
+}
+
+static void configure(struct transfer *transfer, struct curl_slist *headers, char *detail)
+{
+    CURL *easy = transfer->easy;
+    const struct http_request *request = transfer->request;
+    curl_easy_setopt(easy, CURLOPT_URL, request->url);
+    curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");
+    curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, request->method);
+    curl_easy_setopt(easy, CURLOPT_HTTPHEADER, headers);
+    curl_easy_setopt(easy, CURLOPT_USERAGENT, "glovebox/" GLOVEBOX_VERSION);
+    curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "");
+    curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT_MS);
+    curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, detail);
+    curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, on_header);
+    curl_easy_setopt(easy, CURLOPT_HEADERDATA, transfer);
+    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
+    curl_easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
+    /* Empty strings keep libcurl from reading the environment by rules of its own. */
+    curl_easy_setopt(easy, CURLOPT_PROXY, text_or(http_proxy_for(request->url), ""));
+    curl_easy_setopt(easy, CURLOPT_NOPROXY, "");
+    /* The system's CAs stay trusted through libcurl's default CA folder. */
+    if (uplink_ca_file()) {
+        curl_easy_setopt(easy, CURLOPT_CAINFO, uplink_ca_file());
+        curl_easy_setopt(easy, CURLOPT_PROXY_CAINFO, uplink_ca_file());
+    }
+    if (request->body) {
+        curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body_length);
+        curl_easy_setopt(easy, CURLOPT_POSTFIELDS, request->body);
+        /* libcurl sends a request again by itself when a reused connection dies with no reply,
+         * and a write that did arrive would then happen twice. */
+        curl_easy_setopt(easy, CURLOPT_FRESH_CONNECT, 1L);
+    }
+}
+
+static int drive(CURLM *multi, struct transfer *transfer, CURLcode *result)
+{
+    const struct http_request *request = transfer->request;
+    for (;;) {
+        int running = 0;
+        CURLMcode code = curl_multi_perform(multi, &running);
+        if (code != CURLM_OK)
+            return error_set(transfer->err, 0, "%s", curl_multi_strerror(code));
+        const CURLMsg *message = curl_multi_info_read(multi, &running);
+        if (message) {
+            *result = message->data.result;
+            return 0;
+        }
+        if (cancel_check(transfer->err) < 0)
+            return -1;
+        if (deadline_passed(request->deadline) ||
+            (request->idle_ms && clock_ms() - transfer->last_activity_ms > request->idle_ms))
+            return error_set(transfer->err, ETIMEDOUT, "the server did not answer in time");
+        curl_multi_poll(multi, NULL, 0, CANCEL_POLL_MS, NULL);
+    }
+}
+
+static int explain(CURLcode code, const char *detail, struct error *err)
+{
+    const char *text = *detail ? detail : curl_easy_strerror(code);
+    bool untrusted = code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE;
+    error_format(err, 0, "%s%s", text,
+                 untrusted ? "; for a private CA, set GLOVEBOX_CA_FILE to its PEM file" : "");
+    if (untrusted || code == CURLE_URL_MALFORMAT || code == CURLE_UNSUPPORTED_PROTOCOL)
+        err->code = EINVAL;
+    else if (code == CURLE_OPERATION_TIMEDOUT)
+        err->code = ETIMEDOUT;
+    return -1;
+}
+
+int http_send(struct http_client *client, const struct http_request *request,
+              struct http_response *out, struct error *err)
+{
+    http_response_free(out);
+    out->body.max = request->response_max;
+    char detail[CURL_ERROR_SIZE] = "";
+    CLEANUP(curl_slist_free_all_at) struct curl_slist *headers = NULL;
+    CLEANUP(curl_easy_cleanup_at) CURL *easy = curl_easy_init();
+    if (!easy || !client->multi)
+        return error_set(err, ENOMEM, "start a request");
+    if (cancel_check(err) < 0 || list_headers(&headers, &request->headers, err) < 0)
+        return -1;
+    struct transfer transfer = {.easy = easy,
+                                .request = request,
+                                .response = out,
+                                .last_activity_ms = clock_ms(),
+                                .err = err};
+    configure(&transfer, headers, detail);
+
+    CURLcode code = CURLE_OK;
+    curl_multi_add_handle(client->multi, easy);
+    int result = drive(client->multi, &transfer, &code);
+    curl_easy_getinfo(easy, CURLINFO_RESPONSE_CODE, &out->status);
+    curl_multi_remove_handle(client->multi, easy);
+    if (result < 0 || transfer.verdict < 0)
+        return -1;
+    return code == CURLE_OK || transfer.verdict > 0 ? 0 : explain(code, detail, err);
+}
+
+const char *http_header(const struct http_response *response, const char *name)
+{
+    size_t length = strlen(name);
+    list_each (header, &response->headers)
+        if (strncasecmp(*header, name, length) == 0 && (*header)[length] == ':')
+            return *header + length + 1 + strspn(*header + length + 1, " \t");
+    return NULL;
+}
+
+int64_t http_retry_after_ms(const struct http_response *response)
+{
+    const char *precise = http_header(response, "retry-after-ms");
+    const char *value = text_or(precise, http_header(response, "retry-after"));
+    if (!value)
+        return -1;
+    char *end = NULL;
+    double wait = strtod(value, &end) * (precise ? 1 : 1000);
+    if (end == value || !text_is_blank(end)) {
+        time_t date = curl_getdate(value, NULL);
+        if (date < 0)
+            return -1;
+        wait = difftime(date, time(NULL)) * 1000;
+    }
+    return wait > 0 ? (int64_t)SMALLER(wait, (double)RETRY_AFTER_MAX_MS) : 0;
+}
+
+void http_response_free(struct http_response *response)
+{
+    strings_free(&response->headers);
+    buf_free(&response->body);
+    response->status = 0;
+}

@@ -1,0 +1,53 @@
+/* One HTTP client for GitHub and the models, with the proxy and CA of base/uplink.h.
+ * It follows no redirect and retries nothing: those rules belong to each API. */
+#pragma once
+
+#include "base/buf.h"
+#include "base/deadline.h"
+
+/* Call once, before any thread starts. */
+MUST_CHECK int http_setup(struct error *err);
+
+/* Keeps connections open between requests. It belongs to one thread at a time. */
+struct http_client;
+
+NEVER_NULL struct http_client *http_client_new(void);
+void http_client_free(struct http_client *client);
+DEFINE_CLEANUP(struct http_client, http_client_free)
+
+struct http_request {
+    const char *method;
+    const char *url;
+    struct strings headers; /* "Name: value" */
+    const char *body;       /* or NULL */
+    size_t body_length;
+    size_t response_max;
+    struct deadline deadline;
+    int64_t idle_ms; /* the longest silence; 0 leaves it to the deadline */
+    /* If set, it gets a 2xx body as it arrives instead of the response. It returns 0 for more,
+     * 1 to end the transfer as a success, or -1 to fail it. */
+    int (*on_body)(void *context, const char *bytes, size_t length, struct error *err);
+    void *context;
+};
+
+struct http_response {
+    long status;
+    struct strings headers;
+    struct buf body;
+};
+
+/* Any status is a success. ETIMEDOUT, ECANCELED, EFBIG (past `response_max`) and EINVAL (no retry
+ * can help: a bad URL, header or certificate) are told apart; other failures have the code 0. */
+MUST_CHECK int http_send(struct http_client *client, const struct http_request *request,
+                         struct http_response *out, struct error *err);
+/* Lends the value of the first header of that name, or NULL. */
+const char *http_header(const struct http_response *response, const char *name);
+/* What `retry-after-ms` or `retry-after` (seconds or a date) asks for, or -1. */
+int64_t http_retry_after_ms(const struct http_response *response);
+void http_response_free(struct http_response *response);
+#define cleanup_http_response CLEANUP(http_response_free)
+
+/* Lends the proxy for a URL, or NULL to go direct. */
+const char *http_proxy_for(const char *url);
+/* Whether both have one scheme, host and port. */
+bool http_same_origin(const char *url, const char *other);

@@ -1,0 +1,178 @@
+#include "runner/report/report.h"
+
+#include "base/io.h"
+#include "base/text.h"
+#include "runner/report/render.h"
+
+#include <string.h>
+
+const char *const report_status_names[] = {"failed", "partial", "skipped", "complete", NULL};
+
+static const struct field file_fields[] = {
+    FIELD(struct file_coverage, path, FIELD_TEXT, .required = true),
+    FIELD(struct file_coverage, reviewed, FIELD_BOOL),
+    FIELD(struct file_coverage, reason, FIELD_TEXT),
+    FIELD(struct file_coverage, patch_id, FIELD_TEXT),
+};
+static const struct record_type file_type = RECORD_TYPE(struct file_coverage, file_fields);
+
+static const struct field check_fields[] = {
+    FIELD(struct check_result, name, FIELD_TEXT, .required = true),
+    FIELD(struct check_result, head_exit, FIELD_OPTIONAL),
+    FIELD(struct check_result, base_exit, FIELD_OPTIONAL),
+    FIELD(struct check_result, output, FIELD_TEXT),
+};
+static const struct record_type check_type = RECORD_TYPE(struct check_result, check_fields);
+
+static const struct field ledger_fields[] = {
+    FIELD(struct ledger_entry, conversation, FIELD_TEXT),
+    FIELD(struct ledger_entry, tool, FIELD_TEXT),
+    FIELD(struct ledger_entry, arguments, FIELD_JSON),
+    FIELD(struct ledger_entry, exit, FIELD_OPTIONAL),
+    FIELD(struct ledger_entry, output, FIELD_TEXT),
+    FIELD(struct ledger_entry, seconds, FIELD_REAL),
+    FIELD(struct ledger_entry, network, FIELD_LIST, .record = &network_record_type),
+};
+static const struct record_type ledger_type = RECORD_TYPE(struct ledger_entry, ledger_fields);
+
+static const struct field model_fields[] = {
+    FIELD(struct model_usage, model, FIELD_TEXT, .required = true),
+    FIELD(struct model_usage, requests, FIELD_INTEGER),
+    FIELD(struct model_usage, input_tokens, FIELD_INTEGER),
+    FIELD(struct model_usage, cached_tokens, FIELD_INTEGER),
+    FIELD(struct model_usage, output_tokens, FIELD_INTEGER),
+    FIELD(struct model_usage, cost_usd, FIELD_REAL),
+};
+static const struct record_type model_type = RECORD_TYPE(struct model_usage, model_fields);
+
+static const struct field usage_fields[] = {
+    FIELD(struct usage, input_tokens, FIELD_INTEGER),
+    FIELD(struct usage, cached_tokens, FIELD_INTEGER),
+    FIELD(struct usage, output_tokens, FIELD_INTEGER),
+    FIELD(struct usage, cost_usd, FIELD_REAL),
+    FIELD(struct usage, models, FIELD_LIST, .record = &model_type),
+};
+static const struct record_type usage_type = RECORD_TYPE(struct usage, usage_fields);
+
+static const struct field sandbox_fields[] = {
+    FIELD(struct sandbox_summary, vmm, FIELD_TEXT),
+    FIELD(struct sandbox_summary, accel, FIELD_TEXT),
+    FIELD(struct sandbox_summary, image, FIELD_TEXT),
+    FIELD(struct sandbox_summary, check, FIELD_TEXT),
+};
+static const struct record_type sandbox_type = RECORD_TYPE(struct sandbox_summary, sandbox_fields);
+
+static const struct field report_fields[] = {
+    FIELD(struct report, schema, FIELD_INTEGER, .required = true),
+    FIELD(struct report, status, FIELD_ENUM, .names = report_status_names, .required = true),
+    FIELD(struct report, reason, FIELD_TEXT),
+    FIELD(struct report, summary, FIELD_TEXT),
+    FIELD(struct report, repository, FIELD_TEXT),
+    FIELD(struct report, pr, FIELD_NONZERO),
+    FIELD(struct report, id, FIELD_TEXT),
+    FIELD(struct report, shard, FIELD_TEXT),
+    FIELD(struct report, base, FIELD_TEXT),
+    FIELD(struct report, head, FIELD_TEXT),
+    FIELD(struct report, config, FIELD_JSON),
+    FIELD(struct report, notes, FIELD_STRINGS),
+    FIELD(struct report, findings, FIELD_LIST, .record = &finding_type),
+    FIELD(struct report, files, FIELD_LIST, .record = &file_type),
+    FIELD(struct report, checks, FIELD_LIST, .record = &check_type),
+    FIELD(struct report, ledger, FIELD_LIST, .record = &ledger_type),
+    FIELD(struct report, network, FIELD_LIST, .record = &network_record_type),
+    FIELD(struct report, sandbox, FIELD_RECORD, .record = &sandbox_type),
+    FIELD(struct report, usage, FIELD_RECORD, .record = &usage_type),
+};
+const struct record_type report_type = RECORD_TYPE(struct report, report_fields);
+
+void report_init(struct report *report)
+{
+    *report = (struct report){.schema = REPORT_SCHEMA, .status = STATUS_FAILED};
+}
+
+void report_degrade(struct report *report, enum report_status status, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    cleanup_free char *reason = xvasprintf(format, arguments);
+    va_end(arguments);
+
+    report->status = SMALLER(report->status, status);
+    if (!report->reason)
+        report->reason = TAKE(reason);
+    else if (!strstr(report->reason, reason))
+        replace_text(&report->reason, xasprintf("%s; %s", report->reason, reason));
+}
+
+void report_note(struct report *report, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    cleanup_free char *note = xvasprintf(format, arguments);
+    va_end(arguments);
+    if (!strings_contain(&report->notes, note))
+        strings_add(&report->notes, note);
+}
+
+size_t report_open_findings(const struct report *report)
+{
+    size_t count = 0;
+    list_each (finding, &report->findings)
+        count += finding_is_open(finding);
+    return count;
+}
+
+bool file_is_gap(const struct file_coverage *file)
+{
+    static const char *const harmless[] = {LEFT_OUT_IGNORED, LEFT_OUT_GENERATED, LEFT_OUT_BINARY,
+                                           LEFT_OUT_UNCHANGED, NULL};
+    return !file->reviewed && text_index(harmless, file->reason) < 0;
+}
+
+bool check_is_broken_by_change(const struct check_result *check)
+{
+    return check->head_exit > 0 && check->base_exit <= 0;
+}
+
+int report_parse(struct report *out, const char *bytes, size_t length, struct error *err)
+{
+    /* A report may have been saved through a Windows shell or editor. */
+    cleanup_buf struct buf text = {.max = 3 * length};
+    text_decode(&text, bytes, length);
+    cleanup_json json_t *json = NULL;
+    if (json_parse(&json, buf_text(&text), text.length, err) < 0)
+        return error_wrap(err, "not a report (write one with `glovebox review --report FILE`)");
+    int64_t schema = json_integer_at(json, "schema", 0);
+    if (schema > REPORT_SCHEMA)
+        return error_set(err, 0,
+                         "the report has schema %lld and we read up to %d; upgrade Glovebox",
+                         (long long)schema, REPORT_SCHEMA);
+    *out = (struct report){0};
+    if (record_from_json(&report_type, out, json, err) < 0)
+        return error_wrap(err, "not a valid report");
+    list_each (finding, &out->findings)
+        if (finding->start_line == 0 || finding->start_line > finding->line)
+            finding->start_line = finding->line;
+    return 0;
+}
+
+int report_load(struct report *out, const char *path, struct error *err)
+{
+    cleanup_buf struct buf content = {.max = REPORT_FILE_MAX};
+    if (file_read(&content, path, err) < 0)
+        return -1;
+    if (report_parse(out, buf_text(&content), content.length, err) < 0)
+        return error_wrap(err, "%s", path);
+    return 0;
+}
+
+char *report_to_json(const struct report *report)
+{
+    cleanup_json json_t *json = record_to_json(&report_type, report);
+    return render_json(json);
+}
+
+void report_free(struct report *report)
+{
+    record_free(&report_type, report);
+}

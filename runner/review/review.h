@@ -1,0 +1,54 @@
+/* A review from a change's source to its report. Nothing here knows of GitHub. */
+#pragma once
+
+#include "runner/git/source.h"
+#include "runner/report/report.h"
+
+#define MODEL_NONE "none"
+
+/* What a maintainer wrote under one of our comments. */
+struct reply {
+    char *finding_id;
+    char *author;
+    char *text;
+};
+
+/* What earlier runs left on the pull request. */
+struct review_history {
+    struct finding_list findings; /* all that were posted, with their ids and states */
+    struct strings patch_ids;     /* of files that were reviewed */
+    LIST_OF(struct reply) replies;
+};
+
+/* What the operator chose, by flags or action inputs. */
+struct review_options {
+    struct strings models;   /* none given: by the key that is set */
+    const char *config_path; /* or NULL */
+    int64_t shard;           /* from 1; 0 when not sharded */
+    int64_t shard_count;
+    bool full; /* review every file again */
+    bool preview;
+};
+
+struct review_job {
+    const struct review_options *options;
+    struct git_source source;
+    const char *repository; /* copied into the report, as the next two are */
+    int64_t pr;
+    const char *id;
+    const char *title; /* the author's words; NULL takes them from the commits */
+    const char *description;
+    bool from_outsider; /* a fork or Dependabot: emulation must have been chosen on purpose */
+    bool key_optional;  /* with no key, run the checks as `skipped` instead of refusing */
+    const struct review_history *history; /* or NULL */
+    const char *question;                 /* answer this in `summary` instead of reviewing */
+    const char *question_finding_id;      /* the finding that it was asked under, or NULL */
+    /* Told of progress, on the calling thread, after the prerequisites have been checked. */
+    void (*on_progress)(void *context, const struct report *so_far, const char *progress);
+    void *context;
+};
+
+/* Always fills `report`, whose status says how far it got. Returns -1 only for what the operator
+ * must put right (exit code 2), before any money is spent; the report is then `failed` with that
+ * reason. With `preview` it prints the plan, and the report is `skipped`. */
+MUST_CHECK int review_run(const struct review_job *job, struct report *report, struct error *err);

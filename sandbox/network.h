@@ -1,0 +1,39 @@
+/* What a guest may reach, and the record of what it tried. */
+#pragma once
+
+#include "base/error.h"
+#include "base/record.h"
+
+/* Entries are `host`, `host:port` or `*.domain`. */
+struct network_policy {
+    struct strings allow;   /* downloads only */
+    struct strings tunnel;  /* opaque TLS both ways */
+    struct strings private; /* may resolve to a private address */
+};
+
+/* Refuses a malformed or too broad entry, saying what to write instead. */
+MUST_CHECK int network_entry_check(const char *entry, struct error *err);
+
+/* All decisions with one host, port and outcome. */
+struct network_record {
+    char *host;
+    int64_t port;
+    bool allowed;
+    char *reason; /* NULL, an x-deny-reason value, or a note such as gate_failed */
+    int64_t requests;
+    int64_t bytes_up;
+    int64_t bytes_down;
+};
+
+struct network_log {
+    struct network_record *items;
+    size_t count;
+};
+
+extern const struct record_type network_record_type;
+
+/* Adds a copy, or adds its counts to the record with the same host, port and outcome. */
+void network_log_add(struct network_log *log, const struct network_record *record);
+void network_log_free(struct network_log *log);
+/* A new string: for a refusal, the line of configuration that would allow it, or why none can. */
+NEVER_NULL char *network_remedy(const struct network_record *record);

@@ -1,0 +1,123 @@
+/* The sandbox as its callers see it: disposable VMs that know nothing of GitHub or models.
+ *
+ * A sandbox, a drive and a frozen state may be shared by threads; a box belongs to one at a time.
+ * Every call has a deadline and ends on cancellation (base/task.h). Close them in reverse order. */
+#pragma once
+
+#include "base/buf.h"
+#include "base/deadline.h"
+#include "base/workdir.h"
+#include "sandbox/network.h"
+
+/* Where a box shows its drive, writable through an overlay. */
+#define BOX_WORK_FOLDER "/work"
+
+enum vmm_kind { VMM_QEMU, VMM_FIRECRACKER };
+enum accel_kind { ACCEL_AUTO, ACCEL_KVM, ACCEL_TCG };
+
+struct sandbox_options {
+    char *image;          /* "default", a built image's name, or an OCI reference */
+    bool image_untrusted; /* a repository or report chose it: no host file, no private address */
+    int64_t cpus;
+    int64_t memory_mib;
+    int64_t disk_mib;
+    bool snapshot; /* false boots every VM that has no frozen state to start from */
+    enum vmm_kind vmm;
+    enum accel_kind accel;
+    struct network_policy network;
+    struct strings env; /* NAME=VALUE for every command, over the image's own */
+};
+
+/* What really runs. The strings live as long as the sandbox. */
+struct sandbox_facts {
+    const char *vmm;
+    const char *accel; /* "kvm" or "tcg" */
+    const char *image;
+};
+
+struct sandbox;
+
+/* Checks every prerequisite, naming a missing one with its remedy, and settles the image and the
+ * acceleration. Takes milliseconds once the cache is warm. Borrows `options` and `workdir`. */
+MUST_CHECK int sandbox_open(struct sandbox **out, const struct sandbox_options *options,
+                            const struct workdir *workdir, struct error *err);
+struct sandbox_facts sandbox_facts(const struct sandbox *sandbox);
+/* Adds every network decision of the run so far. */
+void sandbox_network_totals(struct sandbox *sandbox, struct network_log *out);
+void sandbox_close(struct sandbox *sandbox);
+DEFINE_CLEANUP(struct sandbox, sandbox_close)
+
+/* A read-only drive, packed from a stream of entries that never become files on the host. */
+struct drive;
+
+enum drive_entry_kind { DRIVE_FOLDER, DRIVE_FILE, DRIVE_EXECUTABLE, DRIVE_SYMLINK };
+
+MUST_CHECK int drive_begin(struct drive **out, struct sandbox *sandbox, struct error *err);
+/* `path` is relative, in any bytes; missing parents are implied. A link's content is its target. */
+MUST_CHECK int drive_add(struct drive *drive, enum drive_entry_kind kind, const char *path,
+                         const void *content, size_t length, struct error *err);
+MUST_CHECK int drive_finish(struct drive *drive, struct error *err);
+void drive_close(struct drive *drive);
+DEFINE_CLEANUP(struct drive, drive_close)
+
+/* One running VM. */
+struct box;
+/* A VM's memory, processes and disk, private to this run, from which clones start. */
+struct frozen_box;
+
+/* Starts a fresh VM. `drive` may be NULL, and must outlive the box and whatever is frozen from it.
+ */
+MUST_CHECK int box_start(struct box **out, struct sandbox *sandbox, const struct drive *drive,
+                         struct error *err);
+/* Saves the box and stops it, also on failure. ENOTSUP means that this VMM cannot, and the caller
+ * must repeat its preparation in each new box. */
+MUST_CHECK int box_freeze(struct frozen_box **out, struct box *box, struct error *err);
+/* Starts a copy, with its processes running, new randomness and the right time. */
+MUST_CHECK int box_clone(struct box **out, const struct frozen_box *frozen, struct error *err);
+void frozen_box_free(struct frozen_box *frozen);
+DEFINE_CLEANUP(struct frozen_box, frozen_box_free)
+void box_stop(struct box *box);
+DEFINE_CLEANUP(struct box, box_stop)
+
+#define BOX_COMMAND_MAX (120 * KIB) /* all of argv */
+#define BOX_FILE_MAX (16 * MIB)
+
+struct box_command {
+    const char *const *argv; /* NULL-terminated; argv[0] is looked up on the guest's PATH */
+    const char *folder;      /* NULL is / */
+    int64_t timeout_ms;
+    size_t output_max; /* of more, the start and the end are kept */
+    /* If set, it gets all output as it comes (`stream` is 1 or 2), and the result holds none. */
+    void (*on_output)(void *context, int stream, const char *bytes, size_t length);
+    void *context;
+};
+
+enum box_ending {
+    BOX_EXITED,    /* by itself or by a signal */
+    BOX_TIMED_OUT, /* we ended it and its children; the box lives */
+    BOX_LOST,      /* the VM crashed, hung or broke the protocol: stop it and start another */
+};
+
+struct box_result {
+    enum box_ending ending;
+    int exit_code; /* with BOX_EXITED; 128 + N for signal N, 127 for no such program */
+    char *output;  /* stdout and stderr as they came: UTF-8, never NULL */
+    char *note;    /* NULL, or what else a reader must know: why the box was lost, a full disk */
+    struct network_log network; /* the decisions made while it ran */
+};
+
+/* Runs as root with stdin at /dev/null. It returns when the command itself ends; what that started
+ * in the background lives on. Nothing that a guest does is an error: only cancellation and our own
+ * failures are. */
+MUST_CHECK int box_run(struct box *box, const struct box_command *command, struct box_result *out,
+                       struct error *err);
+void box_result_free(struct box_result *result);
+#define cleanup_box_result CLEANUP(box_result_free)
+
+/* Appends a regular file, by absolute path. If `out` has no room for it all, the start is read and
+ * `out->overflowed` is set. After an error, box_is_lost() tells a bad path from a dead VM. */
+MUST_CHECK int box_read_file(struct box *box, const char *path, struct buf *out, struct error *err);
+/* Creates missing parents. An existing file keeps its mode. */
+MUST_CHECK int box_write_file(struct box *box, const char *path, const void *content, size_t length,
+                              struct error *err);
+bool box_is_lost(const struct box *box);
