@@ -14,6 +14,20 @@ struct network_policy {
 /* Refuses a malformed or too broad entry, saying what to write instead. */
 MUST_CHECK int network_entry_check(const char *entry, struct error *err);
 
+/* Refusals, as `x-deny-reason` names them. */
+#define REASON_HOST "host_not_allowed"
+#define REASON_ADDRESS "address_not_allowed"
+#define REASON_METHOD "method_not_allowed"
+#define REASON_LIMIT "limit_exceeded"
+/* Other records that are not `allowed`. */
+#define REASON_TUNNEL "tunnel_not_tls"   /* closed: no ClientHello that names the host */
+#define REASON_MALFORMED "bad_request"   /* not HTTP, or the client distrusts the run's CA */
+#define REASON_GATE_FAILED "gate_failed" /* the guest has had no network since */
+#define REASON_BREACH "breach"           /* a sealed gate's policy passed more than its canary */
+/* Notes on records that are `allowed`. */
+#define REASON_PROXIED "via_proxy" /* so address checks were the company proxy's */
+#define REASON_UPSTREAM "upstream_failed"
+
 /* All decisions with one host, port and outcome. */
 struct network_record {
     char *host;
