@@ -1,0 +1,21 @@
+# The sandbox's own programs, and the default guest image.
+
+# The jail confines itself and the guest agent is static, so neither can carry a sanitizer.
+plain_objects_of = $(patsubst %.c,$(BUILD)/obj/plain/%.o,$(1))
+PLAIN_BASE := $(BUILD)/libplain.a
+
+$(BUILD)/obj/plain/%.o: %.c mk/compile.mk
+	@mkdir -p $(@D)
+	@echo "  CC  $< (plain)"
+	@$(CC) $(PLAIN_CFLAGS) -MMD -MP -c $< -o $@
+
+$(PLAIN_BASE): $(call plain_objects_of,$(addprefix base/,buf.c deadline.c error.c io.c memory.c \
+		task.c text.c unicode.c))
+	@rm -f $@
+	@$(AR) qcs $@ $^
+
+PROGRAMS += $(BUILD)/glovebox-jail
+
+$(BUILD)/glovebox-jail: $(call plain_objects_of,$(wildcard sandbox/vm/jail/*.c)) $(PLAIN_BASE)
+	@echo "  LD  $@"
+	@$(CC) -pie $(PLAIN_LDFLAGS) $^ -lseccomp -o $@

@@ -1,0 +1,30 @@
+/* Starts a program that handles hostile bytes, confined by glovebox-jail (Landlock and seccomp).
+ *
+ * It runs with an empty environment, no capability, and as `nobody` if we are root. It can read
+ * the system's libraries and `readable`, and write only to its descriptors. It cannot start,
+ * signal or trace a process, listen, or open a Unix socket; a connected stream socketpair is fine.
+ * A refused system call fails with EPERM. */
+#pragma once
+
+#include "base/process.h"
+
+enum jail_role {
+    JAIL_PACKER,
+    JAIL_VMM,  /* may also use /dev/kvm */
+    JAIL_GATE, /* may also dial TCP and UDP, and read the resolver's files and the system's CAs */
+};
+
+struct jail {
+    enum jail_role role;
+    /* NULL, or NULL-terminated files and folders; missing ones are skipped. `nobody` may be unable
+     * to reach a path, so pass a user's file as a descriptor instead. */
+    const char *const *readable;
+    uint64_t file_size_max; /* in bytes; 0 is no limit */
+};
+
+/* As process_spawn; `spec->env` is ignored. The program may lie in a folder that only we can enter.
+ * A descriptor of a regular file can be opened again as /proc/self/fd/N, with no more access than
+ * it has, if the file's mode lets `nobody` do so. Fails, with the remedy, if any part of the
+ * confinement cannot be had. */
+MUST_CHECK int jail_spawn(struct process *out, const struct jail *jail,
+                          const struct process_spec *spec, struct error *err);
