@@ -5,6 +5,7 @@
 #include "sandbox/sandbox.h"
 
 #define SETTINGS_FILE_MAX (256 * KIB)
+#define SETTINGS_DEFAULT_IMAGE "default"
 
 enum settings_source {
     SETTINGS_REPOSITORY, /* may not widen what the host exposes */
@@ -35,7 +36,9 @@ struct model_setting {
     int64_t context;    /* tokens; 0 where not given */
     int64_t max_output; /* tokens; 0 where not given */
     struct price price;
-    json_t *params; /* laid over each request; a null removes that key. May be NULL. */
+    enum settings_source price_source;
+    bool price_only_raises; /* a repository's price must not lift the operator's dollar cap */
+    json_t *params;         /* laid over each request; a null removes that key. May be NULL. */
 };
 
 struct budget_setting {
@@ -65,8 +68,15 @@ struct settings {
         int64_t max_turns;   /* for each conversation */
     } review;
     struct budget_setting budget;
+    enum settings_source usd_source;
     LIST_OF(struct model_setting) models;
 };
+
+/* NULL-terminated: how a model's name may start, and what services call the output limit. */
+extern const char *const model_prefixes[];
+extern const char *const output_limit_params[];
+/* The name's position in model_prefixes, or -1. */
+MUST_CHECK int model_prefix_of(const char *name, struct error *err);
 
 void settings_init(struct settings *settings);
 /* Lays a YAML file, in any encoding, over `settings`. An error starts with `name` and the line. */

@@ -1,0 +1,141 @@
+#include "runner/config/keys.h"
+
+#include "base/text.h"
+#include "runner/config/glob.h"
+
+#define KEY_AT(key_name, type, member, ...)                                                        \
+    {                                                                                              \
+        .name = key_name, .offset = offsetof(type, member), .kind = __VA_ARGS__                    \
+    }
+#define KEY(type, member, ...) KEY_AT(#member, type, member, __VA_ARGS__)
+#define SETTING(section, member, ...) KEY_AT(#member, struct settings, section.member, __VA_ARGS__)
+
+#define PRICE_MAX 1e6
+
+const char *const model_prefixes[] = {"anthropic/", "openai/", "compatible/", NULL};
+const char *const output_limit_params[] = {"max_tokens", "max_completion_tokens",
+                                           "max_output_tokens", NULL};
+
+static const char *const threshold_words[] = {"low", "medium", "high", "critical", "none", NULL};
+static const char *const vmm_words[] = {"qemu", "firecracker", NULL};
+static const char *const accel_words[] = {"auto", "kvm", "tcg", NULL};
+
+static const struct key path_keys[] = {
+    SETTING(paths, ignore, KEY_STRINGS, .check = glob_check),
+    SETTING(paths, generated, KEY_STRINGS, .check = glob_check),
+    SETTING(paths, include, KEY_STRINGS, .check = glob_check),
+    {0},
+};
+
+static const struct key instruction_keys[] = {
+    KEY(struct instruction, path, KEY_TEXT, .check = glob_check),
+    KEY(struct instruction, text, KEY_TEXT),
+    {0},
+};
+
+static const struct key check_keys[] = {
+    KEY(struct check_setting, name, KEY_TEXT),
+    KEY(struct check_setting, run, KEY_SCRIPT),
+    KEY(struct check_setting, paths, KEY_STRINGS, .check = glob_check),
+    {0},
+};
+
+static const struct key network_keys[] = {
+    SETTING(sandbox.network, allow, KEY_STRINGS, .check = network_entry_check),
+    SETTING(sandbox.network, tunnel, KEY_STRINGS, .check = network_entry_check,
+            .operator_only = true),
+    SETTING(sandbox.network, private, KEY_STRINGS, .check = network_entry_check,
+            .operator_only = true),
+    {0},
+};
+
+static const struct key sandbox_keys[] = {
+    SETTING(sandbox, image, KEY_TEXT),
+    SETTING(sandbox, cpus, KEY_INTEGER, .min = 1, .max = 64, .operator_only = true),
+    SETTING(sandbox, memory_mib, KEY_INTEGER, .min = 128, .max = 1048576, .operator_only = true),
+    SETTING(sandbox, disk_mib, KEY_INTEGER, .min = 16, .max = 1048576, .operator_only = true),
+    SETTING(sandbox, snapshot, KEY_BOOL, .operator_only = true),
+    SETTING(sandbox, vmm, KEY_WORD, .words = vmm_words, .operator_only = true),
+    SETTING(sandbox, accel, KEY_WORD, .words = accel_words, .operator_only = true),
+    {0},
+};
+
+static const struct key review_keys[] = {
+    SETTING(review, min_severity, KEY_WORD, .words = severity_names),
+    SETTING(review, max_comments, KEY_INTEGER, .max = 1000),
+    SETTING(review, fail_on, KEY_WORD, .words = threshold_words),
+    SETTING(review, fail_on_partial, KEY_BOOL),
+    SETTING(review, second_opinion, KEY_BOOL),
+    SETTING(review, concurrency, KEY_INTEGER, .max = 64),
+    SETTING(review, max_turns, KEY_INTEGER, .min = 1, .max = 1000),
+    {0},
+};
+
+static const struct key budget_keys[] = {
+    SETTING(budget, usd, KEY_REAL, .max = 1e6),
+    SETTING(budget, tokens, KEY_INTEGER, .min = 1, .max = 1e12),
+    SETTING(budget, minutes, KEY_REAL, .min = 0.01, .max = 7200),
+    {0},
+};
+
+static const struct key price_keys[] = {
+    KEY(struct price, input, KEY_REAL, .max = PRICE_MAX),
+    KEY(struct price, output, KEY_REAL, .max = PRICE_MAX),
+    KEY(struct price, cached_input, KEY_REAL, .max = PRICE_MAX),
+    KEY(struct price, cache_write, KEY_REAL, .max = PRICE_MAX),
+    {0},
+};
+
+static const struct key model_keys[] = {
+    KEY(struct model_setting, context, KEY_INTEGER, .min = 1024, .max = 1e8),
+    KEY(struct model_setting, max_output, KEY_INTEGER, .min = 16, .max = 1e6),
+    KEY(struct model_setting, price, KEY_SECTION, .keys = price_keys),
+    KEY(struct model_setting, params, KEY_PARAMS),
+    {0},
+};
+
+const struct key settings_keys[] = {
+    {.name = "paths", .kind = KEY_SECTION, .keys = path_keys},
+    {.name = "instructions", .kind = KEY_INSTRUCTIONS, .keys = instruction_keys},
+    SETTING(sandbox, env, KEY_ENV),
+    KEY(struct settings, setup, KEY_SCRIPT),
+    KEY(struct settings, build, KEY_SCRIPT),
+    {.name = "checks", .kind = KEY_CHECKS, .keys = check_keys},
+    {.name = "network", .kind = KEY_SECTION, .keys = network_keys},
+    {.name = "sandbox", .kind = KEY_SECTION, .keys = sandbox_keys},
+    {.name = "review", .kind = KEY_SECTION, .keys = review_keys},
+    {.name = "budget", .kind = KEY_SECTION, .keys = budget_keys},
+    {.name = "models", .kind = KEY_MODELS, .keys = model_keys},
+    {0},
+};
+
+int param_check(const char *name, enum settings_source source, struct error *err)
+{
+    static const char *const ours[] = {"model", "messages", "input", "system", "instructions",
+                                       "tools", "stream",   "n",     NULL};
+    /* Others can send the code elsewhere (MCP servers, a gateway's `api_base`), have it stored, or
+     * change the price (service tiers, fallback models). */
+    static const char *const tuning[] = {"temperature",
+                                         "top_p",
+                                         "top_k",
+                                         "min_p",
+                                         "seed",
+                                         "frequency_penalty",
+                                         "presence_penalty",
+                                         "reasoning",
+                                         "reasoning_effort",
+                                         "thinking",
+                                         "output_config",
+                                         "parallel_tool_calls",
+                                         "stream_options",
+                                         "verbosity",
+                                         NULL};
+    if (text_index(ours, name) >= 0)
+        return error_set(err, 0, "Glovebox sets this part of the request itself; remove it");
+    if (source == SETTINGS_REPOSITORY && text_index(tuning, name) < 0 &&
+        text_index(output_limit_params, name) < 0)
+        return error_set(err, 0,
+                         "a repository's file may only tune sampling, reasoning and the output "
+                         "limit; move this to --config (the action's `config` input)");
+    return 0;
+}

@@ -1,0 +1,41 @@
+/* The tables that describe every setting once, for reading it and for writing it out. */
+#pragma once
+
+#include "runner/config/settings.h"
+
+enum key_kind {
+    KEY_SECTION,      /* a mapping of `keys`, laid over a struct */
+    KEY_TEXT,         /* char * */
+    KEY_SCRIPT,       /* char *, from a command or a list of them */
+    KEY_STRINGS,      /* struct strings */
+    KEY_INTEGER,      /* int64_t; outside its range it counts as not given */
+    KEY_REAL,         /* double; likewise */
+    KEY_BOOL,         /* bool */
+    KEY_WORD,         /* an enum, written as one of `words` */
+    KEY_ENV,          /* struct strings of NAME=VALUE, from a mapping */
+    KEY_PARAMS,       /* json_t * */
+    KEY_INSTRUCTIONS, /* the lists of struct settings, whose items have `keys` */
+    KEY_CHECKS,
+    KEY_MODELS,
+};
+
+struct key {
+    const char *name; /* NULL ends a table */
+    enum key_kind kind;
+    size_t offset;
+    bool operator_only;
+    double min;
+    double max;
+    const char *const *words;
+    int (*check)(const char *text, struct error *err); /* for each string, or NULL */
+    const struct key *keys;
+};
+
+/* The whole file, over struct settings. */
+extern const struct key settings_keys[];
+
+/* Refuses a request parameter that `source` may not set. */
+MUST_CHECK int param_check(const char *name, enum settings_source source, struct error *err);
+
+void instructions_clear(struct settings *settings);
+void checks_clear(struct settings *settings);

@@ -1,0 +1,175 @@
+#include "base/text.h"
+#include "runner/config/keys.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void settings_init(struct settings *settings)
+{
+    *settings = (struct settings){
+        .sandbox = {.image = xstrdup(SETTINGS_DEFAULT_IMAGE),
+                    .cpus = 2,
+                    .memory_mib = 2048,
+                    .disk_mib = 8192,
+                    .snapshot = true,
+                    .vmm = VMM_QEMU,
+                    .accel = ACCEL_AUTO},
+        .review = {.min_severity = SEVERITY_LOW,
+                   .max_comments = 15,
+                   .fail_on = SEVERITY_NONE,
+                   .fail_on_partial = true,
+                   .second_opinion = true,
+                   .max_turns = 60},
+        .budget = {.usd = 3, .tokens = 4000000, .minutes = 30},
+    };
+}
+
+int model_prefix_of(const char *name, struct error *err)
+{
+    for (int i = 0; model_prefixes[i]; i++)
+        if (text_starts_with(name, model_prefixes[i]) && name[strlen(model_prefixes[i])])
+            return i;
+    return error_set(err, 0, "a model is named anthropic/NAME, openai/NAME or compatible/NAME");
+}
+
+const struct model_setting *settings_model(const struct settings *settings, const char *name)
+{
+    list_each (model, &settings->models)
+        if (strcmp(model->name, name) == 0)
+            return model;
+    return NULL;
+}
+
+static json_t *section_to_json(const struct key *keys, const void *base);
+
+static json_t *strings_to_json(const struct strings *strings)
+{
+    json_t *array = json_array();
+    list_each (text, strings)
+        json_array_append_new(array, json_text(*text));
+    return array;
+}
+
+static json_t *env_to_json(const struct strings *env)
+{
+    json_t *object = json_object();
+    list_each (variable, env) {
+        const char *equals = strchr(*variable, '=');
+        if (equals)
+            json_object_setn_new(object, *variable, (size_t)(equals - *variable),
+                                 json_text(equals + 1));
+    }
+    return object;
+}
+
+static json_t *list_to_json(const struct key *key, const struct settings *settings)
+{
+    json_t *json = key->kind == KEY_MODELS ? json_object() : json_array();
+    if (key->kind == KEY_INSTRUCTIONS) {
+        list_each (instruction, &settings->instructions)
+            json_array_append_new(json, section_to_json(key->keys, instruction));
+    } else if (key->kind == KEY_CHECKS) {
+        list_each (check, &settings->checks)
+            json_array_append_new(json, section_to_json(key->keys, check));
+    } else {
+        list_each (model, &settings->models)
+            json_object_set_new(json, model->name, section_to_json(key->keys, model));
+    }
+    return json;
+}
+
+/* NULL for what was not given. */
+static json_t *value_to_json(const struct key *key, const void *slot)
+{
+    const int64_t *integer = slot;
+    const double *real = slot;
+    switch (key->kind) {
+    case KEY_SECTION:
+        return section_to_json(key->keys, slot);
+    case KEY_TEXT:
+    case KEY_SCRIPT:
+        return *(char *const *)slot ? json_text(*(char *const *)slot) : NULL;
+    case KEY_STRINGS:
+        return strings_to_json(slot);
+    case KEY_INTEGER:
+        return (double)*integer >= key->min ? json_integer(*integer) : NULL;
+    case KEY_REAL:
+        return *real >= key->min ? json_real(*real) : NULL;
+    case KEY_BOOL:
+        return json_boolean(*(const bool *)slot);
+    case KEY_WORD:
+        return json_string(key->words[*(const int *)slot]);
+    case KEY_ENV:
+        return env_to_json(slot);
+    case KEY_PARAMS:
+        return json_deep_copy(*(json_t *const *)slot);
+    case KEY_INSTRUCTIONS:
+    case KEY_CHECKS:
+    case KEY_MODELS:
+        break;
+    }
+    return list_to_json(key, slot);
+}
+
+static json_t *section_to_json(const struct key *keys, const void *base)
+{
+    json_t *object = json_object();
+    for (const struct key *key = keys; key->name; key++) {
+        json_t *value = value_to_json(key, (const char *)base + key->offset);
+        if (value)
+            json_object_set_new(object, key->name, value);
+    }
+    return object;
+}
+
+json_t *settings_to_json(const struct settings *settings)
+{
+    return section_to_json(settings_keys, settings);
+}
+
+static void section_free(const struct key *keys, void *base)
+{
+    for (const struct key *key = keys; key->name; key++) {
+        void *slot = (char *)base + key->offset;
+        if (key->kind == KEY_SECTION)
+            section_free(key->keys, slot);
+        else if (key->kind == KEY_TEXT || key->kind == KEY_SCRIPT)
+            free(*(char **)slot);
+        else if (key->kind == KEY_STRINGS || key->kind == KEY_ENV)
+            strings_free(slot);
+    }
+}
+
+void instructions_clear(struct settings *settings)
+{
+    list_each (instruction, &settings->instructions) {
+        free(instruction->path);
+        free(instruction->text);
+    }
+    free(TAKE(settings->instructions.items));
+    settings->instructions.count = 0;
+}
+
+void checks_clear(struct settings *settings)
+{
+    list_each (check, &settings->checks) {
+        free(check->name);
+        free(check->run);
+        strings_free(&check->paths);
+    }
+    free(TAKE(settings->checks.items));
+    settings->checks.count = 0;
+}
+
+void settings_free(struct settings *settings)
+{
+    section_free(settings_keys, settings);
+    instructions_clear(settings);
+    checks_clear(settings);
+    list_each (model, &settings->models) {
+        free(model->name);
+        json_decref(model->params);
+    }
+    free(settings->models.items);
+    *settings = (struct settings){0};
+}
