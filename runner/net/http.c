@@ -14,6 +14,7 @@
 #include <time.h>
 
 #define CONNECT_TIMEOUT_MS (30 * SECOND_MS)
+#define ERROR_BODY_MAX MIB
 #define RETRY_AFTER_MAX_MS (MINUTE_MS * 60 * 24)
 
 enum { HEADER_COUNT_MAX = 256 };
@@ -77,15 +78,17 @@ bool http_same_origin(const char *url, const char *other)
            strcasecmp(a.host, b.host) == 0 && strcmp(a.port, b.port) == 0;
 }
 
-static void hide_proxy_password(const char *variable)
+char *http_url_without_login(const char *url)
 {
-    const char *url = text_from_environment(variable);
-    CLEANUP(curl_url_cleanup_at) CURLU *parsed = curl_url();
-    char *password = NULL;
-    if (url && parsed && !curl_url_set(parsed, CURLUPART_URL, url, CURLU_GUESS_SCHEME) &&
-        !curl_url_get(parsed, CURLUPART_PASSWORD, &password, 0))
-        secret_add(password);
-    curl_free(password);
+    const char *scheme_end = strstr(url, "://");
+    const char *authority = scheme_end ? scheme_end + 3 : url;
+    const char *at = memrchr(authority, '@', strcspn(authority, "/"));
+    if (!at)
+        return xasprintf("%s", url);
+    cleanup_free char *login = xstrndup(authority, (size_t)(at - authority));
+    const char *colon = strchr(login, ':');
+    secret_add(colon ? colon + 1 : login);
+    return xasprintf("%.*s%s", (int)(authority - url), url, at + 1);
 }
 
 int http_setup(struct error *err)
@@ -95,7 +98,7 @@ int http_setup(struct error *err)
     if (code != CURLE_OK)
         return error_set(err, 0, "start libcurl: %s", curl_easy_strerror(code));
     for (size_t i = 0; i < COUNT_OF(proxies); i++)
-        hide_proxy_password(proxies[i]);
+        free(http_url_without_login(text_or(text_from_environment(proxies[i]), "")));
     return 0;
 }
 
@@ -232,7 +235,7 @@ int http_send(struct http_client *client, const struct http_request *request,
               struct http_response *out, struct error *err)
 {
     http_response_free(out);
-    out->body.max = request->response_max;
+    out->body.max = request->on_body ? ERROR_BODY_MAX : request->response_max;
     char detail[CURL_ERROR_SIZE] = "";
     CLEANUP(curl_slist_free_all_at) struct curl_slist *headers = NULL;
     CLEANUP(curl_easy_cleanup_at) CURL *easy = curl_easy_init();
@@ -251,6 +254,9 @@ int http_send(struct http_client *client, const struct http_request *request,
     curl_multi_add_handle(client->multi, easy);
     int result = drive(client->multi, &transfer, &code);
     curl_easy_getinfo(easy, CURLINFO_RESPONSE_CODE, &out->status);
+    const char *redirect_url = NULL;
+    curl_easy_getinfo(easy, CURLINFO_REDIRECT_URL, &redirect_url);
+    out->redirect_url = xstrdup(redirect_url);
     curl_multi_remove_handle(client->multi, easy);
     if (result < 0 || transfer.verdict < 0)
         return -1;
@@ -287,5 +293,6 @@ void http_response_free(struct http_response *response)
 {
     strings_free(&response->headers);
     buf_free(&response->body);
+    replace_text(&response->redirect_url, NULL);
     response->status = 0;
 }

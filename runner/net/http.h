@@ -34,6 +34,7 @@ struct http_response {
     long status;
     struct strings headers;
     struct buf body;
+    char *redirect_url; /* the Location header as an absolute URL, or NULL */
 };
 
 /* Any status is a success. ETIMEDOUT, ECANCELED, EFBIG (past `response_max`) and EINVAL (no retry
@@ -51,3 +52,5 @@ void http_response_free(struct http_response *response);
 const char *http_proxy_for(const char *url);
 /* Whether both have one scheme, host and port. */
 bool http_same_origin(const char *url, const char *other);
+/* A new string that is fit to show: the URL less its user and password, which become secrets. */
+NEVER_NULL char *http_url_without_login(const char *url);

@@ -30,6 +30,7 @@ static const struct field finding_fields[] = {
     FIELD(struct finding, suggestion, FIELD_TEXT),
     FIELD(struct finding, reproducer, FIELD_TEXT),
     FIELD(struct finding, expect, FIELD_TEXT),
+    FIELD(struct finding, timeout_seconds, FIELD_NONZERO),
     FIELD(struct finding, models, FIELD_STRINGS),
     FIELD(struct finding, evidence, FIELD_ENUM, .names = evidence_names, .required = true),
     FIELD(struct finding, fix_verified, FIELD_BOOL),

@@ -52,6 +52,7 @@ struct finding {
     char *suggestion; /* replaces the lines; "" deletes them. May be NULL, as may the next two. */
     char *reproducer;
     char *expect;
+    int64_t timeout_seconds; /* of each replay; 0 is the default */
     struct strings models;
     enum evidence evidence;
     bool fix_verified;

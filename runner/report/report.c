@@ -124,8 +124,9 @@ size_t report_open_findings(const struct report *report)
 
 bool file_is_gap(const struct file_coverage *file)
 {
-    static const char *const harmless[] = {LEFT_OUT_IGNORED, LEFT_OUT_GENERATED, LEFT_OUT_BINARY,
-                                           LEFT_OUT_UNCHANGED, NULL};
+    static const char *const harmless[] = {LEFT_OUT_IGNORED,     LEFT_OUT_GENERATED,
+                                           LEFT_OUT_BINARY,      LEFT_OUT_UNCHANGED,
+                                           LEFT_OUT_OTHER_SHARD, NULL};
     return !file->reviewed && text_index(harmless, file->reason) < 0;
 }
 

@@ -12,18 +12,18 @@
 enum report_status { STATUS_FAILED, STATUS_PARTIAL, STATUS_SKIPPED, STATUS_COMPLETE };
 extern const char *const report_status_names[];
 
-/* Why a file was not reviewed. These four leave a review complete... */
+/* Why a file was not reviewed. These leave a review complete... */
 #define LEFT_OUT_IGNORED "ignored"
 #define LEFT_OUT_GENERATED "generated"
 #define LEFT_OUT_BINARY "binary"
 #define LEFT_OUT_UNCHANGED "unchanged"
+#define LEFT_OUT_OTHER_SHARD "other_shard" /* only in one shard's own report */
 /* ...and these do not. */
 #define LEFT_OUT_TOO_LARGE "too_large"
 #define LEFT_OUT_BUDGET "budget"
 #define LEFT_OUT_ERROR "error"
 #define LEFT_OUT_TURNED_BINARY "turned_binary"
 #define LEFT_OUT_NO_MODEL "no_model"
-#define LEFT_OUT_OTHER_SHARD "other_shard"
 #define LEFT_OUT_MISSING_SHARD "missing_shard"
 
 #define PATCH_ID_LENGTH 16

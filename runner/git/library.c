@@ -1,0 +1,50 @@
+#include "runner/git/library.h"
+
+#include <pthread.h>
+#include <string.h>
+
+#define OBJECT_CACHE_MAX (16 * MIB)
+#define PACK_WINDOW (8 * MIB)
+#define PACK_MAPPED_MAX (128 * MIB)
+
+static void start_once(void)
+{
+    static const char *harmless_extensions[] = {"worktreeconfig", "partialclone",
+                                                "preciousobjects"};
+    git_libgit2_init();
+    /* An insteadOf rule or an extra header in a user's configuration could send the token away. */
+    for (int level = GIT_CONFIG_LEVEL_PROGRAMDATA; level <= GIT_CONFIG_LEVEL_GLOBAL; level++)
+        git_libgit2_opts(GIT_OPT_SET_SEARCH_PATH, level, "");
+    /* The check guards against hooks and commands in a stranger's repository, and we run none. */
+    git_libgit2_opts(GIT_OPT_SET_OWNER_VALIDATION, 0);
+    git_libgit2_opts(GIT_OPT_SET_EXTENSIONS, harmless_extensions, COUNT_OF(harmless_extensions));
+    /* A fetch hashes each object as it arrives; hashing it on each read too doubles the time. */
+    git_libgit2_opts(GIT_OPT_ENABLE_STRICT_HASH_VERIFICATION, 0);
+    git_libgit2_opts(GIT_OPT_SET_CACHE_MAX_SIZE, (ssize_t)OBJECT_CACHE_MAX);
+    git_libgit2_opts(GIT_OPT_SET_MWINDOW_SIZE, PACK_WINDOW);
+    git_libgit2_opts(GIT_OPT_SET_MWINDOW_MAPPED_LIMIT, PACK_MAPPED_MAX);
+}
+
+void library_start(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start_once);
+}
+
+void library_describe(struct error *err)
+{
+    const git_error *last = git_error_last();
+    error_format(err, 0, "%s", last && last->message ? last->message : "libgit2 gave no reason");
+}
+
+struct oid_text oid_text(const git_oid *oid)
+{
+    struct oid_text text;
+    git_oid_tostr(text.hex, sizeof text.hex, oid);
+    return text;
+}
+
+bool oid_parse(git_oid *out, const char *text)
+{
+    return text && strlen(text) == OID_HEX_LENGTH && git_oid_fromstr(out, text) == 0;
+}

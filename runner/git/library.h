@@ -1,0 +1,37 @@
+/* libgit2's set-up, handles and errors, for the files of this folder. */
+#pragma once
+
+#include "base/error.h"
+
+#include <git2.h>
+
+#define HAVE_SHALLOW_FETCH (LIBGIT2_VER_MAJOR > 1 || LIBGIT2_VER_MINOR >= 7)
+
+enum { OID_HEX_LENGTH = 40 };
+
+struct oid_text {
+    char hex[OID_HEX_LENGTH + 1];
+};
+
+DEFINE_CLEANUP(git_blob, git_blob_free)
+DEFINE_CLEANUP(git_commit, git_commit_free)
+DEFINE_CLEANUP(git_diff, git_diff_free)
+DEFINE_CLEANUP(git_index, git_index_free)
+DEFINE_CLEANUP(git_object, git_object_free)
+DEFINE_CLEANUP(git_odb_object, git_odb_object_free)
+DEFINE_CLEANUP(git_patch, git_patch_free)
+DEFINE_CLEANUP(git_remote, git_remote_free)
+DEFINE_CLEANUP(git_repository, git_repository_free)
+DEFINE_CLEANUP(git_revwalk, git_revwalk_free)
+DEFINE_CLEANUP(git_tree, git_tree_free)
+DEFINE_CLEANUP(git_tree_entry, git_tree_entry_free)
+
+/* Starts libgit2, deaf to this machine's git configuration. Later calls do nothing. */
+void library_start(void);
+/* Sets `err` to the context and libgit2's last message. */
+#define library_error(err, ...) (library_describe(err), error_wrap(err, __VA_ARGS__))
+void library_describe(struct error *err);
+
+struct oid_text oid_text(const git_oid *oid);
+/* Takes exactly 40 hex digits. */
+bool oid_parse(git_oid *out, const char *text);
