@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/deadline.h"
-#include "runner/config/settings.h"
+#include "runner/model/catalog.h"
 #include "runner/report/report.h"
 
 struct budget;
@@ -19,3 +19,20 @@ void budget_receipt(struct budget *budget, struct usage *out);
 void budget_spent(struct budget *budget, int64_t *tokens, double *cost_usd);
 void budget_free(struct budget *budget);
 DEFINE_CLEANUP(struct budget, budget_free)
+
+/* A request's worst case, set aside until its real cost is known. */
+struct reservation {
+    int64_t input_tokens;  /* no fewer than the request has */
+    int64_t output_tokens; /* the limit wanted; it may be granted lower... */
+    int64_t output_least;  /* ...but not below this */
+};
+
+/* Waits while only other requests' reservations are in the way. Fails with EDQUOT at a cap, which
+ * the message names, or with ECANCELED. */
+MUST_CHECK int budget_reserve(struct budget *budget, const struct model_facts *model,
+                              struct reservation *reservation, struct error *err);
+/* Ends a reservation, and charges what the request used. */
+void budget_settle(struct budget *budget, const struct model_facts *model,
+                   const struct reservation *reservation, const struct token_count *used);
+/* Fails with EDQUOT once the time is up. */
+MUST_CHECK int budget_check_time(const struct budget *budget, struct error *err);

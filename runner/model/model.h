@@ -6,23 +6,13 @@
 
 struct model;
 
-struct model_facts {
-    const char *name;   /* with its prefix */
-    int64_t context;    /* tokens */
-    int64_t max_output; /* tokens asked for in each request */
-    struct price price; /* input and output are NAN if unknown */
-};
-
 /* The default model of the first provider whose key is set, or NULL. */
 const char *model_default_name(void);
 /* Whether the environment has the key or URL that this model's provider needs. */
 bool model_is_reachable(const char *name);
 /* Registers every provider's key with secret_add. */
 void model_hide_keys(void);
-/* Looks up `PREFIX/NAME`, with no need of a key. `setting` may be NULL; `name` is borrowed. */
-MUST_CHECK int model_describe(struct model_facts *out, const char *name,
-                              const struct model_setting *setting, struct error *err);
-/* The same, and reads the URL and key from the environment. Sends nothing. */
+/* As model_describe, and reads the URL and key from the environment. Sends nothing. */
 MUST_CHECK int model_open(struct model **out, const char *name, const struct model_setting *setting,
                           struct error *err);
 const struct model_facts *model_facts(const struct model *model);

@@ -1,0 +1,130 @@
+#include "runner/model/catalog.h"
+
+#include "base/embed.h"
+
+#include <math.h>
+#include <pthread.h>
+#include <string.h>
+
+EMBED_TEXT(catalog_text, "runner/model/catalog.json");
+
+enum { DATE_SUFFIX_LEAST = 9 }; /* -20261221 */
+
+static json_t *catalog;
+
+static void load_catalog(void)
+{
+    catalog = json_loads(catalog_text, 0, NULL);
+}
+
+static const json_t *catalog_entry(const char *section, const char *name, size_t length)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_catalog);
+    return json_object_getn(json_object_get(catalog, section), name, length);
+}
+
+const char *catalog_default(const char *prefix)
+{
+    return json_text_at(catalog_entry("providers", prefix, strlen(prefix)), "default");
+}
+
+/* A dated snapshot is priced as its model. */
+static const json_t *find_model(const char *name)
+{
+    const json_t *entry = catalog_entry("models", name, strlen(name));
+    const char *date = strstr(name, "-20");
+    if (entry || !date || strlen(date) < DATE_SUFFIX_LEAST || date[strspn(date, "-0123456789")])
+        return entry;
+    return catalog_entry("models", name, (size_t)(date - name));
+}
+
+static double number_at(const json_t *entry, const char *key)
+{
+    const json_t *value = json_object_get(entry, key);
+    return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
+static double given_or(double value, double fallback)
+{
+    return isnan(value) ? fallback : value;
+}
+
+/* An unknown cache price is taken at its dearest, so that a cap still holds. */
+static struct price completed(struct price price, const json_t *provider)
+{
+    if (isnan(price.input) || isnan(price.output))
+        return (struct price){NAN, NAN, NAN, NAN};
+    price.cached_input = given_or(price.cached_input, price.input);
+    price.cache_write =
+        given_or(price.cache_write, price.input * number_at(provider, "cache_write_factor"));
+    return price;
+}
+
+static void override_price(struct model_facts *facts, const struct model_setting *setting,
+                           const json_t *provider)
+{
+    struct price listed = facts->price;
+    struct price given = setting->price;
+    if (isnan(given.input)) {
+        given.input = listed.input;
+        given.cached_input = given_or(given.cached_input, listed.cached_input);
+    } else if (!setting->price_only_raises) {
+        facts->long_above = 0;
+    }
+    given.output = given_or(given.output, listed.output);
+    given = completed(given, provider);
+    if (setting->price_only_raises)
+        given = (struct price){fmax(given.input, listed.input), fmax(given.output, listed.output),
+                               fmax(given.cached_input, listed.cached_input),
+                               fmax(given.cache_write, listed.cache_write)};
+    facts->price = given;
+}
+
+static int64_t chosen_output(const struct model_setting *setting)
+{
+    for (const char *const *name = output_limit_params; *name; name++)
+        if (json_integer_at(setting->params, *name, 0) > 0)
+            return json_integer_at(setting->params, *name, 0);
+    return setting->max_output;
+}
+
+int model_describe(struct model_facts *out, const char *name, const struct model_setting *setting,
+                   struct error *err)
+{
+    int kind = model_prefix_of(name, err);
+    if (kind < 0)
+        return error_wrap(err, "unknown model \"%s\"", name);
+    const json_t *provider =
+        catalog_entry("providers", model_prefixes[kind], strlen(model_prefixes[kind]));
+    const json_t *model = find_model(name);
+    const json_t *sizes = model ? model : provider;
+    struct price listed = {number_at(model, "input"), number_at(model, "output"),
+                           number_at(model, "cached_input"), number_at(model, "cache_write")};
+    *out = (struct model_facts){
+        .name = name,
+        .context =
+            setting && setting->context ? setting->context : json_integer_at(sizes, "context", 0),
+        .price = completed(listed, provider),
+        .long_above = json_integer_at(model, "long_above", 0),
+        .long_factor = number_at(model, "long_factor"),
+    };
+    int64_t usual_output = json_integer_at(sizes, "max_output", 0);
+    out->max_output = SMALLER(usual_output, out->context / 4);
+    if (setting && chosen_output(setting))
+        out->max_output = chosen_output(setting);
+    if (setting)
+        override_price(out, setting, provider);
+    return 0;
+}
+
+double model_cost(const struct model_facts *model, const struct token_count *tokens)
+{
+    const struct price *price = &model->price;
+    int64_t fresh = tokens->input - tokens->cache_read - tokens->cache_write;
+    double millionths =
+        (double)fresh * price->input + (double)tokens->cache_read * price->cached_input +
+        (double)tokens->cache_write * price->cache_write + (double)tokens->output * price->output;
+    bool is_long = model->long_above && tokens->input > model->long_above;
+    return millionths * (is_long ? model->long_factor : 1) / 1e6;
+}

@@ -1,0 +1,28 @@
+/* What is known of a model without asking it: catalog.json, with the settings laid over it. */
+#pragma once
+
+#include "runner/config/settings.h"
+
+struct model_facts {
+    const char *name;   /* with its prefix */
+    int64_t context;    /* tokens */
+    int64_t max_output; /* tokens asked for in each request */
+    struct price price; /* all NAN if unknown */
+    int64_t long_above; /* unless 0, a request with more input tokens... */
+    double long_factor; /* ...costs this many times as much */
+};
+
+struct token_count {
+    int64_t input; /* the next two included */
+    int64_t cache_read;
+    int64_t cache_write;
+    int64_t output;
+};
+
+/* Looks up `PREFIX/NAME`, with no need of a key. `setting` may be NULL; `name` is borrowed. */
+MUST_CHECK int model_describe(struct model_facts *out, const char *name,
+                              const struct model_setting *setting, struct error *err);
+/* The dollars for one request, or NAN. */
+double model_cost(const struct model_facts *model, const struct token_count *tokens);
+/* Lends the default model for one of model_prefixes, or NULL. */
+const char *catalog_default(const char *prefix);

@@ -1,0 +1,203 @@
+/* Turns: what is owed to the model, and what to do when a request fails. */
+#include "base/digest.h"
+#include "base/io.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "runner/model/exchange.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define BACKOFF_FIRST_MS INT64_C(500)
+#define RETRY_WAIT_MAX_MS (5 * MINUTE_MS)
+
+enum {
+    ATTEMPTS_MAX = 5,
+    /* When the server says how long to wait, or the request was changed to suit it. */
+    GUIDED_ATTEMPTS_MAX = 10,
+    CACHE_KEY_LENGTH = 32,
+};
+
+struct conversation {
+    struct model *model;
+    struct budget *budget;
+    struct http_client *client;
+    struct digest cache_key;
+    struct history history;
+    struct prompt pending;
+    bool awaits_reply; /* the history ends with our side */
+};
+
+struct conversation *conversation_new(struct model *model, struct budget *budget,
+                                      const char *system_prompt, const json_t *tools)
+{
+    struct conversation *conversation = xcalloc(1, sizeof *conversation);
+    conversation->model = model;
+    conversation->budget = budget;
+    conversation->client = http_client_new();
+    history_begin(&conversation->history, model, system_prompt, tools);
+    conversation->cache_key =
+        digest_of(conversation->history.body.data, conversation->history.length);
+    conversation->cache_key.hex[CACHE_KEY_LENGTH] = '\0';
+    return conversation;
+}
+
+void conversation_say(struct conversation *conversation, const char *text)
+{
+    if (!text_is_blank(text))
+        strings_add(&conversation->pending.messages, text);
+}
+
+void conversation_answer(struct conversation *conversation, const struct tool_call *call,
+                         const char *result, bool is_error)
+{
+    list_each (owed, &conversation->pending.results) {
+        if (strcmp(owed->id, call->id) == 0) {
+            replace_text(&owed->text, xstrdup(text_is_blank(result) ? "(no output)" : result));
+            owed->is_error = is_error;
+        }
+    }
+}
+
+int64_t conversation_tokens(const struct conversation *conversation)
+{
+    size_t bytes = 0;
+    list_each (result, &conversation->pending.results)
+        bytes += strlen(text_or(result->text, ""));
+    list_each (message, &conversation->pending.messages)
+        bytes += strlen(*message);
+    return history_tokens(&conversation->history, bytes);
+}
+
+static void prompt_free(struct prompt *prompt)
+{
+    list_each (result, &prompt->results) {
+        free(result->id);
+        free(result->text);
+    }
+    free(prompt->results.items);
+    strings_free(&prompt->messages);
+    *prompt = (struct prompt){0};
+}
+
+/* Services reject a call without a result, and a history that ends with their own words. */
+static void add_pending(struct conversation *conversation)
+{
+    struct prompt *pending = &conversation->pending;
+    list_each (owed, &pending->results)
+        if (!owed->text)
+            *owed = (struct call_result){owed->id, xstrdup("This call was not run."), true};
+    if (pending->results.count + pending->messages.count == 0) {
+        if (conversation->awaits_reply)
+            return;
+        conversation_say(conversation, "Continue.");
+    }
+    history_add_prompt(&conversation->history, conversation->model->protocol, pending);
+    prompt_free(pending);
+    conversation->awaits_reply = true;
+}
+
+static void accept_reply(struct conversation *conversation, struct completion *completion,
+                         struct turn *out)
+{
+    cleanup_json json_t *items = json_array();
+    conversation->model->protocol->conclude(completion, items);
+    history_add_reply(&conversation->history, items, &completion->usage);
+    conversation->awaits_reply = false;
+    list_each (call, &completion->turn.calls)
+        list_add(&conversation->pending.results)->id = xstrdup(call->id);
+    if (!completion->turn.text)
+        completion->turn.text = xstrdup("");
+    turn_free(out);
+    *out = completion->turn;
+    completion->turn = (struct turn){0};
+    model_note_success(conversation->model);
+}
+
+/* Doubles each time, less up to a quarter, so that conversations do not retry in step. */
+static int64_t backoff_ms(int attempt)
+{
+    uint8_t jitter = 0;
+    struct error ignored;
+    int64_t wait = BACKOFF_FIRST_MS << (attempt - 1);
+    return random_bytes(&jitter, 1, &ignored) < 0 ? wait : wait - wait * jitter / 1024;
+}
+
+/* How long to wait before another attempt, or -1 to give up. */
+static int64_t retry_wait_ms(struct exchange *exchange, int attempt)
+{
+    if (attempt >= GUIDED_ATTEMPTS_MAX)
+        return -1;
+    if (exchange->failure != FAILURE_PASSING)
+        return model_adapt(exchange->model, &exchange->dialect, exchange->failure) ? 0 : -1;
+    int64_t wait = exchange->retry_after_ms;
+    if (wait < 0)
+        wait = attempt < ATTEMPTS_MAX ? backoff_ms(attempt) : -1;
+    bool in_time = wait < deadline_left_ms(budget_deadline(exchange->budget));
+    return wait <= RETRY_WAIT_MAX_MS && in_time ? wait : -1;
+}
+
+/* Some failures are not the service's, but a way for the conversation to end. */
+static bool end_conversation(struct turn *out, enum failure_kind failure, const struct error *err)
+{
+    struct turn turn = {0};
+    if (err->code == EDQUOT)
+        turn = (struct turn){.ending = TURN_OVER_BUDGET, .text = xstrdup(err->message)};
+    else if (failure == FAILURE_OVERFLOW)
+        turn = (struct turn){.ending = TURN_CONTEXT_FULL,
+                             .text = xasprintf("the model's context is full (%s)", err->message)};
+    else if (failure == FAILURE_REFUSAL)
+        turn = (struct turn){.ending = TURN_REFUSED,
+                             .text = xasprintf("the model's filter refused (%s)", err->message)};
+    else
+        return false;
+    turn_free(out);
+    *out = turn;
+    return true;
+}
+
+int conversation_next(struct conversation *conversation, struct turn *out, struct error *err)
+{
+    struct model *model = conversation->model;
+    *out = (struct turn){0};
+    add_pending(conversation);
+    for (int attempt = 1;; attempt++) {
+        if (model_check_service(model, err) < 0)
+            return -1;
+        struct exchange exchange = {.model = model,
+                                    .budget = conversation->budget,
+                                    .client = conversation->client,
+                                    .history = &conversation->history,
+                                    .cache_key = conversation->cache_key.hex};
+        int result = exchange_run(&exchange, err);
+        if (result == 0)
+            accept_reply(conversation, &exchange.completion, out);
+        bool paused = exchange.completion.paused && attempt < GUIDED_ATTEMPTS_MAX;
+        completion_free(&exchange.completion);
+        if (paused)
+            continue;
+        if (result == 0 || end_conversation(out, exchange.failure, err))
+            return 0;
+        if (err->code == ECANCELED)
+            return -1;
+
+        int64_t wait = retry_wait_ms(&exchange, attempt);
+        error_prepend(err, "%s", model->name);
+        if (wait < 0) {
+            model_note_failure(model, exchange.failure, err->message);
+            return -1;
+        }
+        log_warning("%s; trying again in %.1f s", err->message, (double)wait / 1000);
+        if (sleep_ms(wait, err) < 0)
+            return -1;
+    }
+}
+
+void conversation_free(struct conversation *conversation)
+{
+    http_client_free(conversation->client);
+    buf_free(&conversation->history.body);
+    prompt_free(&conversation->pending);
+    free(conversation);
+}

@@ -1,0 +1,41 @@
+/* The inside of a model: where requests go, and what its conversations learn about the server. */
+#pragma once
+
+#include "runner/model/failure.h"
+#include "runner/model/protocol.h"
+
+#include <pthread.h>
+
+/* A reply with less room than this is not worth asking for. */
+#define OUTPUT_USEFUL_LEAST INT64_C(1024)
+
+/* The parts of a request that servers disagree about. */
+struct dialect {
+    const char *limit_param;
+    int64_t max_output;
+    bool no_stream_options;
+};
+
+struct model {
+    struct model_facts facts;
+    char *name;
+    const char *id; /* without the prefix */
+    const struct protocol *protocol;
+    char *url;
+    struct strings headers;
+    json_t *params; /* or NULL */
+
+    pthread_mutex_t lock;
+    struct dialect dialect;
+    int failures_in_a_row;
+    char *out_of_service; /* why no request is sent any more, or NULL */
+};
+
+struct dialect model_dialect(struct model *model);
+/* Changes the dialect as a failure of a request in `used` calls for. False if nothing is left. */
+bool model_adapt(struct model *model, const struct dialect *used, enum failure_kind kind);
+/* Fails once the service is known to be of no use, so that a large review does not try it anew for
+ * each of its conversations. */
+MUST_CHECK int model_check_service(struct model *model, struct error *err);
+void model_note_success(struct model *model);
+void model_note_failure(struct model *model, enum failure_kind kind, const char *message);

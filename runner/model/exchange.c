@@ -1,0 +1,172 @@
+#include "runner/model/exchange.h"
+
+#include "base/text.h"
+#include "runner/model/stream.h"
+
+#include <errno.h>
+#include <string.h>
+
+#define REPLY_MAX (128 * MIB)
+/* Long, because a reasoning model, or a local one that reads its prompt, is silent for minutes. */
+#define SILENCE_MAX_MS (10 * MINUTE_MS)
+
+/* As a JSON merge patch: a null removes its key. */
+static void lay_over(json_t *target, json_t *patch)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach (patch, key, value) {
+        json_t *present = json_object_get(target, key);
+        if (json_is_null(value))
+            json_object_del(target, key);
+        else if (json_is_object(present) && json_is_object(value))
+            lay_over(present, value);
+        else
+            json_object_set_new(target, key, json_deep_copy(value));
+    }
+}
+
+static void seal_request(struct exchange *exchange, int64_t output_limit)
+{
+    cleanup_json json_t *options = json_object();
+    exchange->model->protocol->add_options(options, exchange->cache_key);
+    lay_over(options, exchange->model->params);
+    if (exchange->dialect.no_stream_options)
+        json_object_del(options, "stream_options");
+    json_set_integer(options, exchange->dialect.limit_param, output_limit);
+    history_seal(exchange->history, options);
+}
+
+static int reserve(struct exchange *exchange, struct reservation *out, struct error *err)
+{
+    const struct model *model = exchange->model;
+    const struct history *history = exchange->history;
+    int64_t wanted = exchange->dialect.max_output;
+    int64_t useful = OUTPUT_USEFUL_LEAST + usage_at(model->params, "thinking.budget_tokens", 0);
+    int64_t least = SMALLER(useful, wanted);
+    /* Several servers want room for the whole output limit. */
+    int64_t room = model->facts.context - history_tokens(history, 0);
+    if (room < least || history->body.overflowed) {
+        exchange->failure = FAILURE_OVERFLOW;
+        return error_set(err, 0, "about %lld tokens leave no room in a context of %lld",
+                         (long long)history_tokens(history, 0), (long long)model->facts.context);
+    }
+    *out = (struct reservation){history_tokens_most(history), SMALLER(wanted, room), least};
+    return budget_reserve(exchange->budget, &model->facts, out, err);
+}
+
+static int on_body(void *stream, const char *bytes, size_t length, struct error *err)
+{
+    (void)err;
+    return stream_feed(stream, bytes, length) ? 0 : 1;
+}
+
+static int transfer(struct exchange *exchange, struct http_response *response, struct error *err)
+{
+    struct stream stream = stream_begin(exchange->model->protocol, &exchange->completion);
+    struct http_request request = {
+        .method = "POST",
+        .url = exchange->model->url,
+        .headers = exchange->model->headers,
+        .body = exchange->history->body.data,
+        .body_length = exchange->history->body.length,
+        .response_max = REPLY_MAX,
+        .deadline = budget_deadline(exchange->budget),
+        .idle_ms = SILENCE_MAX_MS,
+        .on_body = on_body,
+        .context = &stream,
+    };
+    int result = http_send(exchange->client, &request, response, err);
+    stream_end(&stream);
+    return result;
+}
+
+/* What the service reported; for a request that it may have worked on in silence, an estimate. */
+static struct token_count charge(const struct exchange *exchange, bool was_served,
+                                 const struct reservation *reservation)
+{
+    const struct completion *completion = &exchange->completion;
+    struct token_count used = completion->usage;
+    if (!was_served)
+        return (struct token_count){0};
+    if (used.input == 0 || !completion->complete) {
+        int64_t seen = tokens_in(completion->generated_bytes);
+        seen = SMALLER(seen, reservation->output_tokens);
+        used.output = LARGER(used.output, seen);
+    }
+    if (used.input == 0)
+        used.input = history_tokens(exchange->history, 0);
+    used.cache_read = SMALLER(used.cache_read, used.input);
+    used.cache_write = SMALLER(used.cache_write, used.input - used.cache_read);
+    return used;
+}
+
+static int judge_status(struct exchange *exchange, const struct http_response *response,
+                        struct error *err)
+{
+    const char *text = buf_text(&response->body);
+    cleanup_json json_t *body = NULL;
+    if (json_parse(&body, text, response->body.length, err) < 0)
+        body = NULL;
+    exchange->failure = failure_read(response->status, body, text, err);
+    exchange->retry_after_ms = http_retry_after_ms(response);
+    const char *advice = http_header(response, "x-should-retry");
+    if (exchange->failure == FAILURE_PASSING && text_equal(advice, "false"))
+        exchange->failure = FAILURE_REQUEST;
+    else if (exchange->failure == FAILURE_REQUEST && text_equal(advice, "true"))
+        exchange->failure = FAILURE_PASSING;
+    return -1;
+}
+
+static int judge_completion(struct exchange *exchange, struct error *err)
+{
+    const struct completion *completion = &exchange->completion;
+    if (completion->error) {
+        exchange->failure = failure_read(200, completion->error, "", err);
+        return -1;
+    }
+    if (completion->malformed)
+        return error_set(err, 0, "the reply held %s", completion->malformed);
+    if (!completion->complete)
+        return error_set(err, 0, "the reply ended early, or was not of this protocol");
+    int64_t read = completion->usage.input;
+    if (completion->from_ollama && read > 0 && read < history_tokens_least(exchange->history)) {
+        exchange->failure = FAILURE_REQUEST;
+        return error_set(err, 0,
+                         "Ollama read only %lld tokens of the prompt and dropped the rest; raise "
+                         "OLLAMA_CONTEXT_LENGTH on the server, and set the model's `context` to it",
+                         (long long)read);
+    }
+    return 0;
+}
+
+int exchange_run(struct exchange *exchange, struct error *err)
+{
+    struct completion *completion = &exchange->completion;
+    exchange->dialect = model_dialect(exchange->model);
+    exchange->failure = FAILURE_PASSING;
+    exchange->retry_after_ms = -1;
+    struct reservation reservation = {0};
+    if (reserve(exchange, &reservation, err) < 0)
+        return -1;
+    seal_request(exchange, reservation.output_tokens);
+
+    cleanup_http_response struct http_response response = {0};
+    bool broke = transfer(exchange, &response, err) < 0;
+    bool abandoned = broke && (err->code == ETIMEDOUT || err->code == ECANCELED);
+    bool was_served = response.status / 100 == 2 || (response.status == 0 && abandoned);
+    struct token_count used = charge(exchange, was_served, &reservation);
+    budget_settle(exchange->budget, &exchange->model->facts, &reservation, &used);
+
+    if (abandoned && (err->code == ECANCELED || budget_check_time(exchange->budget, err) < 0))
+        return -1;
+    /* A connection that breaks after the last word has lost nothing but the usage. */
+    if (broke && !completion->complete) {
+        if (err->code == EINVAL || err->code == EFBIG)
+            exchange->failure = err->code == EINVAL ? FAILURE_ACCOUNT : FAILURE_REQUEST;
+        return -1;
+    }
+    if (response.status / 100 != 2)
+        return judge_status(exchange, &response, err);
+    return judge_completion(exchange, err);
+}

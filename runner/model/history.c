@@ -1,0 +1,113 @@
+#include "runner/model/history.h"
+
+#include "base/text.h"
+
+#include <string.h>
+
+enum {
+    BYTES_A_TOKEN = 3, /* code and JSON; prose has more */
+    BYTES_A_TOKEN_MOST = 6,
+    TEMPLATE_TOKENS_MOST = 1024, /* what a service adds to explain tools */
+};
+
+static int add_bytes(const char *bytes, size_t length, void *body)
+{
+    buf_add(body, bytes, length);
+    return 0;
+}
+
+/* Drops the seal. An overflow is kept, because part of the history is then missing. */
+static void reopen(struct history *history)
+{
+    if (!history->body.overflowed)
+        buf_truncate(&history->body, history->length);
+}
+
+static void add_items(struct history *history, const json_t *items)
+{
+    reopen(history);
+    for (size_t i = 0; i < json_array_size(items); i++) {
+        if (history->item_count++ > 0)
+            buf_add_char(&history->body, ',');
+        json_dump_callback(json_array_get(items, i), add_bytes, &history->body, JSON_COMPACT);
+    }
+    history->length = history->body.length;
+}
+
+void history_begin(struct history *history, const struct model *model, const char *system_prompt,
+                   const json_t *tools)
+{
+    const struct protocol *protocol = model->protocol;
+    cleanup_json json_t *request = json_pack("{so sb}", "model", json_text(model->id), "stream", 1);
+    cleanup_json json_t *items = json_array();
+    if (!text_is_blank(system_prompt))
+        protocol->add_system(request, items, system_prompt);
+    cleanup_json json_t *described = json_array();
+    for (size_t i = 0; i < json_array_size(tools); i++)
+        json_array_append_new(described, protocol->describe_tool(json_array_get(tools, i)));
+    if (json_array_size(described) > 0)
+        json_object_set(request, "tools", described);
+
+    *history = (struct history){.body = {.max = HISTORY_MAX}};
+    buf_add_char(&history->body, '{');
+    json_dump_callback(request, add_bytes, &history->body, JSON_COMPACT | JSON_EMBED);
+    buf_printf(&history->body, ",\"%s\":[", protocol->history_key);
+    history->length = history->body.length;
+    add_items(history, items);
+    history->our_bytes = history->length;
+}
+
+void history_add_prompt(struct history *history, const struct protocol *protocol,
+                        const struct prompt *prompt)
+{
+    size_t before = history->length;
+    cleanup_json json_t *items = json_array();
+    protocol->add_prompt(items, prompt);
+    add_items(history, items);
+    history->our_bytes += history->length - before;
+}
+
+void history_add_reply(struct history *history, const json_t *items,
+                       const struct token_count *usage)
+{
+    add_items(history, items);
+    if (usage->input > 0) {
+        /* A reply that is not sent back takes no room. */
+        history->counted_tokens = usage->input + (json_array_size(items) ? usage->output : 0);
+        history->counted_length = history->length;
+    }
+}
+
+void history_seal(struct history *history, const json_t *options)
+{
+    cleanup_free char *members = json_print(options, JSON_EMBED);
+    reopen(history);
+    buf_printf(&history->body, "],%s}", members);
+}
+
+int64_t tokens_in(size_t bytes)
+{
+    return (int64_t)((bytes + BYTES_A_TOKEN - 1) / BYTES_A_TOKEN);
+}
+
+int64_t history_tokens_least(const struct history *history)
+{
+    return (int64_t)(history->our_bytes / BYTES_A_TOKEN_MOST);
+}
+
+static int64_t counted(const struct history *history)
+{
+    int64_t least = history->counted_length ? history_tokens_least(history) : 0;
+    return LARGER(history->counted_tokens, least);
+}
+
+int64_t history_tokens(const struct history *history, size_t more_bytes)
+{
+    return counted(history) + tokens_in(history->length - history->counted_length + more_bytes);
+}
+
+int64_t history_tokens_most(const struct history *history)
+{
+    return counted(history) + (int64_t)(history->length - history->counted_length) +
+           TEMPLATE_TOKENS_MOST;
+}

@@ -1,0 +1,38 @@
+/* What differs between the three protocols. None of it does I/O. */
+#pragma once
+
+#include "runner/model/completion.h"
+
+struct call_result {
+    char *id;
+    char *text; /* NULL until it is answered */
+    bool is_error;
+};
+
+/* Our side of a turn: the result of every call, and then what we say. */
+struct prompt {
+    LIST_OF(struct call_result) results;
+    struct strings messages;
+};
+
+struct protocol {
+    const char *path;        /* after the base URL's /v1 */
+    const char *history_key; /* the request's list of messages */
+    const char *limit_param;
+    /* Puts the system prompt into the request or, as items, into the history. */
+    void (*add_system)(json_t *request, json_t *items, const char *text);
+    /* A new value for one {name, description, parameters}. */
+    json_t *(*describe_tool)(json_t *tool);
+    /* Fields that the settings' `params` may change. */
+    void (*add_options)(json_t *request, const char *cache_key);
+    void (*add_prompt)(json_t *items, const struct prompt *prompt);
+    void (*read_event)(struct completion *completion, json_t *event);
+    /* For a server that answers with one object although we asked for a stream. */
+    void (*read_whole)(struct completion *completion, json_t *body);
+    /* Fills in a complete reply's turn, and adds the reply to `items` as it must be sent back. */
+    void (*conclude)(struct completion *completion, json_t *items);
+};
+
+extern const struct protocol messages_protocol;
+extern const struct protocol responses_protocol;
+extern const struct protocol chat_protocol;
