@@ -1,0 +1,8 @@
+# The gate, and the programs that its tests start.
+
+# Linked as needed, so only the gate and its tests load these.
+LIBRARIES += -lmicrohttpd -lssl
+PROGRAMS += $(BUILD)/glovebox-gate
+
+$(BUILD)/glovebox-gate: $(call objects_of,sandbox/gate/main.c) $(ARCHIVE)
+	$(link)

@@ -1,0 +1,34 @@
+/* What the runner and the gate say to each other: JSON behind a length, with at most one descriptor.
+ *
+ * The runner sends the setup, and the gate answers {"ca": PEM}. Then, each with one answer:
+ *   {"do": "attach", "link": N, "mark": [16 bytes]} and a descriptor  ->  {}
+ *   {"do": "take" or "detach", "link": N}                             ->  {"records": [...]}
+ *   {"do": "verdict", "address": A, "private": B}                     ->  {"permitted": B} */
+#pragma once
+
+#include "base/deadline.h"
+#include "base/record.h"
+#include "sandbox/gate/gate.h"
+
+enum { CONTROL_FD = 3 };
+
+struct gate_setup {
+    struct network_policy policy;
+    struct gate_limits limits;
+    int64_t canary_port;
+    struct strings own_addresses;
+    char *http_proxy; /* each of these may be NULL */
+    char *https_proxy;
+    char *no_proxy;
+    char *extra_cas; /* PEM */
+};
+
+extern const struct record_type gate_setup_type;
+/* A struct network_log, as {"records": [...]}. */
+extern const struct record_type gate_records_type;
+
+/* `passed_fd` is -1 for none. A cancelled caller still gets a second for either call, because half
+ * a message would cost every thread the gate. */
+MUST_CHECK int control_send(int fd, const json_t *message, int passed_fd, struct deadline deadline, struct error *err);
+/* `passed_fd` may be NULL. The end of the stream is EPIPE. */
+MUST_CHECK int control_receive(json_t **out, int *passed_fd, int fd, struct deadline deadline, struct error *err);

@@ -1,0 +1,13 @@
+/* Repeats an allowed request to the real server, and streams the reply back. */
+#pragma once
+
+#include "sandbox/gate/request.h"
+#include "sandbox/gate/upstream.h"
+
+struct forwarded {
+    struct setback setback; /* if set, the client has been sent nothing and awaits an answer */
+    bool recorded;
+    bool keep_alive;
+};
+
+struct forwarded forward_request(struct upstream *upstream, struct client *client, const struct request *request, const char *path);

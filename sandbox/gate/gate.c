@@ -1,0 +1,255 @@
+#include "sandbox/gate/gate.h"
+
+#include "base/io.h"
+#include "base/log.h"
+#include "base/task.h"
+#include "base/text.h"
+#include "base/uplink.h"
+#include "sandbox/gate/address.h"
+#include "sandbox/gate/control.h"
+#include "sandbox/gate/greeting.h"
+#include "sandbox/vm/jail.h"
+
+#include <errno.h>
+#include <openssl/x509.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+
+#define ANSWER_WAIT_MS (30 * SECOND_MS)
+
+enum { LOG_QUOTE_MAX = 500 };
+
+struct gate {
+    pthread_mutex_t lock; /* for all of this, and the links */
+    struct process process;
+    int control_fd;
+    json_t *setup;         /* until it has been sent */
+    struct buf real_roots; /* what a guest needs to verify a server through a tunnel */
+    struct greeting_parts greeting;
+    bool came_up;
+    bool dead;
+    struct error death;
+    int64_t last_id;
+    LIST_OF(struct gate_link *) links;
+    struct network_log totals;
+};
+
+struct gate_link {
+    struct gate *gate;
+    int64_t id;
+    struct network_log untaken;
+};
+
+static int add_uplink(struct gate_setup *setup, struct error *err)
+{
+    const char *ca_file = uplink_ca_file();
+    cleanup_buf struct buf cas = {.max = MIB};
+    if (ca_file && certificates_read(&cas, ca_file, err) < 0)
+        return error_wrap(err, "read the private CA");
+    setup->extra_cas = buf_take(&cas);
+    setup->http_proxy = xstrdup(uplink_proxy("http", "", 0));
+    setup->https_proxy = xstrdup(uplink_proxy("https", "", 0));
+    setup->no_proxy = xstrdup(text_or(text_from_environment("no_proxy"), text_from_environment("NO_PROXY")));
+    return 0;
+}
+
+/* Without a tunnel the guest meets no other CA than the run's. It then trusts no other, which
+ * spares each TLS client the parsing of some 140 certificates. */
+static int gather_real_roots(struct gate *gate, const struct gate_setup *setup, struct error *err)
+{
+    if (setup->policy.tunnel.count == 0)
+        return 0;
+    buf_add_text(&gate->real_roots, text_or(setup->extra_cas, ""));
+    if (certificates_read(&gate->real_roots, X509_get_default_cert_file(), err) < 0)
+        return error_wrap(err, "a tunnel needs this machine's CAs (install ca-certificates)");
+    return 0;
+}
+
+static int prepare_setup(struct gate *gate, const struct gate_options *options, struct error *err)
+{
+    const struct gate_setup lent = {*options->policy, options->limits, .canary_port = options->canary_port};
+    struct gate_setup setup;
+    record_copy(&gate_setup_type, &setup, &lent);
+    bool goes_out = !options->canary_port && setup.policy.allow.count + setup.policy.tunnel.count > 0;
+    bool ready = greeting_begin(&gate->greeting, options->policy, err) == 0 &&
+                 address_list_own(&setup.own_addresses, err) == 0 &&
+                 (!goes_out || add_uplink(&setup, err) == 0) && gather_real_roots(gate, &setup, err) == 0;
+    gate->setup = record_to_json(&gate_setup_type, &setup);
+    /* That hid the proxy's password, and the gate is the one reader that needs it. */
+    json_set_text(gate->setup, "http_proxy", setup.http_proxy);
+    json_set_text(gate->setup, "https_proxy", setup.https_proxy);
+    record_free(&gate_setup_type, &setup);
+    return ready ? 0 : -1;
+}
+
+static int spawn(struct gate *gate, const char *program, struct error *err)
+{
+    int pair[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) < 0)
+        return error_set(err, errno, "create a socket pair");
+    gate->control_fd = pair[0];
+    cleanup_fd int theirs = pair[1];
+    const int fds[] = {PROCESS_NULL, PROCESS_LOG, PROCESS_LOG, [CONTROL_FD] = theirs};
+    const struct process_spec spec = {.argv = (const char *const[]){program, NULL}, .fds = fds, .fd_count = COUNT_OF(fds)};
+    return jail_spawn(&gate->process, &(struct jail){.role = JAIL_GATE}, &spec, err);
+}
+
+int gate_start(struct gate **out, const struct gate_options *options, struct error *err)
+{
+    CLEANUP(gate_stop_at) struct gate *gate = xmalloc(sizeof *gate);
+    *gate = (struct gate){.lock = PTHREAD_MUTEX_INITIALIZER, .control_fd = -1, .real_roots.max = 2 * MIB};
+    if (prepare_setup(gate, options, err) < 0)
+        return -1;
+    if (spawn(gate, options->program, err) < 0)
+        return error_wrap(err, "start the gate");
+    *out = TAKE(gate);
+    return 0;
+}
+
+/* A gate that fails in any way is ended, so that no guest has a network that nobody records. */
+static void give_up(struct gate *gate, const struct error *cause)
+{
+    cleanup_free char *said = process_log(&gate->process, LOG_QUOTE_MAX);
+    error_format(&gate->death, 0, "the gate failed: %s", *said ? said : cause->message);
+    process_stop(&gate->process);
+    gate->dead = true;
+    if (gate->came_up)
+        log_warning("%s; the sandbox has no network from now on", gate->death.message);
+}
+
+/* A new value, or NULL once the gate is dead. Takes over `order`. */
+static json_t *ask(struct gate *gate, json_t *order, int passed_fd)
+{
+    struct deadline deadline = deadline_in(ANSWER_WAIT_MS);
+    struct error err;
+    json_t *answer = NULL;
+    if (!gate->dead && (control_send(gate->control_fd, order, passed_fd, deadline, &err) < 0 ||
+                        control_receive(&answer, NULL, gate->control_fd, deadline, &err) < 0))
+        give_up(gate, &err);
+    json_decref(order);
+    return answer;
+}
+
+static int await_start(struct gate *gate, struct error *err)
+{
+    cleanup_json json_t *hello = gate->setup ? ask(gate, TAKE(gate->setup), -1) : NULL;
+    if (hello) {
+        cleanup_free char *pem = xasprintf("%s%s", text_or(json_text_at(hello, "ca"), ""), buf_text(&gate->real_roots));
+        gate->came_up = greeting_trust(&gate->greeting, pem, err) == 0;
+        if (!gate->came_up)
+            give_up(gate, err);
+    }
+    if (gate->came_up)
+        return 0;
+    *err = gate->death;
+    return -1;
+}
+
+static void collect(struct gate_link *link, const char *verb)
+{
+    struct gate *gate = link->gate;
+    cleanup_json json_t *answer = ask(gate, json_pack("{sssI}", "do", verb, "link", (json_int_t)link->id), -1);
+    CLEANUP(network_log_free) struct network_log records = {0};
+    struct error err;
+    if (answer && record_from_json(&gate_records_type, &records, answer, &err) < 0)
+        give_up(gate, &err);
+    list_each (record, &records) {
+        network_log_add(&link->untaken, record);
+        network_log_add(&gate->totals, record);
+    }
+}
+
+static bool is_dead(struct gate *gate)
+{
+    if (!gate->dead && process_has_ended(&gate->process))
+        give_up(gate, &(struct error){.message = "it ended"});
+    return gate->dead;
+}
+
+static void report(struct gate *gate, const struct network_log *records, struct network_log *out)
+{
+    static char host[] = "(gate)";
+    static char reason[] = REASON_GATE_FAILED;
+    list_each (record, records)
+        network_log_add(out, record);
+    if (is_dead(gate))
+        network_log_add(out, &(struct network_record){.host = host, .reason = reason});
+}
+
+void gate_totals(struct gate *gate, struct network_log *out)
+{
+    LOCK_SCOPE(&gate->lock);
+    list_each (link, &gate->links)
+        collect(*link, "take");
+    report(gate, &gate->totals, out);
+}
+
+bool gate_has_died(struct gate *gate)
+{
+    LOCK_SCOPE(&gate->lock);
+    return is_dead(gate);
+}
+
+int gate_verdict(bool *permitted, struct gate *gate, const char *address, bool private, struct error *err)
+{
+    LOCK_SCOPE(&gate->lock);
+    if (await_start(gate, err) < 0)
+        return -1;
+    cleanup_json json_t *answer = ask(gate, json_pack("{sssssb}", "do", "verdict", "address", address, "private", private), -1);
+    if (!json_is_boolean(json_at(answer, "permitted")))
+        return error_set(err, 0, "the gate gave no verdict on %s", address);
+    *permitted = json_true_at(answer, "permitted");
+    return 0;
+}
+
+void gate_stop(struct gate *gate)
+{
+    process_stop(&gate->process);
+    fd_close(&gate->control_fd);
+    json_decref(gate->setup);
+    buf_free(&gate->real_roots);
+    greeting_free(&gate->greeting);
+    network_log_free(&gate->totals);
+    free(gate->links.items);
+    free(gate);
+}
+
+int gate_attach(struct gate_link **out, struct buf *greeting, struct gate *gate, int fd, struct error *err)
+{
+    LOCK_SCOPE(&gate->lock);
+    struct mark mark;
+    if (await_start(gate, err) < 0 || random_bytes(&mark, sizeof mark, err) < 0)
+        return -1;
+    greeting_write(greeting, &gate->greeting, &mark);
+    if (greeting->overflowed)
+        return error_set(err, EMSGSIZE, "greet the guest");
+
+    struct gate_link *link = *list_add(&gate->links) = xmalloc(sizeof *link);
+    *link = (struct gate_link){.gate = gate, .id = ++gate->last_id};
+    json_t *bytes = json_array();
+    for (size_t i = 0; i < FRAME_MARK_SIZE; i++)
+        json_array_append_new(bytes, json_integer(mark.bytes[i]));
+    json_decref(ask(gate, json_pack("{sssIso}", "do", "attach", "link", (json_int_t)link->id, "mark", bytes), fd));
+    *out = link;
+    return 0;
+}
+
+void gate_take(struct gate_link *link, struct network_log *out)
+{
+    LOCK_SCOPE(&link->gate->lock);
+    collect(link, "take");
+    report(link->gate, &link->untaken, out);
+    network_log_free(&link->untaken);
+}
+
+void gate_detach(struct gate_link *link)
+{
+    struct gate *gate = link->gate;
+    LOCK_SCOPE(&gate->lock);
+    collect(link, "detach");
+    for (size_t i = 0; i < gate->links.count; i++)
+        if (gate->links.items[i] == link)
+            gate->links.items[i] = gate->links.items[--gate->links.count];
+    network_log_free(&link->untaken);
+    free(link);
+}

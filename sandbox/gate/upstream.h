@@ -1,0 +1,31 @@
+/* The one place where the gate looks up a name or opens a socket. */
+#pragma once
+
+#include "sandbox/gate/visit.h"
+
+#include <curl/curl.h>
+
+/* A visit's way to its server. It keeps the connection from one transfer to the next. */
+struct upstream {
+    const struct visit *visit;
+    CURLM *multi;
+    CURL *easy;
+    struct curl_slist *pinned;
+    const char *note;    /* for its records: REASON_PROXIED or NULL */
+    const char *refusal; /* why the last attempt was not dialled, or NULL */
+    bool dialled;
+    struct deadline idle; /* move it on at each sign of life */
+};
+
+/* Why a visit or a request got no further: a REASON_, or else a failure that is not our decision. */
+struct setback {
+    const char *refusal;
+    CURLcode failure;
+};
+
+/* Sets `upstream->easy` up for one transfer of `path`; the caller adds its own options. */
+MUST_CHECK bool upstream_prepare(struct upstream *upstream, bool tls, const char *path);
+/* Runs the transfer, calling `before_wait` (if not NULL) whenever the server has nothing more yet. */
+struct setback upstream_run(struct upstream *upstream, void (*before_wait)(void *), void *context);
+void upstream_close(struct upstream *upstream);
+#define cleanup_upstream CLEANUP(upstream_close)

@@ -1,0 +1,190 @@
+#include "sandbox/guest/net/service.h"
+
+#include "base/io.h"
+#include "base/task.h"
+#include "sandbox/guest/net/loopback.h"
+#include "sandbox/guest/net/relay.h"
+#include "sandbox/guest/net/resolver.h"
+
+#include <arpa/inet.h>
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+enum { WAKE_AT, DNS_AT, LISTENERS_AT, LISTENERS_MAX = GREETING_PORTS_MAX + 2, RETRY_MS = 50 };
+
+static struct {
+    pthread_mutex_t lock;
+    int wake_fd;
+    int dns_fd;
+    size_t listener_count;
+    int listeners[LISTENERS_MAX];
+    uint16_t ports[LISTENERS_MAX];
+    uint64_t attachments;
+    struct relay *relay;
+    struct resolver *resolver;
+} service = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+int welcome_parse(struct welcome *out, const void *greeting, size_t length, struct error *err)
+{
+    if (length < sizeof out->head)
+        return error_set(err, 0, "the gate's greeting is cut short");
+    memcpy(&out->head, greeting, sizeof out->head);
+    size_t ports_size = out->head.port_count * sizeof *out->ports;
+    if (out->head.port_count > GREETING_PORTS_MAX ||
+        length != sizeof out->head + ports_size + out->head.pem_length + out->head.java_length)
+        return error_set(err, 0, "the gate's greeting is malformed");
+    const char *ports = (const char *)greeting + sizeof out->head;
+    memcpy(out->ports, ports, ports_size);
+    out->pem = ports + ports_size;
+    out->java = out->pem + out->head.pem_length;
+    return 0;
+}
+
+static void answer_query(void)
+{
+    unsigned char query[DNS_MESSAGE_MAX];
+    unsigned char reply[DNS_MESSAGE_MAX];
+    struct sockaddr_in asker;
+    socklen_t size = sizeof asker;
+    ssize_t got = recvfrom(service.dns_fd, query, sizeof query, 0, (struct sockaddr *)&asker, &size);
+    size_t length = got > 0 ? resolver_answer(service.resolver, reply, query, (size_t)got) : 0;
+    if (length)
+        sendto(service.dns_fd, reply, length, 0, (struct sockaddr *)&asker, size);
+}
+
+/* The name or the address that the client dialled. */
+static struct dns_name destination_of(int fd)
+{
+    union {
+        struct sockaddr any;
+        struct sockaddr_in ipv4;
+        struct sockaddr_in6 ipv6;
+    } local = {.ipv6 = {0}};
+    socklen_t size = sizeof local;
+    struct dns_name literal = {0};
+    getsockname(fd, &local.any, &size);
+
+    if (local.any.sa_family == AF_INET6 && !IN6_IS_ADDR_V4MAPPED(&local.ipv6.sin6_addr)) {
+        inet_ntop(AF_INET6, &local.ipv6.sin6_addr, literal.bytes, sizeof literal.bytes);
+    } else {
+        struct in_addr address = local.ipv4.sin_addr;
+        if (local.any.sa_family == AF_INET6)
+            address.s_addr = local.ipv6.sin6_addr.s6_addr32[3];
+        const struct dns_name *name = resolver_name_of(service.resolver, address);
+        if (name)
+            return *name;
+        inet_ntop(AF_INET, &address, literal.bytes, sizeof literal.bytes);
+    }
+    literal.length = strlen(literal.bytes);
+    return literal;
+}
+
+static void accept_waiting(size_t listener)
+{
+    while (relay_has_room(service.relay)) {
+        int fd = accept4(service.listeners[listener], NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+        if (fd < 0) {
+            if (errno != EAGAIN) /* out of descriptors or memory: do not spin */
+                poll(NULL, 0, RETRY_MS);
+            return;
+        }
+        struct dns_name host = destination_of(fd);
+        relay_add(service.relay, fd, host.bytes, host.length, service.ports[listener]);
+    }
+}
+
+/* Called with the lock held, which it lets go of while it waits. */
+static void take_turn(void)
+{
+    static struct pollfd fds[LISTENERS_AT + LISTENERS_MAX + RELAY_WATCHED_MAX];
+    uint64_t attachments = service.attachments;
+    size_t relay_at = LISTENERS_AT + service.listener_count;
+    fds[WAKE_AT] = (struct pollfd){.fd = service.wake_fd, .events = POLLIN};
+    fds[DNS_AT] = (struct pollfd){.fd = service.dns_fd, .events = POLLIN};
+    for (size_t i = LISTENERS_AT; i < relay_at; i++)
+        fds[i] = (struct pollfd){.fd = service.listeners[i - LISTENERS_AT], .events = relay_has_room(service.relay) ? POLLIN : 0};
+    int timeout_ms;
+    size_t relay_count = relay_watch(service.relay, fds + relay_at, &timeout_ms);
+
+    pthread_mutex_unlock(&service.lock);
+    int ready = poll(fds, relay_at + relay_count, timeout_ms);
+    pthread_mutex_lock(&service.lock);
+
+    eventfd_t ignored;
+    if (fds[WAKE_AT].revents)
+        eventfd_read(service.wake_fd, &ignored);
+    if (ready < 0 || attachments != service.attachments)
+        return;
+    relay_work(service.relay, fds + relay_at, relay_count);
+    if (fds[DNS_AT].revents)
+        answer_query();
+    for (size_t i = LISTENERS_AT; i < relay_at; i++)
+        if (fds[i].revents)
+            accept_waiting(i - LISTENERS_AT);
+}
+
+static void *serve(void *unused)
+{
+    pthread_mutex_lock(&service.lock);
+    for (;;)
+        take_turn();
+    return unused;
+}
+
+static int listen_on(uint16_t port, struct error *err)
+{
+    for (size_t i = 0; i < service.listener_count; i++)
+        if (service.ports[i] == port)
+            return 0;
+    if (service.listener_count == LISTENERS_MAX)
+        return error_set(err, 0, "more than %d ports to listen on", LISTENERS_MAX);
+    int fd = loopback_listen(port, err);
+    if (fd < 0)
+        return -1;
+    service.listeners[service.listener_count] = fd;
+    service.ports[service.listener_count++] = port;
+    return 0;
+}
+
+int service_start(struct error *err)
+{
+    if (loopback_configure(err) < 0 || listen_on(80, err) < 0 || listen_on(443, err) < 0)
+        return -1;
+    service.dns_fd = loopback_bind_resolver(err);
+    if (service.dns_fd < 0)
+        return -1;
+    service.wake_fd = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
+    if (service.wake_fd < 0)
+        return error_set(err, errno, "create an eventfd");
+    service.relay = relay_new();
+    service.resolver = xcalloc(1, sizeof *service.resolver);
+
+    sigset_t all;
+    sigset_t before;
+    pthread_t thread;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int code = pthread_create(&thread, NULL, serve, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (code)
+        return error_set(err, code, "start the network's thread");
+    pthread_detach(thread);
+    return 0;
+}
+
+int service_attach(int egress_fd, const struct welcome *welcome, struct error *err)
+{
+    LOCK_SCOPE(&service.lock);
+    if (fd_set_nonblocking(egress_fd, err) < 0)
+        return -1;
+    for (size_t i = 0; i < welcome->head.port_count; i++)
+        if (listen_on(welcome->ports[i], err) < 0)
+            return -1;
+    relay_reset(service.relay, egress_fd, &welcome->head.mark);
+    service.attachments++;
+    eventfd_write(service.wake_fd, 1);
+    return 0;
+}
