@@ -17,7 +17,8 @@ static bool extend(X509 *certificate, X509 *issuer, int nid, const char *value)
 {
     X509V3_CTX context = {0};
     X509V3_set_ctx(&context, issuer, certificate, NULL, NULL, 0);
-    CLEANUP(X509_EXTENSION_free_at) X509_EXTENSION *extension = X509V3_EXT_conf_nid(NULL, &context, nid, value);
+    CLEANUP(X509_EXTENSION_free_at)
+    X509_EXTENSION *extension = X509V3_EXT_conf_nid(NULL, &context, nid, value);
     return extension && X509_add_ext(certificate, extension, -1);
 }
 
@@ -30,7 +31,8 @@ static bool fill(X509 *certificate, X509 *issuer, const char *name, EVP_PKEY *ke
            X509_set_version(certificate, X509_VERSION_3) &&
            X509_gmtime_adj(X509_getm_notBefore(certificate), -DAY_SECONDS) &&
            X509_gmtime_adj(X509_getm_notAfter(certificate), VALID_DAYS * DAY_SECONDS) &&
-           X509_NAME_add_entry_by_txt(X509_get_subject_name(certificate), "CN", MBSTRING_ASC, (const unsigned char *)name, -1, -1, 0) &&
+           X509_NAME_add_entry_by_txt(X509_get_subject_name(certificate), "CN", MBSTRING_ASC,
+                                      (const unsigned char *)name, -1, -1, 0) &&
            X509_set_issuer_name(certificate, X509_get_subject_name(issuer)) &&
            X509_set_pubkey(certificate, key) &&
            extend(certificate, issuer, NID_subject_key_identifier, "hash");
@@ -73,7 +75,8 @@ X509 *ca_issue(const struct ca *ca, const struct host *hosts, size_t count)
     cleanup_buf struct buf names = {.max = 4 * KIB};
     for (size_t i = 0; i < count; i++)
         if (hosts[i].kind != HOST_INVALID)
-            buf_printf(&names, "%s%s:%s", names.length ? "," : "", hosts[i].kind == HOST_ADDRESS ? "IP" : "DNS", hosts[i].text);
+            buf_printf(&names, "%s%s:%s", names.length ? "," : "",
+                       hosts[i].kind == HOST_ADDRESS ? "IP" : "DNS", hosts[i].text);
 
     CLEANUP(X509_free_at) X509 *issued = X509_new();
     X509 *issuer = ca->certificate;

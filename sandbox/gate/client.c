@@ -51,8 +51,10 @@ int terminator_create(struct terminator *out, struct error *err)
     BIO_meth_set_write_ex(out->over_stream, write_stream);
     BIO_meth_set_ctrl(out->over_stream, control_stream);
     SSL_CTX_set_min_proto_version(out->context, TLS1_2_VERSION);
-    SSL_CTX_set_options(out->context, SSL_OP_NO_TICKET | SSL_OP_NO_RENEGOTIATION | SSL_OP_CIPHER_SERVER_PREFERENCE);
-    SSL_CTX_set_ciphersuites(out->context, "TLS_AES_128_GCM_SHA256:TLS_CHACHA20_POLY1305_SHA256:TLS_AES_256_GCM_SHA384");
+    SSL_CTX_set_options(out->context, SSL_OP_NO_TICKET | SSL_OP_NO_RENEGOTIATION |
+                                          SSL_OP_CIPHER_SERVER_PREFERENCE);
+    SSL_CTX_set_ciphersuites(
+        out->context, "TLS_AES_128_GCM_SHA256:TLS_CHACHA20_POLY1305_SHA256:TLS_AES_256_GCM_SHA384");
     SSL_CTX_set_num_tickets(out->context, 0);
     SSL_CTX_set_session_cache_mode(out->context, SSL_SESS_CACHE_OFF);
     SSL_CTX_set_cert_cb(out->context, choose_certificate, &out->ca);
@@ -67,7 +69,8 @@ void terminator_free(struct terminator *terminator)
     *terminator = (struct terminator){0};
 }
 
-bool client_accept_tls(struct client *client, const struct terminator *terminator, struct deadline deadline)
+bool client_accept_tls(struct client *client, const struct terminator *terminator,
+                       struct deadline deadline)
 {
     client->tls = SSL_new(terminator->context);
     BIO *bio = client->tls ? BIO_new(terminator->over_stream) : NULL;

@@ -21,7 +21,8 @@ struct client {
     struct deadline read_deadline;
 };
 
-MUST_CHECK bool client_accept_tls(struct client *client, const struct terminator *terminator, struct deadline deadline);
+MUST_CHECK bool client_accept_tls(struct client *client, const struct terminator *terminator,
+                                  struct deadline deadline);
 /* 0 at the end, on an error and at the deadline. */
 size_t client_read(struct client *client, void *bytes, size_t length, struct deadline deadline);
 bool client_write(struct client *client, const void *bytes, size_t length);

@@ -63,7 +63,8 @@ static int await(int fd, short events, struct deadline *deadline, struct error *
     return 0;
 }
 
-int control_send(int fd, const json_t *message, int passed_fd, struct deadline deadline, struct error *err)
+int control_send(int fd, const json_t *message, int passed_fd, struct deadline deadline,
+                 struct error *err)
 {
     cleanup_free char *text = json_print(message, 0);
     cleanup_buf struct buf packet = {.max = MESSAGE_MAX};
@@ -90,7 +91,8 @@ int control_send(int fd, const json_t *message, int passed_fd, struct deadline d
     return 0;
 }
 
-static int receive_exact(int fd, void *bytes, size_t length, int *passed_fd, struct deadline *deadline, struct error *err)
+static int receive_exact(int fd, void *bytes, size_t length, int *passed_fd,
+                         struct deadline *deadline, struct error *err)
 {
     for (size_t done = 0; done < length;) {
         union fd_space space;
@@ -112,7 +114,8 @@ static int receive_exact(int fd, void *bytes, size_t length, int *passed_fd, str
     return 0;
 }
 
-int control_receive(json_t **out, int *passed_fd, int fd, struct deadline deadline, struct error *err)
+int control_receive(json_t **out, int *passed_fd, int fd, struct deadline deadline,
+                    struct error *err)
 {
     uint32_t length = 0;
     if (receive_exact(fd, &length, sizeof length, passed_fd, &deadline, err) < 0)

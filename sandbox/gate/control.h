@@ -1,4 +1,5 @@
-/* What the runner and the gate say to each other: JSON behind a length, with at most one descriptor.
+/* What the runner and the gate say to each other: JSON behind a length, with at most one
+ * descriptor.
  *
  * The runner sends the setup, and the gate answers {"ca": PEM}. Then, each with one answer:
  *   {"do": "attach", "link": N, "mark": [16 bytes]} and a descriptor  ->  {}
@@ -29,6 +30,8 @@ extern const struct record_type gate_records_type;
 
 /* `passed_fd` is -1 for none. A cancelled caller still gets a second for either call, because half
  * a message would cost every thread the gate. */
-MUST_CHECK int control_send(int fd, const json_t *message, int passed_fd, struct deadline deadline, struct error *err);
+MUST_CHECK int control_send(int fd, const json_t *message, int passed_fd, struct deadline deadline,
+                            struct error *err);
 /* `passed_fd` may be NULL. The end of the stream is EPIPE. */
-MUST_CHECK int control_receive(json_t **out, int *passed_fd, int fd, struct deadline deadline, struct error *err);
+MUST_CHECK int control_receive(json_t **out, int *passed_fd, int fd, struct deadline deadline,
+                               struct error *err);

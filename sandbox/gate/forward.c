@@ -40,12 +40,16 @@ static bool copy_headers(struct curl_slist **lines, const struct request *reques
     /* To libcurl, `Name:` takes away a header of its own, and `Name;` is an empty one. */
     const char *connection = request_header(request, "connection");
     bool posts = is_method(request, "POST");
-    bool copied = add_line(lines, "Expect:") && (request_header(request, "accept") || add_line(lines, "Accept:")) &&
-                  (!posts || add_line(lines, "Content-Type: application/x-git-upload-pack-request"));
+    bool copied =
+        add_line(lines, "Expect:") &&
+        (request_header(request, "accept") || add_line(lines, "Accept:")) &&
+        (!posts || add_line(lines, "Content-Type: application/x-git-upload-pack-request"));
     list_each (header, &request->headers) {
-        if (!rules_pass_up(header->name, connection) || (posts && strcasecmp(header->name, "content-type") == 0))
+        if (!rules_pass_up(header->name, connection) ||
+            (posts && strcasecmp(header->name, "content-type") == 0))
             continue;
-        cleanup_free char *line = xasprintf("%s%s%s", header->name, *header->value ? ": " : ";", header->value);
+        cleanup_free char *line =
+            xasprintf("%s%s%s", header->name, *header->value ? ": " : ";", header->value);
         copied = copied && add_line(lines, line);
     }
     return copied;
@@ -63,7 +67,8 @@ static int on_connected(void *argument, char *remote, char *local, int remote_po
     struct transfer *transfer = argument;
     const struct upstream *upstream = transfer->upstream;
     if (!transfer->recorded)
-        transfer->recorded = visit_note_traffic(upstream->visit, upstream->note, 1, size_up(transfer->request), 0);
+        transfer->recorded =
+            visit_note_traffic(upstream->visit, upstream->note, 1, size_up(transfer->request), 0);
     return transfer->recorded ? CURL_PREREQFUNC_OK : CURL_PREREQFUNC_ABORT;
 }
 
@@ -79,7 +84,8 @@ static bool count_down(struct transfer *transfer, size_t length)
     struct upstream *upstream = transfer->upstream;
     upstream->idle = visit_idle_deadline(upstream->visit);
     transfer->over_limit |= !visit_spend(upstream->visit, ALLOWANCE_DOWN, length);
-    return !transfer->over_limit && visit_note_traffic(upstream->visit, upstream->note, 0, 0, length);
+    return !transfer->over_limit &&
+           visit_note_traffic(upstream->visit, upstream->note, 0, 0, length);
 }
 
 static size_t on_header(const char *line, size_t size, size_t count, void *argument)
@@ -89,9 +95,11 @@ static size_t on_header(const char *line, size_t size, size_t count, void *argum
     long status = status_of(transfer);
     transfer->head_size += length;
     /* A 407 is the company proxy talking to us, and none of the guest's business. */
-    if (transfer->head_size > REPLY_HEAD_MAX || status == MHD_HTTP_PROXY_AUTHENTICATION_REQUIRED || status == MHD_HTTP_SWITCHING_PROTOCOLS)
+    if (transfer->head_size > REPLY_HEAD_MAX || status == MHD_HTTP_PROXY_AUTHENTICATION_REQUIRED ||
+        status == MHD_HTTP_SWITCHING_PROTOCOLS)
         return 0;
-    transfer->head_complete |= status >= MHD_HTTP_OK && length && (line[0] == '\r' || line[0] == '\n');
+    transfer->head_complete |=
+        status >= MHD_HTTP_OK && length && (line[0] == '\r' || line[0] == '\n');
     return length;
 }
 
@@ -108,7 +116,8 @@ static void add_framing(struct buf *head, struct transfer *transfer, long status
     if (!reply_header(easy, "transfer-encoding"))
         curl_easy_getinfo(easy, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &length);
     bool has_content = status != MHD_HTTP_NO_CONTENT && status != MHD_HTTP_NOT_MODIFIED;
-    transfer->chunked = has_content && length < 0 && !is_method(transfer->request, "HEAD") && !transfer->request->is_http_1_0;
+    transfer->chunked = has_content && length < 0 && !is_method(transfer->request, "HEAD") &&
+                        !transfer->request->is_http_1_0;
     if (has_content && length >= 0)
         buf_printf(head, "Content-Length: %lld\r\n", (long long)length);
     if (transfer->chunked)
@@ -125,7 +134,8 @@ static bool send_head(struct transfer *transfer)
     cleanup_free char *connection = xstrdup(reply_header(easy, "connection"));
     cleanup_buf struct buf head = {.max = 2 * REPLY_HEAD_MAX};
     buf_printf(&head, "HTTP/1.1 %03ld %s\r\n", status, MHD_get_reason_phrase_for((unsigned)status));
-    for (struct curl_header *header = NULL; (header = curl_easy_nextheader(easy, CURLH_HEADER, -1, header));) {
+    for (struct curl_header *header = NULL;
+         (header = curl_easy_nextheader(easy, CURLH_HEADER, -1, header));) {
         /* Some versions of libcurl leave the line's end in an empty value. */
         const char *value = header->value + strspn(header->value, "\r\n");
         if (rules_pass_down(header->name, connection) && rules_header_is_clean(header->name, value))
@@ -148,7 +158,8 @@ static size_t on_body(const char *bytes, size_t size, size_t count, void *argume
     if (length == 0 || !send_head(transfer) || !count_down(transfer, length))
         return 0;
     bool written = transfer->chunked
-                       ? client_write(client, prefix, (size_t)snprintf(prefix, sizeof prefix, "%zx\r\n", length)) &&
+                       ? client_write(client, prefix,
+                                      (size_t)snprintf(prefix, sizeof prefix, "%zx\r\n", length)) &&
                              client_write(client, bytes, length) && client_write(client, "\r\n", 2)
                        : client_write(client, bytes, length);
     transfer->upstream->idle = visit_idle_deadline(transfer->upstream->visit);
@@ -186,7 +197,8 @@ static struct forwarded conclude(struct transfer *transfer, struct setback setba
 {
     const struct visit *visit = transfer->upstream->visit;
     if (!setback.refusal && !setback.failure) {
-        if (send_head(transfer) && (!transfer->chunked || client_write(transfer->client, "0\r\n\r\n", 5)))
+        if (send_head(transfer) &&
+            (!transfer->chunked || client_write(transfer->client, "0\r\n\r\n", 5)))
             return (struct forwarded){.keep_alive = transfer->keep_alive};
         setback.failure = CURLE_WRITE_ERROR;
     }
@@ -203,19 +215,23 @@ static struct forwarded conclude(struct transfer *transfer, struct setback setba
     return (struct forwarded){0};
 }
 
-struct forwarded forward_request(struct upstream *upstream, struct client *client, const struct request *request, const char *path)
+struct forwarded forward_request(struct upstream *upstream, struct client *client,
+                                 const struct request *request, const char *path)
 {
     struct transfer transfer = {
         .upstream = upstream,
         .client = client,
         .request = request,
-        .keep_alive = !request->is_http_1_0 && !rules_list_holds(request_header(request, "connection"), "close"),
+        .keep_alive = !request->is_http_1_0 &&
+                      !rules_list_holds(request_header(request, "connection"), "close"),
     };
     const struct visit *visit = upstream->visit;
-    if (!visit_spend(visit, ALLOWANCE_REQUESTS, 1) || !visit_spend(visit, ALLOWANCE_UP, size_up(request)))
+    if (!visit_spend(visit, ALLOWANCE_REQUESTS, 1) ||
+        !visit_spend(visit, ALLOWANCE_UP, size_up(request)))
         return (struct forwarded){.setback.refusal = REASON_LIMIT};
     CLEANUP(curl_slist_free_all_at) struct curl_slist *headers = NULL;
-    if (!upstream_prepare(upstream, visit->tls, path) || !copy_headers(&headers, request) || !set_options(&transfer, headers))
+    if (!upstream_prepare(upstream, visit->tls, path) || !copy_headers(&headers, request) ||
+        !set_options(&transfer, headers))
         return conclude(&transfer, (struct setback){.failure = CURLE_FAILED_INIT});
     return conclude(&transfer, upstream_run(upstream, before_wait, &transfer));
 }

@@ -10,4 +10,5 @@ struct forwarded {
     bool keep_alive;
 };
 
-struct forwarded forward_request(struct upstream *upstream, struct client *client, const struct request *request, const char *path);
+struct forwarded forward_request(struct upstream *upstream, struct client *client,
+                                 const struct request *request, const char *path);

@@ -7,7 +7,8 @@ enum { SIZE_BITS = 24 };
 
 void frame_pack(unsigned char out[FRAME_HEADER_SIZE], struct frame frame)
 {
-    uint32_t words[] = {htobe32(frame.stream), htobe32((uint32_t)frame.kind << SIZE_BITS | (uint32_t)frame.size)};
+    uint32_t words[] = {htobe32(frame.stream),
+                        htobe32((uint32_t)frame.kind << SIZE_BITS | (uint32_t)frame.size)};
     memcpy(out, words, sizeof words);
 }
 

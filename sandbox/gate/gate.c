@@ -49,7 +49,8 @@ static int add_uplink(struct gate_setup *setup, struct error *err)
     setup->extra_cas = buf_take(&cas);
     setup->http_proxy = xstrdup(uplink_proxy("http", "", 0));
     setup->https_proxy = xstrdup(uplink_proxy("https", "", 0));
-    setup->no_proxy = xstrdup(text_or(text_from_environment("no_proxy"), text_from_environment("NO_PROXY")));
+    setup->no_proxy =
+        xstrdup(text_or(text_from_environment("no_proxy"), text_from_environment("NO_PROXY")));
     return 0;
 }
 
@@ -67,13 +68,16 @@ static int gather_real_roots(struct gate *gate, const struct gate_setup *setup, 
 
 static int prepare_setup(struct gate *gate, const struct gate_options *options, struct error *err)
 {
-    const struct gate_setup lent = {*options->policy, options->limits, .canary_port = options->canary_port};
+    const struct gate_setup lent = {*options->policy, options->limits,
+                                    .canary_port = options->canary_port};
     struct gate_setup setup;
     record_copy(&gate_setup_type, &setup, &lent);
-    bool goes_out = !options->canary_port && setup.policy.allow.count + setup.policy.tunnel.count > 0;
+    bool goes_out =
+        !options->canary_port && setup.policy.allow.count + setup.policy.tunnel.count > 0;
     bool ready = greeting_begin(&gate->greeting, options->policy, err) == 0 &&
                  address_list_own(&setup.own_addresses, err) == 0 &&
-                 (!goes_out || add_uplink(&setup, err) == 0) && gather_real_roots(gate, &setup, err) == 0;
+                 (!goes_out || add_uplink(&setup, err) == 0) &&
+                 gather_real_roots(gate, &setup, err) == 0;
     gate->setup = record_to_json(&gate_setup_type, &setup);
     /* That hid the proxy's password, and the gate is the one reader that needs it. */
     json_set_text(gate->setup, "http_proxy", setup.http_proxy);
@@ -90,14 +94,16 @@ static int spawn(struct gate *gate, const char *program, struct error *err)
     gate->control_fd = pair[0];
     cleanup_fd int theirs = pair[1];
     const int fds[] = {PROCESS_NULL, PROCESS_LOG, PROCESS_LOG, [CONTROL_FD] = theirs};
-    const struct process_spec spec = {.argv = (const char *const[]){program, NULL}, .fds = fds, .fd_count = COUNT_OF(fds)};
+    const struct process_spec spec = {
+        .argv = (const char *const[]){program, NULL}, .fds = fds, .fd_count = COUNT_OF(fds)};
     return jail_spawn(&gate->process, &(struct jail){.role = JAIL_GATE}, &spec, err);
 }
 
 int gate_start(struct gate **out, const struct gate_options *options, struct error *err)
 {
     CLEANUP(gate_stop_at) struct gate *gate = xmalloc(sizeof *gate);
-    *gate = (struct gate){.lock = PTHREAD_MUTEX_INITIALIZER, .control_fd = -1, .real_roots.max = 2 * MIB};
+    *gate = (struct gate){
+        .lock = PTHREAD_MUTEX_INITIALIZER, .control_fd = -1, .real_roots.max = 2 * MIB};
     if (prepare_setup(gate, options, err) < 0)
         return -1;
     if (spawn(gate, options->program, err) < 0)
@@ -134,7 +140,8 @@ static int await_start(struct gate *gate, struct error *err)
 {
     cleanup_json json_t *hello = gate->setup ? ask(gate, TAKE(gate->setup), -1) : NULL;
     if (hello) {
-        cleanup_free char *pem = xasprintf("%s%s", text_or(json_text_at(hello, "ca"), ""), buf_text(&gate->real_roots));
+        cleanup_free char *pem =
+            xasprintf("%s%s", text_or(json_text_at(hello, "ca"), ""), buf_text(&gate->real_roots));
         gate->came_up = greeting_trust(&gate->greeting, pem, err) == 0;
         if (!gate->came_up)
             give_up(gate, err);
@@ -148,7 +155,8 @@ static int await_start(struct gate *gate, struct error *err)
 static void collect(struct gate_link *link, const char *verb)
 {
     struct gate *gate = link->gate;
-    cleanup_json json_t *answer = ask(gate, json_pack("{sssI}", "do", verb, "link", (json_int_t)link->id), -1);
+    cleanup_json json_t *answer =
+        ask(gate, json_pack("{sssI}", "do", verb, "link", (json_int_t)link->id), -1);
     CLEANUP(network_log_free) struct network_log records = {0};
     struct error err;
     if (answer && record_from_json(&gate_records_type, &records, answer, &err) < 0)
@@ -190,12 +198,14 @@ bool gate_has_died(struct gate *gate)
     return is_dead(gate);
 }
 
-int gate_verdict(bool *permitted, struct gate *gate, const char *address, bool private, struct error *err)
+int gate_verdict(bool *permitted, struct gate *gate, const char *address, bool private,
+                 struct error *err)
 {
     LOCK_SCOPE(&gate->lock);
     if (await_start(gate, err) < 0)
         return -1;
-    cleanup_json json_t *answer = ask(gate, json_pack("{sssssb}", "do", "verdict", "address", address, "private", private), -1);
+    cleanup_json json_t *answer = ask(
+        gate, json_pack("{sssssb}", "do", "verdict", "address", address, "private", private), -1);
     if (!json_is_boolean(json_at(answer, "permitted")))
         return error_set(err, 0, "the gate gave no verdict on %s", address);
     *permitted = json_true_at(answer, "permitted");
@@ -214,7 +224,8 @@ void gate_stop(struct gate *gate)
     free(gate);
 }
 
-int gate_attach(struct gate_link **out, struct buf *greeting, struct gate *gate, int fd, struct error *err)
+int gate_attach(struct gate_link **out, struct buf *greeting, struct gate *gate, int fd,
+                struct error *err)
 {
     LOCK_SCOPE(&gate->lock);
     struct mark mark;
@@ -229,7 +240,9 @@ int gate_attach(struct gate_link **out, struct buf *greeting, struct gate *gate,
     json_t *bytes = json_array();
     for (size_t i = 0; i < FRAME_MARK_SIZE; i++)
         json_array_append_new(bytes, json_integer(mark.bytes[i]));
-    json_decref(ask(gate, json_pack("{sssIso}", "do", "attach", "link", (json_int_t)link->id, "mark", bytes), fd));
+    json_decref(ask(
+        gate, json_pack("{sssIso}", "do", "attach", "link", (json_int_t)link->id, "mark", bytes),
+        fd));
     *out = link;
     return 0;
 }

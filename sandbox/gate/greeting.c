@@ -59,7 +59,8 @@ static void add_ports(struct buf *ports, const struct entries *entries)
     }
 }
 
-int greeting_begin(struct greeting_parts *out, const struct network_policy *policy, struct error *err)
+int greeting_begin(struct greeting_parts *out, const struct network_policy *policy,
+                   struct error *err)
 {
     *out = (struct greeting_parts){
         .ports.max = GREETING_PORTS_MAX * sizeof(uint16_t),
@@ -72,7 +73,8 @@ int greeting_begin(struct greeting_parts *out, const struct network_policy *poli
     add_ports(&out->ports, &parsed.allow);
     add_ports(&out->ports, &parsed.tunnel);
     if (out->ports.overflowed)
-        return error_set(err, 0, "the network lists name more than %d different ports", GREETING_PORTS_MAX);
+        return error_set(err, 0, "the network lists name more than %d different ports",
+                         GREETING_PORTS_MAX);
     return 0;
 }
 
@@ -123,7 +125,8 @@ int greeting_trust(struct greeting_parts *parts, const char *pem, struct error *
 {
     buf_add_text(&parts->pem, pem);
     if (parts->pem.overflowed || !add_java_store(&parts->java, pem))
-        return error_set(err, 0, "the guest's CA certificates are unreadable, or more than %zu KiB", parts->pem.max / KIB);
+        return error_set(err, 0, "the guest's CA certificates are unreadable, or more than %zu KiB",
+                         parts->pem.max / KIB);
     return 0;
 }
 

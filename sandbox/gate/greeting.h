@@ -13,7 +13,8 @@ struct greeting_parts {
 };
 
 /* Checks the policy, and lists its ports. */
-MUST_CHECK int greeting_begin(struct greeting_parts *out, const struct network_policy *policy, struct error *err);
+MUST_CHECK int greeting_begin(struct greeting_parts *out, const struct network_policy *policy,
+                              struct error *err);
 /* `pem` starts with the run's CA. */
 MUST_CHECK int greeting_trust(struct greeting_parts *parts, const char *pem, struct error *err);
 void greeting_write(struct buf *out, const struct greeting_parts *parts, const struct mark *mark);

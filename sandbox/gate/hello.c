@@ -26,9 +26,12 @@ static bool names_host(SSL *tls, const struct host *host)
         return false;
     size_t list = length - 2;
     size_t name = length - PREFIX_SIZE;
-    const unsigned char prefix[PREFIX_SIZE] = {(unsigned char)(list >> 8), (unsigned char)list, TLSEXT_NAMETYPE_host_name, (unsigned char)(name >> 8), (unsigned char)name};
+    const unsigned char prefix[PREFIX_SIZE] = {(unsigned char)(list >> 8), (unsigned char)list,
+                                               TLSEXT_NAMETYPE_host_name,
+                                               (unsigned char)(name >> 8), (unsigned char)name};
     struct host named = host_parse((const char *)bytes + PREFIX_SIZE, name);
-    return memcmp(bytes, prefix, PREFIX_SIZE) == 0 && named.kind == host->kind && strcmp(named.text, host->text) == 0;
+    return memcmp(bytes, prefix, PREFIX_SIZE) == 0 && named.kind == host->kind &&
+           strcmp(named.text, host->text) == 0;
 }
 
 static int judge(SSL *tls, int *alert, void *argument)
@@ -50,7 +53,8 @@ static bool prepare(struct hello *hello)
     /* OpenSSL shows only the extensions that it knows of. */
     for (size_t i = 0; i < COUNT_OF(hiding_extensions); i++)
         if (!SSL_extension_supported(hiding_extensions[i]) &&
-            !SSL_CTX_add_custom_ext(hello->context, hiding_extensions[i], SSL_EXT_CLIENT_HELLO, NULL, NULL, NULL, NULL, NULL))
+            !SSL_CTX_add_custom_ext(hello->context, hiding_extensions[i], SSL_EXT_CLIENT_HELLO,
+                                    NULL, NULL, NULL, NULL, NULL))
             return false;
     SSL_CTX_set_client_hello_cb(hello->context, judge, hello);
     hello->tls = SSL_new(hello->context);

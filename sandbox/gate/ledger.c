@@ -22,7 +22,10 @@ void ledger_init(struct ledger *ledger, const struct gate_limits *limits)
     *ledger = (struct ledger){
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .limits = settled,
-        .left = {[ALLOWANCE_STREAMS] = settled.streams, [ALLOWANCE_REQUESTS] = settled.requests, [ALLOWANCE_UP] = settled.bytes_up, [ALLOWANCE_DOWN] = settled.bytes_down},
+        .left = {[ALLOWANCE_STREAMS] = settled.streams,
+                 [ALLOWANCE_REQUESTS] = settled.requests,
+                 [ALLOWANCE_UP] = settled.bytes_up,
+                 [ALLOWANCE_DOWN] = settled.bytes_down},
     };
 }
 
@@ -63,7 +66,8 @@ bool ledger_admit_wildcard_name(struct ledger *ledger, const char *name)
     return admit(&ledger->wildcard_names, name, (size_t)ledger->limits.wildcard_names);
 }
 
-bool ledger_note(struct ledger *ledger, struct account *account, const struct network_record *record)
+bool ledger_note(struct ledger *ledger, struct account *account,
+                 const struct network_record *record)
 {
     static char other_hosts[] = LEDGER_OTHER_HOSTS;
     LOCK_SCOPE(&ledger->lock);

@@ -5,7 +5,13 @@
 
 #include <pthread.h>
 
-enum allowance { ALLOWANCE_STREAMS, ALLOWANCE_REQUESTS, ALLOWANCE_UP, ALLOWANCE_DOWN, ALLOWANCE_COUNT };
+enum allowance {
+    ALLOWANCE_STREAMS,
+    ALLOWANCE_REQUESTS,
+    ALLOWANCE_UP,
+    ALLOWANCE_DOWN,
+    ALLOWANCE_COUNT
+};
 
 enum { LEDGER_REFUSED_NAMES_MAX = 256 };
 /* Stands for the refused hosts past that many. */
@@ -35,6 +41,7 @@ void ledger_refund(struct ledger *ledger, enum allowance allowance, size_t amoun
 MUST_CHECK bool ledger_admit_wildcard_name(struct ledger *ledger, const char *name);
 
 /* False once the account is closed: nobody would hear of it, so it must not happen. */
-bool ledger_note(struct ledger *ledger, struct account *account, const struct network_record *record);
+bool ledger_note(struct ledger *ledger, struct account *account,
+                 const struct network_record *record);
 /* Gives the caller what was noted since the last call. */
 struct network_log ledger_take(struct ledger *ledger, struct account *account, bool and_close);

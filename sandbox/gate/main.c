@@ -36,7 +36,8 @@ static json_t *attach(const json_t *order, int *fd)
 {
     struct mark mark;
     for (size_t i = 0; i < FRAME_MARK_SIZE; i++)
-        mark.bytes[i] = (unsigned char)json_integer_value(json_array_get(json_at(order, "mark"), i));
+        mark.bytes[i] =
+            (unsigned char)json_integer_value(json_array_get(json_at(order, "mark"), i));
     struct vm *vm = *list_add(&vms) = xcalloc(1, sizeof *vm);
     vm->id = json_integer_at(order, "link", 0);
     vm->mux = mux_open(fd_take(fd), &mark, &(struct mux_handler){serve, note_violation, free, vm});
@@ -62,8 +63,10 @@ static json_t *take(const json_t *order, bool and_detach)
 
 static json_t *verdict(const json_t *order)
 {
-    enum address_class class = address_classify_text(text_or(json_text_at(order, "address"), ""), &state.setup.own_addresses);
-    return json_pack("{sb}", "permitted", policy_permits_address(class, json_true_at(order, "private")));
+    enum address_class class = address_classify_text(text_or(json_text_at(order, "address"), ""),
+                                                     &state.setup.own_addresses);
+    return json_pack("{sb}", "permitted",
+                     policy_permits_address(class, json_true_at(order, "private")));
 }
 
 static int obey_one(struct error *err)
@@ -73,9 +76,10 @@ static int obey_one(struct error *err)
     if (control_receive(&order, &fd, CONTROL_FD, FOREVER, err) < 0)
         return -1;
     const char *verb = json_text_at(order, "do");
-    cleanup_json json_t *answer = text_equal(verb, "attach")    ? attach(order, &fd)
-                                  : text_equal(verb, "verdict") ? verdict(order)
-                                                                : take(order, text_equal(verb, "detach"));
+    cleanup_json json_t *answer = text_equal(verb, "attach") ? attach(order, &fd)
+                                  : text_equal(verb, "verdict")
+                                      ? verdict(order)
+                                      : take(order, text_equal(verb, "detach"));
     return control_send(CONTROL_FD, answer, -1, FOREVER, err);
 }
 
@@ -85,12 +89,14 @@ static int start(struct error *err)
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
     signal(SIGPIPE, SIG_IGN);
-    /* The resolver must ask for the name that was judged, and for no other under a search domain. */
+    /* The resolver must ask for the name that was judged, and for no other under a search domain.
+     */
     if (setenv("LOCALDOMAIN", ".", 1) < 0 || curl_global_init(CURL_GLOBAL_DEFAULT))
         return error_set(err, 0, "libcurl does not start");
 
     cleanup_json json_t *setup = NULL;
-    if (control_receive(&setup, NULL, CONTROL_FD, FOREVER, err) < 0 || gate_state_init(&state, setup, err) < 0)
+    if (control_receive(&setup, NULL, CONTROL_FD, FOREVER, err) < 0 ||
+        gate_state_init(&state, setup, err) < 0)
         return -1;
     cleanup_free char *pem = ca_pem(&state.terminator.ca);
     cleanup_json json_t *hello = json_pack("{ss}", "ca", pem);

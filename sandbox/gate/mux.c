@@ -73,12 +73,14 @@ static void release(struct mux *mux)
 }
 
 /* Blocks while the VM does not read, which holds up only that VM, and only until mux_close. */
-static bool send_parts(struct mux *mux, const void *head, size_t head_length, const void *body, size_t body_length)
+static bool send_parts(struct mux *mux, const void *head, size_t head_length, const void *body,
+                       size_t body_length)
 {
     struct iovec parts[] = {{(void *)head, head_length}, {(void *)body, body_length}};
     LOCK_SCOPE(&mux->send_lock);
     while (parts[0].iov_len + parts[1].iov_len) {
-        ssize_t sent = sendmsg(mux->fd, &(struct msghdr){.msg_iov = parts, .msg_iovlen = 2}, MSG_NOSIGNAL);
+        ssize_t sent =
+            sendmsg(mux->fd, &(struct msghdr){.msg_iov = parts, .msg_iovlen = 2}, MSG_NOSIGNAL);
         if (sent < 0 && errno != EINTR)
             return false;
         for (size_t i = 0; i < COUNT_OF(parts) && sent > 0; i++) {
@@ -125,7 +127,8 @@ static void *run_stream(void *argument)
 {
     struct stream *stream = argument;
     const struct mux_handler *handler = &stream->mux->handler;
-    handler->serve(handler->context, stream, (const char *)stream->open + 2, stream->open_length - 2, stream->open[0] << 8 | stream->open[1]);
+    handler->serve(handler->context, stream, (const char *)stream->open + 2,
+                   stream->open_length - 2, stream->open[0] << 8 | stream->open[1]);
     close_stream(stream);
     return NULL;
 }
@@ -297,10 +300,12 @@ static bool await_change(const struct stream *stream, struct deadline deadline)
     return !deadline_passed(deadline) && poll(&change, 1, (int)deadline_left_ms(deadline)) != 0;
 }
 
-size_t stream_peek(struct stream *stream, size_t offset, void *bytes, size_t length, struct deadline deadline)
+size_t stream_peek(struct stream *stream, size_t offset, void *bytes, size_t length,
+                   struct deadline deadline)
 {
     for (struct stream_state state; (state = stream_state(stream)).readable <= offset;) {
-        if (state.ended || (stream->outbox.length ? !stream_flush(stream) : !await_change(stream, deadline)))
+        if (state.ended ||
+            (stream->outbox.length ? !stream_flush(stream) : !await_change(stream, deadline)))
             return 0;
     }
     LOCK_SCOPE(&stream->mux->lock);
@@ -347,7 +352,8 @@ bool stream_flush(struct stream *stream)
     while (stream->outbox.length && !stream->aborted) {
         bool gone = stream_state(stream).gone;
         struct frame frame = {stream->id, FRAME_DATA, take_credit(stream, stream->outbox.length)};
-        stream->aborted = gone || !(frame.size ? send_frame(stream->mux, frame, stream->outbox.data) : await_change(stream, deadline));
+        stream->aborted = gone || !(frame.size ? send_frame(stream->mux, frame, stream->outbox.data)
+                                               : await_change(stream, deadline));
         buf_consume(&stream->outbox, frame.size);
     }
     return !stream->aborted;

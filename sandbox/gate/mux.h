@@ -12,7 +12,8 @@ struct stream;
 
 struct mux_handler {
     /* Runs on the stream's thread, which closes the stream afterwards. */
-    void (*serve)(void *context, struct stream *stream, const char *host, size_t host_length, int port);
+    void (*serve)(void *context, struct stream *stream, const char *host, size_t host_length,
+                  int port);
     /* The guest broke the framing, or opened more streams than one VM can have. */
     void (*on_violation)(void *context);
     /* The last call, once the mux is closed and every stream has ended. */
@@ -43,7 +44,8 @@ int stream_wake_fd(const struct stream *stream);
 
 /* Copies up to `length` bytes from `offset` on, waiting for the first, and leaves them unread.
  * Returns their count: 0 at the end of the stream or the deadline. Flushes before it waits. */
-size_t stream_peek(struct stream *stream, size_t offset, void *bytes, size_t length, struct deadline deadline);
+size_t stream_peek(struct stream *stream, size_t offset, void *bytes, size_t length,
+                   struct deadline deadline);
 void stream_skip(struct stream *stream, size_t length);
 size_t stream_read(struct stream *stream, void *bytes, size_t length, struct deadline deadline);
 

@@ -2,7 +2,8 @@
 
 #include <stdlib.h>
 
-static int parse_list(struct entries *out, const char *key, const struct strings *list, struct error *err)
+static int parse_list(struct entries *out, const char *key, const struct strings *list,
+                      struct error *err)
 {
     list_each (text, list)
         if (entry_parse(list_add(out), *text, err) < 0)

@@ -24,7 +24,8 @@ struct grant {
     bool by_wildcard; /* no entry names the host itself */
 };
 
-MUST_CHECK int policy_parse(struct policy *out, const struct network_policy *lists, struct error *err);
+MUST_CHECK int policy_parse(struct policy *out, const struct network_policy *lists,
+                            struct error *err);
 void policy_free(struct policy *policy);
 #define cleanup_policy CLEANUP(policy_free)
 

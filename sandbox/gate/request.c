@@ -53,7 +53,8 @@ static void *on_target(void *argument, const char *target, struct MHD_Connection
     return NULL;
 }
 
-static enum MHD_Result on_header(void *argument, enum MHD_ValueKind kind, const char *name, const char *value)
+static enum MHD_Result on_header(void *argument, enum MHD_ValueKind kind, const char *name,
+                                 const char *value)
 {
     (void)kind;
     struct request *request = argument;
@@ -64,7 +65,10 @@ static enum MHD_Result on_header(void *argument, enum MHD_ValueKind kind, const 
 }
 
 /* Called with the head, then with each piece of the body, then once more. */
-static enum MHD_Result on_progress(void *argument, struct MHD_Connection *connection, const char *decoded_path, const char *method, const char *version, const char *piece, size_t *piece_size, void **state)
+static enum MHD_Result on_progress(void *argument, struct MHD_Connection *connection,
+                                   const char *decoded_path, const char *method,
+                                   const char *version, const char *piece, size_t *piece_size,
+                                   void **state)
 {
     (void)decoded_path;
     struct request_reader *reader = argument;
@@ -74,7 +78,8 @@ static enum MHD_Result on_progress(void *argument, struct MHD_Connection *connec
         request->method = xstrdup(method);
         request->target = reader->target ? TAKE(reader->target) : xstrdup("");
         request->is_http_1_0 = strcmp(version, MHD_HTTP_VERSION_1_0) == 0;
-        request->head_size = strlen(method) + strlen(request->target) + strlen("  HTTP/1.1\r\n\r\n");
+        request->head_size =
+            strlen(method) + strlen(request->target) + strlen("  HTTP/1.1\r\n\r\n");
         request->body.max = REQUEST_BODY_MAX;
         MHD_get_connection_values(connection, MHD_HEADER_KIND, on_header, request);
         return MHD_YES;
@@ -100,9 +105,10 @@ struct request_reader *request_reader_new(struct client *client)
     struct request_reader *reader = xcalloc(1, sizeof *reader);
     reader->client = client;
     reader->feed_fd = pair[0];
-    reader->parser = MHD_start_daemon(MHD_USE_NO_LISTEN_SOCKET | MHD_USE_EPOLL, 0, NULL, NULL, on_progress, reader,
-                                      MHD_OPTION_URI_LOG_CALLBACK, on_target, reader,
-                                      MHD_OPTION_CONNECTION_MEMORY_LIMIT, PARSER_MEMORY, MHD_OPTION_END);
+    reader->parser =
+        MHD_start_daemon(MHD_USE_NO_LISTEN_SOCKET | MHD_USE_EPOLL, 0, NULL, NULL, on_progress,
+                         reader, MHD_OPTION_URI_LOG_CALLBACK, on_target, reader,
+                         MHD_OPTION_CONNECTION_MEMORY_LIMIT, PARSER_MEMORY, MHD_OPTION_END);
     const struct sockaddr unnamed = {.sa_family = AF_UNIX};
     if (!reader->parser)
         close(pair[1]);
@@ -149,13 +155,15 @@ static enum request_status feed(struct request_reader *reader, struct deadline d
     return REQUEST_READY;
 }
 
-enum request_status request_read_head(struct request_reader *reader, const struct request **out, struct deadline deadline)
+enum request_status request_read_head(struct request_reader *reader, const struct request **out,
+                                      struct deadline deadline)
 {
     if (reader->lent) {
         if (!reader->queue.items[0]->complete)
             return REQUEST_NONE;
         request_free(reader->queue.items[0]);
-        memmove(reader->queue.items, reader->queue.items + 1, --reader->queue.count * sizeof(struct request *));
+        memmove(reader->queue.items, reader->queue.items + 1,
+                --reader->queue.count * sizeof(struct request *));
         reader->lent = false;
     }
     while (reader->queue.count == 0) {
@@ -167,7 +175,8 @@ enum request_status request_read_head(struct request_reader *reader, const struc
     }
     reader->lent = true;
     *out = reader->queue.items[0];
-    bool fits = (*out)->head_size <= REQUEST_HEAD_MAX && (*out)->headers.count <= REQUEST_HEADERS_MAX;
+    bool fits =
+        (*out)->head_size <= REQUEST_HEAD_MAX && (*out)->headers.count <= REQUEST_HEADERS_MAX;
     return fits ? REQUEST_READY : REQUEST_TOO_LARGE;
 }
 

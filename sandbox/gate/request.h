@@ -37,7 +37,8 @@ struct request_reader;
 /* NULL if descriptors ran out. */
 struct request_reader *request_reader_new(struct client *client);
 /* Waits for the next request's head, and lends the request until the next call. */
-enum request_status request_read_head(struct request_reader *reader, const struct request **out, struct deadline deadline);
+enum request_status request_read_head(struct request_reader *reader, const struct request **out,
+                                      struct deadline deadline);
 /* Waits for the rest of it. */
 enum request_status request_read_body(struct request_reader *reader, struct deadline deadline);
 void request_reader_free(struct request_reader *reader);

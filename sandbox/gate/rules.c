@@ -8,7 +8,9 @@
 
 #define HOP_BY_HOP "connection,keep-alive,te,trailer,transfer-encoding,upgrade,content-length"
 /* The gate sets Host. The others can send a request to another site behind the same front. */
-#define ROUTING "host,expect,forwarded,x-forwarded-host,x-forwarded-server,x-host,x-original-host,x-original-url,x-rewrite-url"
+#define ROUTING                                                                                    \
+    "host,expect,forwarded,x-forwarded-host,x-forwarded-server,x-host,x-original-host,x-original-" \
+    "url,x-rewrite-url"
 /* Each turns a GET into something else. */
 #define METHOD_CHANGING "upgrade,x-http-method,x-http-method-override,x-method-override"
 
@@ -65,17 +67,19 @@ bool rules_expect_body(const struct request *request)
 {
     list_each (header, &request->headers)
         if (strcasecmp(header->name, "transfer-encoding") == 0 ||
-            (strcasecmp(header->name, "content-length") == 0 && header->value[strspn(header->value, "0 \t")]))
+            (strcasecmp(header->name, "content-length") == 0 &&
+             header->value[strspn(header->value, "0 \t")]))
             return true;
     return false;
 }
 
-static bool names_destination(const char *authority, size_t length, const struct host *host, int port)
+static bool names_destination(const char *authority, size_t length, const struct host *host,
+                              int port)
 {
     struct host named;
     int named_port;
-    return authority_parse(&named, &named_port, authority, length) && strcmp(named.text, host->text) == 0 &&
-           (named_port == 0 || named_port == port);
+    return authority_parse(&named, &named_port, authority, length) &&
+           strcmp(named.text, host->text) == 0 && (named_port == 0 || named_port == port);
 }
 
 /* The path and query, or NULL if the target is an absolute URL for somewhere else. */
@@ -110,7 +114,8 @@ static bool is_git_fetch(const char *path)
     return text_ends_with(path, "/git-upload-pack") && !strpbrk(path, "?;\\");
 }
 
-const char *rules_judge(const struct request *request, const struct host *host, int port, bool tls, const char **path)
+const char *rules_judge(const struct request *request, const struct host *host, int port, bool tls,
+                        const char **path)
 {
     bool reads = strcmp(request->method, "GET") == 0 || strcmp(request->method, "HEAD") == 0;
     bool posts = strcmp(request->method, "POST") == 0;
@@ -118,7 +123,8 @@ const char *rules_judge(const struct request *request, const struct host *host, 
     list_each (header, &request->headers) {
         if (!rules_header_is_clean(header->name, header->value))
             return REASON_MALFORMED;
-        if (strcasecmp(header->name, "host") == 0 && !names_destination(header->value, strlen(header->value), host, port))
+        if (strcasecmp(header->name, "host") == 0 &&
+            !names_destination(header->value, strlen(header->value), host, port))
             return REASON_HOST;
         changes_method |= is_among(METHOD_CHANGING, header->name);
     }

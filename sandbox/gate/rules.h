@@ -4,7 +4,8 @@
 #include "sandbox/gate/request.h"
 
 /* Returns NULL and sets `*path` to the part of the target to ask for, or a REASON_ to refuse. */
-const char *rules_judge(const struct request *request, const struct host *host, int port, bool tls, const char **path);
+const char *rules_judge(const struct request *request, const struct host *host, int port, bool tls,
+                        const char **path);
 bool rules_expect_body(const struct request *request);
 
 /* `connection` is the message's Connection header, or NULL. Neither passes Content-Length. */

@@ -23,8 +23,11 @@ static char *explain(const struct visit *visit, struct setback setback)
     /* Only libcurl's fixed texts: its detailed ones can quote the proxy's URL. */
     if (!setback.refusal)
         return xasprintf("Glovebox allows %s, but could not fetch from it: %s.\n", where,
-                         setback.failure == CURLE_WRITE_ERROR ? "the reply was unusable, or the proxy wants a login" : curl_easy_strerror(setback.failure));
-    struct network_record record = {.host = (char *)visit->host.text, .port = visit->port, .reason = (char *)setback.refusal};
+                         setback.failure == CURLE_WRITE_ERROR
+                             ? "the reply was unusable, or the proxy wants a login"
+                             : curl_easy_strerror(setback.failure));
+    struct network_record record = {
+        .host = (char *)visit->host.text, .port = visit->port, .reason = (char *)setback.refusal};
     cleanup_free char *remedy = network_remedy(&record);
     return xasprintf("Glovebox refused a request to %s (%s): %s\n", where, setback.refusal, remedy);
 }
@@ -37,7 +40,8 @@ static void note_setback(const struct visit *visit, struct setback setback)
         visit_note_traffic(visit, REASON_UPSTREAM, 1, 0, 0);
 }
 
-static void answer_setback(const struct visit *visit, struct client *client, const struct request *request, struct setback setback)
+static void answer_setback(const struct visit *visit, struct client *client,
+                           const struct request *request, struct setback setback)
 {
     cleanup_free char *body = explain(visit, setback);
     cleanup_buf struct buf reply = {.max = 8 * KIB};
@@ -45,12 +49,15 @@ static void answer_setback(const struct visit *visit, struct client *client, con
     if (text_equal(setback.refusal, REASON_MALFORMED))
         buf_add_text(&reply, "HTTP/1.1 400 Bad Request\r\n");
     else if (setback.refusal)
-        buf_printf(&reply, "HTTP/1.1 403 Forbidden by Glovebox (%s)\r\nx-deny-reason: %s\r\n", setback.refusal, setback.refusal);
+        buf_printf(&reply, "HTTP/1.1 403 Forbidden by Glovebox (%s)\r\nx-deny-reason: %s\r\n",
+                   setback.refusal, setback.refusal);
     else if (setback.failure == CURLE_OPERATION_TIMEDOUT)
         buf_add_text(&reply, "HTTP/1.1 504 Gateway Timeout\r\n");
     else
         buf_add_text(&reply, "HTTP/1.1 502 Bad Gateway\r\n");
-    buf_printf(&reply, "Content-Type: text/plain\r\nContent-Length: %zu\r\nConnection: close\r\n\r\n", strlen(body));
+    buf_printf(&reply,
+               "Content-Type: text/plain\r\nContent-Length: %zu\r\nConnection: close\r\n\r\n",
+               strlen(body));
     if (!request || strcmp(request->method, "HEAD") != 0)
         buf_add_text(&reply, body);
     client_write(client, reply.data, reply.length);
@@ -58,11 +65,14 @@ static void answer_setback(const struct visit *visit, struct client *client, con
 
 static const char *refusal_for(enum request_status status)
 {
-    return status == REQUEST_READY ? NULL : status == REQUEST_TOO_LARGE ? REASON_LIMIT : REASON_MALFORMED;
+    return status == REQUEST_READY       ? NULL
+           : status == REQUEST_TOO_LARGE ? REASON_LIMIT
+                                         : REASON_MALFORMED;
 }
 
 /* Returns whether the connection goes on. */
-static bool serve_request(struct upstream *upstream, struct client *client, struct request_reader *reader)
+static bool serve_request(struct upstream *upstream, struct client *client,
+                          struct request_reader *reader)
 {
     static const char go_on[] = "HTTP/1.1 100 Continue\r\n\r\n";
     const struct visit *visit = upstream->visit;
@@ -75,7 +85,8 @@ static bool serve_request(struct upstream *upstream, struct client *client, stru
     const char *refusal = refusal_for(status);
     if (!refusal)
         refusal = rules_judge(request, &visit->host, visit->port, visit->tls, &path);
-    if (!refusal && !request->complete && rules_list_holds(request_header(request, "expect"), "100-continue"))
+    if (!refusal && !request->complete &&
+        rules_list_holds(request_header(request, "expect"), "100-continue"))
         client_write(client, go_on, strlen(go_on));
     if (!refusal)
         refusal = refusal_for(request_read_body(reader, visit_idle_deadline(visit)));
@@ -94,7 +105,8 @@ static bool serve_request(struct upstream *upstream, struct client *client, stru
 static void serve_downloads(const struct visit *visit)
 {
     cleanup_client struct client client = {.stream = visit->stream, .host = &visit->host};
-    if (visit->tls && !client_accept_tls(&client, &visit->state->terminator, visit_idle_deadline(visit))) {
+    if (visit->tls &&
+        !client_accept_tls(&client, &visit->state->terminator, visit_idle_deadline(visit))) {
         visit_note_refusal(visit, REASON_MALFORMED);
         return;
     }
@@ -109,7 +121,8 @@ static void serve_downloads(const struct visit *visit)
 /* Speaks just enough TLS and HTTP for the client to read why it gets no further. */
 static void turn_away(const struct visit *visit, struct setback setback)
 {
-    struct deadline deadline = deadline_earlier(visit_idle_deadline(visit), deadline_in(REFUSAL_PATIENCE_MS));
+    struct deadline deadline =
+        deadline_earlier(visit_idle_deadline(visit), deadline_in(REFUSAL_PATIENCE_MS));
     cleanup_client struct client client = {.stream = visit->stream, .host = &visit->host};
     if (visit->tls && !client_accept_tls(&client, &visit->state->terminator, deadline))
         return;
@@ -126,7 +139,9 @@ static const char *judge_destination(const struct visit *visit)
         return policy_refusal(&visit->host);
     /* A proxy would hide a literal from the check at connect time. */
     if (visit->host.kind == HOST_ADDRESS &&
-        !policy_permits_address(address_classify_text(visit->host.text, &state->setup.own_addresses), visit->grant.private))
+        !policy_permits_address(
+            address_classify_text(visit->host.text, &state->setup.own_addresses),
+            visit->grant.private))
         return REASON_ADDRESS;
     if (visit->grant.by_wildcard && !ledger_admit_wildcard_name(&state->ledger, visit->host.text))
         return REASON_LIMIT;
@@ -158,7 +173,8 @@ static void serve_visit(struct visit *visit, const char *refusal)
         turn_away(visit, setback);
 }
 
-void serve_stream(struct gate_state *state, struct account *account, struct stream *stream, const char *host, size_t host_length, int port)
+void serve_stream(struct gate_state *state, struct account *account, struct stream *stream,
+                  const char *host, size_t host_length, int port)
 {
     struct visit visit = {state, account, stream, host_parse(host, host_length), port, {0}, false};
     visit.grant = policy_grant(&state->policy, &visit.host, port);

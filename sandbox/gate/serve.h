@@ -4,4 +4,5 @@
 #include "sandbox/gate/visit.h"
 
 /* `host` is whatever bytes the guest sent. */
-void serve_stream(struct gate_state *state, struct account *account, struct stream *stream, const char *host, size_t host_length, int port);
+void serve_stream(struct gate_state *state, struct account *account, struct stream *stream,
+                  const char *host, size_t host_length, int port);

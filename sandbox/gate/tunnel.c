@@ -21,7 +21,8 @@ static bool hello_is_good(struct tunnel *tunnel)
     CLEANUP(hello_free_at) struct hello *hello = hello_new(&visit->host);
     struct deadline deadline = visit_idle_deadline(visit);
     enum hello_verdict verdict = HELLO_INCOMPLETE;
-    for (size_t seen = 0, got = 1; verdict == HELLO_INCOMPLETE && got && seen < HELLO_MAX; seen += got) {
+    for (size_t seen = 0, got = 1; verdict == HELLO_INCOMPLETE && got && seen < HELLO_MAX;
+         seen += got) {
         got = stream_peek(visit->stream, seen, tunnel->piece, HELLO_MAX - seen, deadline);
         verdict = hello_feed(hello, tunnel->piece, got);
     }
@@ -33,7 +34,8 @@ static struct setback connect_server(struct tunnel *tunnel)
     struct upstream *upstream = &tunnel->upstream;
     if (!visit_spend(tunnel->visit, ALLOWANCE_REQUESTS, 1))
         return (struct setback){.refusal = REASON_LIMIT};
-    if (!upstream_prepare(upstream, false, "/") || curl_easy_setopt(upstream->easy, CURLOPT_CONNECT_ONLY, 1L) ||
+    if (!upstream_prepare(upstream, false, "/") ||
+        curl_easy_setopt(upstream->easy, CURLOPT_CONNECT_ONLY, 1L) ||
         curl_easy_setopt(upstream->easy, CURLOPT_HTTPPROXYTUNNEL, 1L))
         return (struct setback){.failure = CURLE_FAILED_INIT};
     struct setback setback = upstream_run(upstream, NULL, NULL);
@@ -69,7 +71,8 @@ static bool move_up(struct tunnel *tunnel, struct stream_state guest)
     CURLcode code = curl_easy_send(tunnel->upstream.easy, tunnel->piece, length, &sent);
     ledger_refund(&visit->state->ledger, ALLOWANCE_UP, length - sent);
     stream_skip(visit->stream, sent);
-    tunnel->broken |= (code && code != CURLE_AGAIN) || !visit_note_traffic(visit, tunnel->upstream.note, 0, sent, 0);
+    tunnel->broken |= (code && code != CURLE_AGAIN) ||
+                      !visit_note_traffic(visit, tunnel->upstream.note, 0, sent, 0);
     return sent > 0;
 }
 
@@ -79,14 +82,16 @@ static bool move_down(struct tunnel *tunnel, struct stream_state guest)
     size_t got = 0;
     if (tunnel->server_ended || !guest.writable)
         return false;
-    CURLcode code = curl_easy_recv(tunnel->upstream.easy, tunnel->piece, SMALLER(guest.writable, PIECE_SIZE), &got);
+    CURLcode code = curl_easy_recv(tunnel->upstream.easy, tunnel->piece,
+                                   SMALLER(guest.writable, PIECE_SIZE), &got);
     tunnel->broken |= code && code != CURLE_AGAIN;
     if (code || !spend(tunnel, ALLOWANCE_DOWN, got))
         return false;
     tunnel->server_ended = got == 0;
     if (tunnel->server_ended)
         stream_end(visit->stream);
-    tunnel->broken |= !visit_note_traffic(visit, tunnel->upstream.note, 0, 0, got) || !stream_write(visit->stream, tunnel->piece, got);
+    tunnel->broken |= !visit_note_traffic(visit, tunnel->upstream.note, 0, 0, got) ||
+                      !stream_write(visit->stream, tunnel->piece, got);
     return true;
 }
 
@@ -104,10 +109,13 @@ static void carry(struct tunnel *tunnel)
         }
         stream_flush(stream);
         guest = stream_state(stream);
-        if (tunnel->broken || guest.gone || (guest.ended && !guest.readable && !tunnel->guest_ended))
+        if (tunnel->broken || guest.gone ||
+            (guest.ended && !guest.readable && !tunnel->guest_ended))
             continue;
-        short events = (short)((guest.readable ? POLLOUT : 0) | (guest.writable && !tunnel->server_ended ? POLLIN : 0));
-        struct pollfd fds[] = {{.fd = events ? tunnel->socket : -1, .events = events}, {.fd = stream_wake_fd(stream), .events = POLLIN}};
+        short events = (short)((guest.readable ? POLLOUT : 0) |
+                               (guest.writable && !tunnel->server_ended ? POLLIN : 0));
+        struct pollfd fds[] = {{.fd = events ? tunnel->socket : -1, .events = events},
+                               {.fd = stream_wake_fd(stream), .events = POLLIN}};
         poll(fds, COUNT_OF(fds), (int)deadline_left_ms(idle));
     }
     if (tunnel->broken && stream_flush(stream))
@@ -123,7 +131,8 @@ struct setback tunnel_serve(const struct visit *visit)
         return (struct setback){0};
     }
     struct setback setback = connect_server(tunnel);
-    if (!setback.refusal && !setback.failure && visit_note_traffic(visit, tunnel->upstream.note, 1, 0, 0))
+    if (!setback.refusal && !setback.failure &&
+        visit_note_traffic(visit, tunnel->upstream.note, 1, 0, 0))
         carry(tunnel);
     upstream_close(&tunnel->upstream);
     return setback;

@@ -35,13 +35,15 @@ static CURLcode use_roots(CURL *easy, void *tls_context, void *state)
 {
     (void)easy;
     X509_STORE *roots = trusted_roots(state);
-    return roots && SSL_CTX_set1_verify_cert_store(tls_context, roots) ? CURLE_OK : CURLE_SSL_CACERT_BADFILE;
+    return roots && SSL_CTX_set1_verify_cert_store(tls_context, roots) ? CURLE_OK
+                                                                       : CURLE_SSL_CACERT_BADFILE;
 }
 
 static bool is_canary(const struct sockaddr *address, int64_t port)
 {
     const struct sockaddr_in *ipv4 = (const struct sockaddr_in *)address;
-    return address->sa_family == AF_INET && ipv4->sin_addr.s_addr == htonl(INADDR_LOOPBACK) && ntohs(ipv4->sin_port) == port;
+    return address->sa_family == AF_INET && ipv4->sin_addr.s_addr == htonl(INADDR_LOOPBACK) &&
+           ntohs(ipv4->sin_port) == port;
 }
 
 /* libcurl calls this with each address that it is about to try, so no second lookup can differ. */
@@ -51,7 +53,8 @@ static curl_socket_t open_socket(void *argument, curlsocktype purpose, struct cu
     struct upstream *upstream = argument;
     const struct gate_setup *setup = &upstream->visit->state->setup;
     bool to_proxy = upstream->note != NULL;
-    if (!to_proxy && !policy_permits_address(address_classify(&to->addr, &setup->own_addresses), upstream->visit->grant.private)) {
+    if (!to_proxy && !policy_permits_address(address_classify(&to->addr, &setup->own_addresses),
+                                             upstream->visit->grant.private)) {
         upstream->refusal = REASON_ADDRESS;
         return CURL_SOCKET_BAD;
     }
@@ -120,7 +123,8 @@ bool upstream_prepare(struct upstream *upstream, bool tls, const char *path)
            !curl_easy_setopt(easy, CURLOPT_PROXY_CAINFO, NULL) &&
            !curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L) &&
            !curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, RECEIVE_SIZE) &&
-           !curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, (long)visit->state->ledger.limits.connect_ms) &&
+           !curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS,
+                             (long)visit->state->ledger.limits.connect_ms) &&
            (!visit->state->setup.canary_port || seal(upstream));
 }
 
@@ -132,7 +136,8 @@ static CURLcode drive(struct upstream *upstream, void (*before_wait)(void *), vo
         struct curl_waitfd guest = {.fd = stream_wake_fd(stream), .events = CURL_WAIT_POLLIN};
         if (stream_state(stream).gone)
             return CURLE_ABORTED_BY_CALLBACK;
-        if (curl_multi_poll(upstream->multi, &guest, 1, timeout_ms, &ready) || curl_multi_perform(upstream->multi, &running))
+        if (curl_multi_poll(upstream->multi, &guest, 1, timeout_ms, &ready) ||
+            curl_multi_perform(upstream->multi, &running))
             return CURLE_FAILED_INIT;
         if (!running) {
             const CURLMsg *done = curl_multi_info_read(upstream->multi, &queued);

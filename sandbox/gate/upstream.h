@@ -17,7 +17,8 @@ struct upstream {
     struct deadline idle; /* move it on at each sign of life */
 };
 
-/* Why a visit or a request got no further: a REASON_, or else a failure that is not our decision. */
+/* Why a visit or a request got no further: a REASON_, or else a failure that is not our decision.
+ */
 struct setback {
     const char *refusal;
     CURLcode failure;
@@ -25,7 +26,8 @@ struct setback {
 
 /* Sets `upstream->easy` up for one transfer of `path`; the caller adds its own options. */
 MUST_CHECK bool upstream_prepare(struct upstream *upstream, bool tls, const char *path);
-/* Runs the transfer, calling `before_wait` (if not NULL) whenever the server has nothing more yet. */
+/* Runs the transfer, calling `before_wait` (if not NULL) whenever the server has nothing more yet.
+ */
 struct setback upstream_run(struct upstream *upstream, void (*before_wait)(void *), void *context);
 void upstream_close(struct upstream *upstream);
 #define cleanup_upstream CLEANUP(upstream_close)

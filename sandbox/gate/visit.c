@@ -40,9 +40,15 @@ void visit_note_refusal(const struct visit *visit, const char *reason)
     add_record(visit, (struct network_record){.requests = 1}, reason);
 }
 
-bool visit_note_traffic(const struct visit *visit, const char *note, size_t requests, size_t up, size_t down)
+bool visit_note_traffic(const struct visit *visit, const char *note, size_t requests, size_t up,
+                        size_t down)
 {
-    return add_record(visit, (struct network_record){.allowed = true, .requests = (int64_t)requests, .bytes_up = (int64_t)up, .bytes_down = (int64_t)down}, note);
+    return add_record(visit,
+                      (struct network_record){.allowed = true,
+                                              .requests = (int64_t)requests,
+                                              .bytes_up = (int64_t)up,
+                                              .bytes_down = (int64_t)down},
+                      note);
 }
 
 bool visit_spend(const struct visit *visit, enum allowance allowance, size_t amount)

@@ -33,5 +33,6 @@ struct deadline visit_idle_deadline(const struct visit *visit);
 /* Records one request that was not let through. */
 void visit_note_refusal(const struct visit *visit, const char *reason);
 /* Records allowed traffic. `note` may be NULL. False once the VM is detached. */
-bool visit_note_traffic(const struct visit *visit, const char *note, size_t requests, size_t up, size_t down);
+bool visit_note_traffic(const struct visit *visit, const char *note, size_t requests, size_t up,
+                        size_t down);
 MUST_CHECK bool visit_spend(const struct visit *visit, enum allowance allowance, size_t amount);

@@ -23,8 +23,14 @@ static int route_all(unsigned char family, struct error *err)
         struct rtattr attribute;
         int device;
     } request = {
-        .header = {.nlmsg_len = sizeof request, .nlmsg_type = RTM_NEWROUTE, .nlmsg_flags = NLM_F_REQUEST | NLM_F_CREATE | NLM_F_ACK},
-        .route = {.rtm_family = family, .rtm_table = RT_TABLE_LOCAL, .rtm_protocol = RTPROT_BOOT, .rtm_scope = RT_SCOPE_HOST, .rtm_type = RTN_LOCAL},
+        .header = {.nlmsg_len = sizeof request,
+                   .nlmsg_type = RTM_NEWROUTE,
+                   .nlmsg_flags = NLM_F_REQUEST | NLM_F_CREATE | NLM_F_ACK},
+        .route = {.rtm_family = family,
+                  .rtm_table = RT_TABLE_LOCAL,
+                  .rtm_protocol = RTPROT_BOOT,
+                  .rtm_scope = RT_SCOPE_HOST,
+                  .rtm_type = RTN_LOCAL},
         .attribute = {.rta_len = RTA_LENGTH(sizeof(int)), .rta_type = RTA_OIF},
         .device = LOOPBACK_INDEX,
     };
@@ -33,7 +39,8 @@ static int route_all(unsigned char family, struct error *err)
         struct nlmsgerr result;
     } reply;
     cleanup_fd int fd = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_ROUTE);
-    if (fd < 0 || send(fd, &request, sizeof request, 0) < 0 || recv(fd, &reply, sizeof reply, 0) < 0)
+    if (fd < 0 || send(fd, &request, sizeof request, 0) < 0 ||
+        recv(fd, &reply, sizeof reply, 0) < 0)
         return error_set(err, errno, "ask for a route");
     return reply.result.error ? error_set(err, -reply.result.error, "add a route") : 0;
 }
@@ -68,7 +75,8 @@ int loopback_listen(uint16_t port, struct error *err)
     if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) < 0 ||
         setsockopt(fd, IPPROTO_IP, IP_FREEBIND, &on, sizeof on) < 0 ||
         setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on) < 0 ||
-        (has_ipv6 ? bind(fd, (struct sockaddr *)&both, sizeof both) : bind(fd, (struct sockaddr *)&ipv4, sizeof ipv4)) < 0 ||
+        (has_ipv6 ? bind(fd, (struct sockaddr *)&both, sizeof both)
+                  : bind(fd, (struct sockaddr *)&ipv4, sizeof ipv4)) < 0 ||
         listen(fd, BACKLOG) < 0)
         return error_set(err, errno, "listen on port %u", port);
     return fd_take(&fd);
@@ -76,7 +84,9 @@ int loopback_listen(uint16_t port, struct error *err)
 
 int loopback_bind_resolver(struct error *err)
 {
-    struct sockaddr_in address = {.sin_family = AF_INET, .sin_port = htons(NS_DEFAULTPORT), .sin_addr = {inet_addr(RESOLVER_ADDRESS)}};
+    struct sockaddr_in address = {.sin_family = AF_INET,
+                                  .sin_port = htons(NS_DEFAULTPORT),
+                                  .sin_addr = {inet_addr(RESOLVER_ADDRESS)}};
     cleanup_fd int fd = socket(AF_INET, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     if (fd < 0 || bind(fd, (struct sockaddr *)&address, sizeof address) < 0)
         return error_set(err, errno, "start the resolver");

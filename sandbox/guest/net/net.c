@@ -17,9 +17,10 @@
 #define PEM_END "-----END CERTIFICATE-----\n"
 
 const char *const net_environment[] = {
-    "SSL_CERT_FILE=" BUNDLE,  "NODE_EXTRA_CA_CERTS=" BUNDLE, "PIP_CERT=" BUNDLE,
-    "REQUESTS_CA_BUNDLE=" BUNDLE, "CARGO_HTTP_CAINFO=" BUNDLE,   "CURL_CA_BUNDLE=" BUNDLE,
-    "GIT_SSL_CAINFO=" BUNDLE, NULL,
+    "SSL_CERT_FILE=" BUNDLE,     "NODE_EXTRA_CA_CERTS=" BUNDLE,
+    "PIP_CERT=" BUNDLE,          "REQUESTS_CA_BUNDLE=" BUNDLE,
+    "CARGO_HTTP_CAINFO=" BUNDLE, "CURL_CA_BUNDLE=" BUNDLE,
+    "GIT_SSL_CAINFO=" BUNDLE,    NULL,
 };
 
 int net_start(struct error *err)
@@ -50,7 +51,8 @@ static int put_file(const char *path, const void *bytes, size_t length, struct e
 }
 
 /* Writes `name` in each folder that matches `pattern` and exists. */
-static int put_where_found(const char *pattern, const char *name, const void *bytes, size_t length, struct error *err)
+static int put_where_found(const char *pattern, const char *name, const void *bytes, size_t length,
+                           struct error *err)
 {
     glob_t found = {0};
     int result = 0;
@@ -78,15 +80,17 @@ static int write_files(const struct welcome *welcome, struct error *err)
         put_where_found("/etc/pki/tls/certs/", "ca-bundle.crt", pem, pem_length, err) < 0)
         return -1;
     /* Java prefers this file to cacerts. */
-    return put_where_found("{/usr/lib/jvm/*,/opt/java/*,/usr/java/*,/usr/local/openjdk*}/{,jre/}lib/security/",
-                           "jssecacerts", welcome->java, welcome->head.java_length, err);
+    return put_where_found(
+        "{/usr/lib/jvm/*,/opt/java/*,/usr/java/*,/usr/local/openjdk*}/{,jre/}lib/security/",
+        "jssecacerts", welcome->java, welcome->head.java_length, err);
 }
 
 int net_attach(int egress_fd, const void *greeting, size_t length, struct error *err)
 {
     static bool files_written; /* a clone has them from the VM that it was frozen from */
     struct welcome welcome;
-    if (welcome_parse(&welcome, greeting, length, err) < 0 || service_attach(egress_fd, &welcome, err) < 0)
+    if (welcome_parse(&welcome, greeting, length, err) < 0 ||
+        service_attach(egress_fd, &welcome, err) < 0)
         return -1;
     if (!files_written && write_files(&welcome, err) < 0)
         return -1;

@@ -54,7 +54,8 @@ struct relay *relay_new(void)
     return relay;
 }
 
-static void queue_frame(struct relay *relay, const struct connection *connection, enum frame_kind kind, size_t size)
+static void queue_frame(struct relay *relay, const struct connection *connection,
+                        enum frame_kind kind, size_t size)
 {
     unsigned char header[FRAME_HEADER_SIZE];
     if (connection->gate_closed)
@@ -136,7 +137,8 @@ static struct connection *find(struct relay *relay, uint32_t id)
 {
     size_t slot = id % RELAY_STREAMS_MAX;
     struct connection *connection = &relay->connections[slot];
-    return slot < relay->slots_used && connection->fd >= 0 && connection->id == id ? connection : NULL;
+    return slot < relay->slots_used && connection->fd >= 0 && connection->id == id ? connection
+                                                                                   : NULL;
 }
 
 /* Passes on the gate's end once the backlog is out, and lets go when both sides are done. */
@@ -151,7 +153,8 @@ static void settle(struct relay *relay, struct connection *connection)
 }
 
 /* Returns how much the client took, or -1 after abandoning it. */
-static ssize_t send_to_client(struct relay *relay, struct connection *connection, const void *bytes, size_t length)
+static ssize_t send_to_client(struct relay *relay, struct connection *connection, const void *bytes,
+                              size_t length)
 {
     ssize_t sent = send(connection->fd, bytes, length, MSG_NOSIGNAL);
     if (sent < 0 && errno == EAGAIN)
@@ -173,7 +176,8 @@ static void deliver(struct relay *relay, const unsigned char *bytes, size_t leng
     struct connection *connection = find(relay, relay->frame.stream);
     if (!connection)
         return;
-    ssize_t sent = connection->backlog.length ? 0 : send_to_client(relay, connection, bytes, length);
+    ssize_t sent =
+        connection->backlog.length ? 0 : send_to_client(relay, connection, bytes, length);
     if (sent < 0 || (size_t)sent == length)
         return;
     buf_add(&connection->backlog, bytes + sent, length - (size_t)sent);
@@ -250,7 +254,8 @@ static void write_gate(struct relay *relay)
 {
     size_t done = 0;
     while (done < relay->outgoing.length) {
-        ssize_t written = write(relay->egress_fd, relay->outgoing.data + done, relay->outgoing.length - done);
+        ssize_t written =
+            write(relay->egress_fd, relay->outgoing.data + done, relay->outgoing.length - done);
         if (written <= 0)
             break;
         done += (size_t)written;
@@ -264,12 +269,14 @@ static void write_gate(struct relay *relay)
 static bool wants_input(const struct relay *relay, const struct connection *connection)
 {
     return !connection->client_ended &&
-           (connection->gate_closed || (connection->credit && relay->outgoing.length < OUTGOING_PAUSE));
+           (connection->gate_closed ||
+            (connection->credit && relay->outgoing.length < OUTGOING_PAUSE));
 }
 
 static void read_client(struct relay *relay, struct connection *connection)
 {
-    size_t room = connection->gate_closed ? sizeof relay->scratch : SMALLER(connection->credit, WINDOW_UP);
+    size_t room =
+        connection->gate_closed ? sizeof relay->scratch : SMALLER(connection->credit, WINDOW_UP);
     ssize_t got = read(connection->fd, relay->scratch, room);
     if (got < 0) {
         if (errno != EAGAIN)
@@ -289,7 +296,8 @@ static void read_client(struct relay *relay, struct connection *connection)
 
 static void write_client(struct relay *relay, struct connection *connection)
 {
-    ssize_t sent = send_to_client(relay, connection, connection->backlog.data, connection->backlog.length);
+    ssize_t sent =
+        send_to_client(relay, connection, connection->backlog.data, connection->backlog.length);
     if (sent <= 0)
         return;
     buf_consume(&connection->backlog, (size_t)sent);
@@ -308,12 +316,14 @@ size_t relay_watch(struct relay *relay, struct pollfd fds[RELAY_WATCHED_MAX], in
         return 0;
     for (size_t i = 0; i < relay->slots_used; i++) {
         const struct connection *connection = &relay->connections[i];
-        short events = (short)((wants_input(relay, connection) ? POLLIN : 0) | (connection->backlog.length ? POLLOUT : 0));
+        short events = (short)((wants_input(relay, connection) ? POLLIN : 0) |
+                               (connection->backlog.length ? POLLOUT : 0));
         fds[i + 1] = (struct pollfd){.fd = events ? connection->fd : -1, .events = events};
         if (connection->fd >= 0 && is_lingering(connection))
             *timeout_ms = (int)SECOND_MS;
     }
-    fds[0] = (struct pollfd){.fd = relay->host_absent ? -1 : relay->egress_fd, .events = relay->outgoing.length ? POLLIN | POLLOUT : POLLIN};
+    fds[0] = (struct pollfd){.fd = relay->host_absent ? -1 : relay->egress_fd,
+                             .events = relay->outgoing.length ? POLLIN | POLLOUT : POLLIN};
     if (relay->host_absent)
         *timeout_ms = HOST_RETRY_MS;
     return relay->slots_used + 1;

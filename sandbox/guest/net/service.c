@@ -49,7 +49,8 @@ static void answer_query(void)
     unsigned char reply[DNS_MESSAGE_MAX];
     struct sockaddr_in asker;
     socklen_t size = sizeof asker;
-    ssize_t got = recvfrom(service.dns_fd, query, sizeof query, 0, (struct sockaddr *)&asker, &size);
+    ssize_t got =
+        recvfrom(service.dns_fd, query, sizeof query, 0, (struct sockaddr *)&asker, &size);
     size_t length = got > 0 ? resolver_answer(service.resolver, reply, query, (size_t)got) : 0;
     if (length)
         sendto(service.dns_fd, reply, length, 0, (struct sockaddr *)&asker, size);
@@ -105,7 +106,8 @@ static void take_turn(void)
     fds[WAKE_AT] = (struct pollfd){.fd = service.wake_fd, .events = POLLIN};
     fds[DNS_AT] = (struct pollfd){.fd = service.dns_fd, .events = POLLIN};
     for (size_t i = LISTENERS_AT; i < relay_at; i++)
-        fds[i] = (struct pollfd){.fd = service.listeners[i - LISTENERS_AT], .events = relay_has_room(service.relay) ? POLLIN : 0};
+        fds[i] = (struct pollfd){.fd = service.listeners[i - LISTENERS_AT],
+                                 .events = relay_has_room(service.relay) ? POLLIN : 0};
     int timeout_ms;
     size_t relay_count = relay_watch(service.relay, fds + relay_at, &timeout_ms);
 

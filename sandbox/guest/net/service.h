@@ -12,7 +12,8 @@ struct welcome {
     const char *java;
 };
 
-MUST_CHECK int welcome_parse(struct welcome *out, const void *greeting, size_t length, struct error *err);
+MUST_CHECK int welcome_parse(struct welcome *out, const void *greeting, size_t length,
+                             struct error *err);
 
 MUST_CHECK int service_start(struct error *err);
 /* Listens on the welcome's ports, and starts again on `egress_fd`. */
