@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "runner/cli/commands.h"
+#include "runner/model/model.h"
 #include "runner/net/http.h"
 
 #include <stdio.h>
@@ -55,6 +56,7 @@ static int prepare_process(struct error *err)
 {
     json_setup();
     secret_add(text_from_environment("GITHUB_TOKEN"));
+    model_hide_keys();
     return cancel_on_signals(err) < 0 ? -1 : http_setup(err);
 }
 

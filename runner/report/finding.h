@@ -61,6 +61,7 @@ struct finding {
     char *reason;       /* why it is not inline, or NULL */
     char *duplicate_of; /* the id of another model's finding of this fault, or NULL */
     bool earlier;       /* an earlier run posted it */
+    bool distinct;      /* its model says that it is none of the earlier ones; not stored */
     enum finding_state state;
     LIST_OF(struct proof_run) runs;
 };

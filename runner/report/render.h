@@ -11,3 +11,5 @@ NEVER_NULL char *render_markdown(const struct report *report);
 NEVER_NULL char *render_sarif(const struct report *report);
 /* Any value, indented, with nothing that a terminal or a workflow's log would act on. */
 NEVER_NULL char *render_json(const json_t *value);
+/* The plan that --preview put in the report. */
+NEVER_NULL char *render_plan(const struct report *report);

@@ -87,7 +87,9 @@ struct report {
     char *shard; /* "I/N" */
     char *base;  /* the merge base */
     char *head;
+    int64_t replies_through; /* the id of the newest maintainer's reply that the run was given */
     json_t *config;
+    json_t *plan;                 /* only from --preview */
     struct strings notes;         /* our own remarks, such as a submodule that was not fetched */
     struct finding_list findings; /* the gravest first */
     LIST_OF(struct file_coverage) files;

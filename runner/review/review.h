@@ -50,5 +50,5 @@ struct review_job {
 
 /* Always fills `report`, whose status says how far it got. Returns -1 only for what the operator
  * must put right (exit code 2), before any money is spent; the report is then `failed` with that
- * reason. With `preview` it prints the plan, and the report is `skipped`. */
+ * reason. With `preview` the report is `skipped`, and holds the plan. */
 MUST_CHECK int review_run(const struct review_job *job, struct report *report, struct error *err);

@@ -1,0 +1,312 @@
+#include "runner/review/dialogue.h"
+
+#include "base/embed.h"
+#include "base/log.h"
+#include "base/task.h"
+#include "base/text.h"
+#include "runner/review/machines.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+EMBED_TEXT(review_prompt, "prompts/review.md");
+EMBED_TEXT(opinion_prompt, "prompts/opinion.md");
+EMBED_TEXT(answer_prompt, "prompts/answer.md");
+EMBED_TEXT(workplace_prompt, "prompts/workplace.md");
+EMBED_TEXT(notes_prompt, "prompts/notes.md");
+
+#define TOOL_OUTPUT_MAX (16 * KIB)
+#define TOOL_OUTPUT_MIN KIB
+#define REPLY_MAX (128 * KIB)
+#define JOURNAL_MAX MIB
+#define MACHINE_TOOLS "run", "read_file", "search", "write_file", "reset"
+
+enum { NUDGES_MAX = 2, CALLS_A_TURN_MAX = 64, LAST_TURNS = 3, OPINION_TURNS_MAX = 20 };
+
+static const struct role {
+    const char *prompt;
+    const char *closing_tool;
+    const char *tools[8];
+} roles[] = {
+    [ROLE_REVIEW] = {review_prompt, "finish", {MACHINE_TOOLS, "report_finding", "finish"}},
+    [ROLE_OPINION] = {opinion_prompt, "verdict", {MACHINE_TOOLS, "verdict"}},
+    [ROLE_ANSWER] = {answer_prompt, "finish", {MACHINE_TOOLS, "finish"}},
+};
+
+struct session {
+    const struct dialogue *dialogue;
+    const struct role *role;
+    struct dialogue_outcome *outcome;
+    char *system_prompt;
+    json_t *tools;
+    struct machines machines;
+    struct conversation *conversation;
+    int64_t input_room; /* tokens */
+    int64_t fresh_size; /* tokens when this conversation began */
+    bool has_history;   /* the model has answered in this conversation */
+    bool notes_requested;
+    bool claim_rejected; /* in this turn */
+    int nudges;
+    struct buf journal; /* the model's own words and its calls, for the next conversation */
+};
+
+static char *system_prompt(const struct role *role)
+{
+    return xasprintf("%s\n%s", role->prompt, workplace_prompt);
+}
+
+size_t dialogue_overhead(enum dialogue_role role)
+{
+    cleanup_free char *prompt = system_prompt(&roles[role]);
+    cleanup_json json_t *tools = tools_define(roles[role].tools);
+    return strlen(prompt) + json_dumpb(tools, NULL, 0, JSON_COMPACT);
+}
+
+/* History is never edited: a conversation that outgrows the context gives way to a new one. */
+static void begin_conversation(struct session *session)
+{
+    const struct dialogue *dialogue = session->dialogue;
+    conversation_free_at(&session->conversation);
+    session->conversation =
+        conversation_new(dialogue->model, dialogue->budget, session->system_prompt, session->tools);
+    cleanup_buf struct buf opening = {.max = strlen(dialogue->briefing) + JOURNAL_MAX};
+    buf_add_text(&opening, dialogue->briefing);
+    if (session->has_history) {
+        log_info("%s: the context is full; going on from notes", dialogue->name);
+        size_t max = session->machines.output_max;
+        const struct buf *journal = &session->journal;
+        size_t skipped = journal->length > max
+                             ? utf8_prefix(journal->data, journal->length, journal->length - max)
+                             : 0;
+        buf_printf(
+            &opening,
+            "\n# Your notes\n\nYou began this work in a conversation that grew too long. Your "
+            "machines are as you left them. Go on from your notes and latest calls:\n\n%s\n",
+            buf_text(journal) + skipped);
+        if (dialogue->claims)
+            list_each (finding, &dialogue->claims->findings)
+                buf_printf(&opening, "Already reported (%s): %s: %s\n",
+                           evidence_names[finding->evidence], finding->path, finding->title);
+    }
+    conversation_say(session->conversation, buf_text(&opening));
+    session->fresh_size = conversation_tokens(session->conversation);
+    session->has_history = session->notes_requested = false;
+}
+
+static void remember(struct session *session, const char *text)
+{
+    cleanup_free char *excerpt = text_excerpt(text, strlen(text), session->machines.output_max);
+    if (session->journal.length > JOURNAL_MAX / 2)
+        buf_consume(&session->journal, JOURNAL_MAX / 4);
+    buf_printf(&session->journal, "%s\n", excerpt);
+}
+
+/* Returns false, as the dialogue does not go on. */
+static bool end(struct session *session, enum dialogue_ending ending, const char *reason)
+{
+    /* The pool cancels what outlasts the minutes. */
+    if (!cancel_signal() && deadline_passed(budget_deadline(session->dialogue->budget))) {
+        ending = DIALOGUE_OVER_BUDGET;
+        reason = "the time ran out; raise budget.minutes";
+    }
+    session->outcome->ending = ending;
+    session->outcome->reason = xstrdup(reason);
+    return false;
+}
+
+static int perform(struct session *session, const struct tool_call *call, struct tool_reply *reply,
+                   struct error *err)
+{
+    if (!call->arguments)
+        return tool_reject(reply, "%s", call->problem);
+    cleanup_json json_t *arguments = NULL;
+    struct error problem;
+    if (tools_check_call(&arguments, session->tools, call->name, call->arguments, &problem) < 0)
+        return tool_reject(reply, "%s", problem.message);
+    if (strcmp(call->name, "report_finding") == 0)
+        return claims_report(session->dialogue->claims, arguments, reply, err);
+    if (strcmp(call->name, session->role->closing_tool) != 0)
+        return machines_use(&session->machines, call->name, arguments, reply, err);
+    if (session->claim_rejected)
+        return tool_reject(reply,
+                           "a finding in this turn was rejected; correct it, or finish without it");
+    json_decref(session->outcome->result);
+    session->outcome->result = TAKE(arguments);
+    buf_add_text(&reply->text, "Done.");
+    return 0;
+}
+
+static void announce(const struct session *session, const struct tool_call *call)
+{
+    const char *subject = text_or(
+        json_text_at(call->arguments, "command"),
+        text_or(json_text_at(call->arguments, "pattern"), json_text_at(call->arguments, "path")));
+    int64_t tokens;
+    double cost;
+    budget_spent(session->dialogue->budget, &tokens, &cost);
+    cleanup_free char *dollars = isnan(cost) ? xstrdup("") : xasprintf(", $%.2f", cost);
+    log_info("%s [%lldk tokens%s] %.40s %.100s", session->dialogue->name,
+             (long long)(tokens + 500) / 1000, dollars, call->name, text_or(subject, ""));
+}
+
+static int answer_call(struct session *session, const struct tool_call *call, bool over_limit,
+                       struct error *err)
+{
+    CLEANUP(tool_reply_free)
+    struct tool_reply reply = {.text = {.max = REPLY_MAX}, .exit = NO_VALUE};
+    const struct workbench_parts *parts = workbench_parts(session->dialogue->workbench);
+    int64_t started_ms = clock_ms();
+    announce(session, call);
+    int result = over_limit
+                     ? tool_reject(&reply, "not run: a turn may have %d calls", CALLS_A_TURN_MAX)
+                     : perform(session, call, &reply, err);
+    if (result < 0)
+        tool_reject(&reply, "%s", err->message);
+    session->claim_rejected |= reply.is_error && strcmp(call->name, "report_finding") == 0;
+    ledger_add(parts->ledger, &(struct ledger_event){
+                                  session->dialogue->name, call->name, call->arguments, reply.exit,
+                                  buf_text(&reply.text), started_ms, &reply.network});
+    conversation_answer(session->conversation, call, buf_text(&reply.text), reply.is_error);
+    cleanup_free char *arguments = json_print(call->arguments, 0);
+    cleanup_free char *entry = xasprintf("Called %.40s %.150s, which gave: %.150s", call->name,
+                                         arguments, buf_text(&reply.text));
+    remember(session, entry);
+    return result;
+}
+
+/* The closing call goes last, wherever it stood, so that no finding beside it is lost. */
+static int answer_calls(struct session *session, const struct turn *turn, struct error *err)
+{
+    session->claim_rejected = false;
+    for (int closing = 0; closing <= 1; closing++)
+        list_each (call, &turn->calls)
+            if ((strcmp(call->name, session->role->closing_tool) == 0) == closing &&
+                answer_call(session, call, call - turn->calls.items >= CALLS_A_TURN_MAX, err) < 0)
+                return -1;
+    return 0;
+}
+
+static bool nudge(struct session *session, const struct turn *turn)
+{
+    const char *closing = session->role->closing_tool;
+    bool cut = turn->ending == TURN_CUT;
+    if (session->nudges++ == NUDGES_MAX) {
+        cleanup_free char *reason =
+            cut ? xstrdup(
+                      "its answers kept passing the output limit; raise max_output under `models`")
+                : xasprintf("it stopped without calling `%s`", closing);
+        return end(session, DIALOGUE_FAILED, reason);
+    }
+    cleanup_free char *text =
+        xasprintf("%sOnly tool calls count. Go on with the tools, and call `%s` when you are done.",
+                  cut ? "Your answer was cut off by the output limit. " : "", closing);
+    conversation_say(session->conversation, text);
+    return true;
+}
+
+static bool handle_answer(struct session *session, const struct turn *turn)
+{
+    struct error err;
+    session->has_history = true;
+    if (answer_calls(session, turn, &err) < 0)
+        return end(session, DIALOGUE_FAILED, err.message);
+    if (session->outcome->result) {
+        session->outcome->ending = DIALOGUE_FINISHED;
+        return false;
+    }
+    if (!text_is_blank(turn->text))
+        remember(session, turn->text);
+    if (session->notes_requested) {
+        begin_conversation(session);
+        return true;
+    }
+    if (turn->calls.count == 0)
+        return nudge(session, turn);
+    session->nudges = 0;
+    int64_t grown = conversation_tokens(session->conversation) - session->fresh_size;
+    session->notes_requested = grown > (session->input_room - session->fresh_size) * 3 / 4;
+    if (session->notes_requested)
+        conversation_say(session->conversation, notes_prompt);
+    return true;
+}
+
+/* Returns whether the dialogue goes on. */
+static bool take_turn(struct session *session)
+{
+    cleanup_turn struct turn turn = {0};
+    struct error err;
+    if (conversation_next(session->conversation, &turn, &err) < 0)
+        return end(session, DIALOGUE_FAILED, err.message);
+    cleanup_free char *reason = NULL;
+    switch (turn.ending) {
+    case TURN_ANSWERED:
+    case TURN_CUT:
+        return handle_answer(session, &turn);
+    case TURN_OVER_BUDGET:
+        return end(session, DIALOGUE_OVER_BUDGET, turn.text);
+    case TURN_REFUSED:
+        reason = xasprintf("it refused: %.500s", turn.text);
+        break;
+    case TURN_CONTEXT_FULL:
+        if (session->has_history) {
+            begin_conversation(session);
+            return true;
+        }
+        reason = xasprintf("the briefing does not fit its context (%.300s); state the real "
+                           "`context` under `models`",
+                           turn.text);
+        break;
+    }
+    return end(session, DIALOGUE_FAILED, reason);
+}
+
+static void converse(struct session *session)
+{
+    const struct dialogue *dialogue = session->dialogue;
+    int64_t turns = workbench_parts(dialogue->workbench)->settings->review.max_turns;
+    if (dialogue->role == ROLE_OPINION)
+        turns = SMALLER(turns, OPINION_TURNS_MAX);
+    begin_conversation(session);
+    for (int64_t left = turns - 1; take_turn(session); left--) {
+        if (left == 0) {
+            end(session, DIALOGUE_OVER_BUDGET, "it used all of its turns; raise review.max_turns");
+            return;
+        }
+        if (left == LAST_TURNS)
+            conversation_say(session->conversation, "You have three turns left. Conclude now.");
+    }
+}
+
+void dialogue_run(const struct dialogue *dialogue, struct dialogue_outcome *out)
+{
+    const struct model_facts *facts = model_facts(dialogue->model);
+    int64_t room = facts->context - facts->max_output;
+    struct session session = {
+        .dialogue = dialogue,
+        .role = &roles[dialogue->role],
+        .outcome = out,
+        .system_prompt = system_prompt(&roles[dialogue->role]),
+        .tools = tools_define(roles[dialogue->role].tools),
+        /* In bytes, so about a tenth of the context. */
+        .machines = {.workbench = dialogue->workbench,
+                     .output_max =
+                         SMALLER(LARGER((size_t)room / 3, TOOL_OUTPUT_MIN), TOOL_OUTPUT_MAX)},
+        .input_room = room,
+        .journal = {.max = JOURNAL_MAX},
+    };
+    *out = (struct dialogue_outcome){0};
+    converse(&session);
+    machines_stop(&session.machines);
+    conversation_free(session.conversation);
+    json_decref(session.tools);
+    free(session.system_prompt);
+    buf_free(&session.journal);
+}
+
+void dialogue_outcome_free(struct dialogue_outcome *outcome)
+{
+    json_decref(outcome->result);
+    free(outcome->reason);
+    *outcome = (struct dialogue_outcome){0};
+}

@@ -1,0 +1,11 @@
+/* What the maintainers tell reviewers: `instructions` in the settings, AGENTS.md and CLAUDE.md. */
+#pragma once
+
+#include "runner/config/settings.h"
+#include "runner/git/repository.h"
+
+/* Appends what applies to any of `paths`, from trusted files only, the most general first.
+ * Each text is shortened to `text_max` bytes. */
+void guidance_collect(struct buf *out, const struct repository *repository,
+                      const struct settings *settings, const struct strings *paths,
+                      size_t text_max);

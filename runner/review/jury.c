@@ -1,0 +1,157 @@
+#include "runner/review/jury.h"
+
+#include "base/log.h"
+#include "base/text.h"
+#include "runner/report/identity.h"
+#include "runner/report/settle.h"
+#include "runner/review/briefing.h"
+#include "runner/review/dialogue.h"
+#include "runner/review/pool.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+/* A model that has never answered is not tried on every batch of a large change. */
+enum { FAILURES_BEFORE_GIVING_UP = 5, REASONS_REPORTED_MAX = 3 };
+
+/* One model's review of one batch. */
+struct sitting {
+    struct dialogue_outcome outcome;
+    struct finding_list findings;
+};
+
+struct jury {
+    struct review *review;
+    size_t size;
+    struct sitting *sittings; /* by batch, then by model */
+    atomic_int failures[JURY_MAX];
+    atomic_bool has_finished[JURY_MAX];
+};
+
+static void sit(void *context, size_t index)
+{
+    struct jury *jury = context;
+    const struct review *review = jury->review;
+    size_t juror = index % jury->size;
+    struct sitting *sitting = &jury->sittings[index];
+    if (jury->failures[juror] >= FAILURES_BEFORE_GIVING_UP && !jury->has_finished[juror])
+        return;
+
+    const char *model = review->model_names.items[juror];
+    const struct batch *batch = &review->plan.items[index / jury->size];
+    cleanup_free char *name = xasprintf("batch %zu%s%s", batch->number, jury->size > 1 ? " " : "",
+                                        jury->size > 1 ? model : "");
+    cleanup_free char *briefing = briefing_for_batch(review, batch);
+    struct claims claims = {review->workbench, &review->change, &review->earlier, model, {0}};
+    dialogue_run(&(struct dialogue){ROLE_REVIEW, name, review->models[juror], review->budget,
+                                    review->workbench, briefing, &claims},
+                 &sitting->outcome);
+    sitting->findings = claims.findings;
+    if (sitting->outcome.ending == DIALOGUE_FINISHED)
+        jury->has_finished[juror] = true;
+    else
+        log_warning("%s was not finished: %s", name, sitting->outcome.reason);
+    if (sitting->outcome.ending == DIALOGUE_FAILED)
+        jury->failures[juror]++;
+}
+
+static void show_progress(void *context, size_t done)
+{
+    const struct jury *jury = context;
+    review_progress(jury->review, "reviewing: %zu of %zu conversations done", done,
+                    jury->review->plan.count * jury->size);
+}
+
+static void collect_findings(struct review *review, struct sitting *sitting)
+{
+    struct finding_list *all = &review->report->findings;
+    list_each (finding, &sitting->findings) {
+        finding->id = finding_new_id(finding, all, &review->earlier);
+        *list_add(all) = *finding;
+    }
+    free(sitting->findings.items);
+}
+
+/* The best ending that any model gave the batch. */
+static enum dialogue_ending collect_batch(struct jury *jury, size_t batch)
+{
+    enum dialogue_ending best = DIALOGUE_FAILED;
+    for (size_t juror = 0; juror < jury->size; juror++) {
+        struct sitting *sitting = &jury->sittings[batch * jury->size + juror];
+        collect_findings(jury->review, sitting);
+        if (sitting->outcome.ending == DIALOGUE_FINISHED && best != DIALOGUE_FINISHED)
+            settle_summary(jury->review->report, json_text_at(sitting->outcome.result, "summary"));
+        best = LARGER(best, sitting->outcome.ending);
+    }
+    return best;
+}
+
+static void record_coverage(struct report *report, const struct batch *batch,
+                            enum dialogue_ending ending)
+{
+    list_each (piece, &batch->pieces) {
+        struct file_coverage *file = &report->files.items[piece->file];
+        if (ending != DIALOGUE_FINISHED && !file->reason)
+            file->reason =
+                xstrdup(ending == DIALOGUE_OVER_BUDGET ? LEFT_OUT_BUDGET : LEFT_OUT_ERROR);
+        file->reviewed = !file->reason;
+    }
+}
+
+/* A failure lowers the status only where no other model made up for it; a cap always does. */
+static void report_failures(const struct jury *jury, size_t juror,
+                            const enum dialogue_ending *endings)
+{
+    const struct review *review = jury->review;
+    const char *model = review->model_names.items[juror];
+    cleanup_strings struct strings reported = {0};
+    for (size_t batch = 0; batch < review->plan.count && reported.count < REASONS_REPORTED_MAX;
+         batch++) {
+        const struct dialogue_outcome *outcome =
+            &jury->sittings[batch * jury->size + juror].outcome;
+        if (!outcome->reason || strings_contain(&reported, outcome->reason))
+            continue;
+        strings_add(&reported, outcome->reason);
+        if (endings[batch] == DIALOGUE_FINISHED && outcome->ending == DIALOGUE_FAILED)
+            report_note(review->report, "%s failed, and the other models reviewed without it: %s",
+                        model, outcome->reason);
+        else
+            report_degrade(review->report, STATUS_PARTIAL, "%s: %s", model, outcome->reason);
+        /* Each later refusal would only say the same with other figures. */
+        if (outcome->ending == DIALOGUE_OVER_BUDGET)
+            break;
+    }
+}
+
+static void collect(struct jury *jury)
+{
+    struct review *review = jury->review;
+    cleanup_free enum dialogue_ending *endings = xcalloc(review->plan.count, sizeof *endings);
+    bool all_failed = review->plan.count > 0;
+    for (size_t batch = 0; batch < review->plan.count; batch++) {
+        endings[batch] = collect_batch(jury, batch);
+        record_coverage(review->report, &review->plan.items[batch], endings[batch]);
+        all_failed &= endings[batch] == DIALOGUE_FAILED;
+    }
+    for (size_t juror = 0; juror < jury->size; juror++)
+        report_failures(jury, juror, endings);
+    if (all_failed)
+        review->report->status = STATUS_FAILED;
+}
+
+int jury_review(struct review *review, struct error *err)
+{
+    struct jury jury = {.review = review, .size = review->model_names.count};
+    size_t count = review->plan.count * jury.size;
+    jury.sittings = xcalloc(count, sizeof *jury.sittings);
+    int result =
+        pool_run(&(struct pool_work){count, pool_threads_for(&review->settings),
+                                     budget_deadline(review->budget), sit, show_progress, &jury},
+                 err);
+    if (result == 0)
+        collect(&jury);
+    for (size_t i = 0; i < count; i++)
+        dialogue_outcome_free(&jury.sittings[i].outcome);
+    free(jury.sittings);
+    return result;
+}

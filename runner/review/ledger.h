@@ -1,0 +1,28 @@
+/* The record of everything that ran, written by many threads. */
+#pragma once
+
+#include "runner/report/report.h"
+
+#include <pthread.h>
+
+/* `struct ledger ledger = {.lock = PTHREAD_MUTEX_INITIALIZER};` */
+struct ledger {
+    pthread_mutex_t lock;
+    LIST_OF(struct ledger_entry) entries;
+    size_t bytes;
+};
+
+struct ledger_event {
+    const char *conversation;
+    const char *tool;
+    const json_t *arguments;
+    int64_t exit;
+    const char *output;
+    int64_t started_ms;
+    const struct network_log *network; /* or NULL */
+};
+
+/* Every event is kept; once the ledger is large, only with the two ends of its text. */
+void ledger_add(struct ledger *ledger, const struct ledger_event *event);
+/* Moves the entries into the report. */
+void ledger_close(struct ledger *ledger, struct report *report);

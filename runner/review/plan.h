@@ -1,0 +1,44 @@
+/* Divides a change into batches, each the work of one conversation. No I/O. */
+#pragma once
+
+#include "runner/git/change.h"
+
+/* Low for code, so that plans err on the safe side. */
+enum { BYTES_PER_TOKEN = 3 };
+
+/* A file's patch, or a run of its lines. */
+struct piece {
+    size_t file; /* an index into the change */
+    size_t offset;
+    size_t length;
+    bool is_part;
+    int64_t resumes_at[SIDE_COUNT]; /* the line numbers, if it starts within a hunk; else 0 */
+};
+
+struct batch {
+    LIST_OF(struct piece) pieces;
+    size_t bytes;
+    int risk;
+    size_t number; /* from 1, across all shards */
+    int64_t shard; /* from 1 */
+};
+
+struct plan {
+    struct batch *items; /* the riskiest first */
+    size_t count;
+};
+
+struct plan_limits {
+    size_t batch_bytes;
+    size_t line_bytes; /* a line cannot be split, so it may pass `batch_bytes` up to this */
+    int64_t shards;    /* 1 or more */
+};
+
+/* For the room that a model has for input, in tokens. */
+struct plan_limits plan_limits_for(int64_t input_tokens, int64_t shards);
+/* Whether no line of its patch passes the limit. */
+bool plan_can_hold(const struct changed_file *file, const struct plan_limits *limits);
+/* Every line of each `wanted` file goes in exactly one batch, and all of a file in one shard. */
+void plan_make(struct plan *out, const struct change *change, const bool *wanted,
+               const struct plan_limits *limits);
+void plan_free(struct plan *plan);

@@ -1,0 +1,256 @@
+#include "runner/review/prepare.h"
+
+#include "base/io.h"
+#include "base/log.h"
+#include "base/task.h"
+#include "base/text.h"
+#include "runner/report/identity.h"
+#include "runner/review/selection.h"
+#include "sandbox/check/check.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define FETCH_MAX_MS (30 * MINUTE_MS)
+#define INTENT_MAX (64 * KIB)
+
+enum { CONTEXT_WITHOUT_MODEL = 200000 };
+
+static int operators_to_fix(struct error *err)
+{
+    if (err->code != ECANCELED)
+        err->code = EINVAL;
+    return -1;
+}
+
+static int apply_operators_settings(struct review *review, struct error *err)
+{
+    const char *path = review->job->options->config_path;
+    if (!path)
+        return 0;
+    /* Read once, as it may be a pipe. */
+    struct buf *text = &review->operators_settings;
+    if (text->max == 0) {
+        text->max = SETTINGS_FILE_MAX;
+        if (file_read(text, path, err) < 0)
+            return error_wrap(err, "cannot read the settings given with --config");
+    }
+    return settings_apply(&review->settings, path, buf_text(text), text->length, SETTINGS_OPERATOR,
+                          err);
+}
+
+static int apply_repositorys_settings(struct review *review, struct error *err)
+{
+    static const char *const names[] = {".github/glovebox.yml", ".github/glovebox.yaml"};
+    const char *applied = NULL;
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        cleanup_buf struct buf text = {.max = SETTINGS_FILE_MAX};
+        if (repository_read_file(review->repository, review->repository->trusted_tree, names[i],
+                                 &text, err) < 0) {
+            if (err->code == ENOENT)
+                continue;
+            return -1;
+        }
+        if (applied)
+            return error_set(err, 0, "both %s and %s exist; keep one", applied, names[i]);
+        applied = names[i];
+        if (settings_apply(&review->settings, applied, buf_text(&text), text.length,
+                           SETTINGS_REPOSITORY, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* On a cold cache this boots, snapshots and checks a VM while the fetch is under way. What fails
+ * here fails again, and is reported, when the sandbox is opened with the final settings. */
+static void warm_cache(void *argument)
+{
+    const struct review *review = argument;
+    CLEANUP(sandbox_close_at) struct sandbox *sandbox = NULL;
+    cleanup_free char *digest = NULL;
+    struct error ignored;
+    if (sandbox_open(&sandbox, &review->settings.sandbox, &review->workdir, &ignored) == 0)
+        (void)!check_require_pass(&digest, sandbox, &ignored);
+}
+
+static int fetch(struct review *review, struct error *err)
+{
+    const struct review_job *job = review->job;
+    struct task *warming = NULL;
+    if (location_is_url(job->source.location) && !job->options->preview &&
+        review->model_names.count > 0 && task_start(&warming, warm_cache, review, err) < 0)
+        return -1;
+    /* A repository's own limit is not known yet, so the operator's or the default one holds. */
+    double minutes_ms = review->settings.budget.minutes * (double)MINUTE_MS;
+    struct deadline deadline = {review->started_ms +
+                                (int64_t)SMALLER(minutes_ms, (double)FETCH_MAX_MS)};
+    int result =
+        repository_open(&review->repository, &job->source, &review->workdir, deadline, err);
+    if (warming && result < 0)
+        task_cancel(warming);
+    if (warming)
+        task_join(warming);
+    return result;
+}
+
+static int choose_models(struct review *review, struct error *err)
+{
+    const struct review_job *job = review->job;
+    const struct strings *asked = &job->options->models;
+    if (strings_contain(asked, MODEL_NONE))
+        return asked->count == 1
+                   ? 0
+                   : error_set(err, 0, "the model `none` cannot be combined with others");
+    if (asked->count > JURY_MAX)
+        return error_set(err, 0, "%zu models are given, and the limit is %d", asked->count,
+                         JURY_MAX);
+    if (asked->count == 0 && model_default_name())
+        strings_add(&review->model_names, model_default_name());
+    list_each (name, asked) {
+        if (model_prefix_of(*name, err) < 0)
+            return -1;
+        if (!strings_contain(&review->model_names, *name) &&
+            (!job->key_optional || model_is_reachable(*name)))
+            strings_add(&review->model_names, *name);
+    }
+    if (review->model_names.count == 0 && !job->key_optional && !job->options->preview)
+        return error_set(
+            err, 0,
+            "there is no model: set ANTHROPIC_API_KEY or OPENAI_API_KEY, or name one with "
+            "--model (`--model none` runs only the checks)");
+    return 0;
+}
+
+static int describe_change(struct review *review, struct error *err)
+{
+    const struct review_job *job = review->job;
+    review->report->base = xstrdup(oid_text(&review->repository->commit[SIDE_BASE]).hex);
+    replace_text(&review->report->head,
+                 xstrdup(oid_text(&review->repository->commit[SIDE_HEAD]).hex));
+    struct buf intent = {.max = INTENT_MAX};
+    if (job->title)
+        buf_printf(&intent, "%s\n\n%s", job->title, text_or(job->description, ""));
+    else
+        repository_messages(review->repository, &intent);
+    review->intent = buf_take(&intent);
+    uint32_t nonce;
+    if (random_bytes(&nonce, sizeof nonce, err) < 0)
+        return -1;
+    snprintf(review->fence, sizeof review->fence, "%08x", nonce);
+    return 0;
+}
+
+int prepare_change(struct review *review, struct error *err)
+{
+    /* The operator's mistakes are named before a long fetch. */
+    if (apply_operators_settings(review, err) < 0 || choose_models(review, err) < 0 ||
+        workdir_open(&review->workdir, err) < 0)
+        return operators_to_fix(err);
+    if (fetch(review, err) < 0 || describe_change(review, err) < 0)
+        return -1;
+    settings_free(&review->settings);
+    settings_init(&review->settings);
+    if (apply_repositorys_settings(review, err) < 0 || apply_operators_settings(review, err) < 0)
+        return operators_to_fix(err);
+    review->report->config = settings_to_json(&review->settings);
+    return 0;
+}
+
+/* A jury shares one plan, which must fit its smallest context. */
+static int open_models(struct review *review, struct error *err)
+{
+    const struct review_options *options = review->job->options;
+    int64_t room = review->model_names.count ? INT64_MAX : CONTEXT_WITHOUT_MODEL;
+    for (size_t i = 0; i < review->model_names.count; i++) {
+        const char *name = review->model_names.items[i];
+        const struct model_setting *setting = settings_model(&review->settings, name);
+        struct model_facts facts;
+        if (model_describe(&facts, name, setting, err) < 0 ||
+            (!options->preview && model_open(&review->models[i], name, setting, err) < 0))
+            return operators_to_fix(err);
+        room = SMALLER(room, facts.context - facts.max_output);
+    }
+    int64_t shards = options->shard && !review->job->question ? options->shard_count : 1;
+    review->limits = plan_limits_for(room, shards);
+    review->budget = budget_new(&review->settings.budget, shards, review->started_ms);
+    return 0;
+}
+
+/* A maintainer's reply must reach a conversation even if its file has not changed since. */
+static void reopen_discussed_files(struct review *review)
+{
+    const struct review_history *history = review->job->history;
+    list_each (reply, &history->replies) {
+        const struct finding *finding = finding_with_id(&history->findings, reply->finding_id);
+        const struct changed_file *file =
+            finding ? change_find(&review->change, finding->path) : NULL;
+        struct file_coverage *coverage =
+            file ? &review->report->files.items[file - review->change.items] : NULL;
+        if (coverage && text_equal(coverage->reason, LEFT_OUT_UNCHANGED))
+            replace_text(&coverage->reason, NULL);
+    }
+}
+
+static void keep_own_shard(struct review *review)
+{
+    struct plan all = review->plan;
+    review->plan = (struct plan){0};
+    list_each (batch, &all) {
+        if (review->limits.shards == 1 || batch->shard == review->job->options->shard) {
+            *list_add(&review->plan) = *batch;
+            *batch = (struct batch){0};
+        }
+        list_each (piece, &batch->pieces)
+            replace_text(&review->report->files.items[piece->file].reason,
+                         xstrdup(LEFT_OUT_OTHER_SHARD));
+    }
+    plan_free(&all);
+}
+
+int prepare_plan(struct review *review, struct error *err)
+{
+    const struct review_job *job = review->job;
+    bool incremental = job->history && !job->options->full && !job->question;
+    if (open_models(review, err) < 0 || change_list(&review->change, review->repository, err) < 0 ||
+        selection_make(review->report, &review->change, review->repository, &review->settings,
+                       incremental ? &job->history->patch_ids : NULL, err) < 0)
+        return -1;
+    if (incremental)
+        reopen_discussed_files(review);
+
+    cleanup_free bool *wanted = xcalloc(review->change.count, sizeof *wanted);
+    for (size_t i = 0; i < review->change.count; i++) {
+        struct file_coverage *file = &review->report->files.items[i];
+        if (!file->reason && review->model_names.count == 0 && !job->options->preview)
+            file->reason = xstrdup(LEFT_OUT_NO_MODEL);
+        if (!file->reason && !plan_can_hold(&review->change.items[i], &review->limits))
+            file->reason = xstrdup(LEFT_OUT_TOO_LARGE);
+        wanted[i] = !file->reason;
+    }
+    plan_make(&review->plan, &review->change, wanted, &review->limits);
+    keep_own_shard(review);
+    return 0;
+}
+
+int prepare_sandbox(struct review *review, struct error *err)
+{
+    if (sandbox_open(&review->sandbox, &review->settings.sandbox, &review->workdir, err) < 0)
+        return operators_to_fix(err);
+    struct sandbox_facts facts = sandbox_facts(review->sandbox);
+    struct sandbox_summary *summary = &review->report->sandbox;
+    *summary = (struct sandbox_summary){xstrdup(facts.vmm), xstrdup(facts.accel),
+                                        xstrdup(facts.image), NULL};
+    if (review->job->from_outsider && strcmp(facts.accel, "kvm") != 0 &&
+        review->settings.sandbox.accel != ACCEL_TCG) {
+        error_format(err, 0,
+                     "this runner has no working KVM, and code from a fork or Dependabot runs "
+                     "under emulation "
+                     "only by choice; use a runner with KVM, or put `sandbox: {accel: tcg}` in the "
+                     "`config` input");
+        return operators_to_fix(err);
+    }
+    return check_require_pass(&summary->check, review->sandbox, err) < 0 ? operators_to_fix(err)
+                                                                         : 0;
+}

@@ -1,0 +1,67 @@
+#include "runner/review/preview.h"
+
+#include "runner/review/briefing.h"
+#include "runner/review/dialogue.h"
+
+#include <math.h>
+#include <string.h>
+
+/* An assumed conversation, as docs/large-changes.md states it. */
+enum { TURNS = 10, OUTPUT_A_TURN = 600, RESULTS_A_TURN = 1200 };
+
+struct traffic {
+    double fresh;
+    double cached;
+    double output;
+};
+
+static void add_conversation(struct traffic *traffic, double first_request)
+{
+    const double growth = OUTPUT_A_TURN + RESULTS_A_TURN;
+    traffic->fresh += first_request + (TURNS - 1) * growth;
+    traffic->cached += (TURNS - 1) * (first_request + (TURNS - 2) * growth / 2);
+    traffic->output += TURNS * OUTPUT_A_TURN;
+}
+
+static double cost_of(const struct traffic *traffic, const struct price *price)
+{
+    double fresh = isnan(price->cache_write) ? price->input : price->cache_write;
+    double cached = isnan(price->cached_input) ? price->input : price->cached_input;
+    return (traffic->fresh * fresh + traffic->cached * cached + traffic->output * price->output) /
+           1e6;
+}
+
+static json_t *describe_batch(const struct review *review, const struct batch *batch, size_t tokens)
+{
+    json_t *files = json_array();
+    list_each (piece, &batch->pieces)
+        json_array_append_new(files, json_text(review->change.items[piece->file].path));
+    return json_pack("{s:I,s:o,s:b,s:I}", "number", (json_int_t)batch->number, "files", files,
+                     "part", batch->pieces.items[0].is_part, "tokens", (json_int_t)tokens);
+}
+
+int preview_make(struct review *review, struct error *err)
+{
+    cleanup_json json_t *batches = json_array();
+    struct traffic traffic = {0};
+    size_t overhead = dialogue_overhead(ROLE_REVIEW);
+    list_each (batch, &review->plan) {
+        cleanup_free char *briefing = briefing_for_batch(review, batch);
+        size_t tokens = (overhead + strlen(briefing)) / BYTES_PER_TOKEN;
+        add_conversation(&traffic, (double)tokens);
+        json_array_append_new(batches, describe_batch(review, batch, tokens));
+    }
+    cleanup_json json_t *estimates = json_array();
+    json_int_t tokens = (json_int_t)(traffic.fresh + traffic.cached + traffic.output);
+    list_each (name, &review->model_names) {
+        struct model_facts facts;
+        if (model_describe(&facts, *name, settings_model(&review->settings, *name), err) < 0)
+            return -1;
+        json_array_append_new(estimates, json_pack("{s:o,s:I,s:o?}", "model", json_text(*name),
+                                                   "tokens", tokens, "cost_usd",
+                                                   json_real(cost_of(&traffic, &facts.price))));
+    }
+    review->report->plan =
+        json_pack("{s:O,s:I,s:O}", "batches", batches, "tokens", tokens, "estimates", estimates);
+    return 0;
+}

@@ -1,0 +1,194 @@
+/* The order of a review's stages. */
+#include "base/log.h"
+#include "base/task.h"
+#include "base/text.h"
+#include "runner/report/settle.h"
+#include "runner/review/briefing.h"
+#include "runner/review/checks.h"
+#include "runner/review/dialogue.h"
+#include "runner/review/earlier.h"
+#include "runner/review/jury.h"
+#include "runner/review/opinion.h"
+#include "runner/review/prepare.h"
+#include "runner/review/preview.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+void review_progress(const struct review *review, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    cleanup_free char *progress = xvasprintf(format, arguments);
+    va_end(arguments);
+    log_info("%s", progress);
+    if (review->job->on_progress)
+        review->job->on_progress(review->job->context, review->report, progress);
+}
+
+static int answer_question(struct review *review, struct error *err)
+{
+    cleanup_free char *briefing = briefing_for_question(review);
+    CLEANUP(dialogue_outcome_free) struct dialogue_outcome outcome = {0};
+    dialogue_run(&(struct dialogue){ROLE_ANSWER, "question", review->models[0], review->budget,
+                                    review->workbench, briefing, NULL},
+                 &outcome);
+    if (outcome.ending != DIALOGUE_FINISHED)
+        return error_set(err, 0, "%s: %s", review->model_names.items[0], outcome.reason);
+    review->report->summary = xstrdup(json_text_at(outcome.result, "summary"));
+    return 0;
+}
+
+static void settle_findings(struct review *review)
+{
+    struct finding_list *findings = &review->report->findings;
+    enum severity least = review->settings.review.min_severity;
+    settle_duplicates(findings);
+    earlier_join(findings, &review->earlier);
+    list_each (finding, findings)
+        if (settle_is_pending(finding) && finding->severity < least)
+            settle_disposition(finding, DISPOSITION_DROPPED, "below review.min_severity (%s)",
+                               severity_names[least]);
+    /* The gravest get their second opinions first, in case the budget ends. */
+    settle_order(findings, INT64_MAX);
+}
+
+static int investigate(struct review *review, struct error *err)
+{
+    struct report *report = review->report;
+    if (review->settings.checks.count)
+        review_progress(review, "running the checks");
+    if (checks_run(review->workbench, &review->change, report, err) < 0 ||
+        earlier_replay(review, err) < 0)
+        return -1;
+    if (review->plan.count)
+        review_progress(review, "reviewing %zu changed file%s in %zu batch%s", review->change.count,
+                        text_plural(review->change.count), review->plan.count,
+                        review->plan.count == 1 ? "" : "es");
+    if (jury_review(review, err) < 0)
+        return -1;
+    settle_findings(review);
+    if (review->settings.review.second_opinion && !cancelled() && opinions_gather(review, err) < 0)
+        return -1;
+    return cancel_check(err) < 0 ? -1 : checks_report_preparation(review->workbench, report, err);
+}
+
+static bool has_work(const struct review *review)
+{
+    if (review->job->question)
+        return review->model_names.count > 0;
+    list_each (finding, &review->earlier)
+        if (finding->reproducer)
+            return true;
+    return review->plan.count > 0 ||
+           (review->change.count > 0 &&
+            (review->settings.checks.count > 0 || review->settings.build));
+}
+
+static int prepare(struct review *review, struct error *err)
+{
+    const struct review_job *job = review->job;
+    if (prepare_change(review, err) < 0 || prepare_plan(review, err) < 0)
+        return -1;
+    earlier_load(review);
+    if (job->options->preview) {
+        report_degrade(review->report, STATUS_SKIPPED, "a preview: nothing was reviewed");
+        return preview_make(review, err);
+    }
+    bool lacks_key =
+        review->model_names.count == 0 && !strings_contain(&job->options->models, MODEL_NONE);
+    if (review->model_names.count == 0)
+        report_degrade(review->report, STATUS_SKIPPED, "%s, so no model read the change",
+                       lacks_key ? "this run has no model key" : "the model is `none`");
+    if (!has_work(review))
+        return 0;
+    if (prepare_sandbox(review, err) < 0) {
+        /* A fork's author can do nothing about our runner, and no review was due anyway. */
+        if (!lacks_key || err->code != EINVAL)
+            return -1;
+        report_degrade(review->report, STATUS_SKIPPED, "the checks did not run: %s", err->message);
+        return 0;
+    }
+    review->workbench = workbench_new(&(struct workbench_parts){review->sandbox, review->repository,
+                                                                &review->settings, &review->ledger,
+                                                                budget_deadline(review->budget)});
+    workbench_warm_up(review->workbench);
+    return 0;
+}
+
+/* Whatever stopped the review, the report says what was and was not done. */
+static void complete_report(struct review *review)
+{
+    struct report *report = review->report;
+    bool is_review = !review->job->question && !review->job->options->preview;
+    workbench_free_at(&review->workbench);
+    ledger_close(&review->ledger, report);
+    if (review->sandbox)
+        sandbox_network_totals(review->sandbox, &report->network);
+    if (review->budget)
+        budget_receipt(review->budget, &report->usage);
+    if (!is_review)
+        return;
+    earlier_join(&report->findings, &review->earlier);
+    list_each (file, &report->files)
+        if (!file->reviewed && !file->reason)
+            file->reason = xstrdup(LEFT_OUT_ERROR);
+    settle_coverage(report);
+    /* The limit on comments is for the whole change, so for shards it waits for the merge. */
+    settle_order(&report->findings,
+                 report->shard ? INT64_MAX : review->settings.review.max_comments);
+}
+
+static void review_free(struct review *review)
+{
+    sandbox_close_at(&review->sandbox);
+    finding_list_free(&review->earlier);
+    plan_free(&review->plan);
+    budget_free_at(&review->budget);
+    for (size_t i = 0; i < JURY_MAX && review->models[i]; i++)
+        model_close(review->models[i]);
+    strings_free(&review->model_names);
+    free(review->intent);
+    change_free(&review->change);
+    repository_close_at(&review->repository);
+    settings_free(&review->settings);
+    buf_free(&review->operators_settings);
+    workdir_close(&review->workdir);
+}
+
+static void start_report(struct report *report, const struct review_job *job)
+{
+    const struct review_options *options = job->options;
+    report_init(report);
+    report->status = STATUS_COMPLETE;
+    report->repository = xstrdup(job->repository);
+    report->pr = job->pr;
+    report->id = xstrdup(job->id);
+    report->head = xstrdup(job->source.head.id);
+    if (options->shard)
+        report->shard =
+            xasprintf("%lld/%lld", (long long)options->shard, (long long)options->shard_count);
+}
+
+int review_run(const struct review_job *job, struct report *report, struct error *err)
+{
+    CLEANUP(review_free)
+    struct review review = {.job = job,
+                            .report = report,
+                            .started_ms = clock_ms(),
+                            .ledger = {.lock = PTHREAD_MUTEX_INITIALIZER}};
+    settings_init(&review.settings);
+    start_report(report, job);
+
+    int result = prepare(&review, err);
+    bool operators_to_fix = result < 0 && err->code == EINVAL && !cancelled();
+    if (result == 0 && review.workbench)
+        result = job->question ? answer_question(&review, err) : investigate(&review, err);
+    if (result < 0 && cancelled())
+        replace_text(&report->reason, NULL);
+    if (result < 0)
+        report_degrade(report, STATUS_FAILED, "%s",
+                       cancelled() ? "the run was cancelled" : err->message);
+    complete_report(&review);
+    return operators_to_fix ? -1 : 0;
+}

@@ -1,0 +1,207 @@
+#include "runner/review/selection.h"
+
+#include "base/task.h"
+#include "base/text.h"
+#include "runner/config/glob.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define PATCHES_HELD_MAX (256 * MIB)
+#define ATTRIBUTES_MAX (256 * KIB)
+
+enum { MARKER_SEARCH_BYTES = 400 };
+
+/* docs/large-changes.md states this rule. */
+static const char *const generated_patterns[] = {
+    "package-lock.json",
+    "npm-shrinkwrap.json",
+    "yarn.lock",
+    "pnpm-lock.yaml",
+    "bun.lock",
+    "Cargo.lock",
+    "go.sum",
+    "poetry.lock",
+    "uv.lock",
+    "pdm.lock",
+    "Pipfile.lock",
+    "Gemfile.lock",
+    "composer.lock",
+    "flake.lock",
+    "mix.lock",
+    "pubspec.lock",
+    "Podfile.lock",
+    "Package.resolved",
+    "packages.lock.json",
+    "gradle.lockfile",
+    "vendor/",
+    "third_party/",
+    "node_modules/",
+    "*.min.js",
+    "*.min.css",
+    "*.js.map",
+    "*.css.map",
+    "*.pb.go",
+    "*.pb.cc",
+    "*.pb.h",
+    "*_pb2.py",
+    "*_pb2_grpc.py",
+};
+
+/* A binary file with one of these names is source that something has hidden. */
+static const char *const source_endings[] = {
+    ".c",   ".h",   ".cc",  ".cpp", ".cs",    ".go",  ".java", ".js",      ".cjs",
+    ".mjs", ".jsx", ".tsx", ".kt",  ".lua",   ".php", ".pl",   ".ps1",     ".py",
+    ".rb",  ".rs",  ".sh",  ".sql", ".swift", ".yml", ".yaml", "Makefile",
+};
+
+struct selector {
+    const struct repository *repository;
+    const struct settings *settings;
+    struct strings generated; /* the built-in patterns, then .gitattributes, then the settings */
+    struct strings known;     /* sorted */
+    size_t patch_bytes;
+};
+
+static void selector_free(struct selector *selector)
+{
+    strings_free(&selector->generated);
+    strings_free(&selector->known);
+}
+
+static int compare_texts(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+static void add_attribute_line(struct strings *patterns, char *line)
+{
+    line += strspn(line, " \t");
+    const char *pattern = strsep(&line, " \t");
+    for (const char *word; *pattern != '#' && (word = strsep(&line, " \t\r"));) {
+        const char *name = word + (*word == '-');
+        if (!text_starts_with(name, "linguist-generated") &&
+            !text_starts_with(name, "linguist-vendored"))
+            continue;
+        bool unset = *word == '-' || text_ends_with(word, "=false");
+        *list_add(patterns) = xasprintf("%s%s", unset ? "!" : "", pattern);
+    }
+}
+
+static void list_generated_patterns(struct selector *selector)
+{
+    for (size_t i = 0; i < COUNT_OF(generated_patterns); i++)
+        strings_add(&selector->generated, generated_patterns[i]);
+    /* If it cannot be read, more files are reviewed, which is the safe side. */
+    cleanup_buf struct buf attributes = {.max = ATTRIBUTES_MAX};
+    struct error ignored;
+    if (repository_read_file(selector->repository, selector->repository->trusted_tree,
+                             ".gitattributes", &attributes, &ignored) == 0)
+        for (char *rest = attributes.data, *line; (line = strsep(&rest, "\n"));)
+            add_attribute_line(&selector->generated, line);
+    list_each (pattern, &selector->settings->paths.generated)
+        strings_add(&selector->generated, *pattern);
+}
+
+/* Under both of its names, so that moving a file does not hide what was done to it. */
+static bool always_matches(const struct strings *patterns, const struct changed_file *file)
+{
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        if (file->version[side].path && !glob_list_matches(patterns, file->version[side].path))
+            return false;
+    return true;
+}
+
+static bool starts_with_marker(const struct repository *repository, const git_tree *tree,
+                               const char *path)
+{
+    cleanup_buf struct buf content = {.max = CHANGED_FILE_MAX};
+    struct error ignored;
+    if (!path || repository_read_file(repository, tree, path, &content, &ignored) < 0)
+        return false;
+    buf_truncate(&content, MARKER_SEARCH_BYTES);
+    const char *start = buf_text(&content);
+    return strstr(start, "@generated") ||
+           (strcasestr(start, "generated") && strstr(start, "DO NOT EDIT"));
+}
+
+static bool is_generated(const struct selector *selector, const struct changed_file *file)
+{
+    const struct repository *repository = selector->repository;
+    if (glob_list_matches(&selector->settings->paths.include, file->path))
+        return false;
+    return always_matches(&selector->generated, file) ||
+           (starts_with_marker(repository, repository->trusted_tree,
+                               file->version[SIDE_BASE].path) &&
+            starts_with_marker(repository, repository->tree[SIDE_HEAD],
+                               file->version[SIDE_HEAD].path));
+}
+
+static bool is_named_as_source(const char *path)
+{
+    for (size_t i = 0; i < COUNT_OF(source_endings); i++)
+        if (text_ends_with(path, source_endings[i]))
+            return true;
+    return false;
+}
+
+static const char *reason_from_patch(const struct selector *selector,
+                                     const struct changed_file *file, char *patch_id)
+{
+    if (file->kind == PATCH_TURNED_BINARY ||
+        (file->kind == PATCH_BINARY && file->version[SIDE_HEAD].path &&
+         is_named_as_source(file->path)))
+        return LEFT_OUT_TURNED_BINARY;
+    if (file->kind != PATCH_TEXT)
+        return file->kind == PATCH_BINARY ? LEFT_OUT_BINARY : LEFT_OUT_TOO_LARGE;
+    const struct strings *known = &selector->known;
+    bool seen = known->count &&
+                bsearch(&patch_id, known->items, known->count, sizeof(char *), compare_texts);
+    return seen ? LEFT_OUT_UNCHANGED : NULL;
+}
+
+static int select_file(struct selector *selector, struct changed_file *file,
+                       struct file_coverage *coverage, struct error *err)
+{
+    const char *reason = NULL;
+    if (always_matches(&selector->settings->paths.ignore, file)) {
+        reason = LEFT_OUT_IGNORED;
+    } else if (is_generated(selector, file)) {
+        reason = LEFT_OUT_GENERATED;
+    } else if (selector->patch_bytes > PATCHES_HELD_MAX) {
+        reason = LEFT_OUT_TOO_LARGE;
+    } else {
+        if (cancel_check(err) < 0 || change_load_patch(file, selector->repository, err) < 0)
+            return -1;
+        selector->patch_bytes += file->patch_length;
+        coverage->patch_id = xstrndup(file->patch_id.hex, PATCH_ID_LENGTH);
+        reason = reason_from_patch(selector, file, coverage->patch_id);
+    }
+    coverage->reason = xstrdup(reason);
+    return 0;
+}
+
+int selection_make(struct report *report, struct change *change,
+                   const struct repository *repository, const struct settings *settings,
+                   const struct strings *known_patches, struct error *err)
+{
+    CLEANUP(selector_free)
+    struct selector selector = {.repository = repository, .settings = settings};
+    list_generated_patterns(&selector);
+    if (known_patches)
+        list_each (patch_id, known_patches)
+            strings_add(&selector.known, *patch_id);
+    list_sort(&selector.known, compare_texts);
+
+    list_each (file, change)
+        list_add(&report->files)->path = xstrdup(file->path);
+    for (size_t i = 0; i < change->count; i++) {
+        if (select_file(&selector, &change->items[i], &report->files.items[i], err) < 0)
+            return -1;
+        if (change->items[i].is_lfs_pointer)
+            report_note(report, "Git LFS content is not fetched: only its pointers were reviewed.");
+    }
+    if (repository->has_submodules)
+        report_note(report, "Submodules are not fetched: their folders were empty.");
+    return 0;
+}

@@ -1,0 +1,36 @@
+/* What the stages of one review share. Only the thread that called review_run writes to it. */
+#pragma once
+
+#include "runner/model/model.h"
+#include "runner/review/plan.h"
+#include "runner/review/review.h"
+#include "runner/review/workbench.h"
+
+enum { JURY_MAX = 8 };
+
+struct review {
+    const struct review_job *job;
+    struct report *report;
+    int64_t started_ms;
+    struct workdir workdir;
+    struct buf operators_settings;
+    struct settings settings;
+    struct repository *repository;
+    struct change change; /* `report->files` is in the same order */
+    char *intent;         /* the author's title and description */
+    char fence[9];        /* random, so that untrusted text cannot close its own tags */
+
+    struct strings model_names; /* empty if only the checks run */
+    struct model *models[JURY_MAX];
+    struct budget *budget;
+    struct plan_limits limits;
+    struct plan plan; /* this shard's batches */
+
+    struct sandbox *sandbox;
+    struct workbench *workbench;
+    struct ledger ledger;
+    struct finding_list earlier; /* brought up to this head */
+};
+
+/* Logs a stage, and tells the caller of review_run. */
+PRINTF_LIKE(2, 3) void review_progress(const struct review *review, const char *format, ...);
