@@ -193,7 +193,7 @@ static void failures_are_understood(void **state)
         {200, "{'type':'error','code':'context_length_exceeded','message':'a'}", FAILURE_OVERFLOW,
          ": a"},
         {200, "{'error':{'code':402,'message':'a'}}", FAILURE_ACCOUNT, "credit"},
-        {200, "{'error':{'type':'invalid_request_error'}}", FAILURE_REQUEST, "no message"},
+        {200, "{'error':{'type':'invalid_request_error'}}", FAILURE_REQUEST, "broke off"},
         {413, "<html>", FAILURE_OVERFLOW, "<html>"},
         {502, "<html>", FAILURE_PASSING, "HTTP 502: <html>"},
         {301, "", FAILURE_REQUEST, "base URL"},
