@@ -19,3 +19,16 @@ PROGRAMS += $(BUILD)/glovebox-jail
 $(BUILD)/glovebox-jail: $(call plain_objects_of,$(wildcard sandbox/vm/jail/*.c)) $(PLAIN_BASE)
 	@echo "  LD  $@"
 	@$(CC) -pie $(PLAIN_LDFLAGS) $^ -lseccomp -o $@
+
+PROGRAMS += $(BUILD)/glovebox-guest
+GUEST_SOURCES := $(shell find sandbox/guest -name '*.c') sandbox/wire/wire.c sandbox/gate/frame.c
+
+# Without symbols: it lives in every guest's memory.
+$(BUILD)/glovebox-guest: $(call plain_objects_of,$(GUEST_SOURCES)) $(PLAIN_BASE)
+	@echo "  LD  $@"
+	@$(CC) -static-pie -s $(PLAIN_LDFLAGS) $^ -o $@
+
+.PHONY: image
+
+image: all
+	@$(BUILD)/glovebox image build

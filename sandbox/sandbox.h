@@ -50,6 +50,9 @@ DEFINE_CLEANUP(struct sandbox, sandbox_close)
 /* A read-only drive, packed from a stream of entries that never become files on the host. */
 struct drive;
 
+/* Of every entry: the start of the year 2000, which is older than any build and fits a ZIP file. */
+#define DRIVE_MTIME 946684800
+
 enum drive_entry_kind { DRIVE_FOLDER, DRIVE_FILE, DRIVE_EXECUTABLE, DRIVE_SYMLINK };
 
 MUST_CHECK int drive_begin(struct drive **out, struct sandbox *sandbox, struct error *err);
@@ -69,8 +72,8 @@ struct frozen_box;
  */
 MUST_CHECK int box_start(struct box **out, struct sandbox *sandbox, const struct drive *drive,
                          struct error *err);
-/* Saves the box and stops it, also on failure. ENOTSUP means that this VMM cannot, and the caller
- * must repeat its preparation in each new box. */
+/* Saves the box and frees it as box_stop does, also on failure. ENOTSUP means that this VMM cannot,
+ * or that the box is a clone, and the caller must repeat its preparation in each new box. */
 MUST_CHECK int box_freeze(struct frozen_box **out, struct box *box, struct error *err);
 /* Starts a copy, with its processes running, new randomness and the right time. */
 MUST_CHECK int box_clone(struct box **out, const struct frozen_box *frozen, struct error *err);

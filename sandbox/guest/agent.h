@@ -1,0 +1,32 @@
+/* glovebox-guest: process 1 of every VM. It is no wall: guest root can subvert it, and the runner
+ * does not trust it. Its job is to keep answering whatever a command does by accident. */
+#pragma once
+
+#include "sandbox/wire/wire.h"
+
+struct agent {
+    int control_fd;
+    int egress_fd;
+    int scratch_fd;     /* the root of the scratch disk */
+    struct strings env; /* of commands */
+};
+
+/* A request being served. Unless the handler fails, it ends with `ending`, `result` and `note`. */
+struct request {
+    int64_t value;
+    struct wire_field fields;
+    enum wire_type ending;
+    int64_t result;
+    struct buf note;
+};
+
+/* Takes the request's next field. */
+MUST_CHECK int request_field(struct wire_field *out, struct request *request, struct error *err);
+MUST_CHECK int agent_send(const struct agent *agent, enum wire_type type, int64_t value,
+                          const void *payload, size_t length, struct error *err);
+
+MUST_CHECK int serve_wake(struct agent *agent, struct request *request, struct error *err);
+MUST_CHECK int serve_sleep(struct agent *agent, struct request *request, struct error *err);
+MUST_CHECK int serve_run(struct agent *agent, struct request *request, struct error *err);
+MUST_CHECK int serve_read(struct agent *agent, struct request *request, struct error *err);
+MUST_CHECK int serve_write(struct agent *agent, struct request *request, struct error *err);

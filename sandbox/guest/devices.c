@@ -1,0 +1,71 @@
+#include "base/io.h"
+#include "sandbox/guest/boot.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include <linux/vm_sockets.h>
+
+enum { PORT_WAIT_MS = 60000, PORT_PAUSE_US = 1000 };
+
+static int load_modules(bool use_vsock, struct error *err)
+{
+    CLEANUP(globfree) glob_t modules = {0};
+    if (glob("/" WIRE_MODULES_FOLDER "/*", 0, NULL, &modules) != 0)
+        return error_set(err, 0, "the initramfs has no kernel modules");
+    for (size_t i = 0; i < modules.gl_pathc; i++) {
+        const char *path = modules.gl_pathv[i];
+        bool wanted = !strstr(path, use_vsock ? "console" : "vsock");
+        cleanup_fd int fd = open(path, O_RDONLY | O_CLOEXEC);
+        if (wanted && (fd < 0 || syscall(SYS_finit_module, fd, "", 0) < 0))
+            return error_set(err, errno, "load %s", path);
+        unlink(path);
+    }
+    return 0;
+}
+
+/* A port appears some time after its driver has loaded. */
+static int open_serial_port(int *out, unsigned port, struct error *err)
+{
+    cleanup_free char *pattern = xasprintf("/dev/vport*p%u", port);
+    for (struct deadline deadline = deadline_in(PORT_WAIT_MS); !deadline_passed(deadline);) {
+        CLEANUP(globfree) glob_t found = {0};
+        if (glob(pattern, 0, NULL, &found) == 0) {
+            *out = open(found.gl_pathv[0], O_RDWR | O_NONBLOCK | O_CLOEXEC);
+            if (*out >= 0)
+                return 0;
+        }
+        usleep(PORT_PAUSE_US);
+    }
+    return error_set(err, 0, "there is no %s", pattern);
+}
+
+static int dial_host(int *out, unsigned port, struct error *err)
+{
+    struct sockaddr_vm host = {
+        .svm_family = AF_VSOCK, .svm_cid = VMADDR_CID_HOST, .svm_port = port};
+    *out = socket(AF_VSOCK, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (*out < 0 || connect(*out, (const struct sockaddr *)&host, sizeof host) < 0)
+        return error_set(err, errno, "connect to vsock port %u", port);
+    return fd_set_nonblocking(*out, err);
+}
+
+int boot_devices(struct agent *agent, bool use_vsock, struct error *err)
+{
+    int (*open_stream)(int *, unsigned, struct error *) = use_vsock ? dial_host : open_serial_port;
+    if (mount_at("/dev", "devtmpfs", "dev", 0, NULL, err) < 0 || load_modules(use_vsock, err) < 0 ||
+        open_stream(&agent->control_fd, WIRE_PORT_CONTROL, err) < 0)
+        return -1;
+    return open_stream(&agent->egress_fd, WIRE_PORT_EGRESS, err);
+}
+
+void boot_drain_console(void)
+{
+    tcdrain(STDERR_FILENO);
+}

@@ -1,0 +1,102 @@
+#include "base/text.h"
+#include "sandbox/guest/agent.h"
+#include "sandbox/guest/boot.h"
+#include "sandbox/guest/children.h"
+#include "sandbox/guest/net/net.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/reboot.h>
+#include <unistd.h>
+
+/* The runner has its own deadlines, and ends the VM when it stops listening. */
+#define PATIENCE_MS (24 * 60 * MINUTE_MS)
+
+enum { RECONNECT_PAUSE_US = 1000 };
+
+typedef int handler(struct agent *, struct request *, struct error *);
+
+static handler *const handlers[] = {
+    [WIRE_WAKE] = serve_wake, [WIRE_SLEEP] = serve_sleep, [WIRE_RUN] = serve_run,
+    [WIRE_READ] = serve_read, [WIRE_WRITE] = serve_write,
+};
+
+int request_field(struct wire_field *out, struct request *request, struct error *err)
+{
+    return wire_take(out, &request->fields) ? 0 : error_set(err, EPROTO, "a short request");
+}
+
+int agent_send(const struct agent *agent, enum wire_type type, int64_t value, const void *payload,
+               size_t length, struct error *err)
+{
+    return wire_send(agent->control_fd, type, value, payload, length, deadline_in(PATIENCE_MS),
+                     err);
+}
+
+static int send_failure(const struct agent *agent, const struct error *failure, struct error *err)
+{
+    return agent_send(agent, WIRE_FAILED, 0, failure->message, strlen(failure->message), err);
+}
+
+static void await_request(const struct agent *agent)
+{
+    for (struct pollfd control = {.fd = agent->control_fd, .events = POLLIN};;) {
+        children_poll(&control, 1, deadline_in(PATIENCE_MS));
+        if (control.revents & POLLHUP)
+            usleep(RECONNECT_PAUSE_US); /* The host's end is away for a moment around a restore. */
+        else if (control.revents)
+            return;
+    }
+}
+
+static int serve_one(struct agent *agent, struct error *err)
+{
+    await_request(agent);
+    struct wire_header header;
+    cleanup_buf struct buf payload = {.max = WIRE_REQUEST_MAX};
+    if (wire_receive(&header, &payload, agent->control_fd, deadline_in(PATIENCE_MS), err) < 0)
+        return -1;
+    if (header.type >= COUNT_OF(handlers) || !handlers[header.type])
+        return error_set(err, EPROTO, "a request of type %u", header.type);
+
+    struct request request = {.value = header.value,
+                              .fields = {buf_text(&payload), payload.length},
+                              .ending = WIRE_DONE,
+                              .note.max = WIRE_REPLY_MAX};
+    struct error failure;
+    int result = handlers[header.type](agent, &request, &failure) < 0
+                     ? send_failure(agent, &failure, err)
+                     : agent_send(agent, request.ending, request.result, request.note.data,
+                                  request.note.length, err);
+    buf_free(&request.note);
+    return result;
+}
+
+/* Returns only on failure. */
+static void live(bool use_vsock, struct error *err)
+{
+    struct agent agent = {0};
+    if (boot_devices(&agent, use_vsock, err) < 0 || boot_root(&agent, err) < 0 ||
+        children_setup(err) < 0 || net_start(err) < 0 ||
+        agent_send(&agent, WIRE_DONE, 0, NULL, 0, err) < 0)
+        return;
+    while (serve_one(&agent, err) == 0) {
+    }
+}
+
+int main(int argc, char **argv)
+{
+    if (getpid() != 1) {
+        if (text_equal(argv[1], "probe"))
+            return probe_main(argc - 1, argv + 1);
+        fputs("glovebox-guest runs only as process 1 of a Glovebox VM\n", stderr);
+        return 2;
+    }
+    struct error err;
+    live(text_equal(argv[argc - 1], WIRE_USE_VSOCK), &err);
+    /* The runner quotes the console when a VM ends. */
+    fprintf(stderr, "glovebox-guest: %s\n", err.message);
+    boot_drain_console();
+    return reboot(RB_AUTOBOOT);
+}

@@ -1,0 +1,93 @@
+/* The start of each life of a VM, booted, restored or cloned, and the pause before it is saved. */
+#include "base/io.h"
+#include "sandbox/guest/boot.h"
+#include "sandbox/guest/groups.h"
+#include "sandbox/guest/net/net.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/random.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <time.h>
+
+enum { NS_PER_SECOND = 1000000000 };
+
+static const char *const default_environment[] = {
+    "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
+    "HOME=/root",
+    "USER=root",
+    "LANG=C.UTF-8",
+    "TERM=dumb",
+    NULL};
+
+static int set_clock(int64_t nanoseconds, struct error *err)
+{
+    struct timespec now = {nanoseconds / NS_PER_SECOND, nanoseconds % NS_PER_SECOND};
+    return clock_settime(CLOCK_REALTIME, &now) < 0 ? error_set(err, errno, "set the clock") : 0;
+}
+
+/* Adding entropy alone would leave clones with one stream until the kernel's next reseed. */
+static int reseed(struct wire_field seed, struct error *err)
+{
+    cleanup_free struct rand_pool_info *pool = xmalloc(sizeof *pool + seed.length);
+    pool->buf_size = (int)seed.length;
+    pool->entropy_count = pool->buf_size * 8;
+    memcpy(pool->buf, seed.bytes, seed.length);
+    cleanup_fd int fd = open("dev/urandom", O_WRONLY | O_CLOEXEC);
+    if (fd < 0 || ioctl(fd, RNDADDENTROPY, pool) < 0 || ioctl(fd, RNDRESEEDCRNG) < 0)
+        return error_set(err, errno, "reseed");
+    return 0;
+}
+
+static void set_variable(struct strings *env, const char *assignment)
+{
+    size_t name_length = strcspn(assignment, "=");
+    list_each (old, env) {
+        if (strncmp(*old, assignment, name_length + 1) == 0) {
+            replace_text(old, xstrdup(assignment));
+            return;
+        }
+    }
+    strings_add(env, assignment);
+}
+
+static void set_built_in(struct strings *env, const char *const *assignments)
+{
+    for (; *assignments; assignments++)
+        set_variable(env, *assignments);
+}
+
+static void set_received(struct strings *env, struct wire_field list)
+{
+    for (struct wire_field assignment; wire_take(&assignment, &list);)
+        set_variable(env, assignment.bytes);
+}
+
+int serve_wake(struct agent *agent, struct request *request, struct error *err)
+{
+    enum { SEED, DRIVE_FOLDER, GREETING, IMAGE_ENV, USER_ENV, FIELD_COUNT };
+    struct wire_field fields[FIELD_COUNT];
+    for (size_t i = 0; i < FIELD_COUNT; i++)
+        if (request_field(&fields[i], request, err) < 0)
+            return -1;
+    if (set_clock(request->value, err) < 0 || reseed(fields[SEED], err) < 0)
+        return -1;
+    if (fields[DRIVE_FOLDER].length && boot_drive(fields[DRIVE_FOLDER].bytes, err) < 0)
+        return -1;
+    if (net_attach(agent->egress_fd, fields[GREETING].bytes, fields[GREETING].length, err) < 0)
+        return -1;
+
+    strings_free(&agent->env);
+    set_built_in(&agent->env, default_environment);
+    set_received(&agent->env, fields[IMAGE_ENV]);
+    set_built_in(&agent->env, net_environment);
+    set_received(&agent->env, fields[USER_ENV]);
+    return groups_hold(false, err);
+}
+
+int serve_sleep(struct agent *agent, struct request *request, struct error *err)
+{
+    (void)agent, (void)request;
+    return groups_hold(true, err);
+}

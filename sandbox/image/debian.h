@@ -1,0 +1,21 @@
+/* What comes from Debian's packages: the default image, its variants, and the guest's kernel. */
+#pragma once
+
+#include "sandbox/image/image.h"
+
+/* Their names in the store. */
+#define KERNEL_NAME "_kernel"
+#define MODULES_NAME "_modules" /* a cpio archive, the first part of the initramfs */
+
+struct debian_options {
+    struct strings packages; /* beside the default image's */
+    struct strings mirrors;  /* as mmdebstrap takes them; none is its default */
+    bool force;              /* build even what is current */
+};
+
+MUST_CHECK int debian_options_check(const struct debian_options *options, struct error *err);
+MUST_CHECK int debian_build_image(const char *name, const struct debian_options *options,
+                                  const struct workdir *workdir, struct error *err);
+/* Every image boots with this kernel. */
+MUST_CHECK int debian_build_kernel(const struct debian_options *options,
+                                   const struct workdir *workdir, struct error *err);

@@ -1,0 +1,58 @@
+#include "sandbox/image/image.h"
+
+#include "base/io.h"
+#include "base/log.h"
+#include "base/text.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <string.h>
+
+bool image_name_is_valid(const char *name)
+{
+    size_t length = strlen(name);
+    return isalnum((unsigned char)name[0]) && length <= IMAGE_NAME_MAX &&
+           strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789._-") == length;
+}
+
+int image_build(const struct image_recipe *recipe, const struct workdir *workdir, struct error *err)
+{
+    cleanup_free char *lock_name = xasprintf("image-%s", recipe->name);
+    cleanup_fd int lock = -1;
+    if (cache_lock(&lock, lock_name, "waiting for another run that builds this image", err) < 0)
+        return -1;
+    if (recipe->age_max && store_is_current(recipe->name, recipe->digest.hex, recipe->age_max))
+        return 0;
+
+    log_info("building an image from %s", recipe->source);
+    cleanup_free char *draft = xasprintf("%s/%s", workdir->path, lock_name);
+    cleanup_stored struct stored image = {.name = xstrdup(recipe->name),
+                                          .recipe = xstrdup(recipe->digest.hex),
+                                          .source = xstrdup(recipe->source)};
+    CLEANUP(packer_close_at) struct packer *packer = NULL;
+    uint64_t freed = 0;
+    if (packer_begin(&packer, draft, false, err) < 0 ||
+        recipe->fill(recipe->context, packer, &image.env, err) < 0 ||
+        packer_finish(packer, err) < 0 || store_put(&image, draft, err) < 0)
+        return -1;
+    return store_collect(&freed, err);
+}
+
+int image_open(struct stored *out, int *fd, const char *wanted, bool untrusted,
+               const struct workdir *workdir, struct error *err)
+{
+    (void)untrusted, (void)workdir;
+    if (!image_name_is_valid(wanted))
+        return error_set(err, 0, "%s is not the name of an image", wanted);
+    if (store_open(out, fd, wanted, err) == 0)
+        return 0;
+    if (err->code != ENOENT)
+        return -1;
+    if (text_equal(wanted, IMAGE_DEFAULT))
+        return error_set(err, 0,
+                         "the guest image is missing or damaged; run `glovebox image build`");
+    return error_set(err, 0,
+                     "the image %s is missing or damaged; run `glovebox image build %s` with "
+                     "--package or --from, or name an OCI image with its tag, as in %s:latest",
+                     wanted, wanted, wanted);
+}

@@ -1,0 +1,34 @@
+/* Guest images: root file systems in the cache, known by name. */
+#pragma once
+
+#include "sandbox/image/pack.h"
+#include "sandbox/image/store.h"
+
+#define IMAGE_DEFAULT "default"
+/* After this long `glovebox image build` builds anew, to take in security updates. */
+#define IMAGE_FRESH_SECONDS (INT64_C(7) * 24 * 60 * 60)
+
+enum { IMAGE_NAME_MAX = 64 };
+
+/* A name is a lower-case letter or digit, then also `.`, `_` and `-`. Anything else, such as
+ * `alpine:3`, is an OCI reference. What the cache keeps for itself begins with `_`. */
+bool image_name_is_valid(const char *name);
+
+struct image_recipe {
+    const char *name;
+    const char *source;   /* for people, such as a reference */
+    struct digest digest; /* of all that decides the content */
+    int64_t age_max;      /* seconds for which a build from this digest is good; 0 always builds */
+    /* Gives the packer every entry, and adds the image's NAME=VALUE settings to `env`. */
+    int (*fill)(void *context, struct packer *packer, struct strings *env, struct error *err);
+    void *context;
+};
+
+/* Builds the image unless the cache has it. Of several runs that want it, one builds. */
+MUST_CHECK int image_build(const struct image_recipe *recipe, const struct workdir *workdir,
+                           struct error *err);
+
+/* As store_open, for what `sandbox.image` says: a name, or an OCI reference that is converted
+ * first if need be. A missing image is an error that names the remedy. */
+MUST_CHECK int image_open(struct stored *out, int *fd, const char *wanted, bool untrusted,
+                          const struct workdir *workdir, struct error *err);

@@ -1,0 +1,163 @@
+#include "sandbox/image/mmdebstrap.h"
+
+#include "base/io.h"
+#include "base/log.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#define BOOTSTRAP_MS (90 * MINUTE_MS)
+#define MESSAGE_MAX (64 * KIB)
+
+struct stream {
+    int tar_fd;
+    int message_fd;
+    struct buf messages; /* an unfinished line */
+    struct deadline deadline;
+    bool failed;
+    struct error failure;
+    char block[64 * KIB];
+};
+
+static void stream_close(struct stream *stream)
+{
+    fd_close(&stream->tar_fd);
+    fd_close(&stream->message_fd);
+    buf_free(&stream->messages);
+}
+
+static void relay_messages(struct stream *stream)
+{
+    char chunk[4 * KIB];
+    ssize_t got = read(stream->message_fd, chunk, sizeof chunk);
+    if (got <= 0) {
+        fd_close(&stream->message_fd);
+        return;
+    }
+    struct buf *text = &stream->messages;
+    buf_add(text, chunk, (size_t)got);
+    for (const char *end; (end = memchr(text->data, '\n', text->length));) {
+        log_info("mmdebstrap: %.*s", (int)(end - text->data), text->data);
+        buf_consume(text, (size_t)(end - text->data) + 1);
+    }
+    if (text->overflowed)
+        buf_truncate(text, 0);
+}
+
+/* The end is reported once both pipes have closed, so that no message is lost. */
+static la_ssize_t read_block(struct archive *tar, void *context, const void **block)
+{
+    (void)tar;
+    struct stream *stream = context;
+    *block = stream->block;
+    while (!stream->failed && (stream->tar_fd >= 0 || stream->message_fd >= 0)) {
+        struct pollfd fds[] = {{.fd = stream->tar_fd, .events = POLLIN},
+                               {.fd = stream->message_fd, .events = POLLIN}};
+        stream->failed = wait_for_any(fds, COUNT_OF(fds), stream->deadline, &stream->failure) < 0;
+        if (fds[1].revents)
+            relay_messages(stream);
+        if (!fds[0].revents)
+            continue;
+        ssize_t got = read(stream->tar_fd, stream->block, sizeof stream->block);
+        if (got > 0)
+            return got;
+        fd_close(&stream->tar_fd);
+    }
+    return 0;
+}
+
+/* Packages run scripts as they install, so they get none of our tokens. */
+static void choose_environment(struct strings *env)
+{
+    static const char *const passed[] = {"TMPDIR",      "http_proxy", "https_proxy", "no_proxy",
+                                         "HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY"};
+    strings_add(env, "PATH=/usr/sbin:/usr/bin:/sbin:/bin");
+    for (size_t i = 0; i < COUNT_OF(passed); i++) {
+        const char *value = text_from_environment(passed[i]);
+        if (value)
+            *list_add(env) = xasprintf("%s=%s", passed[i], value);
+    }
+    *list_add(env) = NULL;
+}
+
+static int start(struct process *out, struct stream *stream, const struct bootstrap *bootstrap,
+                 struct error *err)
+{
+    cleanup_strings struct strings argv = {0};
+    cleanup_strings struct strings env = {0};
+    if (program_find(list_add(&argv), "mmdebstrap", "mmdebstrap", err) < 0)
+        return -1;
+    for (const char *const *option = bootstrap->options; *option; option++)
+        strings_add(&argv, *option);
+    static const char *const fixed[] = {"--format=tar", "--", DEBIAN_SUITE, "-"};
+    for (size_t i = 0; i < COUNT_OF(fixed); i++)
+        strings_add(&argv, fixed[i]);
+    list_each (mirror, bootstrap->mirrors)
+        strings_add(&argv, *mirror);
+    *list_add(&argv) = NULL;
+    choose_environment(&env);
+
+    int tar[2] = {-1, -1};
+    int messages[2] = {-1, -1};
+    bool piped = pipe2(tar, O_CLOEXEC) == 0 && pipe2(messages, O_CLOEXEC) == 0;
+    cleanup_fd int tar_out = tar[1];
+    cleanup_fd int messages_out = messages[1];
+    stream->tar_fd = tar[0];
+    stream->message_fd = messages[0];
+    if (!piped)
+        return error_set(err, errno, "create a pipe");
+    int fds[] = {PROCESS_NULL, tar_out, messages_out};
+    struct process_spec spec = {.argv = (const char *const *)argv.items,
+                                .env = (const char *const *)env.items,
+                                .fds = fds,
+                                .fd_count = COUNT_OF(fds),
+                                .cleans_up = true};
+    return process_spawn(out, &spec, err);
+}
+
+/* `*whole` says whether the archive ended as one should. */
+static int visit_entries(bool *whole, struct stream *stream, const struct bootstrap *bootstrap,
+                         struct error *err)
+{
+    CLEANUP(archive_free_at) struct archive *tar = archive_read_new();
+    if (!tar)
+        return error_set(err, ENOMEM, "read an archive");
+    archive_read_support_format_tar(tar);
+    int status = archive_read_open(tar, stream, NULL, read_block, NULL);
+    struct archive_entry *entry;
+    while (status >= ARCHIVE_WARN && status != ARCHIVE_EOF) {
+        status = archive_read_next_header(tar, &entry);
+        if ((status == ARCHIVE_OK || status == ARCHIVE_WARN) &&
+            bootstrap->visit(bootstrap->context, entry, tar, err) < 0)
+            return -1;
+    }
+    *whole = status == ARCHIVE_EOF;
+    for (const void *rest; read_block(tar, stream, &rest) > 0;) {
+    }
+    return 0;
+}
+
+int mmdebstrap_run(const struct bootstrap *bootstrap, struct error *err)
+{
+    /* Stopped before its pipes close, as it cannot clean up once writing to them kills it. */
+    CLEANUP(stream_close)
+    struct stream stream = {.tar_fd = -1,
+                            .message_fd = -1,
+                            .messages.max = MESSAGE_MAX,
+                            .deadline = deadline_in(BOOTSTRAP_MS)};
+    cleanup_process struct process process = {0};
+    if (start(&process, &stream, bootstrap, err) < 0)
+        return -1;
+    bool whole = false;
+    int result = visit_entries(&whole, &stream, bootstrap, err);
+    if (stream.failed) {
+        *err = stream.failure;
+        return error_wrap(err, "mmdebstrap");
+    }
+    if (result < 0 || process_succeed(&process, "mmdebstrap", stream.deadline, err) < 0)
+        return -1;
+    return whole ? 0 : error_set(err, 0, "mmdebstrap wrote a damaged archive");
+}

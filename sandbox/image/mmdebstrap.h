@@ -1,0 +1,18 @@
+/* Debian's packages as a stream of tar entries. apt checks their signatures. */
+#pragma once
+
+#include "sandbox/image/pack.h"
+
+#define DEBIAN_SUITE "bookworm"
+
+struct bootstrap {
+    const char *const *options; /* NULL-terminated */
+    const struct strings *mirrors;
+    /* Called for each entry, with `tar` standing at its content. */
+    int (*visit)(void *context, struct archive_entry *entry, struct archive *tar,
+                 struct error *err);
+    void *context;
+};
+
+/* Logs its progress. */
+MUST_CHECK int mmdebstrap_run(const struct bootstrap *bootstrap, struct error *err);

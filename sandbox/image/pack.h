@@ -1,0 +1,31 @@
+/* Packs a stream of tar entries into a squashfs file, with a jailed mksquashfs. */
+#pragma once
+
+#include "base/process.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+
+DEFINE_CLEANUP(struct archive_entry, archive_entry_free)
+DEFINE_CLEANUP(struct archive, archive_free)
+
+struct packer;
+
+/* `path` is created, in a private folder. With `all_root`, the entries' owners are ignored. */
+MUST_CHECK int packer_begin(struct packer **out, const char *path, bool all_root,
+                            struct error *err);
+/* Adds an entry, whose content then follows in any number of writes. Each path may come once, a
+ * folder before what is in it if at all, and a hard link after its target. */
+MUST_CHECK int packer_add(struct packer *packer, struct archive_entry *entry, struct error *err);
+MUST_CHECK int packer_write(struct packer *packer, const void *bytes, size_t length,
+                            struct error *err);
+/* Adds the entry at which `source` stands, with its content. */
+MUST_CHECK int packer_copy(struct packer *packer, struct archive_entry *entry,
+                           struct archive *source, struct error *err);
+/* After this the file is whole, and read-only. */
+MUST_CHECK int packer_finish(struct packer *packer, struct error *err);
+void packer_close(struct packer *packer);
+DEFINE_CLEANUP(struct packer, packer_close)
+
+/* Names the missing program, if any. */
+MUST_CHECK int packer_check(struct error *err);

@@ -1,0 +1,126 @@
+#include "sandbox/inspect.h"
+#include "sandbox/vm/accel.h"
+#include "sandbox/vm/vmm.h"
+
+#include <stdlib.h>
+
+struct sandbox {
+    struct sandbox_options options; /* a shallow copy */
+    struct blueprint *blueprint;
+    bool sealed; /* the blueprint is borrowed */
+    struct gate *gate;
+    char *gate_path;
+    char *jail_path;
+    char *image_path;
+};
+
+static int start_gate(struct sandbox *sandbox, const struct network_policy *policy, int canary_port,
+                      struct error *err)
+{
+    struct gate_options options = {
+        .program = sandbox->gate_path, .policy = policy, .canary_port = canary_port};
+    return gate_start(&sandbox->gate, &options, err);
+}
+
+static int find_helpers(struct sandbox *sandbox, struct error *err)
+{
+    if (program_find_helper(&sandbox->jail_path, "glovebox-jail", err) < 0)
+        return -1;
+    return program_find_helper(&sandbox->gate_path, "glovebox-gate", err);
+}
+
+int sandbox_open(struct sandbox **out, const struct sandbox_options *options,
+                 const struct workdir *workdir, struct error *err)
+{
+    CLEANUP(sandbox_close_at) struct sandbox *sandbox = xcalloc(1, sizeof *sandbox);
+    sandbox->options = *options;
+    /* The gate is jailed, so starting it also shows that the jail can be had. */
+    if (find_helpers(sandbox, err) < 0 ||
+        blueprint_open(&sandbox->blueprint, options, workdir, err) < 0 ||
+        store_path(&sandbox->image_path, &sandbox->blueprint->image, err) < 0 ||
+        start_gate(sandbox, &options->network, 0, err) < 0 ||
+        accel_choose(sandbox->blueprint, options->accel, err) < 0)
+        return -1;
+    *out = TAKE(sandbox);
+    return 0;
+}
+
+int sandbox_open_sealed(struct sandbox **out, struct sandbox *model,
+                        const struct network_policy *policy, int canary_port, struct error *err)
+{
+    CLEANUP(sandbox_close_at) struct sandbox *sandbox = xmalloc(sizeof *sandbox);
+    *sandbox = (struct sandbox){
+        .options = {.image = model->options.image, .snapshot = model->options.snapshot},
+        .blueprint = model->blueprint,
+        .sealed = true,
+        .image_path = xstrdup(model->image_path)};
+    if (find_helpers(sandbox, err) < 0 || start_gate(sandbox, policy, canary_port, err) < 0)
+        return -1;
+    *out = TAKE(sandbox);
+    return 0;
+}
+
+struct sandbox_facts sandbox_facts(const struct sandbox *sandbox)
+{
+    return (struct sandbox_facts){.vmm = sandbox->blueprint->vmm->name,
+                                  .accel = sandbox->blueprint->kvm ? "kvm" : "tcg",
+                                  .image = sandbox->options.image};
+}
+
+void sandbox_network_totals(struct sandbox *sandbox, struct network_log *out)
+{
+    gate_totals(sandbox->gate, out);
+}
+
+static void add_program(struct hasher *hasher, const char *path)
+{
+    /* One that cannot be read cannot run either, and so passes no check. */
+    struct digest digest;
+    struct error failure;
+    hasher_add_text(hasher, digest_of_file(&digest, path, &failure) < 0 ? NULL : digest.hex);
+}
+
+struct digest sandbox_identity(const struct sandbox *sandbox)
+{
+    struct hasher *hasher = hasher_new();
+    hasher_add_text(hasher, blueprint_identity(sandbox->blueprint).hex);
+    add_program(hasher, sandbox->jail_path);
+    add_program(hasher, sandbox->gate_path);
+    return hasher_finish(hasher);
+}
+
+struct gate *sandbox_gate(struct sandbox *sandbox)
+{
+    return sandbox->gate;
+}
+
+const struct workdir *sandbox_workdir(const struct sandbox *sandbox)
+{
+    return sandbox->blueprint->workdir;
+}
+
+const struct blueprint *sandbox_blueprint(const struct sandbox *sandbox)
+{
+    return sandbox->blueprint;
+}
+
+const struct sandbox_options *sandbox_options(const struct sandbox *sandbox)
+{
+    return &sandbox->options;
+}
+
+const char *sandbox_image_path(const struct sandbox *sandbox)
+{
+    return sandbox->image_path;
+}
+
+void sandbox_close(struct sandbox *sandbox)
+{
+    gate_stop_at(&sandbox->gate);
+    if (!sandbox->sealed)
+        blueprint_close_at(&sandbox->blueprint);
+    free(sandbox->gate_path);
+    free(sandbox->jail_path);
+    free(sandbox->image_path);
+    free(sandbox);
+}

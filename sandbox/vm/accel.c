@@ -1,0 +1,135 @@
+#include "sandbox/vm/accel.h"
+
+#include "base/io.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "sandbox/vm/files.h"
+#include "sandbox/vm/vmm.h"
+
+#include <cpuid.h>
+#include <errno.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <time.h>
+#include <unistd.h>
+
+#define KVM_DEVICE "/dev/kvm"
+#define WORKS "works"
+
+enum {
+    TRIAL_SECONDS = 20,
+    TRIAL_MEMORY_MIB = 256,
+    TRIAL_DISK_MIB = 64,
+    /* A trial can fail only because the machine was busy, so a failure is not kept for good. */
+    FAILURE_KEPT_SECONDS = 24 * 60 * 60,
+};
+
+char *accel_host_description(void)
+{
+    static const unsigned brand_leaf = 0x80000002;
+    unsigned brand[3][4] = {0};
+    for (unsigned i = 0; i < COUNT_OF(brand); i++)
+        __get_cpuid(brand_leaf + i, &brand[i][0], &brand[i][1], &brand[i][2], &brand[i][3]);
+    struct utsname system = {0};
+    uname(&system);
+    return xasprintf("%.*s %s %s", (int)sizeof brand, (const char *)brand, system.release,
+                     system.version);
+}
+
+/* Why the jailed VMM could not open the device, or NULL. */
+static const char *device_obstacle(void)
+{
+    struct stat st;
+    if (stat(KVM_DEVICE, &st) < 0)
+        return "there is no " KVM_DEVICE;
+    if (geteuid() != 0)
+        return access(KVM_DEVICE, R_OK | W_OK) == 0 ? NULL
+                                                    : "this user cannot open " KVM_DEVICE
+                                                      "; add it to the group kvm";
+    bool by_group = st.st_gid != 0 && (st.st_mode & 0060) == 0060;
+    return by_group || (st.st_mode & 0006) == 0006 ? NULL
+                                                   : "only root can open " KVM_DEVICE
+                                                     ", and the VMM does not run as root; give the "
+                                                     "device the group kvm and mode 660";
+}
+
+/* Appends WORKS, or what went wrong. */
+static int try_boot(struct buf *verdict, const struct blueprint *blueprint, struct error *err)
+{
+    log_info("trying KVM (up to %d s, once)", TRIAL_SECONDS);
+    struct blueprint trial = *blueprint;
+    trial.kvm = true;
+    trial.memory_mib = TRIAL_MEMORY_MIB;
+    trial.disk_mib = TRIAL_DISK_MIB;
+    CLEANUP(machine_stop_at) struct machine *machine = NULL;
+    if (machine_boot(&machine, &trial, NO_DRIVE, deadline_in(TRIAL_SECONDS * SECOND_MS), err) == 0)
+        buf_add_text(verdict, WORKS);
+    else if (err->code == ETIMEDOUT)
+        buf_printf(verdict, "a guest did not boot on it in %d s", TRIAL_SECONDS);
+    else if (err->code == EPIPE || err->code == ECONNRESET)
+        buf_printf(verdict, "a guest did not boot on it: %s", err->message);
+    else
+        return -1;
+    return 0;
+}
+
+static bool recall(struct buf *verdict, const char *path)
+{
+    struct stat st;
+    struct error ignored;
+    if (stat(path, &st) == 0 && file_read(verdict, path, &ignored) == 0 && verdict->length &&
+        (text_equal(verdict->data, WORKS) || time(NULL) - st.st_mtime < FAILURE_KEPT_SECONDS))
+        return true;
+    buf_truncate(verdict, 0);
+    return false;
+}
+
+static int judge_kvm(struct buf *verdict, const struct blueprint *blueprint, struct error *err)
+{
+    const char *obstacle = device_obstacle();
+    if (obstacle) {
+        buf_add_text(verdict, obstacle);
+        return 0;
+    }
+    cleanup_free char *folder = NULL;
+    if (cache_folder(&folder, "kvm", err) < 0)
+        return -1;
+    cleanup_free char *host = accel_host_description();
+    cleanup_free char *vmm = file_stamp(-1, blueprint->vmm_path);
+    cleanup_free char *key = xasprintf("%s %s %s", host, vmm, blueprint->kernel.id);
+    cleanup_free char *path = xasprintf("%s/%.32s", folder, digest_of(key, strlen(key)).hex);
+    cleanup_fd int lock = -1;
+    if (cache_lock(&lock, "kvm", NULL, err) < 0)
+        return -1;
+    if (recall(verdict, path))
+        return 0;
+    if (try_boot(verdict, blueprint, err) < 0)
+        return -1;
+    return file_write(path, verdict->data, verdict->length, err);
+}
+
+int accel_choose(struct blueprint *blueprint, enum accel_kind wanted, struct error *err)
+{
+    static atomic_flag said = ATOMIC_FLAG_INIT;
+    const struct vmm *vmm = blueprint->vmm;
+    if (wanted == ACCEL_TCG)
+        return vmm->emulates ? 0
+                             : error_set(err, 0, "%s needs KVM; set sandbox.vmm to qemu to emulate",
+                                         vmm->name);
+    cleanup_buf struct buf verdict = {.max = sizeof err->message};
+    if (judge_kvm(&verdict, blueprint, err) < 0)
+        return -1;
+    blueprint->kvm = text_equal(verdict.data, WORKS);
+    if (blueprint->kvm)
+        return 0;
+    if (wanted == ACCEL_KVM || !vmm->emulates)
+        return error_set(err, 0,
+                         "%s cannot use KVM (%s); mend that, or emulate with `sandbox: "
+                         "{vmm: qemu, accel: tcg}`",
+                         vmm->name, verdict.data);
+    if (!atomic_flag_test_and_set(&said))
+        log_info("using software emulation, as KVM is not usable: %s", verdict.data);
+    return 0;
+}

@@ -1,0 +1,83 @@
+#include "sandbox/vm/blueprint.h"
+
+#include "base/io.h"
+#include "sandbox/image/debian.h"
+#include "sandbox/vm/files.h"
+#include "sandbox/vm/vmm.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define AGENT_MAX (64 * MIB)
+
+static int find_programs(struct blueprint *blueprint, struct error *err)
+{
+    cleanup_free char *agent = NULL;
+    if (blueprint->vmm->find(&blueprint->vmm_path, err) < 0 || packer_check(err) < 0 ||
+        program_find(&blueprint->mkfs_path, "mke2fs", "e2fsprogs", err) < 0 ||
+        program_find_helper(&agent, "glovebox-guest", err) < 0)
+        return -1;
+    return file_read(&blueprint->agent, agent, err);
+}
+
+static int open_kernel(struct blueprint *blueprint, struct error *err)
+{
+    if (store_open(&blueprint->kernel, &blueprint->kernel_fd, KERNEL_NAME, err) == 0 &&
+        store_open(&blueprint->modules, &blueprint->modules_fd, MODULES_NAME, err) == 0)
+        return 0;
+    if (err->code != ENOENT)
+        return -1;
+    return error_set(err, 0,
+                     "the guest's kernel and image are missing or damaged; run `glovebox image "
+                     "build`");
+}
+
+int blueprint_open(struct blueprint **out, const struct sandbox_options *options,
+                   const struct workdir *workdir, struct error *err)
+{
+    CLEANUP(blueprint_close_at) struct blueprint *blueprint = xmalloc(sizeof *blueprint);
+    *blueprint = (struct blueprint){.workdir = workdir,
+                                    .vmm = &vmm_qemu,
+                                    .cpus = options->cpus,
+                                    .memory_mib = options->memory_mib,
+                                    .disk_mib = options->disk_mib,
+                                    .kernel_fd = -1,
+                                    .modules_fd = -1,
+                                    .image_fd = -1,
+                                    .agent.max = AGENT_MAX};
+    if (find_programs(blueprint, err) < 0 || open_kernel(blueprint, err) < 0 ||
+        image_open(&blueprint->image, &blueprint->image_fd, options->image,
+                   options->image_untrusted, workdir, err) < 0)
+        return -1;
+    *out = TAKE(blueprint);
+    return 0;
+}
+
+struct digest blueprint_identity(const struct blueprint *blueprint)
+{
+    struct hasher *hasher = hasher_new();
+    cleanup_free char *vmm = file_stamp(-1, blueprint->vmm_path);
+    hasher_add_text(hasher, vmm);
+    blueprint->vmm->describe(hasher, blueprint->kvm);
+    hasher_add_text(hasher, KERNEL_ARGUMENTS);
+    hasher_add_text(hasher, blueprint->kernel.id);
+    hasher_add_text(hasher, blueprint->modules.id);
+    hasher_add_text(hasher, blueprint->image.id);
+    hasher_add(hasher, blueprint->agent.data, blueprint->agent.length);
+    return hasher_finish(hasher);
+}
+
+void blueprint_close(struct blueprint *blueprint)
+{
+    free(blueprint->vmm_path);
+    free(blueprint->mkfs_path);
+    stored_free(&blueprint->kernel);
+    stored_free(&blueprint->modules);
+    stored_free(&blueprint->image);
+    fd_close(&blueprint->kernel_fd);
+    fd_close(&blueprint->modules_fd);
+    fd_close(&blueprint->image_fd);
+    buf_free(&blueprint->agent);
+    free(blueprint);
+}

@@ -1,0 +1,32 @@
+/* All that the VMs of one run have in common. It does not change once it is open. */
+#pragma once
+
+#include "sandbox/image/store.h"
+#include "sandbox/sandbox.h"
+
+struct blueprint {
+    const struct workdir *workdir;
+    const struct vmm *vmm;
+    char *vmm_path;
+    char *mkfs_path;
+    bool kvm;
+    int64_t cpus;
+    int64_t memory_mib;
+    int64_t disk_mib;
+    /* Held open, so that a rebuild or a prune cannot take them from a run. */
+    struct stored kernel;
+    struct stored modules;
+    struct stored image;
+    int kernel_fd;
+    int modules_fd;
+    int image_fd;
+    struct buf agent; /* the program itself */
+};
+
+/* Finds every part, naming a missing one with its remedy. `kvm` is left to accel_choose. */
+MUST_CHECK int blueprint_open(struct blueprint **out, const struct sandbox_options *options,
+                              const struct workdir *workdir, struct error *err);
+/* Of the VMM and how it is started, the kernel, the image and the agent; not of their sizes. */
+struct digest blueprint_identity(const struct blueprint *blueprint);
+void blueprint_close(struct blueprint *blueprint);
+DEFINE_CLEANUP(struct blueprint, blueprint_close)

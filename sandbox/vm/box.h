@@ -1,0 +1,33 @@
+/* What a box's life cycle (box.c) shares with the requests made of it (requests.c). */
+#pragma once
+
+#include "sandbox/inspect.h"
+#include "sandbox/vm/machine.h"
+#include "sandbox/wire/reply.h"
+
+/* For any request but a command, and for a command beyond its time-out. */
+#define BOX_ANSWER_MS (45 * SECOND_MS)
+
+struct box {
+    struct sandbox *sandbox;
+    const struct drive *drive;
+    struct machine *machine;
+    struct gate_link *link;
+    bool lost;
+    struct error loss;
+};
+
+struct box_request {
+    enum wire_type type;
+    int64_t value;
+    const struct buf *payload; /* or NULL */
+    struct reply_rules rules;
+    int64_t extra_ms; /* beyond BOX_ANSWER_MS */
+};
+
+/* A failure that leaves the stream in doubt marks the box as lost. WIRE_FAILED does not. */
+MUST_CHECK int box_ask(struct reply *out, struct box *box, const struct box_request *request,
+                       struct error *err);
+/* The same, with WIRE_FAILED as an error. */
+MUST_CHECK int box_order(struct reply *out, struct box *box, const struct box_request *request,
+                         struct error *err);

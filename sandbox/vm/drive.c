@@ -1,0 +1,108 @@
+#include "base/io.h"
+#include "base/task.h"
+#include "sandbox/image/pack.h"
+#include "sandbox/inspect.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+struct drive {
+    char *path;
+    struct packer *packer; /* until it is finished */
+    struct archive_entry *entry;
+    int fd;
+};
+
+int drive_begin(struct drive **out, struct sandbox *sandbox, struct error *err)
+{
+    static atomic_uint count;
+    CLEANUP(drive_close_at) struct drive *drive = xmalloc(sizeof *drive);
+    *drive = (struct drive){.path = xasprintf("%s/drive-%u", sandbox_workdir(sandbox)->path,
+                                              atomic_fetch_add(&count, 1)),
+                            .entry = archive_entry_new(),
+                            .fd = -1};
+    if (!drive->entry)
+        return error_set(err, ENOMEM, "pack");
+    if (packer_begin(&drive->packer, drive->path, true, err) < 0)
+        return -1;
+    *out = TAKE(drive);
+    return 0;
+}
+
+static int check_path(const char *path, struct error *err)
+{
+    if (strlen(path) >= PATH_MAX)
+        return error_set(err, ENAMETOOLONG, "%.200s", path);
+    for (const char *name = path;; name++) {
+        size_t length = strcspn(name, "/");
+        if (length > NAME_MAX)
+            return error_set(err, ENAMETOOLONG, "%s", path);
+        if (length <= 2 && strspn(name, ".") >= length)
+            return error_set(err, 0, "\"%s\" is not a plain relative path", path);
+        name += length;
+        if (!*name)
+            return 0;
+    }
+}
+
+int drive_add(struct drive *drive, enum drive_entry_kind kind, const char *path,
+              const void *content, size_t length, struct error *err)
+{
+    static const mode_t modes[] = {[DRIVE_FOLDER] = AE_IFDIR | 0755,
+                                   [DRIVE_FILE] = AE_IFREG | 0644,
+                                   [DRIVE_EXECUTABLE] = AE_IFREG | 0755,
+                                   [DRIVE_SYMLINK] = AE_IFLNK | 0777};
+    if (cancel_check(err) < 0 || check_path(path, err) < 0)
+        return -1;
+    /* As git does where it cannot make a link: a file that holds the target. */
+    if (kind == DRIVE_SYMLINK && (!length || length >= PATH_MAX || memchr(content, 0, length)))
+        kind = DRIVE_FILE;
+    size_t size = kind == DRIVE_FILE || kind == DRIVE_EXECUTABLE ? length : 0;
+
+    struct archive_entry *entry = archive_entry_clear(drive->entry);
+    archive_entry_copy_pathname(entry, path);
+    archive_entry_set_mode(entry, modes[kind]);
+    archive_entry_set_mtime(entry, DRIVE_MTIME, 0);
+    archive_entry_set_size(entry, (la_int64_t)size);
+    if (kind == DRIVE_SYMLINK) {
+        cleanup_free char *target = xstrndup(content, length);
+        archive_entry_copy_symlink(entry, target);
+    }
+    if (packer_add(drive->packer, entry, err) < 0)
+        return -1;
+    return packer_write(drive->packer, content, size, err);
+}
+
+int drive_finish(struct drive *drive, struct error *err)
+{
+    CLEANUP(packer_close_at) struct packer *packer = TAKE(drive->packer);
+    if (packer_finish(packer, err) < 0)
+        return -1;
+    drive->fd = open(drive->path, O_RDONLY | O_CLOEXEC);
+    return drive->fd < 0 ? error_set(err, errno, "open %s", drive->path) : 0;
+}
+
+const char *drive_path(const struct drive *drive)
+{
+    return drive->path;
+}
+
+int drive_fd(const struct drive *drive)
+{
+    return drive->fd;
+}
+
+void drive_close(struct drive *drive)
+{
+    packer_close_at(&drive->packer);
+    archive_entry_free(drive->entry);
+    fd_close(&drive->fd);
+    unlink(drive->path);
+    free(drive->path);
+    free(drive);
+}

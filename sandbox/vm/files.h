@@ -1,0 +1,29 @@
+/* The files behind a VM. Those without a name vanish with their last descriptor, even on a kill. */
+#pragma once
+
+#include "base/buf.h"
+#include "base/workdir.h"
+
+/* A sparse file with no name, on the disk or in memory. Any user who is handed the descriptor can
+ * open it again. */
+MUST_CHECK int file_on_disk(int *out, const struct workdir *workdir, int64_t size,
+                            struct error *err);
+MUST_CHECK int file_in_memory(int *out, int64_t size, struct error *err);
+MUST_CHECK int file_from_bytes(int *out, const struct buf *bytes, struct error *err);
+/* Makes a file in memory unchangeable for every holder. No process may have it mapped shared. */
+MUST_CHECK int file_seal(int fd, struct error *err);
+/* Replaces `*fd` by a descriptor of the same file that can only read. */
+MUST_CHECK int file_reopen_read_only(int *fd, struct error *err);
+/* Appends a whole file, whatever its position. */
+MUST_CHECK int file_read_from(struct buf *out, int fd, struct error *err);
+
+/* Copies all but the holes into `to`, which is new and as long. Threads may share `from`. */
+MUST_CHECK int sparse_copy(int to, int from, struct error *err);
+/* The same, slower, with holes also where `from` has pages of zeros. */
+MUST_CHECK int sparse_compact(int to, int from, struct error *err);
+
+/* A new string that differs once the file was written or replaced. `path` is relative to `folder`
+ * unless it is absolute. */
+NEVER_NULL char *file_stamp(int folder, const char *path);
+/* Two connected stream sockets. Ours does not block. */
+MUST_CHECK int stream_pair(int *ours, int *theirs, struct error *err);

@@ -1,0 +1,171 @@
+#include "sandbox/vm/machine.h"
+
+#include "base/io.h"
+#include "sandbox/image/archives.h"
+#include "sandbox/vm/files.h"
+#include "sandbox/vm/scratch.h"
+#include "sandbox/vm/vmm.h"
+#include "sandbox/wire/reply.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define INITRAMFS_MAX (128 * MIB)
+#define PANIC_MARK "Kernel panic"
+
+enum { EXIT_WAIT_MS = 2000, LAST_WORDS_MAX = 500 };
+
+static struct machine *machine_new(const struct blueprint *blueprint)
+{
+    struct machine *machine = xmalloc(sizeof *machine);
+    *machine = (struct machine){.blueprint = blueprint,
+                                .control_fd = -1,
+                                .egress_fd = -1,
+                                .monitor_fd = -1,
+                                .memory_fd = -1,
+                                .disk_fd = -1};
+    return machine;
+}
+
+uint64_t vmm_file_size_max(const struct blueprint *blueprint)
+{
+    /* A clone's disk has tables beside the data. */
+    int64_t disk_mib = blueprint->disk_mib + blueprint->disk_mib / 100 + 1;
+    return (uint64_t)LARGER(disk_mib, blueprint->memory_mib) * MIB;
+}
+
+static int create_memory(struct machine *machine, struct error *err)
+{
+    return file_in_memory(&machine->memory_fd, machine->blueprint->memory_mib * (int64_t)MIB, err);
+}
+
+static int create_initramfs(int *out, const struct blueprint *blueprint, struct error *err)
+{
+    cleanup_buf struct buf archive = {.max = INITRAMFS_MAX};
+    struct cpio_entry agent = {WIRE_AGENT_PATH, S_IFREG | 0755, &blueprint->agent};
+    if (file_read_from(&archive, blueprint->modules_fd, err) < 0 ||
+        cpio_write(&archive, &agent, 1, err) < 0)
+        return -1;
+    return file_from_bytes(out, &archive, err);
+}
+
+int machine_boot(struct machine **out, const struct blueprint *blueprint, int drive_fd,
+                 struct deadline deadline, struct error *err)
+{
+    CLEANUP(machine_stop_at) struct machine *machine = machine_new(blueprint);
+    cleanup_fd int initramfs = -1;
+    if (create_initramfs(&initramfs, blueprint, err) < 0 ||
+        scratch_create(&machine->disk_fd, blueprint, err) < 0 ||
+        (blueprint->vmm->save && create_memory(machine, err) < 0))
+        return -1;
+    struct launch launch = {.drive_fd = drive_fd, .initramfs_fd = initramfs, .deadline = deadline};
+    struct reply ready;
+    if (blueprint->vmm->launch(machine, &launch, err) < 0 ||
+        reply_await(&ready, machine->control_fd, &(struct reply_rules){0}, deadline, err) < 0)
+        return machine_explain(machine, err);
+    *out = TAKE(machine);
+    return 0;
+}
+
+int machine_restore(struct machine **out, const struct blueprint *blueprint,
+                    const struct machine_state *state, int drive_fd, struct error *err)
+{
+    CLEANUP(machine_stop_at) struct machine *machine = machine_new(blueprint);
+    struct launch launch = {.drive_fd = drive_fd, .initramfs_fd = -1};
+    /* The memory is filled while the VMM starts up. */
+    if (create_memory(machine, err) < 0 ||
+        scratch_copy(&machine->disk_fd, blueprint, state->disk_fd, err) < 0 ||
+        blueprint->vmm->launch(machine, &launch, err) < 0 ||
+        sparse_copy(machine->memory_fd, state->memory_fd, err) < 0)
+        return -1;
+    if (blueprint->vmm->resume(machine, &state->devices, err) < 0)
+        return machine_explain(machine, err);
+    *out = TAKE(machine);
+    return 0;
+}
+
+int machine_clone(struct machine **out, const struct blueprint *blueprint,
+                  const struct machine_state *state, int drive_fd, struct error *err)
+{
+    CLEANUP(machine_stop_at) struct machine *machine = machine_new(blueprint);
+    struct launch launch = {.drive_fd = drive_fd, .initramfs_fd = -1, .shared = state};
+    if (scratch_create_layer(&machine->disk_fd, blueprint, err) < 0 ||
+        blueprint->vmm->launch(machine, &launch, err) < 0)
+        return -1;
+    if (blueprint->vmm->resume(machine, &state->devices, err) < 0)
+        return machine_explain(machine, err);
+    *out = TAKE(machine);
+    return 0;
+}
+
+bool machine_can_save(const struct machine *machine)
+{
+    return machine->memory_fd >= 0;
+}
+
+int machine_save(struct machine_state *out, struct machine *machine, struct error *err)
+{
+    if (machine->blueprint->vmm->save(&out->devices, machine, err) < 0)
+        return machine_explain(machine, err);
+    process_stop(&machine->process);
+    out->memory_fd = fd_take(&machine->memory_fd);
+    out->disk_fd = fd_take(&machine->disk_fd);
+    return file_seal(out->memory_fd, err) < 0 ? -1 : file_reopen_read_only(&out->disk_fd, err);
+}
+
+static char *last_words(const struct machine *machine)
+{
+    cleanup_free char *console = process_log(&machine->process, PROCESS_LOG_MAX);
+    const char *panic = strstr(console, PANIC_MARK);
+    if (panic)
+        return xstrndup(panic, strcspn(panic, "\r\n"));
+    return process_log(&machine->process, LAST_WORDS_MAX);
+}
+
+int machine_explain(const struct machine *machine, struct error *err)
+{
+    int code = err->code;
+    if (code == ECANCELED || !machine->process.pid)
+        return -1;
+    bool cut_off = code == EPIPE || code == ECONNRESET;
+    int exit_code = 0;
+    struct error ignored;
+    if (cut_off &&
+        process_wait(&machine->process, &exit_code, deadline_in(EXIT_WAIT_MS), &ignored) == 0) {
+        if (exit_code == 0)
+            error_format(err, 0, "the VM crashed or shut down");
+        else
+            error_format(err, 0, "%s %s %d", machine->blueprint->vmm->name,
+                         exit_code > 128 ? "was ended by signal" : "failed with exit code",
+                         exit_code % 128);
+    } else if (code == ETIMEDOUT) {
+        error_format(err, 0, "the VM stopped answering");
+    } else if (code == EPROTO) {
+        error_prepend(err, "the VM broke the protocol");
+    }
+    cleanup_free char *words = last_words(machine);
+    if (*words)
+        error_format(err, 0, "%s: %s", err->message, words);
+    err->code = code;
+    return -1;
+}
+
+void machine_stop(struct machine *machine)
+{
+    process_stop(&machine->process);
+    fd_close(&machine->control_fd);
+    fd_close(&machine->egress_fd);
+    fd_close(&machine->monitor_fd);
+    fd_close(&machine->memory_fd);
+    fd_close(&machine->disk_fd);
+    free(machine);
+}
+
+void machine_state_free(struct machine_state *state)
+{
+    fd_close(&state->memory_fd);
+    fd_close(&state->disk_fd);
+    buf_free(&state->devices);
+}

@@ -1,0 +1,55 @@
+/* One VMM process with its memory, disk and streams, whichever VMM it is. */
+#pragma once
+
+#include "base/process.h"
+#include "sandbox/vm/blueprint.h"
+
+#define MACHINE_BOOT_MS (3 * MINUTE_MS)
+#define MACHINE_DEVICES_MAX (16 * MIB)
+
+enum { NO_DRIVE = -1 };
+
+/* A descriptor that it lacks is -1. */
+struct machine {
+    const struct blueprint *blueprint;
+    struct process process;
+    int control_fd;
+    int egress_fd;
+    int monitor_fd; /* for orders to the VMM itself */
+    bool greeted;   /* the monitor has been set up */
+    /* Its own. A clone has no memory file, and its disk holds only what it changed. */
+    int memory_fd;
+    int disk_fd;
+};
+
+/* A stopped machine. Start from MACHINE_STATE_EMPTY. */
+struct machine_state {
+    int memory_fd;
+    int disk_fd;
+    struct buf devices;
+};
+
+#define MACHINE_STATE_EMPTY ((struct machine_state){-1, -1, {.max = MACHINE_DEVICES_MAX}})
+
+/* Returns once the agent is ready. `drive_fd` is read-only, or NO_DRIVE. */
+MUST_CHECK int machine_boot(struct machine **out, const struct blueprint *blueprint, int drive_fd,
+                            struct deadline deadline, struct error *err);
+/* Continues from a copy of `state`. The VMM never holds the original, so that even a subverted one
+ * cannot pass anything to a later run. */
+MUST_CHECK int machine_restore(struct machine **out, const struct blueprint *blueprint,
+                               const struct machine_state *state, int drive_fd, struct error *err);
+/* Continues from a state that machine_save gave, sharing it until the guest writes. */
+MUST_CHECK int machine_clone(struct machine **out, const struct blueprint *blueprint,
+                             const struct machine_state *state, int drive_fd, struct error *err);
+
+bool machine_can_save(const struct machine *machine);
+/* Ends the VMM and moves its memory and disk, made unchangeable, to `out`. */
+MUST_CHECK int machine_save(struct machine_state *out, struct machine *machine, struct error *err);
+/* Turns the error of a stream or of the monitor into what became of the VM, with its last words.
+ * Leaves a cancellation as it is. Returns -1. */
+int machine_explain(const struct machine *machine, struct error *err);
+void machine_stop(struct machine *machine);
+DEFINE_CLEANUP(struct machine, machine_stop)
+
+void machine_state_free(struct machine_state *state);
+#define cleanup_machine_state CLEANUP(machine_state_free)

@@ -1,0 +1,213 @@
+/* QEMU's microvm. It is given descriptors only, and no path of ours. */
+#include "base/io.h"
+#include "sandbox/vm/files.h"
+#include "sandbox/vm/jail.h"
+#include "sandbox/vm/qmp.h"
+#include "sandbox/vm/vmm.h"
+#include "sandbox/wire/wire.h"
+
+#include <inttypes.h>
+#include <time.h>
+#include <x86intrin.h>
+
+#define FIRMWARE_FOLDERS "/usr/share/qemu", "/usr/share/seabios", "/usr/local/share/qemu"
+
+enum { TSC_SAMPLE_NS = 10000000, TSC_READ_TRIES = 5 };
+
+/* QEMU's descriptors. */
+enum {
+    FD_CONTROL = 3,
+    FD_EGRESS,
+    FD_MONITOR,
+    FD_KERNEL,
+    FD_INITRAMFS,
+    FD_MEMORY,
+    FD_IMAGE,
+    FD_DRIVE,
+    FD_DISK,
+    FD_SHARED_DISK,
+    FD_COUNT
+};
+
+PRINTF_LIKE(3, 4) static void add(struct strings *argv, const char *option, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    strings_add(argv, option);
+    *list_add(argv) = xvasprintf(format, arguments);
+    va_end(arguments);
+}
+
+static void add_board(struct strings *argv, const struct blueprint *blueprint, bool clone)
+{
+    strings_add(argv, "-nodefaults");
+    strings_add(argv, "-no-user-config");
+    strings_add(argv, "-no-reboot");
+    add(argv, "-display", "none");
+    add(argv, "-serial", "stdio");
+    add(argv, "-machine", "microvm,rtc=on,memory-backend=ram,mem-merge=off,dump-guest-core=off");
+    add(argv, "-object",
+        "memory-backend-file,id=ram,size=%" PRId64 "M,mem-path=/proc/self/fd/%d,share=%s",
+        blueprint->memory_mib, FD_MEMORY, clone ? "off" : "on");
+    add(argv, "-m", "%" PRId64, blueprint->memory_mib);
+    add(argv, "-smp", "%" PRId64, blueprint->cpus);
+    add(argv, "-accel", blueprint->kvm ? "kvm" : "tcg,tb-size=256");
+    /* Emulated: x86-64-v2, which current programs assume, and no more. No nested VMs on KVM. */
+    add(argv, "-cpu", blueprint->kvm ? "host,-vmx,-svm" : "Westmere,check=off");
+    add(argv, "-global", "virtio-mmio.force-legacy=false");
+    add(argv, "-kernel", "/proc/self/fd/%d", FD_KERNEL);
+}
+
+static void add_file(struct strings *argv, const char *node, int fd, bool read_only)
+{
+    add(argv, "-add-fd", "fd=%d,set=%d", fd, fd);
+    add(argv, "-blockdev", "file,node-name=%s,filename=/dev/fdset/%d,locking=off,%s", node, fd,
+        read_only ? "read-only=on" : "cache.no-flush=on");
+}
+
+static void add_disks(struct strings *argv, const struct launch *launch)
+{
+    add_file(argv, "image", FD_IMAGE, true);
+    /* The guest learns a drive's size once, so one that stands in for any is larger than all. */
+    if (launch->drive_fd == NO_DRIVE)
+        add(argv, "-blockdev", "null-co,node-name=drive,size=%zu,read-zeroes=on,read-only=on",
+            MIB * MIB);
+    else
+        add_file(argv, "drive", FD_DRIVE, true);
+    add_file(argv, launch->shared ? "layer" : "scratch", FD_DISK, false);
+    if (launch->shared) {
+        add_file(argv, "shared", FD_SHARED_DISK, true);
+        add(argv, "-blockdev", "qcow2,node-name=scratch,file=layer,backing=shared");
+    }
+    /* By default a full disk on the host would pause the VM for ever. */
+    static const char *const nodes[] = {"image", "drive", "scratch"};
+    for (size_t i = 0; i < COUNT_OF(nodes); i++)
+        add(argv, "-device", "virtio-blk-device,drive=%s,werror=report", nodes[i]);
+}
+
+static void add_streams(struct strings *argv)
+{
+    add(argv, "-chardev", "socket,id=control,fd=%d", FD_CONTROL);
+    add(argv, "-chardev", "socket,id=egress,fd=%d", FD_EGRESS);
+    add(argv, "-chardev", "socket,id=monitor,fd=%d", FD_MONITOR);
+    add(argv, "-mon", "monitor,mode=control");
+    add(argv, "-device", "virtio-serial-device,max_ports=3");
+    add(argv, "-device", "virtserialport,chardev=control,nr=%d", WIRE_PORT_CONTROL);
+    add(argv, "-device", "virtserialport,chardev=egress,nr=%d", WIRE_PORT_EGRESS);
+}
+
+static void add_hardware(struct strings *argv, const struct blueprint *blueprint,
+                         const struct launch *launch)
+{
+    add_board(argv, blueprint, launch->shared);
+    add_streams(argv);
+    add_disks(argv, launch);
+}
+
+struct instant {
+    int64_t nanoseconds;
+    uint64_t ticks;
+};
+
+/* The tightest of a few tries, as we may be preempted between the two clocks. */
+static struct instant read_clocks(void)
+{
+    struct instant best = {0};
+    uint64_t best_gap = UINT64_MAX;
+    for (int i = 0; i < TSC_READ_TRIES; i++) {
+        struct timespec now;
+        uint64_t before = __rdtsc();
+        clock_gettime(CLOCK_MONOTONIC_RAW, &now);
+        uint64_t gap = __rdtsc() - before;
+        if (gap < best_gap)
+            best = (struct instant){now.tv_sec * 1000000000 + now.tv_nsec, before};
+        best_gap = SMALLER(gap, best_gap);
+    }
+    return best;
+}
+
+/* An emulated guest reads the host's time-stamp counter, and often hangs trying to measure it. */
+static uint64_t tsc_khz(void)
+{
+    struct instant start = read_clocks();
+    struct timespec rest = {.tv_nsec = TSC_SAMPLE_NS};
+    while (nanosleep(&rest, &rest) < 0) {
+    }
+    struct instant end = read_clocks();
+    return (end.ticks - start.ticks) * 1000000 / (uint64_t)(end.nanoseconds - start.nanoseconds);
+}
+
+static void add_boot(struct strings *argv, bool kvm)
+{
+    add(argv, "-initrd", "/proc/self/fd/%d", FD_INITRAMFS);
+    if (kvm)
+        add(argv, "-append", KERNEL_ARGUMENTS " reboot=t");
+    else
+        add(argv, "-append",
+            KERNEL_ARGUMENTS " reboot=t mitigations=off no_timer_check tsc=reliable "
+                             "tsc_early_khz=%" PRIu64,
+            tsc_khz());
+}
+
+static int qemu_launch(struct machine *machine, const struct launch *launch, struct error *err)
+{
+    const struct blueprint *blueprint = machine->blueprint;
+    cleanup_strings struct strings argv = {0};
+    strings_add(&argv, blueprint->vmm_path);
+    add_hardware(&argv, blueprint, launch);
+    if (launch->initramfs_fd >= 0)
+        add_boot(&argv, blueprint->kvm);
+    else
+        add(&argv, "-incoming", "defer");
+    *list_add(&argv) = NULL;
+
+    cleanup_fd int control = -1;
+    cleanup_fd int egress = -1;
+    cleanup_fd int monitor = -1;
+    if (stream_pair(&machine->control_fd, &control, err) < 0 ||
+        stream_pair(&machine->egress_fd, &egress, err) < 0 ||
+        stream_pair(&machine->monitor_fd, &monitor, err) < 0)
+        return -1;
+    /* -1 is PROCESS_NULL. */
+    int fds[FD_COUNT] = {PROCESS_NULL,
+                         PROCESS_LOG,
+                         PROCESS_LOG,
+                         [FD_CONTROL] = control,
+                         [FD_EGRESS] = egress,
+                         [FD_MONITOR] = monitor,
+                         [FD_KERNEL] = blueprint->kernel_fd,
+                         [FD_INITRAMFS] = launch->initramfs_fd,
+                         [FD_MEMORY] =
+                             launch->shared ? launch->shared->memory_fd : machine->memory_fd,
+                         [FD_IMAGE] = blueprint->image_fd,
+                         [FD_DRIVE] = launch->drive_fd,
+                         [FD_DISK] = machine->disk_fd,
+                         [FD_SHARED_DISK] = launch->shared ? launch->shared->disk_fd : -1};
+    struct process_spec spec = {
+        .argv = (const char *const *)argv.items, .fds = fds, .fd_count = FD_COUNT};
+    struct jail jail = {.role = JAIL_VMM,
+                        .readable = (const char *const[]){FIRMWARE_FOLDERS, NULL},
+                        .file_size_max = vmm_file_size_max(blueprint)};
+    return jail_spawn(&machine->process, &jail, &spec, err);
+}
+
+static int qemu_find(char **path, struct error *err)
+{
+    return program_find(path, "qemu-system-x86_64", "qemu-system-x86", err);
+}
+
+static void qemu_describe(struct hasher *hasher, bool kvm)
+{
+    cleanup_strings struct strings argv = {0};
+    add_hardware(&argv, &(struct blueprint){.kvm = kvm}, &(struct launch){0});
+    list_each (argument, &argv)
+        hasher_add_text(hasher, *argument);
+}
+
+const struct vmm vmm_qemu = {.name = "qemu",
+                             .emulates = true,
+                             .find = qemu_find,
+                             .describe = qemu_describe,
+                             .launch = qemu_launch,
+                             .save = qmp_save,
+                             .resume = qmp_resume};

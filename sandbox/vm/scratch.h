@@ -1,0 +1,11 @@
+/* New scratch disks. Once a guest has had one, the host only ever copies its bytes. */
+#pragma once
+
+#include "sandbox/vm/blueprint.h"
+
+/* An empty ext4 file system. */
+MUST_CHECK int scratch_create(int *out, const struct blueprint *blueprint, struct error *err);
+MUST_CHECK int scratch_copy(int *out, const struct blueprint *blueprint, int original,
+                            struct error *err);
+/* An empty qcow2 image, to take the writes to a disk that clones share. */
+MUST_CHECK int scratch_create_layer(int *out, const struct blueprint *blueprint, struct error *err);

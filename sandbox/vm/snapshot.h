@@ -1,0 +1,17 @@
+/* Booted VMs in the cache, shared by all runs. One is saved before it has a drive, a network, an
+ * environment or a command, so nothing of any change under review is in it. */
+#pragma once
+
+#include "sandbox/vm/machine.h"
+
+/* Saving another removes those that were used longest ago. */
+enum { SNAPSHOTS_MAX = 8 };
+
+/* Opens the blueprint's snapshot, read-only. One that is missing, stale or damaged is made anew,
+ * by one of the runs that want it. */
+MUST_CHECK int snapshot_open(struct machine_state *out, const struct blueprint *blueprint,
+                             struct error *err);
+/* For one that looked whole and did not run. */
+MUST_CHECK int snapshot_discard(const struct blueprint *blueprint, struct error *err);
+/* Keeps at most the `keep` last used, and adds the size of the rest to `*freed`. */
+MUST_CHECK int snapshots_prune(uint64_t *freed, size_t keep, struct error *err);

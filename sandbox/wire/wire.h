@@ -1,0 +1,62 @@
+/* The control stream between the runner and the guest agent: one request, then its replies.
+ * Both ends are built together for one architecture, so integers travel in native order. */
+#pragma once
+
+#include "base/buf.h"
+#include "base/deadline.h"
+
+/* The longest payload in each direction. */
+#define WIRE_REPLY_MAX (32 * KIB)
+#define WIRE_REQUEST_MAX (20 * MIB)
+
+/* The streams' numbers: virtio-serial ports, or vsock ports. */
+enum { WIRE_PORT_CONTROL = 1, WIRE_PORT_EGRESS = 2 };
+/* In the initramfs: the agent, and the kernel modules that it loads in the order of their names. */
+#define WIRE_AGENT_PATH "init"
+#define WIRE_MODULES_FOLDER "modules"
+/* The agent's argument when the streams are vsock connections. */
+#define WIRE_USE_VSOCK "vsock"
+
+enum wire_type {
+    /* Requests. The payload is fields (wire_put). */
+    WIRE_WAKE =
+        1,      /* value: the time in ns; seed, drive folder, greeting, image's env, user's env */
+    WIRE_SLEEP, /* holds every process until the next WIRE_WAKE */
+    WIRE_RUN,   /* value: the time-out in ms; folder, not empty to merge the streams, argv */
+    WIRE_READ,  /* value: the most bytes wanted; path */
+    WIRE_WRITE, /* path, content */
+    /* Replies that carry bytes, any number of them. A file comes as WIRE_STDOUT. */
+    WIRE_STDOUT,
+    WIRE_STDERR,
+    /* Replies that end a request. The payload is a note for people. Booting counts as a request. */
+    WIRE_DONE,      /* value: the exit code, or 1 if the file was longer, or 0 */
+    WIRE_TIMED_OUT, /* only for WIRE_RUN */
+    WIRE_FAILED,
+};
+
+struct wire_header {
+    uint32_t type;
+    uint32_t length;
+    int64_t value;
+};
+
+/* `fd` is non-blocking. */
+MUST_CHECK int wire_send(int fd, enum wire_type type, int64_t value, const void *payload,
+                         size_t length, struct deadline deadline, struct error *err);
+/* Replaces the content of `payload`. A frame longer than its ceiling is EPROTO, and stays unread.
+ */
+MUST_CHECK int wire_receive(struct wire_header *header, struct buf *payload, int fd,
+                            struct deadline deadline, struct error *err);
+
+/* Part of a payload. A NUL follows each field, so that one without any is a C string. */
+struct wire_field {
+    const char *bytes;
+    size_t length;
+};
+
+void wire_put(struct buf *payload, const void *bytes, size_t length);
+void wire_put_text(struct buf *payload, const char *text);
+/* One field that holds a field for each string. */
+void wire_put_list(struct buf *payload, const char *const *items, size_t count);
+/* Moves the first field of `rest` to `out`. False if there is none, or it is malformed. */
+MUST_CHECK bool wire_take(struct wire_field *out, struct wire_field *rest);
