@@ -55,6 +55,10 @@ static void add_heading(struct page *page)
         buf_add_text(&page->out, "### ⏳ Glovebox: review in progress");
     } else if (status != STATUS_COMPLETE) {
         buf_printf(&page->out, "### %s", unfinished[status]);
+    } else if (page->report->shard) {
+        buf_add_text(&page->out, "### Glovebox: shard ");
+        markdown_code(&page->out, page->report->shard, SHORT_ID);
+        buf_add_text(&page->out, " is done");
     } else {
         buf_add_text(&page->out, open || broken ? "### Glovebox" : "### ✅ Glovebox: no findings");
         separator = ": ";
@@ -101,7 +105,8 @@ static char *source_url(const struct page *page, const struct finding *finding)
     const char *commit = finding->side == SIDE_BASE ? page->report->base : page->report->head;
     cleanup_free char *path = markdown_clean(finding->path, LINKED_PATH_MAX);
     if (!page->setting->repository_url || !is_hex(commit) || finding->state != FINDING_OPEN ||
-        !text_equal(path, finding->path) || strstr(path, ".."))
+        finding->disposition == DISPOSITION_DROPPED || !text_equal(path, finding->path) ||
+        strstr(path, ".."))
         return NULL;
     struct buf url = {.max = 4 * KIB};
     buf_printf(&url, "%s/blob/%.64s/", page->setting->repository_url, commit);
@@ -131,13 +136,13 @@ static void add_entry(struct page *page, const struct finding *finding)
     buf_add_text(&page->out, "- ");
     add_title_and_place(page, finding);
     if (finding->state != FINDING_OPEN)
-        buf_printf(&page->out, " · %s", finding_state_names[finding->state]);
+        buf_printf(&page->out, " · %s\n", finding_state_names[finding->state]);
+    else if (finding->disposition == DISPOSITION_DROPPED)
+        buf_add_text(&page->out, " · outdated\n");
     else
-        buf_printf(&page->out, " · %s%s", evidence_names[finding->evidence],
-                   finding->fix_verified ? ", fix verified" : "");
-    if (finding->earlier && finding->state == FINDING_OPEN)
-        buf_add_text(&page->out, " · reported earlier");
-    buf_add_char(&page->out, '\n');
+        buf_printf(&page->out, " · %s%s%s\n", evidence_names[finding->evidence],
+                   finding->fix_verified ? ", fix verified" : "",
+                   finding->earlier ? " · reported earlier" : "");
 }
 
 static void add_in_full(struct page *page, const struct finding *finding)
@@ -164,9 +169,10 @@ static enum group group_of(const struct page *page, const struct finding *findin
     if (finding_is_open(finding))
         return comment_url(page, finding) || !page->allowance->prose ? GROUP_COMMENTED
                                                                      : GROUP_IN_FULL;
-    if (finding->disposition == DISPOSITION_DROPPED || finding->duplicate_of)
+    bool dropped = finding->disposition == DISPOSITION_DROPPED;
+    if ((dropped && !finding->earlier) || finding->duplicate_of)
         return GROUP_NONE;
-    if (finding->state != FINDING_OPEN)
+    if (dropped || finding->state != FINDING_OPEN)
         return GROUP_CLOSED;
     return finding->evidence == EVIDENCE_PREEXISTING ? GROUP_PREEXISTING : GROUP_NONE;
 }
@@ -206,7 +212,7 @@ char *render_verdict(const struct report *report, const struct summary_setting *
             buf_add_text(&page.out, "---\n\n");
         add_group(&page, GROUP_PREEXISTING, "Faults that were there before this change",
                   add_in_full);
-        add_group(&page, GROUP_CLOSED, "Fixed or dismissed", add_entry);
+        add_group(&page, GROUP_CLOSED, "Fixed, dismissed or outdated", add_entry);
     }
     return buf_take(&page.out);
 }

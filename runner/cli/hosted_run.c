@@ -1,0 +1,104 @@
+#include "runner/cli/hosted_run.h"
+
+#include "base/log.h"
+#include "base/text.h"
+#include "runner/cli/commands.h"
+#include "runner/github/actions.h"
+#include "runner/report/summary.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#define PERMISSIONS "`contents: read` and `pull-requests: write`"
+
+int hosted_open(struct hosted_run *run, const char *pr, const char *base, const char *id,
+                struct error *err)
+{
+    if (github_open(&run->github, err) == 0 &&
+        board_open(&run->board, &run->github, &run->target, id, err) == 0 &&
+        target_resolve(&run->target, &run->github, pr, base, err) == 0)
+        return 0;
+    run->refused = err->code != EAGAIN && err->code != EBUSY && err->code != ECANCELED;
+    return -1;
+}
+
+void hosted_label(struct hosted_run *run)
+{
+    struct report *report = &run->report;
+    if (!report->repository)
+        report->repository = xstrdup(run->target.repository);
+    if (!report->pr)
+        report->pr = run->target.pr;
+    if (!report->head)
+        report->head = xstrdup(run->target.head_id);
+}
+
+void hosted_degrade(struct hosted_run *run, const char *why)
+{
+    run->posting = false;
+    run->annotating = true;
+    log_warning("%s", why);
+    report_note(&run->report, "Nothing was posted to the pull request: %s.", why);
+}
+
+int hosted_degrade_if_read_only(struct hosted_run *run, const struct error *err)
+{
+    if (err->code != EACCES || !run->target.from_event)
+        return -1;
+    hosted_degrade(run, run->target.gets_no_key
+                            ? "GitHub gives a fork's or Dependabot's run a read-only token. A "
+                              "maintainer can comment `/glovebox review`"
+                            : "the token may not write to it. Unless it is locked, give the job "
+                              "`pull-requests: write`");
+    return 0;
+}
+
+void hosted_fail(struct hosted_run *run, const struct error *err)
+{
+    const char *remedy = err->code == EACCES  ? "; the token needs " PERMISSIONS
+                         : err->code == EPERM ? "; check GITHUB_TOKEN"
+                                              : "";
+    run->refused |= *remedy != '\0';
+    log_error("%s%s", err->message, remedy);
+    report_degrade(&run->report, STATUS_FAILED, "%s%s", err->message, remedy);
+}
+
+static char *job_summary(const struct hosted_run *run)
+{
+    if (run->answer)
+        return xstrdup(run->answer);
+    bool linkable = run->github.server_url && is_repository_name(run->target.repository);
+    cleanup_free char *url =
+        linkable ? xasprintf("%s/%s", run->github.server_url, run->target.repository) : NULL;
+    /* Other commands of the step may add to it. */
+    return render_summary(&run->report, &(struct summary_setting){.repository_url = url},
+                          JOB_SUMMARY_MAX - 64 * KIB);
+}
+
+int hosted_finish(struct hosted_run *run, const struct output_options *output)
+{
+    struct error err;
+    cleanup_free char *summary = job_summary(run);
+    if (actions_write_summary(summary, &err) < 0)
+        log_warning("%s", err.message);
+    if (actions_set_outputs(&run->report, &err) < 0)
+        hosted_fail(run, &err);
+    /* The runner reads both streams, and a program may be reading the result from stdout. */
+    FILE *stream = output->format == FORMAT_TEXT ? stdout : stderr;
+    actions_annotate_status(stream, &run->report);
+    if (run->annotating)
+        actions_annotate_findings(stream, &run->report);
+    int code = EXIT_USAGE;
+    if (run->refused && !run->report.findings.count)
+        output_save(output, &run->report); /* the error is all there is to print */
+    else
+        code = output_deliver(output, &run->report);
+    code = run->refused ? EXIT_USAGE : code;
+
+    free(run->answer);
+    report_free(&run->report);
+    board_close(&run->board);
+    target_free(&run->target);
+    github_close(&run->github);
+    return code;
+}

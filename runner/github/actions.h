@@ -1,0 +1,19 @@
+/* What a step tells the Actions runner. Each does nothing where its variable is not set. */
+#pragma once
+
+#include "runner/report/report.h"
+
+#include <stdio.h>
+
+/* What the runner takes from one step. */
+#define JOB_SUMMARY_MAX MIB
+
+/* A new string: the page of this run, or NULL. */
+char *actions_run_url(void);
+/* One annotation unless the review is complete. */
+void actions_annotate_status(FILE *stream, const struct report *report);
+/* One for each open finding and broken check, as far as the runner keeps them. */
+void actions_annotate_findings(FILE *stream, const struct report *report);
+MUST_CHECK int actions_write_summary(const char *markdown, struct error *err);
+/* Saves the report and its SARIF in a new folder of the job's, and sets all outputs. */
+MUST_CHECK int actions_set_outputs(const struct report *report, struct error *err);

@@ -1,0 +1,55 @@
+/* The one client for GitHub's API: its URLs, redirects, rate limits, retries and pages.
+ *
+ * A `path` starts with a slash, below the API's URL. Beside those of http_send, an error's code is
+ * EPERM (a bad token), EACCES (a missing permission), ENOENT, EBADMSG (GitHub refused the content),
+ * EBUSY (a rate limit outlasted our patience) or EAGAIN (it kept failing). */
+#pragma once
+
+#include "base/json.h"
+#include "runner/net/http.h"
+
+/* GitHub counts characters, so this many bytes always fit. */
+#define GITHUB_BODY_MAX ((size_t)65536)
+
+struct github {
+    char *server_url;
+    char *api_url;
+    char *graphql_url;
+    const char *token;   /* or NULL */
+    int64_t pace_ms;     /* between writes; every wait that GitHub does not name is a multiple */
+    int64_t patience_ms; /* for one request with its retries */
+    struct deadline next_write;
+    struct http_client *http;
+    char *login;     /* see github_login */
+    json_t *writers; /* what github_may_write has learned */
+};
+
+/* Reads the environment and sends nothing. */
+MUST_CHECK int github_open(struct github *out, struct error *err);
+void github_close(struct github *github);
+
+/* For a request that does no harm when repeated. `path` may also be a URL on the API's server.
+ * `body` and `out` may be NULL. */
+MUST_CHECK int github_call(struct github *github, const char *method, const char *path,
+                           const json_t *body, json_t **out, struct error *err);
+
+/* Calls `visit` for each item of every page, until it returns false. */
+MUST_CHECK int github_each(struct github *github, const char *path,
+                           bool (*visit)(void *context, json_t *item), void *context,
+                           struct error *err);
+
+/* POSTs a comment or review at most once. A POST that fails may still have taken effect, so before
+ * another try `list_path` is searched for one of ours with the same first line. */
+MUST_CHECK int github_create(struct github *github, const char *path, const char *list_path,
+                             const json_t *body, int64_t *id, struct error *err);
+
+/* Finds out whose token it is, once. */
+MUST_CHECK int github_login(struct github *github, struct error *err);
+/* Whether we wrote this comment or review. False until github_login has succeeded. */
+bool github_is_ours(const struct github *github, const json_t *comment);
+/* Whether a user has write permission on the repository. */
+MUST_CHECK int github_may_write(struct github *github, const char *repository, const char *login,
+                                bool *out, struct error *err);
+
+/* A new string, percent-encoded for a URL. */
+NEVER_NULL char *github_escape(const char *text);

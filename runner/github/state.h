@@ -1,0 +1,36 @@
+/* What one run leaves for the next, in the markers of its comments.
+ *
+ * The summary's marker holds the whole state. Each inline comment's marker holds its own finding
+ * too, so a run that dies before it edits the summary has neither lost nor repeated anything. */
+#pragma once
+
+#include "runner/report/report.h"
+
+struct state {
+    /* The last verdict: status, reason, commits, checks, and every finding that was posted. */
+    struct report verdict;
+    struct strings patch_ids;
+    int64_t replies_through; /* the id of the newest reply that a review has read */
+    char *progress;          /* while a review runs */
+};
+
+/* Takes over the verdict of a report that has been reconciled with this state. */
+void state_record(struct state *state, const struct report *report);
+/* Whether the finding is, or is to be, on the pull request in its own right. */
+bool finding_is_posted(const struct finding *finding);
+/* Lends the posted finding with this id, or NULL. */
+struct finding *findings_find(const struct finding_list *findings, const char *id);
+void finding_make_earlier(struct finding *finding);
+/* Adds a copy as an earlier run's finding, keeping the gravest first. */
+void findings_add_earlier(struct finding_list *findings, const struct finding *finding);
+
+/* Each gives a new marker of at most `max` bytes (1 KiB or more), leaving out what is cheapest to
+ * lose until it fits. `commented` has a key for the id of each finding with a comment of its own.
+ */
+NEVER_NULL char *state_marker(const struct state *state, const json_t *commented,
+                              const char *workflow, const char *run, size_t max);
+NEVER_NULL char *finding_marker(const struct finding *finding, const char *workflow, size_t max);
+
+/* From a marker's data, which may be NULL. After an error `out` is zeroed. */
+MUST_CHECK int state_from_json(struct state *out, const json_t *data, struct error *err);
+void state_free(struct state *state);

@@ -1,0 +1,45 @@
+/* What a run is about: a pull request or a branch, from the event or from `--pr`. */
+#pragma once
+
+#include "runner/github/client.h"
+#include "runner/github/command.h"
+
+/* The comment that started the run. */
+struct order {
+    enum command_kind kind;
+    char *argument;
+    int64_t comment_id;
+    int64_t thread_id; /* the first comment of its review thread; 0 in the conversation */
+};
+
+struct target {
+    char *repository; /* OWNER/REPO, as it is called now */
+    int64_t pr;       /* 0 for a branch that has none */
+    char *title;
+    char *description;
+    char *head_ref;
+    char *head_id;
+    char *base_ref; /* this or the next may be NULL */
+    char *base_id;
+    char *default_ref;
+    bool draft;
+    bool closed;
+    bool from_outsider; /* a fork or Dependabot */
+    bool gets_no_key;   /* on this trigger, GitHub may have withheld the secrets */
+    bool from_event;
+    char *skip; /* why there is nothing to do, or NULL */
+    struct order order;
+};
+
+/* `pr` is OWNER/REPO#N or a number, and NULL follows the event; `base` may be NULL. An error with
+ * the code 0 is a mistake of the caller's. `out` must be freed after an error too. */
+MUST_CHECK int target_resolve(struct target *out, struct github *github, const char *pr,
+                              const char *base, struct error *err);
+/* Fills in the pull request `target->pr` of `target->repository`, as it is now. */
+MUST_CHECK int target_read_pull(struct target *target, struct github *github, struct error *err);
+/* Whether the pull request in an event or a reply comes from a fork or Dependabot. */
+bool pull_is_from_outsider(const json_t *pull);
+void target_free(struct target *target);
+
+bool is_repository_name(const char *text);
+bool is_commit_id(const char *text);

@@ -1,0 +1,196 @@
+"""One repository's pull requests and comments. A method is named for its OpenAPI operation."""
+
+from dataclasses import dataclass, field
+
+from .github_diff import BODY_MAX, TOO_LONG, changed_files, comment_problem
+
+FIRST_ID = 5_000_000_000  # past 32 bits, as the real ones are
+
+
+class Refusal(Exception):
+    def __init__(self, status, message, errors=None):
+        self.status = status
+        self.body = {"message": message, "status": str(status)}
+        if errors:
+            self.body["errors"] = errors
+
+
+def user(login):
+    return {"login": login, "type": "Bot" if login.endswith("[bot]") else "User"}
+
+
+def find(items, id):
+    for item in items:
+        if item["id"] == id:
+            return item
+    raise Refusal(404, "Not Found")
+
+
+def check_length(body):
+    if len(body) > BODY_MAX:
+        raise Refusal(422, "Validation Failed", [{"code": "unprocessable", "message": TOO_LONG}])
+
+
+@dataclass
+class Records:
+    """All that a request can change, so a deep copy is a snapshot."""
+
+    comments: list = field(default_factory=list)
+    inline: list = field(default_factory=list)
+    reviews: list = field(default_factory=list)
+    reactions: list = field(default_factory=list)
+    next_id: int = FIRST_ID
+
+
+class Api:
+    def __init__(self, repo, name):
+        self.repo = repo
+        self.name = name
+        self.records = Records()
+        self.pulls = {}
+        self.login = "github-actions[bot]"  # whose token it is
+        self.permissions = {"maintainer": "write", "owner": "admin"}
+        self.wording = "new"
+        self.pending_review = False
+        self._files = {}
+
+    def repository(self, name=None):
+        return {"full_name": name or self.name, "default_branch": "main"}
+
+    def open_pull(self, branch, number=7, base="main", fork=False, author="author", **fields):
+        self.pulls[number] = {
+            "number": number,
+            "state": "open",
+            "draft": False,
+            "title": "Change things",
+            "body": None,
+            "user": user(author),
+            "head": {"ref": branch, "repo": self.repository("fork/project" if fork else None)},
+            "base": {"ref": base, "sha": self.repo.git("rev-parse", base)},
+        } | fields
+        self.push(branch, number)
+
+    def push(self, revision="HEAD", number=7):
+        commit = self.repo.git("rev-parse", revision)
+        self.repo.git("update-ref", f"refs/pull/{number}/head", commit)
+        self.pulls[number]["head"]["sha"] = commit
+
+    def add(self, items, login, number, **fields):
+        self.records.next_id += 1
+        items.append({"id": self.records.next_id, "user": user(login), "number": number} | fields)
+        return items[-1]
+
+    def say(self, body, login="maintainer", number=7, under=None):
+        """A comment in the conversation, or a reply to the inline comment `under`."""
+        if not under:
+            return self.add(self.records.comments, login, number, body=body)
+        place = {"path": under["path"], "in_reply_to_id": under["id"]}
+        return self.add(self.records.inline, login, number, body=body, **place)
+
+    def files(self, number):
+        pull = self.pulls_get(number)
+        key = (pull["base"]["ref"], pull["head"]["sha"])
+        if key not in self._files:
+            self._files[key] = changed_files(self.repo, *key)
+        return self._files[key]
+
+    def problems(self, number, commit, comments):
+        if commit not in self.repo.git("rev-list", f"refs/pull/{number}/head").split():
+            return ["The commitOID is not part of the pull request"]
+        if self.pending_review:
+            return ["User can only have one pending review per pull request"]
+        found = (comment_problem(comment, self.files(number), self.wording) for comment in comments)
+        return [problem for problem in found if problem]
+
+    def users_get_authenticated(self):
+        if self.login.endswith("[bot]"):
+            raise Refusal(403, "Resource not accessible by integration")
+        return user(self.login)
+
+    def repos_get_collaborator_permission_level(self, username):
+        return {"permission": self.permissions.get(username, "read")}
+
+    def pulls_get(self, pull_number):
+        if pull_number not in self.pulls:
+            raise Refusal(404, "Not Found")
+        pull = self.pulls[pull_number]
+        head = pull["head"]
+        if head["repo"] and not head["repo"]["full_name"].startswith("fork/"):
+            head = head | {"repo": self.repository()}
+        return pull | {"head": dict(head), "base": pull["base"] | {"repo": self.repository()}}
+
+    def pulls_list(self, state, head):
+        pulls = map(self.pulls_get, self.pulls)
+        return [
+            pull
+            for pull in pulls
+            if pull["state"] == state
+            and head == f"{pull['head']['repo']['full_name'].split('/')[0]}:{pull['head']['ref']}"
+        ]
+
+    def pulls_list_files(self, pull_number):
+        return self.files(pull_number)
+
+    def pulls_list_reviews(self, pull_number):
+        return [review for review in self.records.reviews if review["number"] == pull_number]
+
+    def pulls_create_review(self, pull_number, commit_id, event, body, comments):
+        assert event == "COMMENT", "Glovebox neither approves nor blocks"
+        problems = self.problems(pull_number, commit_id, comments)
+        if problems or len(body) > BODY_MAX:
+            raise Refusal(422, "Unprocessable Entity", [" and ".join(problems) or TOO_LONG])
+        for comment in comments:
+            self.add(self.records.inline, self.login, pull_number, commit_id=commit_id, **comment)
+        return self.add(self.records.reviews, self.login, pull_number, body=body)
+
+    def pulls_list_review_comments(self, pull_number):
+        return [comment for comment in self.records.inline if comment["number"] == pull_number]
+
+    def pulls_create_review_comment(self, pull_number, **comment):
+        if problems := self.problems(pull_number, comment["commit_id"], [comment]):
+            raise Refusal(422, "Validation Failed", [{"code": "custom", "message": problems[0]}])
+        return self.add(self.records.inline, self.login, pull_number, **comment)
+
+    def pulls_create_reply_for_review_comment(self, pull_number, comment_id, body):
+        check_length(body)
+        first = find(self.records.inline, comment_id)
+        assert "in_reply_to_id" not in first, "a reply goes to a thread's first comment"
+        return self.say(body, self.login, pull_number, under=first)
+
+    def edit(self, items, id, body):
+        check_length(body)
+        comment = find(items, id)
+        assert comment["user"]["login"] == self.login, "that comment is someone else's"
+        comment["body"] = body
+        return comment
+
+    def pulls_update_review_comment(self, comment_id, body):
+        return self.edit(self.records.inline, comment_id, body)
+
+    def issues_list_comments(self, issue_number):
+        return [comment for comment in self.records.comments if comment["number"] == issue_number]
+
+    def issues_get_comment(self, comment_id):
+        return find(self.records.comments, comment_id)
+
+    def issues_create_comment(self, issue_number, body):
+        check_length(body)
+        self.pulls_get(issue_number)
+        return self.say(body, self.login, issue_number)
+
+    def issues_update_comment(self, comment_id, body):
+        return self.edit(self.records.comments, comment_id, body)
+
+    def issues_delete_comment(self, comment_id):
+        self.records.comments.remove(self.edit(self.records.comments, comment_id, ""))
+
+    def react(self, comment, content):
+        if (comment["id"], content) not in self.records.reactions:
+            self.records.reactions.append((comment["id"], content))
+        return {"content": content}
+
+    def reactions_create_for_issue_comment(self, comment_id, content):
+        return self.react(find(self.records.comments, comment_id), content)
+
+    def reactions_create_for_pull_request_review_comment(self, comment_id, content):
+        return self.react(find(self.records.inline, comment_id), content)
