@@ -6,3 +6,8 @@ PROGRAMS += $(BUILD)/glovebox-gate
 
 $(BUILD)/glovebox-gate: $(call objects_of,sandbox/gate/main.c) $(ARCHIVE)
 	$(link)
+
+test-programs: $(BUILD)/tests/gate_driver
+
+$(BUILD)/tests/gate_driver: $(call objects_of,tests/gate/driver.c) $(ARCHIVE)
+	$(link)

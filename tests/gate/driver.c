@@ -1,0 +1,116 @@
+/* Both ends of the network without a VM, for tests and the benchmark. Each line of input is an
+ * order, and gets one line of JSON.
+ *
+ *   gate_driver host GATE SETUP    attach FD | take FD | detach FD | totals | verdict ADDRESS
+ *   gate_driver guest              FD GREETING_IN_HEX, in a network namespace of its own */
+#include "base/log.h"
+#include "base/text.h"
+#include "runner/net/http.h"
+#include "sandbox/gate/control.h"
+#include "sandbox/guest/net/service.h"
+
+#include <openssl/crypto.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { FD_MAX = 1024 };
+
+static struct error err;
+static struct gate_link *links[FD_MAX];
+
+static void require(int result)
+{
+    if (result >= 0)
+        return;
+    fprintf(stderr, "%s\n", err.message);
+    _exit(2);
+}
+
+static void reply(json_t *value)
+{
+    cleanup_free char *text = json_print(value, JSON_ENCODE_ANY);
+    puts(text);
+    fflush(stdout);
+    json_decref(value);
+}
+
+static json_t *attach(struct gate *gate, int fd)
+{
+    cleanup_buf struct buf greeting = {.max = GATE_GREETING_MAX};
+    cleanup_buf struct buf hex = {.max = 2 * GATE_GREETING_MAX};
+    require(gate_attach(&links[fd], &greeting, gate, fd, &err));
+    close(fd);
+    for (size_t i = 0; i < greeting.length; i++)
+        buf_printf(&hex, "%02x", (unsigned char)greeting.data[i]);
+    return json_text(buf_text(&hex));
+}
+
+static json_t *obey(struct gate *gate, const char *verb, const char *argument)
+{
+    CLEANUP(network_log_free) struct network_log log = {0};
+    int64_t fd = 0;
+    bool permitted;
+    if (text_equal(verb, "verdict")) {
+        require(gate_verdict(&permitted, gate, argument, false, &err));
+        return json_boolean(permitted);
+    }
+    if (!text_to_integer(&fd, argument, 0, FD_MAX - 1))
+        gate_totals(gate, &log);
+    else if (text_equal(verb, "attach"))
+        return attach(gate, (int)fd);
+    else if (text_equal(verb, "take"))
+        gate_take(links[fd], &log);
+    else
+        gate_detach(TAKE(links[fd]));
+    return record_to_json(&gate_records_type, &log);
+}
+
+static void be_host(const char *program, const char *setup_text)
+{
+    cleanup_json json_t *json = NULL;
+    struct gate_setup setup = {0};
+    struct gate *gate = NULL;
+    require(http_setup(&err)); /* as the runner does: it makes the proxy's password a secret */
+    require(json_parse(&json, setup_text, strlen(setup_text), &err));
+    require(record_from_json(&gate_setup_type, &setup, json, &err));
+    require(gate_start(&gate, &(struct gate_options){program, &setup.policy, setup.limits, (int)setup.canary_port}, &err));
+    record_free(&gate_setup_type, &setup);
+    for (char line[256]; fgets(line, sizeof line, stdin);) {
+        char *rest = line;
+        const char *verb = strsep(&rest, " \n");
+        reply(obey(gate, verb, text_or(strsep(&rest, "\n"), "")));
+    }
+    for (size_t fd = 0; fd < FD_MAX; fd++)
+        gate_detach_at(&links[fd]);
+    gate_stop(gate);
+}
+
+static void be_guest(void)
+{
+    cleanup_free char *line = NULL;
+    size_t capacity = 0;
+    require(service_start(&err));
+    while (getline(&line, &capacity, stdin) > 0) {
+        char *hex;
+        long length;
+        struct welcome welcome;
+        int fd = (int)strtol(line, &hex, 10);
+        hex[strcspn(hex, "\n")] = '\0';
+        unsigned char *greeting = OPENSSL_hexstr2buf(hex + 1, &length);
+        require(welcome_parse(&welcome, greeting, (size_t)length, &err));
+        require(service_attach(fd, &welcome, &err));
+        OPENSSL_free(greeting);
+        reply(json_true());
+    }
+}
+
+int main(int argc, char **argv)
+{
+    json_setup();
+    if (argc == 4)
+        be_host(argv[2], argv[3]);
+    else
+        be_guest();
+    return 0;
+}
