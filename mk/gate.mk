@@ -7,7 +7,8 @@ PROGRAMS += $(BUILD)/glovebox-gate
 $(BUILD)/glovebox-gate: $(call objects_of,sandbox/gate/main.c) $(ARCHIVE)
 	$(link)
 
-test-programs: $(BUILD)/tests/gate_driver
+# Beside the jail, where it looks for that.
+test-programs: $(BUILD)/gate_driver
 
-$(BUILD)/tests/gate_driver: $(call objects_of,tests/gate/driver.c) $(ARCHIVE)
+$(BUILD)/gate_driver: $(call objects_of,tests/gate/driver.c) $(ARCHIVE)
 	$(link)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from support.program import BUILD, environment
 
-DRIVER = BUILD / "tests/gate_driver"
+DRIVER = BUILD / "gate_driver"
 OPEN, DATA, CREDIT, END, CLOSE, RESET = range(1, 7)
 WINDOW_UP = 64 << 10
 WINDOW_DOWN = 1 << 20
@@ -20,7 +20,9 @@ PATIENCE = 60
 
 
 def frame(stream, kind, payload=b"", size=None):
-    return struct.pack(">II", stream, kind << 24 | (len(payload) if size is None else size)) + payload
+    return (
+        struct.pack(">II", stream, kind << 24 | (len(payload) if size is None else size)) + payload
+    )
 
 
 def order(process, line):
@@ -34,7 +36,9 @@ def order(process, line):
 def spawn(command, sockets, env=None):
     pipe = subprocess.PIPE
     fds = [one.fileno() for one in sockets]
-    return subprocess.Popen(command, pass_fds=fds, env=environment(env), stdin=pipe, stdout=pipe, stderr=pipe, text=True)
+    return subprocess.Popen(
+        command, pass_fds=fds, env=environment(env), stdin=pipe, stdout=pipe, stderr=pipe, text=True
+    )
 
 
 def outcomes(records):
