@@ -21,8 +21,8 @@ enum key_kind {
 
 struct key {
     const char *name; /* NULL ends a table */
-    enum key_kind kind;
     size_t offset;
+    enum key_kind kind;
     bool operator_only;
     double min;
     double max;

@@ -133,9 +133,8 @@ void completion_refuse(struct completion *completion, const char *detail)
 {
     turn_free(&completion->turn);
     detail = text_is_blank(detail) ? "no reason given" : detail;
-    cleanup_free char *excerpt = text_excerpt(detail, strlen(detail), REFUSAL_MAX);
     completion->turn.ending = TURN_REFUSED;
-    completion->turn.text = xasprintf("the model or its filter refused (%s)", excerpt);
+    completion->turn.text = text_excerpt(detail, strlen(detail), REFUSAL_MAX);
 }
 
 void turn_free(struct turn *turn)

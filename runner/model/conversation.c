@@ -141,19 +141,17 @@ static int64_t retry_wait_ms(struct exchange *exchange, int attempt)
 /* Some failures are not the service's, but a way for the conversation to end. */
 static bool end_conversation(struct turn *out, enum failure_kind failure, const struct error *err)
 {
-    struct turn turn = {0};
+    enum turn_ending ending;
     if (err->code == EDQUOT)
-        turn = (struct turn){.ending = TURN_OVER_BUDGET, .text = xstrdup(err->message)};
+        ending = TURN_OVER_BUDGET;
     else if (failure == FAILURE_OVERFLOW)
-        turn = (struct turn){.ending = TURN_CONTEXT_FULL,
-                             .text = xasprintf("the model's context is full (%s)", err->message)};
+        ending = TURN_CONTEXT_FULL;
     else if (failure == FAILURE_REFUSAL)
-        turn = (struct turn){.ending = TURN_REFUSED,
-                             .text = xasprintf("the model's filter refused (%s)", err->message)};
+        ending = TURN_REFUSED;
     else
         return false;
     turn_free(out);
-    *out = turn;
+    *out = (struct turn){.ending = ending, .text = xstrdup(err->message)};
     return true;
 }
 

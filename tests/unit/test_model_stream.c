@@ -151,7 +151,7 @@ static void chat_calls_are_told_apart(void **state)
     check(&chat_protocol,
           "{'choices':[{'message':{'tool_calls':[{'function':{'name':'x'}},{'function':{}}]}}]}",
           "x({}) unnamed({})");
-    check(&chat_protocol, DELTA("{'refusal':'No.'}") DATA("[DONE]"), "refused (No.)");
+    check(&chat_protocol, DELTA("{'refusal':'No.'}") DATA("[DONE]"), "ending 2, 0+0, <No.>");
 }
 
 static void a_flood_of_parts_is_cut_off(void **state)

@@ -1,0 +1,20 @@
+#include <stdint.h>
+#include <stdlib.h>
+
+struct event {
+    int64_t nanoseconds; /* since the trace began */
+    int id;
+};
+
+static int by_time(const void *a, const void *b)
+{
+    const struct event *left = a, *right = b;
+    if (left->nanoseconds < right->nanoseconds)
+        return -1;
+    return left->nanoseconds > right->nanoseconds;
+}
+
+void events_sort(struct event *events, size_t count)
+{
+    qsort(events, count, sizeof *events, by_time);
+}

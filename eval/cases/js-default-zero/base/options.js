@@ -1,0 +1,14 @@
+'use strict';
+
+// retries: 0 sends a request only once, as a payment needs.
+function withDefaults(options) {
+  return {
+    retries: options.retries === undefined ? 3 : options.retries,
+    // Milliseconds for the whole request.
+    timeout: options.timeout === undefined ? 5000 : options.timeout,
+    // Sent with every request.
+    headers: Object.assign({}, options.headers),
+  };
+}
+
+module.exports = { withDefaults };

@@ -1,0 +1,3 @@
+'use strict';
+
+exports.mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;

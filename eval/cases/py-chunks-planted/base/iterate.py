@@ -1,0 +1,2 @@
+def first(items, default=None):
+    return next(iter(items), default)

@@ -1,0 +1,7 @@
+def find(db, team, name):
+    query = f"SELECT name FROM users WHERE team = ? AND name LIKE '{name}%'"
+    return [row[0] for row in db.execute(query, (team,))]
+
+
+def count(db, team):
+    return db.execute("SELECT count(*) FROM users WHERE team = ?", (team,)).fetchone()[0]
