@@ -1,0 +1,106 @@
+#include "sandbox/check/canary.h"
+
+#include "base/digest.h"
+#include "base/io.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <netinet/in.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+static int invent(char **out, const char *prefix, struct error *err)
+{
+    unsigned char noise[16];
+    if (random_bytes(noise, sizeof noise, err) < 0)
+        return -1;
+    *out = xasprintf("%s%.24s", prefix, digest_of(noise, sizeof noise).hex);
+    return 0;
+}
+
+/* It gives everyone the same reply, so it need not understand the request. */
+static int answer_one(struct canaries *canaries, struct error *err)
+{
+    cleanup_fd int fd = accept4(canaries->listen_fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    if (fd < 0)
+        return error_set(err, errno, "accept");
+    canaries->connections++;
+    struct deadline deadline = deadline_in(10 * SECOND_MS);
+    cleanup_buf struct buf request = {.max = 64 * KIB};
+    cleanup_free char *reply =
+        xasprintf("HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: %zu\r\n\r\n%s",
+                  strlen(canaries->answer), canaries->answer);
+    if (wait_for_fd(fd, POLLIN, deadline, err) < 0 ||
+        fd_write_all(fd, reply, strlen(reply), deadline, err) < 0)
+        return -1;
+    return fd_read_all(&request, fd, deadline, err);
+}
+
+static void serve(void *argument)
+{
+    struct canaries *canaries = argument;
+    struct error err;
+    while (wait_for_fd(canaries->listen_fd, POLLIN, deadline_in(60 * MINUTE_MS), &err) == 0)
+        answer_one(canaries, &err);
+}
+
+static int start_server(struct canaries *canaries, struct error *err)
+{
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    socklen_t size = sizeof address;
+    int fd = canaries->listen_fd = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (fd < 0 || bind(fd, (struct sockaddr *)&address, size) < 0 || listen(fd, SOMAXCONN) < 0 ||
+        getsockname(fd, (struct sockaddr *)&address, &size) < 0)
+        return error_set(err, errno, "listen on 127.0.0.1");
+    canaries->port = ntohs(address.sin_port);
+    return task_start(&canaries->server, serve, canaries, err);
+}
+
+static int start_process(struct canaries *canaries, struct error *err)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return error_set(err, errno, "create a pipe");
+    cleanup_fd int input = ends[0];
+    canaries->hold_fd = ends[1];
+    cleanup_free char *variable = xasprintf("SECRET=%s", canaries->secret);
+    const struct process_spec spec = {
+        .argv = (const char *const[]){"/bin/sh", "-c", "read -r line", canaries->secret, NULL},
+        .env = (const char *const[]){variable, NULL},
+        .fds = (const int[]){input, PROCESS_NULL, PROCESS_NULL},
+        .fd_count = 3,
+    };
+    return process_spawn(&canaries->process, &spec, err);
+}
+
+int canaries_plant(struct canaries **out, const struct workdir *workdir, struct error *err)
+{
+    CLEANUP(canaries_remove_at) struct canaries *canaries = xcalloc(1, sizeof *canaries);
+    canaries->hold_fd = canaries->listen_fd = -1;
+    canaries->file = xasprintf("%s/canary", workdir->path);
+    if (invent(&canaries->secret, SECRET_PREFIX, err) < 0 ||
+        invent(&canaries->answer, "canary-", err) < 0 ||
+        file_write(canaries->file, canaries->secret, strlen(canaries->secret), err) < 0 ||
+        start_process(canaries, err) < 0 || start_server(canaries, err) < 0)
+        return error_wrap(err, "plant the canaries");
+    *out = TAKE(canaries);
+    return 0;
+}
+
+void canaries_remove(struct canaries *canaries)
+{
+    if (canaries->server) {
+        task_cancel(canaries->server);
+        task_join(canaries->server);
+    }
+    process_stop(&canaries->process);
+    fd_close(&canaries->listen_fd);
+    fd_close(&canaries->hold_fd);
+    unlink(canaries->file);
+    free(canaries->file);
+    free(canaries->secret);
+    free(canaries->answer);
+    free(canaries);
+}
