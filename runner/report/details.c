@@ -153,7 +153,7 @@ static void add_hosts(struct buf *out, const struct report *report, bool allowed
             buf_add_text(out, ", ");
             markdown_code(out, record->reason, allowance->line);
         }
-        if (!allowed) {
+        if (!allowed || record->reason) {
             cleanup_free char *remedy = network_remedy(record);
             buf_add_text(out, ": ");
             markdown_line(out, remedy, 2 * allowance->line);

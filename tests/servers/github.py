@@ -83,6 +83,7 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
     def handle(self):
+        self.server.hub.connections += 1
         try:
             super().handle()
         except OSError:
@@ -133,6 +134,7 @@ class GitHub(Api):
         self.former_name = None
         self.page_size_max = 100
         self.fault = lambda request: None
+        self.connections = 0
         self.requests = []
         self.git_requests = []
         self.violations = []

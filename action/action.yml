@@ -1,0 +1,74 @@
+name: Glovebox
+description: Reviews a pull request by running it in a disposable microVM, and posts findings with their evidence.
+branding:
+  icon: box
+  color: blue
+
+inputs:
+  model:
+    description: PREFIX/NAME, several of them for a jury, or `none` to run only the checks. By default, the key that is set decides.
+  github-token:
+    description: "Needs `contents: read` and `pull-requests: write`."
+    default: ${{ github.token }}
+  anthropic-api-key:
+    description: For `anthropic/` models.
+  openai-api-key:
+    description: For `openai/` models.
+  compatible-base-url:
+    description: For `compatible/` models, a Chat Completions server. Ends in `/v1`.
+  compatible-api-key:
+    description: For that server, if it needs one.
+  pr:
+    description: The number of the pull request to review. By default, the event decides.
+  base:
+    description: What a branch with no pull request is compared with. By default, the default branch.
+  config:
+    description: Settings as YAML text, laid over `.github/glovebox.yml`.
+  full:
+    description: "`true` reviews every file again."
+    default: "false"
+  shard:
+    description: I/N reviews that share of the change and posts nothing.
+  publish:
+    description: A folder of the shards' reports, to merge and post instead of reviewing.
+  id:
+    description: Tells the comments of two workflows apart.
+
+outputs:
+  status:
+    description: "`complete`, `partial`, `failed` or `skipped`."
+    value: ${{ steps.glovebox.outputs.status }}
+  findings:
+    description: The number of open findings.
+    value: ${{ steps.glovebox.outputs.findings }}
+  cost-usd:
+    description: What the models cost. Empty if a price is unknown.
+    value: ${{ steps.glovebox.outputs.cost-usd }}
+  report:
+    description: The path of the JSON report.
+    value: ${{ steps.glovebox.outputs.report }}
+  sarif:
+    description: The path of the SARIF file.
+    value: ${{ steps.glovebox.outputs.sarif }}
+
+runs:
+  using: composite
+  steps:
+    - id: glovebox
+      shell: bash
+      # A cancellation signals only the step's first process, hence exec.
+      run: exec bash "$GITHUB_ACTION_PATH/run"
+      env:
+        INPUT_MODEL: ${{ inputs.model }}
+        INPUT_GITHUB_TOKEN: ${{ inputs.github-token }}
+        INPUT_ANTHROPIC_API_KEY: ${{ inputs.anthropic-api-key }}
+        INPUT_OPENAI_API_KEY: ${{ inputs.openai-api-key }}
+        INPUT_COMPATIBLE_BASE_URL: ${{ inputs.compatible-base-url }}
+        INPUT_COMPATIBLE_API_KEY: ${{ inputs.compatible-api-key }}
+        INPUT_PR: ${{ inputs.pr }}
+        INPUT_BASE: ${{ inputs.base }}
+        INPUT_CONFIG: ${{ inputs.config }}
+        INPUT_FULL: ${{ inputs.full }}
+        INPUT_SHARD: ${{ inputs.shard }}
+        INPUT_PUBLISH: ${{ inputs.publish }}
+        INPUT_ID: ${{ inputs.id }}

@@ -1,0 +1,56 @@
+# Spreads one review over four runners. The jobs that run the pull request's code cannot write.
+name: Glovebox
+
+on:
+  pull_request:
+    types: [opened, synchronize, reopened, ready_for_review]
+
+permissions: {}
+
+concurrency:
+  group: glovebox-${{ github.event.pull_request.number }}-review
+  cancel-in-progress: true
+
+jobs:
+  shard:
+    if: github.event.pull_request.head.repo.full_name == github.repository
+    runs-on: [self-hosted, linux]
+    timeout-minutes: 45
+    permissions:
+      contents: read
+      pull-requests: read
+    strategy:
+      fail-fast: false
+      matrix:
+        shard: [1, 2, 3, 4]
+    steps:
+      - id: review
+        uses: your-org/glovebox/action@main
+        with:
+          anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}
+          shard: ${{ matrix.shard }}/${{ strategy.job-total }}
+      - if: ${{ !cancelled() && steps.review.outputs.report }}
+        uses: actions/upload-artifact@v4
+        with:
+          name: glovebox-${{ matrix.shard }}
+          path: ${{ steps.review.outputs.report }}
+          overwrite: true
+          retention-days: 7
+
+  publish:
+    needs: shard
+    # A shard that failed makes the review partial, and the others' findings are still posted.
+    if: ${{ !cancelled() && needs.shard.result != 'skipped' }}
+    runs-on: [self-hosted, linux]
+    timeout-minutes: 15
+    permissions:
+      contents: read
+      pull-requests: write
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          pattern: glovebox-*
+          path: ${{ runner.temp }}/reports
+      - uses: your-org/glovebox/action@main
+        with:
+          publish: ${{ runner.temp }}/reports

@@ -1,0 +1,24 @@
+# Reviews every pull request from a branch of this repository.
+name: Glovebox
+
+on:
+  pull_request:
+    types: [opened, synchronize, reopened, ready_for_review]
+
+permissions:
+  contents: read
+  pull-requests: write
+
+jobs:
+  review:
+    # This saves a runner, and is no defence: a fork can edit it. See command.yml for forks.
+    if: github.event.pull_request.head.repo.full_name == github.repository
+    runs-on: [self-hosted, linux]
+    timeout-minutes: 45
+    concurrency:
+      group: glovebox-${{ github.event.pull_request.number }}-review
+      cancel-in-progress: true
+    steps:
+      - uses: your-org/glovebox/action@main
+        with:
+          anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}

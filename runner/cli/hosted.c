@@ -1,0 +1,276 @@
+#include "runner/cli/hosted.h"
+
+#include "base/log.h"
+#include "base/task.h"
+#include "base/text.h"
+#include "runner/cli/hosted_run.h"
+#include "runner/github/post.h"
+#include "runner/model/model.h"
+#include "runner/report/comment.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+
+#define PROGRESS_INTERVAL_MS (30 * SECOND_MS)
+#define PROGRESS_PATIENCE_MS (10 * SECOND_MS)
+/* The Actions runner kills a step ten seconds after its first signal. */
+#define CANCEL_GRACE_MS (7 * SECOND_MS)
+
+#define HELP                                                                                       \
+    "| Comment | Glovebox will |\n|---|---|\n"                                                     \
+    "| `/glovebox review` | review what changed since the last review |\n"                         \
+    "| `/glovebox full` | review the whole pull request again |\n"                                 \
+    "| `/glovebox ask QUESTION` | answer, trying things in the sandbox |\n"                        \
+    "| `/glovebox dismiss` | drop the finding whose thread you are in, for good |\n"               \
+    "| `/glovebox dismiss ID` | the same for a finding that is only in the summary |\n"
+
+struct hosted {
+    struct hosted_run run;
+    const struct hosted_request *request;
+    struct deadline next_progress;
+};
+
+PRINTF_LIKE(2, 3) static int skip(struct hosted_run *run, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    replace_text(&run->report.reason, xvasprintf(format, arguments));
+    va_end(arguments);
+    run->report.status = STATUS_SKIPPED;
+    return 0;
+}
+
+static void show_progress(void *context, const struct report *so_far, const char *progress)
+{
+    (void)so_far;
+    struct hosted *hosted = context;
+    if (!deadline_passed(hosted->next_progress))
+        return;
+    /* The review waits for this, and can do without it. */
+    struct github *github = &hosted->run.github;
+    int64_t patience = github->patience_ms;
+    github->patience_ms = PROGRESS_PATIENCE_MS;
+    struct error problem;
+    if (post_progress(&hosted->run.board, progress, &problem) < 0 && !cancelled())
+        log_warning("%s", problem.message);
+    github->patience_ms = patience;
+    hosted->next_progress = deadline_in(PROGRESS_INTERVAL_MS);
+}
+
+/* Replaces the run's report, keeping its notes. */
+static void call_review(struct hosted *hosted, struct review_job job)
+{
+    struct hosted_run *run = &hosted->run;
+    const struct target *target = &run->target;
+    struct review_options options = *hosted->request->options;
+    options.full |= target->order.kind == COMMAND_FULL;
+    cleanup_free char *url = xasprintf("%s/%s.git", run->github.server_url, target->repository);
+    job.options = &options;
+    job.source = (struct git_source){.location = url,
+                                     .token = run->github.token,
+                                     .base = {target->base_ref, target->base_id},
+                                     .head = {target->head_ref, target->head_id},
+                                     .trusted = {target->default_ref, NULL}};
+    job.repository = target->repository;
+    job.pr = target->pr;
+    job.id = hosted->request->id;
+    job.title = target->title;
+    job.description = target->description;
+    job.from_outsider = target->from_outsider;
+    job.key_optional = target->gets_no_key;
+    job.context = hosted;
+
+    cleanup_strings struct strings notes = run->report.notes;
+    run->report.notes = (struct strings){0};
+    report_free(&run->report);
+    struct error problem;
+    if (review_run(&job, &run->report, &problem) < 0) {
+        log_error("%s", problem.message);
+        run->refused = true;
+    }
+    list_each (note, &notes)
+        report_note(&run->report, "%s", *note);
+    hosted_label(run);
+}
+
+static bool has_key(const struct review_options *options)
+{
+    list_each (name, &options->models)
+        if (text_equal(*name, MODEL_NONE) || model_is_reachable(*name))
+            return true;
+    return !options->models.count && model_default_name();
+}
+
+/* Tests the token by using it, before anything is spent. */
+static int begin_posting(struct hosted *hosted, struct error *err)
+{
+    struct hosted_run *run = &hosted->run;
+    if (run->target.gets_no_key && !has_key(hosted->request->options)) {
+        hosted_degrade(run, "GitHub gives a fork's or Dependabot's run no model key. A maintainer "
+                            "can comment `/glovebox review`");
+        return 0;
+    }
+    if (post_start(&run->board, err) < 0)
+        return hosted_degrade_if_read_only(run, err);
+    if (run->target.order.kind != COMMAND_NONE)
+        post_reaction(&run->board, "eyes");
+    return 0;
+}
+
+static int publish(struct hosted_run *run, struct error *err)
+{
+    if (cancel_signal()) {
+        report_degrade(&run->report, STATUS_FAILED, "cancelled");
+        return 0;
+    }
+    /* Minutes have passed, in which people and other runs may have commented. */
+    if (board_load(&run->board, err) == 0 && post_report(&run->board, &run->report, err) == 0) {
+        run->posting = false;
+        return 0;
+    }
+    run->annotating = true;
+    return hosted_degrade_if_read_only(run, err);
+}
+
+static int review(struct hosted *hosted, struct error *err)
+{
+    struct hosted_run *run = &hosted->run;
+    CLEANUP(history_free) struct review_history history = {0};
+    int64_t replies_through = 0;
+    if (board_history(&run->board, &history, &replies_through, err) < 0 ||
+        (run->posting && begin_posting(hosted, err) < 0))
+        return -1;
+    call_review(hosted, (struct review_job){.history = &history,
+                                            .on_progress = run->posting ? show_progress : NULL});
+    /* Replies count as read once a model has had them. */
+    if (run->report.status != STATUS_FAILED && run->report.usage.input_tokens > 0)
+        run->report.replies_through = replies_through;
+    return run->posting ? publish(run, err) : 0;
+}
+
+static int answer(struct hosted *hosted, struct error *err)
+{
+    struct hosted_run *run = &hosted->run;
+    const struct order *order = &run->target.order;
+    CLEANUP(history_free) struct review_history history = {0};
+    int64_t unused = 0;
+    if (board_history(&run->board, &history, &unused, err) < 0 ||
+        (run->posting && post_answer(&run->board, "⏳ Looking into it.", err) < 0))
+        return -1;
+    call_review(hosted, (struct review_job){.history = &history,
+                                            .question = order->argument,
+                                            .question_finding_id =
+                                                board_finding_at(&run->board, order->thread_id)});
+    run->answer = render_answer(&run->report, order->thread_id ? NULL : order->argument,
+                                GITHUB_BODY_MAX - KIB);
+    if (cancel_signal())
+        cancel_grant_grace(CANCEL_GRACE_MS);
+    return run->posting ? post_answer(&run->board, run->answer, err) : 0;
+}
+
+static int explain_commands(struct hosted_run *run, const char *problem, struct error *err)
+{
+    cleanup_free char *text = xasprintf("%s\n\n" HELP, problem);
+    skip(run, "the comment was answered with the list of commands");
+    return run->posting ? post_answer(&run->board, text, err) : 0;
+}
+
+static int dismiss(struct hosted_run *run, struct error *err)
+{
+    const struct order *order = &run->target.order;
+    struct finding *finding =
+        board_dismissal_target(&run->board, order->thread_id, order->argument);
+    if (!finding)
+        return explain_commands(run, "That names none of Glovebox's findings.", err);
+    finding->state = FINDING_DISMISSED;
+    skip(run, "the comment only dismissed the finding %s", finding->id);
+    if (!run->posting)
+        return 0;
+    if (post_dismissals(&run->board, err) < 0)
+        return -1;
+    post_reaction(&run->board, "+1");
+    return 0;
+}
+
+static int converse(struct hosted *hosted, struct error *err)
+{
+    switch (hosted->run.target.order.kind) {
+    case COMMAND_ASK:
+        return answer(hosted, err);
+    case COMMAND_DISMISS:
+        return dismiss(&hosted->run, err);
+    default:
+        return explain_commands(&hosted->run, "These are Glovebox's commands.", err);
+    }
+}
+
+/* Leaves no summary at "in progress", whatever stopped the run. */
+static void close_summary(struct hosted_run *run)
+{
+    if (cancel_signal()) {
+        cancel_grant_grace(CANCEL_GRACE_MS);
+        run->github.pace_ms = 0;
+    }
+    struct error problem;
+    if (post_ending(&run->board, &run->report, &problem) < 0)
+        log_warning("%s", problem.message);
+}
+
+static int choose_destination(struct hosted *hosted, struct error *err)
+{
+    struct hosted_run *run = &hosted->run;
+    const struct hosted_request *request = hosted->request;
+    bool delivers = (run->target.from_event || request->post) && !request->dry_run &&
+                    !request->options->shard && !request->options->preview;
+    run->posting = delivers && run->target.pr;
+    run->annotating = delivers && !run->target.pr;
+    if (run->posting && !run->github.token) {
+        run->refused = true;
+        return error_set(err, 0, "--post needs a token in GITHUB_TOKEN");
+    }
+    /* At a terminal, without --post, one wants the whole review and not only what is new. */
+    bool follows_history = run->target.pr && (run->target.from_event || request->post);
+    return follows_history ? board_load(&run->board, err) : 0;
+}
+
+static int obey(struct hosted *hosted, struct error *err)
+{
+    struct hosted_run *run = &hosted->run;
+    const struct hosted_request *request = hosted->request;
+    if (hosted_open(run, request->pr, request->base, request->id, err) < 0)
+        return -1;
+    if (run->target.skip)
+        return skip(run, "%s", run->target.skip);
+    if (request->options->shard && !command_wants_review(run->target.order.kind))
+        return skip(run, "a shard only reviews");
+    if (choose_destination(hosted, err) < 0)
+        return -1;
+    if (command_wants_review(run->target.order.kind))
+        return review(hosted, err);
+    if (converse(hosted, err) == 0)
+        return 0;
+    if (!run->target.gets_no_key || err->code != EACCES)
+        return -1;
+    return skip(run, "on a fork's pull request, GitHub gives a command in a review thread a "
+                     "read-only token; comment in the conversation instead");
+}
+
+int hosted_review(const struct hosted_request *request)
+{
+    struct hosted hosted = {.request = request};
+    struct hosted_run *run = &hosted.run;
+    report_init(&run->report);
+    struct error err;
+    if (obey(&hosted, &err) < 0)
+        hosted_fail(run, &err);
+    if (run->posting && command_wants_review(run->target.order.kind))
+        close_summary(run);
+
+    hosted_label(run);
+    replace_text(&run->report.id, xstrdup(request->id));
+    if (request->options->shard)
+        replace_text(&run->report.shard, xasprintf("%" PRId64 "/%" PRId64, request->options->shard,
+                                                   request->options->shard_count));
+    return hosted_finish(run, request->output);
+}

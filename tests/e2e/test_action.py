@@ -1,0 +1,192 @@
+"""action/: its inputs, its script, and a company's proxy and CA."""
+
+import base64
+import json
+import os
+import shutil
+import subprocess
+
+import pytest
+import yaml
+
+from servers.web import Authority, WebServer, proxy_to
+from support.hosted import hosted_pull
+from support.program import BUILD, ROOT, environment, finish
+
+ACTION = yaml.safe_load((ROOT / "action/action.yml").read_text())
+(STEP,) = ACTION["runs"]["steps"]
+
+# Stands for the program where only the script is under test.
+RECORDER = """#!/usr/bin/python3
+import json, os, sys
+print(json.dumps({"arguments": sys.argv[1:], "env": dict(os.environ), "pid": os.getpid()}))
+"""
+MAKEFILE = """all:
+\tenv >>"$$HOME/builds"
+\tmkdir build && install prompts/recorder build/glovebox
+"""
+
+
+def start_action(inputs, env, root=ROOT):
+    """Starts the composite action's step as the runner does."""
+    assert inputs.keys() <= ACTION["inputs"].keys()
+    mapped = {
+        variable: inputs.get(expression.removeprefix("${{ inputs.").removesuffix(" }}"), "")
+        for variable, expression in STEP["env"].items()
+    }
+    return subprocess.Popen(
+        ["bash", "--noprofile", "--norc", "-e", "-o", "pipefail", "-c", STEP["run"]],
+        env=environment(env | mapped | {"GITHUB_ACTION_PATH": root / "action"}),
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+    )
+
+
+def calls(result):
+    assert result.code == 0, result
+    return [json.loads(line) for line in result.stdout.splitlines() if line.startswith("{")]
+
+
+@pytest.fixture
+def runner(tmp_path):
+    """A checkout of the action whose build is quick, on a runner that has no Glovebox."""
+    root = tmp_path / "the action"
+    for name in "action", "scripts":
+        shutil.copytree(ROOT / name, root / name)
+    for name in "mk", "base", "runner", "sandbox", "prompts":
+        (root / name).mkdir()
+    (root / "Makefile").write_text(MAKEFILE)
+    (root / "prompts/recorder").write_text(RECORDER)
+    assert not shutil.which("glovebox", path="/usr/bin:/bin"), "uninstall Glovebox for this test"
+    env = {
+        "PATH": "/usr/bin:/bin",
+        "HOME": tmp_path,
+        "RUNNER_TEMP": tmp_path,
+        "RUNNER_TOOL_CACHE": tmp_path / "tool cache",
+        "GITHUB_OUTPUT": tmp_path / "output",
+        "GITHUB_STEP_SUMMARY": tmp_path / "summary",
+    }
+    return root, env
+
+
+def test_inputs_become_flags_and_variables_and_are_never_run(runner):
+    root, env = runner
+    inputs = {
+        "model": "a/one, b/*\nc/three\n",
+        "pr": "7",
+        "base": "--$(exit 1) x",
+        "config": "setup: echo '$HOME'\n",
+        "full": "True",
+        "shard": "1/2",
+        "id": "x",
+        "github-token": "token",
+        "anthropic-api-key": "key 1",
+        "compatible-base-url": "url",
+        "compatible-api-key": "key 3",
+    }
+    process = start_action(inputs, env | {"OPENAI_API_KEY": "the job's"}, root)
+    image, review = calls(finish(process))
+    *flags, config = review["arguments"]
+    assert flags == [
+        *("review", "--pr=7", "--id=x", "--model=a/one", "--model=b/*", "--model=c/three"),
+        *("--base=--$(exit 1) x", "--shard=1/2", "--full"),
+    ]
+    with open(config.removeprefix("--config=")) as file:
+        assert file.read().strip() == inputs["config"].strip()
+    secrets = {
+        "GITHUB_TOKEN": "token",
+        "ANTHROPIC_API_KEY": "key 1",
+        "OPENAI_API_KEY": "the job's",
+        "COMPATIBLE_BASE_URL": "url",
+        "COMPATIBLE_API_KEY": "key 3",
+    }
+    assert secrets.items() <= review["env"].items()
+    assert review["pid"] == process.pid, "signals go only to the step's first process"
+    assert image["arguments"] == ["image", "build"]
+    for seen in json.dumps(image["env"]), (env["HOME"] / "builds").read_text():
+        assert "KEY" not in seen and "TOKEN" not in seen
+
+
+def test_it_builds_once_outside_its_own_folder(runner):
+    def builds():
+        return (env["HOME"] / "builds").read_text().count("MAKELEVEL=")
+
+    root, env = runner
+    files = sorted(root.rglob("*"))
+    for process in [start_action({}, env, root) for _ in range(3)]:
+        assert calls(finish(process))[-1]["arguments"] == ["review"]
+    assert builds() == 1 and sorted(root.rglob("*")) == files
+
+    (built,) = env["RUNNER_TOOL_CACHE"].glob("glovebox/*/")
+    built.rename(f"{built}.partial")  # as a killed job leaves it
+    calls(finish(start_action({}, env, root)))
+    assert builds() == 2 and list(env["RUNNER_TOOL_CACHE"].glob("glovebox/*/")) == [built]
+
+    (root / "base/new.c").touch()
+    calls(finish(start_action({}, env, root)))
+    assert builds() == 3
+
+
+def test_a_mistake_is_named_with_its_remedy(runner):
+    root, env = runner
+    (root / "Makefile").write_text("all:\n\tfalse\n")
+    for inputs, remedy in (
+        ({}, "apt-get install --no-install-recommends"),
+        ({"full": "sure"}, "true or false"),
+        ({"pr": "octo/other#1"}, "the number"),
+        ({"publish": str(root / "mk")}, "holds no report"),
+    ):
+        result = finish(start_action(inputs, env, root))
+        assert result.code == 2 and remedy in result.stdout, result
+        assert remedy in env["GITHUB_STEP_SUMMARY"].read_text()
+    assert env["GITHUB_OUTPUT"].read_text() == "status=failed\n" * 4
+
+
+def test_the_examples_use_only_what_the_action_has():
+    examples = sorted((ROOT / "examples").glob("*.yml"))
+    assert examples
+    for example in examples:
+        workflow = yaml.safe_load(example.read_text())
+        for job in workflow["jobs"].values():
+            permissions = job.get("permissions", workflow["permissions"])
+            assert permissions.keys() == {"contents", "pull-requests"}
+            assert permissions["contents"] == "read" and "concurrency" in job | workflow
+            (step,) = (step for step in job["steps"] if "/glovebox/action@" in step["uses"])
+            assert step["with"].keys() <= ACTION["inputs"].keys()
+            assert (permissions["pull-requests"] == "read") == ("shard" in step["with"])
+
+
+def test_the_action_reviews_and_publishes_through_a_proxy_with_a_private_ca(repo, tmp_path):
+    authority = Authority(tmp_path / "ca", ["IP:127.0.0.1"])
+    login = "Basic " + base64.b64encode(b"runner:proxy-password").decode()
+    with (
+        hosted_pull(repo, tmp_path, authority.server_context()) as pr,
+        WebServer(("127.0.0.1", 0), proxy_to("127.0.0.1", login)) as proxy,
+    ):
+        company = {
+            "PATH": f"{BUILD}:{os.environ['PATH']}",
+            "https_proxy": f"http://runner:proxy-password@127.0.0.1:{proxy.port}",
+            "GLOVEBOX_CA_FILE": authority.pem,
+        }
+
+        def run(inputs, **changes):
+            step = pr.pull_event()
+            env = step.env | pr.env | company | changes
+            inputs |= {"github-token": env.pop("GITHUB_TOKEN")}
+            step.process = start_action(inputs, env)
+            return step.finish()
+
+        untrusted = run({}, GLOVEBOX_CA_FILE="")
+        assert untrusted.code == 2 and "set GLOVEBOX_CA_FILE" in untrusted.log, untrusted
+
+        shard = run({"shard": "1/1"})
+        assert shard.outcome == (0, "complete") and not pr.hub.writes, shard
+        assert shard.outputs.keys() == ACTION["outputs"].keys()
+        published = run({"publish": os.path.dirname(shard.outputs["report"])})
+        assert published.outcome == (0, "complete") and pr.titles == ["first"], published
+        assert "proxy-password" not in shard.log
+
+        tunnels = [seen.path for seen in proxy.seen if seen.headers["Proxy-Authorization"]]
+        assert tunnels.count(pr.model.url.removeprefix("https://")) == len(pr.model.requests)
+        assert tunnels.count(pr.hub.url.removeprefix("https://")) == pr.hub.connections + 1
+        assert pr.hub.git_requests
