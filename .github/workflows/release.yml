@@ -1,0 +1,66 @@
+# A tag such as v0.1.0 drafts a release with one package for each system, as their libraries differ.
+name: Release
+
+on:
+  push:
+    tags: ["v*"]
+
+permissions:
+  contents: read
+
+jobs:
+  test:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - name: Compare the tag with the version
+        run: grep -F "GLOVEBOX_VERSION \"${GITHUB_REF_NAME#v}\"" base/version.h
+      - run: .ci/run
+
+  package:
+    runs-on: ubuntu-24.04
+    container: ${{ matrix.system }}
+    timeout-minutes: 20
+    strategy:
+      matrix:
+        system: ["debian:12", "debian:13", "ubuntu:24.04"]
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - name: Build, install and start the package
+        env:
+          SYSTEM: ${{ matrix.system }}
+          DEB_MAINTAINER: ${{ github.repository_owner }} <${{ github.repository_owner }}@users.noreply.github.com>
+          DEBIAN_FRONTEND: noninteractive
+        run: |
+          scripts/install-packages build
+          make deb
+          apt-get install -y --no-install-recommends ./build/glovebox_*.deb
+          glovebox version
+          mkdir dist
+          mv build/glovebox_*.deb "dist/glovebox_${GITHUB_REF_NAME#v}_$(echo "$SYSTEM" | tr -d :)_amd64.deb"
+      - uses: actions/upload-artifact@v4
+        with:
+          name: package-${{ strategy.job-index }}
+          path: dist/
+
+  draft:
+    needs: [test, package]
+    runs-on: ubuntu-24.04
+    timeout-minutes: 10
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          merge-multiple: true
+      - env:
+          GH_TOKEN: ${{ github.token }}
+          GH_REPO: ${{ github.repository }}
+        run: |
+          sha256sum -- *.deb >SHA256SUMS
+          gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes ./*.deb SHA256SUMS
