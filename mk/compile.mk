@@ -42,7 +42,7 @@ define link
 @$(CC) $(ALL_LDFLAGS) $^ $(LIBRARIES) -o $@
 endef
 
-$(BUILD)/glovebox: $(call objects_of,$(wildcard runner/cli/*.c)) $(ARCHIVE)
+$(BUILD)/glovebox: $(call objects_of,runner/cli/main.c) $(ARCHIVE)
 	$(link)
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

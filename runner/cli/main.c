@@ -23,14 +23,6 @@ static int command_version(int argc, char **argv)
     return EXIT_CLEAN;
 }
 
-/* A command is offered once its file is part of the build. */
-#pragma weak command_review
-#pragma weak command_publish
-#pragma weak command_replay
-#pragma weak command_exec
-#pragma weak command_check
-#pragma weak command_image
-
 static const struct command commands[] = {
     {"review", "review a pull request, a branch or two local revisions", command_review},
     {"publish", "merge reports and post them to a pull request", command_publish},
@@ -47,8 +39,7 @@ static void print_help(FILE *stream)
           "usage: glovebox COMMAND [OPTION]...\n\n",
           stream);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        if (commands[i].run)
-            fprintf(stream, "  %-9s %s\n", commands[i].name, commands[i].purpose);
+        fprintf(stream, "  %-9s %s\n", commands[i].name, commands[i].purpose);
     fputs("\n`glovebox COMMAND --help` lists a command's options.\n", stream);
 }
 
@@ -79,7 +70,7 @@ int main(int argc, char **argv)
     const char *wanted = strcmp(argv[1], "--version") == 0 ? "version" : argv[1];
     const char *names[COUNT_OF(commands) + 1] = {0};
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
-        if (commands[i].run && strcmp(commands[i].name, wanted) == 0)
+        if (strcmp(commands[i].name, wanted) == 0)
             return commands[i].run(argc - 1, argv + 1);
         names[i] = commands[i].name;
     }

@@ -1,0 +1,193 @@
+/* `glovebox replay`. A report is untrusted: it supplies scripts for the guest, and nothing that the
+ * host acts on. The network, the image and the machine come from the command line alone. */
+#include "base/log.h"
+#include "base/text.h"
+#include "runner/cli/commands.h"
+#include "runner/cli/flags.h"
+#include "runner/review/proof.h"
+#include "sandbox/check/check.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#define SHOWN_MAX MIB
+
+static const struct usage_text usage = {
+    .command = "replay",
+    .synopsis = "usage: glovebox replay REPORT [FINDING_ID] [OPTION]...\n\n"
+                "Exits 0 if each replay gives the report's evidence, and 1 if one does not.",
+};
+
+struct request {
+    const char *repo;
+    const char *config_path;
+    struct strings allow;
+    struct strings operands;
+};
+
+static void request_free(struct request *request)
+{
+    strings_free(&request->allow);
+    strings_free(&request->operands);
+}
+
+static int choose_settings(struct settings *settings, const struct report *report,
+                           const struct request *request, struct error *err)
+{
+    static const char *const guest_only[] = {"env", "setup", "build"};
+    cleanup_json json_t *taken = json_object();
+    for (size_t i = 0; i < COUNT_OF(guest_only); i++)
+        if (json_at(report->config, guest_only[i]))
+            json_object_set(taken, guest_only[i], json_at(report->config, guest_only[i]));
+    cleanup_free char *text = json_print(taken, JSON_INDENT(1));
+    if (settings_apply(settings, "the report's config", text, strlen(text), SETTINGS_REPOSITORY,
+                       err) < 0 ||
+        (request->config_path && settings_apply_file(settings, request->config_path, err) < 0))
+        return -1;
+    list_each (host, &request->allow) {
+        if (network_entry_check(*host, err) < 0)
+            return error_wrap(err, "--allow");
+        strings_add(&settings->sandbox.network.allow, *host);
+    }
+    const char *image = json_text_at(report->config, "sandbox.image");
+    if (image && !text_equal(image, settings->sandbox.image))
+        log_warning("the review used the image %s; to use it here, name it in a --config file",
+                    image);
+    if (json_array_size(json_at(report->config, "network.allow")) > 0 &&
+        settings->sandbox.network.allow.count == 0)
+        log_warning("the review had network access, which a report cannot grant; if setup needs "
+                    "it, use --allow");
+    return 0;
+}
+
+static bool is_wanted(const struct finding *finding, const char *id)
+{
+    return id ? text_starts_with(finding->id, id) : finding->reproducer && !finding->duplicate_of;
+}
+
+static int check_report(const struct report *report, const char *id, struct error *err)
+{
+    git_oid oid;
+    if (!oid_parse(&oid, report->base) || !oid_parse(&oid, report->head))
+        return error_set(err, 0,
+                         "the report names no base and head commits, so it has nothing to replay");
+    cleanup_buf struct buf ids = {.max = KIB};
+    size_t matches = 0;
+    list_each (finding, &report->findings) {
+        if (finding->reproducer)
+            buf_printf(&ids, " %s", finding->id);
+        matches += is_wanted(finding, id) && finding->reproducer;
+    }
+    if (ids.length == 0)
+        return error_set(err, 0, "no finding in the report has a reproducer");
+    if (id && matches != 1)
+        return error_set(err, 0,
+                         "%s does not name one finding with a reproducer; these have one:%s", id,
+                         buf_text(&ids));
+    return 0;
+}
+
+static void print_untrusted(const char *text)
+{
+    while (*text) {
+        size_t length = strcspn(text, "\n");
+        cleanup_buf struct buf line = {.max = SHOWN_MAX};
+        log_escape(&line, text, length);
+        printf("| %s\n", buf_text(&line));
+        text += length + (text[length] == '\n');
+    }
+}
+
+static int replay_findings(struct workbench *workbench, const struct report *report, const char *id)
+{
+    int code = EXIT_CLEAN;
+    list_each (finding, &report->findings) {
+        if (!is_wanted(finding, id) || !finding->reproducer)
+            continue;
+        enum evidence reported =
+            finding->state == FINDING_FIXED ? EVIDENCE_REFUTED : finding->evidence;
+        bool fix_reported = finding->fix_verified && finding->state != FINDING_FIXED;
+        CLEANUP(network_log_free) struct network_log network = {0};
+        struct error err;
+        log_info("replaying %s", finding->id);
+        if (proof_establish(workbench, finding, &network, &err) < 0) {
+            log_error("%s", err.message);
+            return EXIT_INCOMPLETE;
+        }
+        cleanup_buf struct buf account = {.max = SHOWN_MAX};
+        buf_printf(&account, "%s %s:%lld: %s\n--- the script\n%s\n\n", finding->id, finding->path,
+                   (long long)finding->line, finding->title, finding->reproducer);
+        proof_describe(&account, finding);
+        print_untrusted(buf_text(&account));
+        if (finding->evidence == reported && (finding->fix_verified || !fix_reported)) {
+            printf("As reported: %s%s.\n\n", evidence_names[reported],
+                   finding->fix_verified ? ", and the fix passes" : "");
+            continue;
+        }
+        printf("NOT as reported: the report says %s%s.\n\n", evidence_names[reported],
+               fix_reported ? ", with a fix that passes" : "");
+        code = EXIT_FINDINGS;
+    }
+    return code;
+}
+
+static int replay(const struct request *request)
+{
+    const char *id = request->operands.count > 1 ? request->operands.items[1] : NULL;
+    cleanup_report struct report report = {0};
+    cleanup_settings struct settings settings;
+    settings_init(&settings);
+    cleanup_workdir struct workdir workdir = {0};
+    CLEANUP(repository_close_at) struct repository *repository = NULL;
+    CLEANUP(sandbox_close_at) struct sandbox *sandbox = NULL;
+    cleanup_free char *pass = NULL;
+    struct error err;
+    if (report_load(&report, request->operands.items[0], &err) < 0 ||
+        check_report(&report, id, &err) < 0 ||
+        choose_settings(&settings, &report, request, &err) < 0 ||
+        workdir_open(&workdir, &err) < 0) {
+        log_error("%s", err.message);
+        return EXIT_USAGE;
+    }
+    struct deadline deadline = deadline_in((int64_t)(settings.budget.minutes * (double)MINUTE_MS));
+    struct git_source source = {
+        .location = text_or(request->repo, "."), .base.id = report.base, .head.id = report.head};
+    if (repository_open(&repository, &source, &workdir, deadline, &err) < 0) {
+        log_error("%s", err.message);
+        log_info("--repo must be a clone that has the report's commits: `git fetch origin %s`",
+                 report.head);
+        return err.code == EINVAL ? EXIT_USAGE : EXIT_INCOMPLETE;
+    }
+    if (sandbox_open(&sandbox, &settings.sandbox, &workdir, &err) < 0 ||
+        check_require_pass(&pass, sandbox, &err) < 0) {
+        log_error("%s", err.message);
+        return EXIT_USAGE;
+    }
+    struct ledger ledger = {.lock = PTHREAD_MUTEX_INITIALIZER};
+    struct workbench *workbench =
+        workbench_new(&(struct workbench_parts){sandbox, repository, &settings, &ledger, deadline});
+    int code = replay_findings(workbench, &report, id);
+    workbench_free(workbench);
+    ledger_close(&ledger, &report);
+    return code;
+}
+
+int command_replay(int argc, char **argv)
+{
+    CLEANUP(request_free) struct request request = {0};
+    const struct flag flags[] = {
+        {"repo", "DIR", "a clone that has the report's commits (default: this folder)",
+         .value = &request.repo},
+        {"config", "FILE", "settings, laid over the report's env, setup and build",
+         .value = &request.config_path},
+        {"allow", "HOST", "let the guest download from this host; may be repeated",
+         .values = &request.allow},
+    };
+    int outcome = flags_parse(&usage, flags, COUNT_OF(flags), &request.operands, argc, argv);
+    if (outcome != FLAGS_PROCEED)
+        return outcome;
+    if (request.operands.count < 1 || request.operands.count > 2)
+        return flags_mistake(&usage, "give one report, and at most one finding's id");
+    return replay(&request);
+}

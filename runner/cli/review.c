@@ -1,0 +1,122 @@
+#include "base/log.h"
+#include "base/text.h"
+#include "runner/cli/commands.h"
+#include "runner/cli/flags.h"
+#include "runner/cli/hosted.h"
+#include "runner/git/repository.h"
+#include "runner/net/http.h"
+#include "runner/report/merge.h"
+
+#include <stdlib.h>
+
+static const struct usage_text usage = {
+    .command = "review",
+    .synopsis =
+        "usage: glovebox review --repo DIR|URL --base REV [--head REV] [OPTION]...\n"
+        "       glovebox review --pr OWNER/REPO#N [--post] [OPTION]...\n"
+        "       glovebox review [OPTION]...    (in GitHub Actions: follows the event, and posts)",
+};
+
+struct arguments {
+    const char *repo;
+    const char *head;
+    const char *format;
+    const char *report;
+    const char *shard;
+    struct review_options options;
+    struct hosted_request hosted;
+};
+
+static void arguments_free(struct arguments *arguments)
+{
+    strings_free(&arguments->options.models);
+}
+
+static int parse(struct arguments *out, int argc, char **argv)
+{
+    const struct flag flags[] = {
+        {"repo", "DIR|URL", "review two revisions of this repository; posts nothing",
+         .value = &out->repo},
+        {"base", "REV", "what the change would be merged into", .value = &out->hosted.base},
+        {"head", "REV", "the change (default: HEAD)", .value = &out->head},
+        {"pr", "OWNER/REPO#N", "review this pull request", .value = &out->hosted.pr},
+        {"post", NULL, "with --pr, post the review", .on = &out->hosted.post},
+        {"model", "P/NAME", "repeat it for a jury; `none` runs only the checks",
+         .values = &out->options.models},
+        {"config", "FILE", "settings, laid over the repository's",
+         .value = &out->options.config_path},
+        {"format", "NAME", "text, json, markdown or sarif (default: text)", .value = &out->format},
+        {"report", "FILE", "also save the JSON report", .value = &out->report},
+        {"preview", NULL, "list files, batches and estimated cost; no model, no VM",
+         .on = &out->options.preview},
+        {"dry-run", NULL, "review, and post nothing", .on = &out->hosted.dry_run},
+        {"full", NULL, "review files that earlier runs reviewed too", .on = &out->options.full},
+        {"shard", "I/N", "review one share, for `glovebox publish`; never posts",
+         .value = &out->shard},
+        {"id", "NAME", "tells two workflows' comments apart", .value = &out->hosted.id},
+    };
+    return flags_parse(&usage, flags, COUNT_OF(flags), NULL, argc, argv);
+}
+
+/* The token is for GitHub, not for whatever server a URL names. */
+static const char *token_for(const char *location)
+{
+    const char *server = text_or(text_from_environment("GITHUB_SERVER_URL"), "https://github.com");
+    return http_same_origin(location, server) ? text_from_environment("GITHUB_TOKEN") : NULL;
+}
+
+static int review_revisions(const struct arguments *arguments, const struct output_options *output)
+{
+    if (arguments->hosted.pr || arguments->hosted.post)
+        return flags_mistake(&usage,
+                             "--repo posts nothing, so it goes with neither --pr nor --post");
+    if (!arguments->hosted.base)
+        return flags_mistake(
+            &usage, "--base is missing: name what the change would be merged into, such as main");
+    const char *location = text_or(arguments->repo, ".");
+    cleanup_free char *name = http_url_without_login(location);
+    struct review_job job = {
+        .options = &arguments->options,
+        .source = {.location = location,
+                   .token = location_is_url(location) ? token_for(location) : NULL,
+                   .base = {.ref = arguments->hosted.base},
+                   .head = {.ref = text_or(arguments->head, "HEAD")}},
+        .repository = name,
+        .id = arguments->hosted.id,
+    };
+    cleanup_report struct report report = {0};
+    struct error err;
+    if (review_run(&job, &report, &err) < 0) {
+        log_error("%s", err.message);
+        output_save(output, &report);
+        return EXIT_USAGE;
+    }
+    return output_deliver(output, &report);
+}
+
+int command_review(int argc, char **argv)
+{
+    CLEANUP(arguments_free) struct arguments arguments = {0};
+    int outcome = parse(&arguments, argc, argv);
+    if (outcome != FLAGS_PROCEED)
+        return outcome;
+    struct review_options *options = &arguments.options;
+    if (arguments.shard && !shard_parse(&options->shard, &options->shard_count, arguments.shard))
+        return flags_mistake(&usage, "--shard %s is not I/N, with I from 1 to N and N up to %d",
+                             arguments.shard, SHARDS_MAX);
+    struct output_options output;
+    struct error err;
+    if (output_choose(&output, arguments.format, arguments.report, &err) < 0)
+        return flags_mistake(&usage, "%s", err.message);
+
+    bool on_github = arguments.hosted.pr || text_from_environment("GITHUB_EVENT_PATH");
+    if (arguments.repo || arguments.head || (!on_github && arguments.hosted.base))
+        return review_revisions(&arguments, &output);
+    if (!on_github)
+        return flags_mistake(
+            &usage,
+            "there is nothing to review: outside GitHub Actions, give --repo and --base, or --pr");
+    arguments.hosted.options = options;
+    arguments.hosted.output = &output;
+    return hosted_review(&arguments.hosted);
+}

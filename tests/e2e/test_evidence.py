@@ -1,0 +1,170 @@
+"""Replays on base and head, setup, checks and `glovebox replay`."""
+
+import json
+
+from servers.models import call, script
+from support.program import glovebox
+from support.reviews import (
+    PAGES_BASE,
+    PAGES_FIX,
+    PAGES_HEAD,
+    PAGES_SCRIPT,
+    arguments_for,
+    by_title,
+    coverage,
+    finding,
+    outputs,
+    review,
+)
+
+
+def exits(item):
+    return [(run["side"], run["exit"]) for run in item["runs"]]
+
+
+def steps(report, tool):
+    return [entry["arguments"]["side"] for entry in report["ledger"] if entry["tool"] == tool]
+
+
+def test_every_label(repo):
+    repo.change({"pages": PAGES_BASE}, {"pages": PAGES_HEAD, "new": "#!/bin/sh\nkill -SEGV $$\n"})
+    alone = '[ "$(git rev-list --all HEAD | wc -l) $PWD" = "1 /work/repo" ] || exit 125\n'
+    turn = [
+        call("write_file", path="left-behind", content="exit 1"),
+        finding("regression", reproducer="exit 0"),
+        finding(
+            "regression", reproducer=alone + PAGES_SCRIPT, expect="got 3", suggestion=PAGES_FIX
+        ),
+        finding("bad fix", reproducer=PAGES_SCRIPT, suggestion="echo 4"),
+        finding("demonstrated", path="new", quote="kill -SEGV $$", reproducer="./new"),
+        finding("preexisting", reproducer="./pages 1 0"),
+        finding("refuted", reproducer="./pages 20 10"),
+        finding("no script", suggestion=PAGES_FIX),
+        finding("another failure", reproducer="echo ImportError; exit 1", expect="got 3"),
+        finding("hangs", reproducer="sleep 600", timeout_seconds=1),
+        finding("leftovers", reproducer="[ -e left-behind ] && exit 1; ./left-behind"),
+    ]
+    result = review(repo, script(turn))
+    found = by_title(result.json)
+    assert {
+        title: (item["evidence"], item["disposition"], item["fix_verified"], item["committable"])
+        for title, item in found.items()
+    } == {
+        "regression": ("regression", "inline", True, True),
+        "bad fix": ("regression", "inline", False, False),
+        "demonstrated": ("demonstrated", "inline", False, False),
+        "preexisting": ("preexisting", "summary", False, False),
+        "refuted": ("refuted", "dropped", False, False),
+        "no script": ("unverified", "inline", False, True),
+        "another failure": ("unverified", "inline", False, False),
+        "hangs": ("unverified", "inline", False, False),
+        "leftovers": ("unverified", "inline", False, False),
+    }
+    assert exits(found["regression"]) == [*[("head", 1)] * 2, *[("base", 0)] * 2, ("head", 0)]
+    assert exits(found["demonstrated"]) == [*[("head", 139)] * 2, *[("base", 127)] * 2]
+    assert (exits(found["hangs"]), exits(found["leftovers"])) == ([("head", None)], [("head", 127)])
+    told = result.requests[1].results
+    assert "refuted" in told[1] and "regression" in told[2] and "got 3 pages" in told[2]
+    assert "will not be offered" in told[3]
+    opinions = [request.prompt for request in result.requests if request.is_second_opinion]
+    assert len(opinions) == 8 and any("passes on the base and shows" in text for text in opinions)
+
+
+def test_a_flaky_script_proves_nothing(repo):
+    """A script that flips a coin is reported until two of its runs on one side disagree."""
+    repo.change({"pages": PAGES_BASE}, {"pages": PAGES_HEAD})
+    coin = "exit $(( $(od -An -N1 -tu1 /dev/urandom) % 2 ))"
+
+    def responder(request):
+        if request.is_second_opinion:
+            return call("verdict", keep=True, reason="It holds.")
+        settled = request.results and "unverified" in request.results[0]
+        return call("finish", summary="Done.") if settled else finding(reproducer=coin)
+
+    (item,) = review(repo, responder).json["findings"]
+    assert item["evidence"] == "unverified"
+    assert {run["exit"] for run in item["runs"][-2:]} == {0, 1}
+
+
+def test_setup_runs_once_a_side_and_its_service_lives_in_each_clone(repo, tmp_path):
+    repo.change({"pages": PAGES_BASE}, {"pages": PAGES_HEAD})
+    config = {
+        "env": {"SIZE": "10"},
+        "setup": "mkfifo /tmp/db\n(while :; do echo row >/tmp/db; done) >/dev/null 2>&1 &",
+        "build": "cp pages /tmp/built",
+    }
+    reproducer = 'read -r row </tmp/db; [ "$row $(/tmp/built 20 $SIZE)" = "row 2" ]'
+    turn = [
+        finding(reproducer=reproducer, suggestion=PAGES_FIX),
+        finding("Another", reproducer=reproducer),
+        call("run", command="rm /tmp/db /tmp/built"),
+        call("reset"),
+        call("run", command="head -1 /tmp/db; git log --format=%s"),
+    ]
+    saved = tmp_path / "report.json"
+    report = review(repo, script(turn), "--report", saved, config=config).json
+    assert [item["evidence"] for item in report["findings"]] == ["regression"] * 2
+    proved = by_title(report)["A full last page counts twice"]
+    assert proved["fix_verified"] and report["status"] == "complete"
+    assert (steps(report, "setup"), steps(report, "build")) == (
+        ["head", "base"],
+        ["head", "base", "head"],
+    )
+    assert outputs(report, "run")[1] == "exit code 0\nrow\nChange\nStart\n"
+
+    replayed = glovebox("replay", saved, proved["id"][:6], "--repo", repo.path)
+    assert replayed.code == 0 and "As reported: regression, and the fix passes" in replayed.stdout
+
+    # A report is untrusted: its claims are tried, and its settings widen nothing.
+    proved["reproducer"] = "[ $(nproc) = 2 ]"
+    report["config"] |= {
+        "network": {"tunnel": ["a.example"]},
+        "sandbox": {"cpus": 1, "image": "/etc"},
+    }
+    saved.write_text(json.dumps(report))
+    forged = glovebox("replay", saved, proved["id"], cwd=repo.path)
+    assert forged.code == 1 and "NOT as reported" in forged.stdout and "refuted" in forged.stdout
+    unknown = glovebox("replay", saved, "zzz", cwd=repo.path)
+    assert unknown.code == 2 and proved["id"] in unknown.stderr
+
+
+def test_a_base_that_does_not_build(repo):
+    repo.change({"pages": PAGES_BASE}, {"pages": PAGES_HEAD, "fixed": ""})
+    report = review(
+        repo, script(finding(reproducer=PAGES_SCRIPT)), config={"build": "cat fixed"}
+    ).json
+    (item,) = report["findings"]
+    assert (report["status"], item["evidence"]) == ("complete", "demonstrated")
+    assert "build failed" in item["runs"][-1]["output"] and "does not build" in report["notes"][0]
+
+
+def test_a_failed_setup_is_reported_and_the_review_goes_on(repo):
+    repo.change({"pages": PAGES_BASE, "needed": ""}, {"pages": PAGES_HEAD, "needed": None})
+    turn = [call("run", command="./pages 20 10"), finding(reproducer=PAGES_SCRIPT)]
+    result = review(repo, script(turn), config={"setup": "cat needed\ntrue"})
+    report = result.json
+    assert (result.code, report["status"]) == (3, "partial") and "setup failed" in report["reason"]
+    assert coverage(report)["pages"] is True and report["findings"][0]["evidence"] == "unverified"
+    assert "setup failed" in outputs(report, "run")[0] and outputs(report, "run")[0].endswith("3\n")
+    (check,) = report["checks"]
+    assert (check["name"], check["head_exit"], check["base_exit"]) == ("setup", 1, 0)
+
+
+def test_checks_tell_what_this_change_broke(repo):
+    repo.change({"pages": PAGES_BASE}, {"pages": PAGES_HEAD})
+    checks = [
+        "./pages 1 1",
+        {"name": "rounding", "run": PAGES_SCRIPT},
+        {"name": "old", "run": "exit 5", "paths": "pages"},
+        {"name": "elsewhere", "run": "exit 6", "paths": "docs/**"},
+    ]
+    result = glovebox(*arguments_for(repo, {"checks": checks}), "--model", "none")
+    assert (result.code, result.json["status"]) == (0, "skipped")
+    assert coverage(result.json) == {"pages": "no_model"}
+    results = [(c["name"], c["head_exit"], c["base_exit"]) for c in result.json["checks"]]
+    assert results == [("./pages 1 1", 0, None), ("rounding", 1, 0), ("old", 5, 5)]
+
+    prompt = review(repo, script(), config={"checks": checks[1:3]}).requests[0].prompt
+    assert (
+        "this change broke it" in prompt and "already broken" in prompt and "got 3 pages" in prompt
+    )

@@ -1,0 +1,54 @@
+"""The npm package `ms`, from 2.0.0 to 2.1.1, where ms('3-4h') wrongly became three hours."""
+
+import subprocess
+import tarfile
+
+from servers.github import GitHub
+from servers.models import ModelServer, call, script
+from support.reviews import finding
+from support.workflow import Workflow, visible
+
+SHOW = """node -p "require('./')('3-4h')\""""
+REPRODUCER = f"""got=$({SHOW}) || exit 125
+[ "$got" = undefined ] || {{ echo "ms('3-4h') gave $got"; exit 1; }}"""
+
+
+def release(folder, version):
+    subprocess.run(["npm", "pack", "--silent", f"ms@{version}"], cwd=folder, check=True)
+    with tarfile.open(folder / f"ms-{version}.tgz") as archive:
+        return {
+            member.name.removeprefix("package/"): archive.extractfile(member).read()
+            for member in archive
+            if member.isfile()
+        }
+
+
+def test_a_pull_request_ends_in_a_proved_comment_on_the_line(repo, tmp_path):
+    head = release(tmp_path, "2.1.1")
+    repo.change(release(tmp_path, "2.0.0"), head, "Support negative numbers and weeks")
+    lines = head["index.js"].decode().splitlines()
+    (line,) = (text for text in lines if "var match = " in text)
+
+    def report(request):
+        assert request.results == ["exit code 0\n10800000\n"]
+        return finding(
+            "A range such as '3-4h' parses as three hours",
+            path="index.js",
+            quote=line,
+            suggestion=line.replace(r"(?:\d+)?\-?\d?\.?\d+", r"-?(?:\d+)?\.?\d+"),
+            reproducer=REPRODUCER,
+            expect="gave 10800000",
+        )
+
+    with GitHub(repo) as hub, ModelServer(script(call("run", command=SHOW), report)) as model:
+        hub.open_pull("change")
+        pr = Workflow(hub, tmp_path)
+        step = pr.pull_event().start("review", env=hub.env | model.env).finish()
+
+    assert step.outcome == (0, "complete"), step
+    (item,) = step.report["findings"]
+    assert (item["evidence"], item["fix_verified"]) == ("regression", True)
+    (comment,) = pr.threads
+    assert (comment["path"], comment["line"]) == ("index.js", lines.index(line) + 1)
+    assert "```suggestion\n  var match = /^(-?" in visible(comment)
+    assert "gave 10800000" in visible(comment) and item["title"] in pr.summary

@@ -1,0 +1,166 @@
+"""Batches, shards, the jury and the preview."""
+
+import json
+import re
+import threading
+from collections import Counter
+
+import pytest
+
+from servers.models import call, script, status
+from support.program import glovebox
+from support.reviews import (
+    PAGES_BASE,
+    PAGES_HEAD,
+    PAGES_SCRIPT,
+    arguments_for,
+    coverage,
+    finding,
+    finish,
+    review,
+    shown_files,
+)
+
+SMALL = ("--model", "anthropic/small")
+CONFIG = {"models": {"anthropic/small": {"context": 24000}}, "review": {"max_comments": 4}}
+
+
+def marked(name, count):
+    return "".join(f"statement({name}_{line});\n" for line in range(count))
+
+
+@pytest.fixture
+def large(repo):
+    files = {f"src/m{index:02}.c": marked(f"m{index}", 60) for index in range(30)}
+    files |= {"src/big.c": marked("big", 2500), "README.md": marked("readme", 5)}
+    files |= {"src/auth.c": marked("auth", 200), "tests/test_m07.c": marked("test", 5)}
+    return repo.change({}, files)
+
+
+def first_line_of_each_batch(request):
+    if request.is_second_opinion:
+        return call("verdict", keep=True, reason="It holds.")
+    path = shown_files(request)[0]
+    quote = re.search(r"^\+(statement.*)", request.prompt, re.MULTILINE)[1]
+    return [finding(f"Fault in {quote}", path=path, quote=quote), finish(f"Read {quote}")]
+
+
+def test_every_line_reaches_one_batch_that_fits(large):
+    config = CONFIG | {"review": {"concurrency": 1}}
+    result = review(large, script(), *SMALL, config=config)
+    assert result.json["status"] == "complete" and set(coverage(result.json).values()) == {True}
+    seen = Counter(line for r in result.requests for line in re.findall(r"\+statement.*", r.prompt))
+    assert len(seen) == 30 * 60 + 2500 + 210 and set(seen.values()) == {1}
+    assert max(request.size for request in result.requests) < 24000 * 2
+
+    batches = [shown_files(request) for request in result.requests]
+    assert batches[0][0] == "src/auth.c" and batches.count(["src/big.c"]) > 1
+    assert any({"src/m07.c", "tests/test_m07.c"} <= set(batch) for batch in batches)
+    for request in result.requests:
+        for number, name in re.findall(
+            r"\+(\d+) @@ \(continued\)\n\+statement\(big_(\d+)", request.prompt
+        ):
+            assert int(number) == int(name) + 1
+
+    preview = glovebox(*arguments_for(large, config), *SMALL, "--preview")
+    assert (preview.code, preview.json["status"], preview.json["sandbox"]["vmm"]) == (
+        0,
+        "skipped",
+        None,
+    )
+    assert [batch["files"] for batch in preview.json["plan"]["batches"]] == batches
+    assert preview.json["plan"]["estimates"][0]["cost_usd"] is None
+    text = glovebox(
+        *arguments_for(large, None, "text"), "--model", "anthropic/claude-opus-5-6", "--preview"
+    )
+    assert "Batch 1:" in text.stdout and re.search(r"about \$\d", text.stdout)
+
+
+def test_a_file_with_one_unfinished_part_is_not_reviewed(large):
+    def responder(request):
+        return status(400) if "big_2499" in request.prompt else finish()
+
+    result = review(large, responder, *SMALL, config=CONFIG)
+    assert (result.code, result.json["status"]) == (3, "partial")
+    assert {path: why for path, why in coverage(result.json).items() if why is not True} == {
+        "src/big.c": "error"
+    }
+
+
+def test_batches_run_at_once_in_vms_of_their_own(repo):
+    repo.change({}, {"a.c": marked("a", 500), "b.c": marked("b", 500)})
+    meeting = threading.Barrier(2, timeout=120)
+
+    def look(request):
+        meeting.wait()
+        return call("run", command="ls /tmp/*.c")
+
+    responder = script(
+        lambda r: call("write_file", path=f"/tmp/{shown_files(r)[0]}", content=""), look
+    )
+    report = review(repo, responder, *SMALL, config=CONFIG | {"review": {"concurrency": 2}}).json
+    seen = sorted(entry["output"] for entry in report["ledger"] if entry["tool"] == "run")
+    assert seen == ["exit code 0\n/tmp/a.c\n", "exit code 0\n/tmp/b.c\n"]
+
+
+def test_shards_merge_into_the_unsharded_result(large, tmp_path):
+    def merge(*paths):
+        return glovebox("publish", "--dry-run", "--format", "json", *paths)
+
+    whole = review(large, first_line_of_each_batch, *SMALL, config=CONFIG).json
+    paths = [tmp_path / f"{index}.json" for index in (1, 2, 3)]
+    for index, path in enumerate(paths, 1):
+        extra = ("--shard", f"{index}/3", "--report", path)
+        shard = review(large, first_line_of_each_batch, *SMALL, *extra, config=CONFIG)
+        assert shard.code == 0 and {True, "other_shard"} == set(coverage(shard.json).values())
+    merged = merge(*reversed(paths)).json
+    assert Counter(item["disposition"] for item in whole["findings"])["inline"] == 4
+    for key in set(whole) - {"ledger", "usage"}:
+        assert merged[key] == whole[key], key
+    assert merged["usage"]["models"][0]["requests"] == whole["usage"]["models"][0]["requests"]
+
+    missing = merge(paths[0], paths[2])
+    assert (missing.code, missing.json["status"]) == (3, "partial") and "2/3" in missing.json[
+        "reason"
+    ]
+    assert "missing_shard" in coverage(missing.json).values()
+    twice = merge(*paths, paths[0])
+    assert twice.code == 2 and "twice" in twice.stderr
+    paths[1].write_text(json.dumps(json.loads(paths[1].read_text()) | {"head": "0" * 40}))
+    stale = merge(*paths)
+    assert stale.code == 2 and "0" * 40 in stale.stderr
+
+
+def test_a_jury(repo):
+    repo.change({"pages": PAGES_BASE}, {"pages": PAGES_HEAD})
+    claims = {
+        "a": [
+            finding("Zero size divides by zero", body="A zero size aborts with a division error."),
+            finding("Rounding counts an extra page", body="A full last page gives an extra page."),
+        ],
+        "b": [
+            finding("An extra page when rounding", severity="low", reproducer=PAGES_SCRIPT),
+            finding("Only b sees this", quote="# pages ITEMS SIZE"),
+        ],
+        "broken": status(400),
+    }
+    judges = {}
+
+    def responder(request):
+        if request.is_second_opinion and request.model != "broken":
+            judges[re.search(r">\n(.*) \(high\)", request.prompt)[1]] = request.model
+            return call("verdict", keep=True, reason="It holds.")
+        return claims[request.model] if request.turn == 0 else finish()
+
+    result = review(repo, responder, *[f"--model=anthropic/{name}" for name in claims])
+    report = result.json
+    assert (result.code, report["status"]) == (
+        0,
+        "complete",
+    ) and "anthropic/broken failed" in report["notes"][0]
+    best, *alone, echo = report["findings"]
+    assert (best["evidence"], best["severity"]) == ("regression", "high")
+    assert best["models"] == ["anthropic/b", "anthropic/a"]
+    assert (echo["title"], echo["duplicate_of"]) == ("Rounding counts an extra page", best["id"])
+    assert [item["disposition"] for item in alone] == ["inline", "inline"]
+    assert judges == {best["title"]: "a", "Only b sees this": "a", "Zero size divides by zero": "b"}

@@ -1,0 +1,47 @@
+"""Mistakes on the command line get exit code 2, the cause and the remedy."""
+
+import pytest
+
+from support.program import glovebox
+
+LOCAL = ["review", "--repo", ".", "--base", "main"]
+
+
+@pytest.mark.parametrize(
+    "arguments, message",
+    [
+        (["reveiw"], "did you mean review?"),
+        (["review"], "give --repo and --base, or --pr"),
+        (["review", "--repo", "."], "--base is missing"),
+        (["review", "--modle", "x"], "did you mean --model?"),
+        (["review", "--base"], "needs a value"),
+        ([*LOCAL, "--base", "other"], "only once"),
+        ([*LOCAL, "--post"], "posts nothing"),
+        ([*LOCAL, "--format", "xml"], "choose text, json"),
+        ([*LOCAL, "--shard", "0/2"], "from 1 to N"),
+        ([*LOCAL, "--shard", "3/2"], "from 1 to N"),
+        ([*LOCAL, "--report", "absent/report.json"], "folder that exists"),
+        ([*LOCAL, "--config", "absent.yml"], "absent.yml"),
+        (LOCAL, "set ANTHROPIC_API_KEY"),
+        ([*LOCAL, "--model", "gpt"], "anthropic/"),
+        ([*LOCAL, "--model", "openai/gpt"], "OPENAI_API_KEY"),
+        ([*LOCAL, "--model", "none", "--model", "openai/gpt"], "cannot be combined"),
+        ([*LOCAL, "--model", "none", "--head", "absent"], "no commit called absent"),
+        (["review", "--repo", "/", "--base", "main", "--preview"], "not a git repository"),
+        (["review", "--repo", "git@example.com:a/b", "--base", "x", "--preview"], "https://"),
+        (["replay"], "give one report"),
+        (["replay", "a"], "not a report"),
+    ],
+)
+def test_a_mistake(repo, arguments, message):
+    repo.change({"a": "one\n"}, {"a": "two\n"})
+    result = glovebox(*arguments, cwd=repo.path)
+    assert (result.code, result.stdout) == (2, "") and message in result.stderr, result
+
+
+def test_help():
+    assert glovebox("--version").stdout.startswith("glovebox 0.")
+    for command in ("review", "publish", "replay", "exec", "check", "image"):
+        assert f"  {command} " in glovebox("--help").stdout
+        result = glovebox(command, "--help")
+        assert result.code == 0 and f"glovebox {command}" in result.stdout

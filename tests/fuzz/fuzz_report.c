@@ -1,0 +1,32 @@
+/* A report file is read, merged, written again and rendered in every format. */
+#include "base/text.h"
+#include "runner/report/merge.h"
+#include "runner/report/render.h"
+#include "tests/fuzz/fuzz.h"
+
+#include <string.h>
+
+static void require_harmless(char *text)
+{
+    fuzz_require(utf8_is_valid(text, strlen(text)) && !strstr(text, "##[") &&
+                 !strchr(text, '\x1b'));
+    free(text);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    cleanup_report struct report report = {0};
+    cleanup_report struct report merged = {0};
+    cleanup_report struct report again = {0};
+    struct error err;
+    if (report_parse(&report, (const char *)data, size, &err) < 0 ||
+        report_merge(&merged, &report, 1, &err) < 0)
+        return 0;
+    char *json = report_to_json(&merged);
+    fuzz_require(report_parse(&again, json, strlen(json), &err) == 0);
+    require_harmless(json);
+    require_harmless(render_text(&merged, false));
+    require_harmless(render_markdown(&merged));
+    require_harmless(render_sarif(&merged));
+    return 0;
+}
