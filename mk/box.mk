@@ -16,7 +16,8 @@ $(PLAIN_BASE): $(call plain_objects_of,$(addprefix base/,buf.c deadline.c error.
 
 PROGRAMS += $(BUILD)/glovebox-jail
 
-$(BUILD)/glovebox-jail: $(call plain_objects_of,$(wildcard sandbox/vm/jail/*.c)) $(PLAIN_BASE)
+$(BUILD)/glovebox-jail: $(call plain_objects_of,$(wildcard sandbox/vm/jail/*.c) \
+		sandbox/vm/passing.c) $(PLAIN_BASE)
 	@echo "  LD  $@"
 	@$(CC) -pie $(PLAIN_LDFLAGS) $^ -lseccomp -o $@
 
@@ -32,3 +33,9 @@ $(BUILD)/glovebox-guest: $(call plain_objects_of,$(GUEST_SOURCES)) $(PLAIN_BASE)
 
 image: all
 	@$(BUILD)/glovebox image build
+
+# Beside the programs that they look for.
+test-programs: $(BUILD)/box_driver
+
+$(BUILD)/box_driver: $(call objects_of,tests/box/driver.c) $(ARCHIVE)
+	$(link)

@@ -72,8 +72,12 @@ struct frozen_box;
  */
 MUST_CHECK int box_start(struct box **out, struct sandbox *sandbox, const struct drive *drive,
                          struct error *err);
+/* The same for a box that will not be frozen. It starts sooner, and shares memory with others. */
+MUST_CHECK int box_start_light(struct box **out, struct sandbox *sandbox, const struct drive *drive,
+                               struct error *err);
 /* Saves the box and frees it as box_stop does, also on failure. ENOTSUP means that this VMM cannot,
- * or that the box is a clone, and the caller must repeat its preparation in each new box. */
+ * or that the box is light or a clone, and the caller must repeat its preparation in each new box.
+ */
 MUST_CHECK int box_freeze(struct frozen_box **out, struct box *box, struct error *err);
 /* Starts a copy, with its processes running, new randomness and the right time. */
 MUST_CHECK int box_clone(struct box **out, const struct frozen_box *frozen, struct error *err);

@@ -108,7 +108,7 @@ static int run(struct box_result *out, struct exec *exec, struct error *err)
         return -1;
 
     CLEANUP(box_stop_at) struct box *box = NULL;
-    if (box_start(&box, sandbox, checkout.drive, err) < 0)
+    if (box_start_light(&box, sandbox, checkout.drive, err) < 0)
         return -1;
     *list_add(&exec->command) = NULL;
     struct box_command command = {.argv = (const char *const *)exec->command.items,

@@ -26,6 +26,7 @@ MUST_CHECK int agent_send(const struct agent *agent, enum wire_type type, int64_
                           const void *payload, size_t length, struct error *err);
 
 MUST_CHECK int serve_wake(struct agent *agent, struct request *request, struct error *err);
+MUST_CHECK int serve_warm(struct agent *agent, struct request *request, struct error *err);
 MUST_CHECK int serve_sleep(struct agent *agent, struct request *request, struct error *err);
 MUST_CHECK int serve_run(struct agent *agent, struct request *request, struct error *err);
 MUST_CHECK int serve_read(struct agent *agent, struct request *request, struct error *err);

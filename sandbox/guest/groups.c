@@ -5,16 +5,16 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define CONTROLLERS "+cpu +pids"
 
-enum { KILL_WAIT_MS = 10000, KILL_PAUSE_MS = 10, NAME_SIZE = 16 };
+enum { KILL_WAIT_MS = 10000, KILL_PAUSE_MS = 10 };
 
 static int commands_fd = -1;
+static int next_fd = -1;
 static unsigned created;
 static LIST_OF(unsigned) living;
 static bool holding;
@@ -50,49 +50,61 @@ int groups_setup(struct error *err)
     return set(commands_fd, "cgroup.subtree_control", CONTROLLERS, err);
 }
 
-int group_create(int *out, struct error *err)
+static int prepare_next(struct error *err)
 {
+    if (next_fd >= 0)
+        return 0;
     cleanup_free char *name = xasprintf("%u", ++created);
     cleanup_free char *limit = xasprintf("%d", GROUP_TASKS_MAX);
-    if (create_folder(out, commands_fd, name, err) < 0)
+    if (create_folder(&next_fd, commands_fd, name, err) < 0)
+        return -1;
+    return set(next_fd, "pids.max", limit, err);
+}
+
+int group_create(int *out, struct error *err)
+{
+    if (prepare_next(err) < 0)
         return -1;
     *list_add(&living) = created;
-    return set(*out, "pids.max", limit, err);
+    *out = fd_take(&next_fd);
+    return 0;
 }
 
 void group_kill(int group)
 {
     struct error ignored;
-    /* A fork that races with the kill can escape it, so first there is no room for one. */
-    if (set(group, "pids.max", "0", &ignored) < 0)
-        return;
+    /* Again and again, as a fork that races with the kill can escape it. */
     struct deadline deadline = deadline_in(KILL_WAIT_MS);
     while (set(group, "cgroup.kill", "1", &ignored) == 0 &&
            lacks(group, "cgroup.events", "populated 0\n") && !deadline_passed(deadline))
         children_poll(NULL, 0, deadline_in(KILL_PAUSE_MS));
 }
 
-/* Returns whether the group is gone. */
-static bool sweep(unsigned number, struct buf *note)
+void groups_end_runaways(struct buf *note)
 {
-    char name[NAME_SIZE];
-    snprintf(name, sizeof name, "%u", number);
-    cleanup_fd int group = openat(commands_fd, name, O_RDONLY | O_CLOEXEC);
-    if (lacks(group, "pids.events", "max 0\n") && lacks(group, "pids.max", "0\n")) {
+    list_each (number, &living) {
+        cleanup_free char *name = xasprintf("%u", *number);
+        cleanup_fd int group = openat(commands_fd, name, O_RDONLY | O_CLOEXEC);
+        if (!lacks(group, "pids.events", "max 0\n"))
+            continue;
         group_kill(group);
         buf_printf(note, "%s reached the limit of %d processes and threads, which were ended. ",
-                   number == created ? "The command" : "An earlier command", GROUP_TASKS_MAX);
+                   *number == created ? "The command" : "An earlier command", GROUP_TASKS_MAX);
     }
-    return unlinkat(commands_fd, name, AT_REMOVEDIR) == 0 || errno == ENOENT;
 }
 
-void groups_sweep(struct buf *note)
+void groups_tidy(void)
 {
     size_t kept = 0;
-    list_each (number, &living)
-        if (!sweep(*number, note))
+    list_each (number, &living) {
+        cleanup_free char *name = xasprintf("%u", *number);
+        if (unlinkat(commands_fd, name, AT_REMOVEDIR) < 0 && errno == EBUSY)
             living.items[kept++] = *number;
+    }
     living.count = kept;
+    struct error ignored;
+    if (prepare_next(&ignored) < 0)
+        fd_close(&next_fd); /* group_create tries again, and reports it */
 }
 
 int groups_hold(bool held, struct error *err)

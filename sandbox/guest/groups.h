@@ -12,8 +12,10 @@ MUST_CHECK int groups_setup(struct error *err);
 MUST_CHECK int group_create(int *out, struct error *err);
 /* Kills all in the group, and waits a few seconds at most for them to go. */
 void group_kill(int group);
-/* Removes the groups that are empty, and kills those that ran into GROUP_TASKS_MAX, saying so in
- * `note`: a fork bomb in the background would spoil every later command. */
-void groups_sweep(struct buf *note);
+/* Kills the groups that ran into GROUP_TASKS_MAX, saying so in `note`: a fork bomb in the
+ * background would spoil every later command. */
+void groups_end_runaways(struct buf *note);
+/* For idle moments: removes the groups that are empty, and makes the next one ahead of time. */
+void groups_tidy(void);
 /* Stops or continues every command's processes. */
 MUST_CHECK int groups_hold(bool held, struct error *err);

@@ -2,6 +2,7 @@
 #include "sandbox/guest/agent.h"
 #include "sandbox/guest/boot.h"
 #include "sandbox/guest/children.h"
+#include "sandbox/guest/groups.h"
 #include "sandbox/guest/net/net.h"
 
 #include <errno.h>
@@ -18,8 +19,8 @@ enum { RECONNECT_PAUSE_US = 1000 };
 typedef int handler(struct agent *, struct request *, struct error *);
 
 static handler *const handlers[] = {
-    [WIRE_WAKE] = serve_wake, [WIRE_SLEEP] = serve_sleep, [WIRE_RUN] = serve_run,
-    [WIRE_READ] = serve_read, [WIRE_WRITE] = serve_write,
+    [WIRE_WAKE] = serve_wake, [WIRE_WARM] = serve_warm, [WIRE_SLEEP] = serve_sleep,
+    [WIRE_RUN] = serve_run,   [WIRE_READ] = serve_read, [WIRE_WRITE] = serve_write,
 };
 
 int request_field(struct wire_field *out, struct request *request, struct error *err)
@@ -52,6 +53,7 @@ static void await_request(const struct agent *agent)
 
 static int serve_one(struct agent *agent, struct error *err)
 {
+    groups_tidy();
     await_request(agent);
     struct wire_header header;
     cleanup_buf struct buf payload = {.max = WIRE_REQUEST_MAX};

@@ -218,8 +218,9 @@ int serve_run(struct agent *agent, struct request *request, struct error *err)
         request->ending = WIRE_TIMED_OUT;
         group_kill(command.group);
     }
-    groups_sweep(&request->note);
-    note_memory(&request->note);
+    groups_end_runaways(&request->note);
+    if (request->result != 0 || request->ending == WIRE_TIMED_OUT)
+        note_memory(&request->note);
     note_disk(agent, &request->note);
     if (request->note.length)
         buf_truncate(&request->note, request->note.length - 1);

@@ -10,6 +10,9 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <time.h>
+#include <unistd.h>
+
+#define WARM_FILE_MAX (4 * MIB)
 
 enum { NS_PER_SECOND = 1000000000 };
 
@@ -40,6 +43,17 @@ static int reseed(struct wire_field seed, struct error *err)
     return 0;
 }
 
+/* A new emulator has translated no code yet, which makes its first process four times slower than
+ * the next. So an idle processor starts one while we mount the drive. */
+static void rehearse(void)
+{
+    if (_Fork() != 0)
+        return;
+    execve("/bin/sh", (char *const[]){(char *)"sh", (char *)"-c", (char *)"", NULL},
+           (char *const[]){NULL});
+    _exit(0);
+}
+
 static void set_variable(struct strings *env, const char *assignment)
 {
     size_t name_length = strcspn(assignment, "=");
@@ -66,11 +80,13 @@ static void set_received(struct strings *env, struct wire_field list)
 
 int serve_wake(struct agent *agent, struct request *request, struct error *err)
 {
-    enum { SEED, DRIVE_FOLDER, GREETING, IMAGE_ENV, USER_ENV, FIELD_COUNT };
+    enum { SEED, DRIVE_FOLDER, GREETING, IMAGE_ENV, USER_ENV, REHEARSE, FIELD_COUNT };
     struct wire_field fields[FIELD_COUNT];
     for (size_t i = 0; i < FIELD_COUNT; i++)
         if (request_field(&fields[i], request, err) < 0)
             return -1;
+    if (fields[REHEARSE].length)
+        rehearse();
     if (set_clock(request->value, err) < 0 || reseed(fields[SEED], err) < 0)
         return -1;
     if (fields[DRIVE_FOLDER].length && boot_drive(fields[DRIVE_FOLDER].bytes, err) < 0)
@@ -84,6 +100,23 @@ int serve_wake(struct agent *agent, struct request *request, struct error *err)
     set_built_in(&agent->env, net_environment);
     set_received(&agent->env, fields[USER_ENV]);
     return groups_hold(false, err);
+}
+
+/* Only reads: none of the image's code runs before a snapshot. */
+int serve_warm(struct agent *agent, struct request *request, struct error *err)
+{
+    static const char *const under_every_command[] = {
+        "/bin/sh", "/etc/ld.so.cache", "/lib64/ld-linux-x86-64.so.2",
+        "/lib/x86_64-linux-gnu/libc.so.6", "/lib/ld-musl-x86_64.so.1"};
+    (void)agent, (void)request, (void)err;
+    for (size_t i = 0; i < COUNT_OF(under_every_command); i++) {
+        cleanup_fd int fd = open(under_every_command[i], O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+        char sink[64 * KIB];
+        for (size_t done = 0; fd >= 0 && done < WARM_FILE_MAX && read(fd, sink, sizeof sink) > 0;)
+            done += sizeof sink;
+    }
+    sync();
+    return 0;
 }
 
 int serve_sleep(struct agent *agent, struct request *request, struct error *err)

@@ -15,6 +15,27 @@ bool image_name_is_valid(const char *name)
            strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789._-") == length;
 }
 
+static bool is_converted(const struct stored *image)
+{
+    return text_starts_with(image->name, IMAGE_CONVERTED_PREFIX);
+}
+
+int images_prune(uint64_t *freed, int64_t since, struct error *err)
+{
+    CLEANUP(stored_list_free) struct stored_list images = {0};
+    if (store_list(&images, err) < 0)
+        return -1;
+    list_each (image, &images) {
+        size_t used_later = 0;
+        list_each (other, &images)
+            used_later += is_converted(other) && other->used > image->used;
+        if (is_converted(image) && (image->used < since || used_later >= IMAGES_CONVERTED_MAX) &&
+            store_forget(image->name, err) < 0)
+            return -1;
+    }
+    return store_collect(freed, err);
+}
+
 int image_build(const struct image_recipe *recipe, const struct workdir *workdir, struct error *err)
 {
     cleanup_free char *lock_name = xasprintf("image-%s", recipe->name);
@@ -35,7 +56,7 @@ int image_build(const struct image_recipe *recipe, const struct workdir *workdir
         recipe->fill(recipe->context, packer, &image.env, err) < 0 ||
         packer_finish(packer, err) < 0 || store_put(&image, draft, err) < 0)
         return -1;
-    return store_collect(&freed, err);
+    return images_prune(&freed, 0, err);
 }
 
 int image_open(struct stored *out, int *fd, const char *wanted, bool untrusted,

@@ -8,7 +8,10 @@
 /* After this long `glovebox image build` builds anew, to take in security updates. */
 #define IMAGE_FRESH_SECONDS (INT64_C(7) * 24 * 60 * 60)
 
-enum { IMAGE_NAME_MAX = 64 };
+/* The start of the name under which an OCI reference's conversion is kept. */
+#define IMAGE_CONVERTED_PREFIX "_oci-"
+
+enum { IMAGE_NAME_MAX = 64, IMAGES_CONVERTED_MAX = 8 };
 
 /* A name is a lower-case letter or digit, then also `.`, `_` and `-`. Anything else, such as
  * `alpine:3`, is an OCI reference. What the cache keeps for itself begins with `_`. */
@@ -27,6 +30,10 @@ struct image_recipe {
 /* Builds the image unless the cache has it. Of several runs that want it, one builds. */
 MUST_CHECK int image_build(const struct image_recipe *recipe, const struct workdir *workdir,
                            struct error *err);
+
+/* Removes the conversions last used before `since` (seconds since 1970) or beyond
+ * IMAGES_CONVERTED_MAX, and all content that has no name. Adds the size to `*freed`. */
+MUST_CHECK int images_prune(uint64_t *freed, int64_t since, struct error *err);
 
 /* As store_open, for what `sandbox.image` says: a name, or an OCI reference that is converted
  * first if need be. A missing image is an error that names the remedy. */

@@ -149,21 +149,15 @@ int store_list(struct stored_list *out, struct error *err)
         return -1;
     list_each (path, &paths) {
         struct stored stored = {0};
-        if (read_record(&stored, *path, err) == 0)
+        struct stat st;
+        if (read_record(&stored, *path, err) == 0) {
+            stored.used = stat(*path, &st) == 0 ? st.st_mtime : 0;
             *list_add(out) = stored;
-        else if (err->code != ENOENT)
+        } else if (err->code != ENOENT) {
             return -1;
+        }
     }
     return 0;
-}
-
-int64_t store_last_use(const char *name)
-{
-    cleanup_free char *record = NULL;
-    struct error ignored;
-    struct stat st;
-    bool known = path_of(&record, name, RECORD_SUFFIX, &ignored) == 0 && stat(record, &st) == 0;
-    return known ? st.st_mtime : 0;
 }
 
 int store_forget(const char *name, struct error *err)

@@ -13,6 +13,7 @@ struct stored {
     char *source; /* the same for people */
     int64_t bytes;
     int64_t built; /* seconds since 1970 */
+    int64_t used;  /* the same; only store_list sets it */
     struct strings env;
 };
 
@@ -35,8 +36,6 @@ MUST_CHECK int store_put(struct stored *stored, const char *draft, struct error 
 /* The records, by name. */
 MUST_CHECK int store_list(struct stored_list *out, struct error *err);
 MUST_CHECK int store_path(char **out, const struct stored *stored, struct error *err);
-/* When it was last opened, in seconds since 1970. */
-int64_t store_last_use(const char *name);
 /* Removes the record; store_collect then removes the content. */
 MUST_CHECK int store_forget(const char *name, struct error *err);
 /* Removes the content that no record names, and adds its size to `*freed`. */

@@ -37,15 +37,16 @@ int blueprint_open(struct blueprint **out, const struct sandbox_options *options
                    const struct workdir *workdir, struct error *err)
 {
     CLEANUP(blueprint_close_at) struct blueprint *blueprint = xmalloc(sizeof *blueprint);
-    *blueprint = (struct blueprint){.workdir = workdir,
-                                    .vmm = &vmm_qemu,
-                                    .cpus = options->cpus,
-                                    .memory_mib = options->memory_mib,
-                                    .disk_mib = options->disk_mib,
-                                    .kernel_fd = -1,
-                                    .modules_fd = -1,
-                                    .image_fd = -1,
-                                    .agent.max = AGENT_MAX};
+    *blueprint =
+        (struct blueprint){.workdir = workdir,
+                           .vmm = options->vmm == VMM_FIRECRACKER ? &vmm_firecracker : &vmm_qemu,
+                           .cpus = options->cpus,
+                           .memory_mib = options->memory_mib,
+                           .disk_mib = options->disk_mib,
+                           .kernel_fd = -1,
+                           .modules_fd = -1,
+                           .image_fd = -1,
+                           .agent.max = AGENT_MAX};
     if (find_programs(blueprint, err) < 0 || open_kernel(blueprint, err) < 0 ||
         image_open(&blueprint->image, &blueprint->image_fd, options->image,
                    options->image_untrusted, workdir, err) < 0)

@@ -53,6 +53,9 @@ static int wake(struct box *box, bool fresh, struct error *err)
     wire_put(&payload, greeting.data, greeting.length);
     put_environment(&payload, &box->machine->blueprint->image.env);
     put_environment(&payload, &sandbox_options(box->sandbox)->env);
+    const struct blueprint *blueprint = box->machine->blueprint;
+    wire_put_text(&payload,
+                  box->machine->resumed && !blueprint->kvm && blueprint->cpus > 1 ? "yes" : "");
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     struct box_request request = {
@@ -75,7 +78,7 @@ static int start_by_boot(struct box **out, struct sandbox *sandbox, const struct
 
 /* `*suspect` says whether the snapshot may be to blame for a failure. */
 static int start_by_restore(struct box **out, bool *suspect, struct sandbox *sandbox,
-                            const struct drive *drive, struct error *err)
+                            const struct drive *drive, bool light, struct error *err)
 {
     const struct blueprint *blueprint = sandbox_blueprint(sandbox);
     cleanup_machine_state struct machine_state state = MACHINE_STATE_EMPTY;
@@ -83,7 +86,8 @@ static int start_by_restore(struct box **out, bool *suspect, struct sandbox *san
     *suspect = false;
     if (snapshot_open(&state, blueprint, err) < 0)
         return -1;
-    if (machine_restore(&box->machine, blueprint, &state, drive_of(box), err) < 0 ||
+    if ((light ? machine_clone : machine_restore)(&box->machine, blueprint, &state, drive_of(box),
+                                                  err) < 0 ||
         wake(box, true, err) < 0) {
         *suspect = err->code != ECANCELED && err->code != ENOSPC && err->code != EMFILE;
         return -1;
@@ -92,7 +96,7 @@ static int start_by_restore(struct box **out, bool *suspect, struct sandbox *san
     return 0;
 }
 
-static int start(struct box **out, struct sandbox *sandbox, const struct drive *drive,
+static int start(struct box **out, struct sandbox *sandbox, const struct drive *drive, bool light,
                  struct error *err)
 {
     const struct blueprint *blueprint = sandbox_blueprint(sandbox);
@@ -101,20 +105,26 @@ static int start(struct box **out, struct sandbox *sandbox, const struct drive *
     if (!sandbox_options(sandbox)->snapshot || !blueprint->vmm->save)
         return start_by_boot(out, sandbox, drive, err);
     bool suspect;
-    if (start_by_restore(out, &suspect, sandbox, drive, err) == 0)
+    if (start_by_restore(out, &suspect, sandbox, drive, light, err) == 0)
         return 0;
     if (!suspect)
         return -1;
     log_warning("making a new snapshot, as the VM did not start from the old: %s", err->message);
     if (snapshot_discard(blueprint, err) < 0)
         return -1;
-    return start_by_restore(out, &suspect, sandbox, drive, err);
+    return start_by_restore(out, &suspect, sandbox, drive, false, err);
 }
 
 int box_start(struct box **out, struct sandbox *sandbox, const struct drive *drive,
               struct error *err)
 {
-    return start(out, sandbox, drive, err) < 0 ? error_wrap(err, "start a VM") : 0;
+    return start(out, sandbox, drive, false, err) < 0 ? error_wrap(err, "start a VM") : 0;
+}
+
+int box_start_light(struct box **out, struct sandbox *sandbox, const struct drive *drive,
+                    struct error *err)
+{
+    return start(out, sandbox, drive, true, err) < 0 ? error_wrap(err, "start a VM") : 0;
 }
 
 int box_freeze(struct frozen_box **out, struct box *box, struct error *err)

@@ -1,10 +1,13 @@
 #include "sandbox/vm/jail.h"
 
 #include "base/io.h"
+#include "sandbox/vm/passing.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
+#include <linux/seccomp.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #define CONFINE_WAIT_MS MINUTE_MS
@@ -14,8 +17,23 @@ static void add_number(struct strings *argv, uint64_t number)
     *list_add(argv) = xasprintf("%" PRIu64, number);
 }
 
-int jail_spawn(struct process *out, const struct jail *jail, const struct process_spec *spec,
-               struct error *err)
+/* The report ends when the program starts. Any text in it is the reason why it did not. */
+static int hear_report(int *probation_fd, int report_fd, enum jail_role role, const char *program,
+                       struct error *err)
+{
+    struct deadline deadline = deadline_in(CONFINE_WAIT_MS);
+    cleanup_buf struct buf report = {.max = sizeof err->message};
+    if ((role == JAIL_FIRECRACKER &&
+         passing_receive(probation_fd, &report, report_fd, deadline, err) < 0) ||
+        fd_read_all(&report, report_fd, deadline, err) < 0)
+        return error_wrap(err, "confine %s", program);
+    if (report.length)
+        return error_set(err, 0, "will not run %s without its jail: %s", program, report.data);
+    return 0;
+}
+
+int jail_spawn_on_probation(struct process *out, int *probation_fd, const struct jail *jail,
+                            const struct process_spec *spec, struct error *err)
 {
     size_t report_at = LARGER(spec->fd_count, STDERR_FILENO + 1);
     if (report_at >= PROCESS_FDS_MAX)
@@ -36,7 +54,7 @@ int jail_spawn(struct process *out, const struct jail *jail, const struct proces
     *list_add(&argv) = NULL;
 
     int ends[2];
-    if (pipe2(ends, O_CLOEXEC) < 0)
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
         return error_set(err, errno, "start %s", spec->argv[0]);
     cleanup_fd int report_in = ends[0];
     cleanup_fd int report_out = ends[1];
@@ -54,13 +72,26 @@ int jail_spawn(struct process *out, const struct jail *jail, const struct proces
         return -1;
     fd_close(&report_out);
 
-    cleanup_buf struct buf report = {.max = sizeof err->message};
-    if (fd_read_all(&report, report_in, deadline_in(CONFINE_WAIT_MS), err) < 0)
-        return error_wrap(err, "confine %s", spec->argv[0]);
-    if (report.length)
-        return error_set(err, 0, "will not run %s without its jail: %s", spec->argv[0],
-                         report.data);
+    if (hear_report(probation_fd, report_in, jail->role, spec->argv[0], err) < 0)
+        return -1;
     *out = child;
     child = (struct process){0};
     return 0;
+}
+
+int jail_spawn(struct process *out, const struct jail *jail, const struct process_spec *spec,
+               struct error *err)
+{
+    cleanup_fd int probation_fd = -1;
+    return jail_spawn_on_probation(out, &probation_fd, jail, spec, err);
+}
+
+void jail_permit(int probation_fd)
+{
+    /* Either fails only if the caller was interrupted, and then it asks again. */
+    struct seccomp_notif call = {0};
+    if (ioctl(probation_fd, SECCOMP_IOCTL_NOTIF_RECV, &call) == 0)
+        ioctl(
+            probation_fd, SECCOMP_IOCTL_NOTIF_SEND,
+            &(struct seccomp_notif_resp){.id = call.id, .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE});
 }

@@ -10,7 +10,8 @@
 
 enum jail_role {
     JAIL_PACKER,
-    JAIL_VMM,  /* may also use /dev/kvm */
+    JAIL_QEMU, /* may also use /dev/kvm; opening any file with plain O_RDWR gives descriptor 0 */
+    JAIL_FIRECRACKER, /* may also use /dev/kvm, and has a probation (jail_spawn_on_probation) */
     JAIL_GATE, /* may also dial TCP and UDP, and read the resolver's files and the system's CAs */
 };
 
@@ -28,3 +29,13 @@ struct jail {
  * confinement cannot be had. */
 MUST_CHECK int jail_spawn(struct process *out, const struct jail *jail,
                           const struct process_spec *spec, struct error *err);
+
+/* Firecracker's vsock is Unix sockets in its working folder, and it signals its threads by bare
+ * ids. No filter can tell those calls from an attack, so each waits on `*probation_fd` for
+ * jail_permit. Once that descriptor is closed they fail for good: close it before the guest gets
+ * anything untrusted. */
+MUST_CHECK int jail_spawn_on_probation(struct process *out, int *probation_fd,
+                                       const struct jail *jail, const struct process_spec *spec,
+                                       struct error *err);
+/* Lets one waiting call proceed. Call it when `probation_fd` is readable. */
+void jail_permit(int probation_fd);

@@ -1,16 +1,19 @@
 #include "sandbox/vm/machine.h"
 
 #include "base/io.h"
+#include "base/text.h"
 #include "sandbox/image/archives.h"
 #include "sandbox/vm/files.h"
 #include "sandbox/vm/scratch.h"
 #include "sandbox/vm/vmm.h"
 #include "sandbox/wire/reply.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #define INITRAMFS_MAX (128 * MIB)
 #define PANIC_MARK "Kernel panic"
@@ -21,6 +24,7 @@ static struct machine *machine_new(const struct blueprint *blueprint)
 {
     struct machine *machine = xmalloc(sizeof *machine);
     *machine = (struct machine){.blueprint = blueprint,
+                                .console_fd = -1,
                                 .control_fd = -1,
                                 .egress_fd = -1,
                                 .monitor_fd = -1,
@@ -117,11 +121,20 @@ int machine_save(struct machine_state *out, struct machine *machine, struct erro
 
 static char *last_words(const struct machine *machine)
 {
-    cleanup_free char *console = process_log(&machine->process, PROCESS_LOG_MAX);
-    const char *panic = strstr(console, PANIC_MARK);
+    cleanup_free char *log = process_log(&machine->process, PROCESS_LOG_MAX);
+    cleanup_buf struct buf all = {.max = 2 * PROCESS_LOG_MAX};
+    char console[PROCESS_LOG_MAX];
+    ssize_t got = read(machine->console_fd, console, sizeof console);
+    buf_add(&all, console, got > 0 ? (size_t)got : 0);
+    buf_add_text(&all, log);
+    const char *panic = strstr(buf_text(&all), PANIC_MARK);
     if (panic)
-        return xstrndup(panic, strcspn(panic, "\r\n"));
-    return process_log(&machine->process, LAST_WORDS_MAX);
+        return text_repair(panic, SMALLER(strcspn(panic, "\r\n"), LAST_WORDS_MAX));
+    size_t end = all.length;
+    while (end > 0 && isspace((unsigned char)all.data[end - 1]))
+        end--;
+    size_t length = SMALLER(end, LAST_WORDS_MAX);
+    return text_repair(buf_text(&all) + end - length, length);
 }
 
 int machine_explain(const struct machine *machine, struct error *err)
@@ -155,6 +168,7 @@ int machine_explain(const struct machine *machine, struct error *err)
 void machine_stop(struct machine *machine)
 {
     process_stop(&machine->process);
+    fd_close(&machine->console_fd);
     fd_close(&machine->control_fd);
     fd_close(&machine->egress_fd);
     fd_close(&machine->monitor_fd);

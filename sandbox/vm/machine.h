@@ -13,10 +13,11 @@ enum { NO_DRIVE = -1 };
 struct machine {
     const struct blueprint *blueprint;
     struct process process;
+    int console_fd; /* unless the console is in the VMM's log; read only after a failure */
     int control_fd;
     int egress_fd;
     int monitor_fd; /* for orders to the VMM itself */
-    bool greeted;   /* the monitor has been set up */
+    bool resumed;   /* rather than booted */
     /* Its own. A clone has no memory file, and its disk holds only what it changed. */
     int memory_fd;
     int disk_fd;
@@ -34,11 +35,10 @@ struct machine_state {
 /* Returns once the agent is ready. `drive_fd` is read-only, or NO_DRIVE. */
 MUST_CHECK int machine_boot(struct machine **out, const struct blueprint *blueprint, int drive_fd,
                             struct deadline deadline, struct error *err);
-/* Continues from a copy of `state`. The VMM never holds the original, so that even a subverted one
- * cannot pass anything to a later run. */
+/* Continues from a copy of `state`, and so can be saved again. */
 MUST_CHECK int machine_restore(struct machine **out, const struct blueprint *blueprint,
                                const struct machine_state *state, int drive_fd, struct error *err);
-/* Continues from a state that machine_save gave, sharing it until the guest writes. */
+/* Continues from `state` itself, which the VMM can only read; what the guest writes is private. */
 MUST_CHECK int machine_clone(struct machine **out, const struct blueprint *blueprint,
                              const struct machine_state *state, int drive_fd, struct error *err);
 

@@ -6,22 +6,27 @@
 #include "sandbox/vm/vmm.h"
 #include "sandbox/wire/wire.h"
 
+#include <errno.h>
 #include <inttypes.h>
+#include <sys/sendfile.h>
 #include <time.h>
 #include <x86intrin.h>
 
 #define FIRMWARE_FOLDERS "/usr/share/qemu", "/usr/share/seabios", "/usr/local/share/qemu"
 
-enum { TSC_SAMPLE_NS = 10000000, TSC_READ_TRIES = 5 };
+enum { KERNEL_HEAD_BYTES = 256 * 1024, TSC_SAMPLE_NS = 10000000, TSC_READ_TRIES = 5 };
 
 /* QEMU's descriptors. */
 enum {
-    FD_CONTROL = 3,
+    FD_MEMORY, /* see JAIL_QEMU */
+    FD_STDOUT,
+    FD_STDERR,
+    FD_CONSOLE,
+    FD_CONTROL,
     FD_EGRESS,
     FD_MONITOR,
     FD_KERNEL,
     FD_INITRAMFS,
-    FD_MEMORY,
     FD_IMAGE,
     FD_DRIVE,
     FD_DISK,
@@ -44,7 +49,6 @@ static void add_board(struct strings *argv, const struct blueprint *blueprint, b
     strings_add(argv, "-no-user-config");
     strings_add(argv, "-no-reboot");
     add(argv, "-display", "none");
-    add(argv, "-serial", "stdio");
     add(argv, "-machine", "microvm,rtc=on,memory-backend=ram,mem-merge=off,dump-guest-core=off");
     add(argv, "-object",
         "memory-backend-file,id=ram,size=%" PRId64 "M,mem-path=/proc/self/fd/%d,share=%s",
@@ -87,6 +91,8 @@ static void add_disks(struct strings *argv, const struct launch *launch)
 
 static void add_streams(struct strings *argv)
 {
+    add(argv, "-chardev", "socket,id=console,fd=%d", FD_CONSOLE);
+    add(argv, "-serial", "chardev:console");
     add(argv, "-chardev", "socket,id=control,fd=%d", FD_CONTROL);
     add(argv, "-chardev", "socket,id=egress,fd=%d", FD_EGRESS);
     add(argv, "-chardev", "socket,id=monitor,fd=%d", FD_MONITOR);
@@ -144,9 +150,22 @@ static void add_boot(struct strings *argv, bool kvm)
         add(argv, "-append", KERNEL_ARGUMENTS " reboot=t");
     else
         add(argv, "-append",
-            KERNEL_ARGUMENTS " reboot=t mitigations=off no_timer_check tsc=reliable "
+            KERNEL_ARGUMENTS " reboot=t mitigations=off init_on_alloc=0 hardened_usercopy=off "
+                             "randomize_kstack_offset=off psi=0 nowatchdog "
+                             "transparent_hugepage=never lsm=landlock no_timer_check tsc=reliable "
                              "tsc_early_khz=%" PRIu64,
             tsc_khz());
+}
+
+/* A resumed machine must have the boot ROM that a kernel brings, but for that its header will do.
+ */
+static int cut_kernel(int *out, int kernel, struct error *err)
+{
+    if (file_in_memory(out, 0, err) < 0)
+        return -1;
+    if (sendfile(*out, kernel, &(off_t){0}, KERNEL_HEAD_BYTES) < 0)
+        return error_set(err, errno, "read the kernel");
+    return 0;
 }
 
 static int qemu_launch(struct machine *machine, const struct launch *launch, struct error *err)
@@ -161,21 +180,26 @@ static int qemu_launch(struct machine *machine, const struct launch *launch, str
         add(&argv, "-incoming", "defer");
     *list_add(&argv) = NULL;
 
+    cleanup_fd int kernel_head = -1;
+    if (launch->initramfs_fd < 0 && cut_kernel(&kernel_head, blueprint->kernel_fd, err) < 0)
+        return -1;
+    cleanup_fd int console = -1;
     cleanup_fd int control = -1;
     cleanup_fd int egress = -1;
     cleanup_fd int monitor = -1;
-    if (stream_pair(&machine->control_fd, &control, err) < 0 ||
+    if (stream_pair(&machine->console_fd, &console, err) < 0 ||
+        stream_pair(&machine->control_fd, &control, err) < 0 ||
         stream_pair(&machine->egress_fd, &egress, err) < 0 ||
         stream_pair(&machine->monitor_fd, &monitor, err) < 0)
         return -1;
     /* -1 is PROCESS_NULL. */
-    int fds[FD_COUNT] = {PROCESS_NULL,
-                         PROCESS_LOG,
-                         PROCESS_LOG,
+    int fds[FD_COUNT] = {[FD_STDOUT] = PROCESS_LOG,
+                         [FD_STDERR] = PROCESS_LOG,
+                         [FD_CONSOLE] = console,
                          [FD_CONTROL] = control,
                          [FD_EGRESS] = egress,
                          [FD_MONITOR] = monitor,
-                         [FD_KERNEL] = blueprint->kernel_fd,
+                         [FD_KERNEL] = kernel_head >= 0 ? kernel_head : blueprint->kernel_fd,
                          [FD_INITRAMFS] = launch->initramfs_fd,
                          [FD_MEMORY] =
                              launch->shared ? launch->shared->memory_fd : machine->memory_fd,
@@ -185,7 +209,7 @@ static int qemu_launch(struct machine *machine, const struct launch *launch, str
                          [FD_SHARED_DISK] = launch->shared ? launch->shared->disk_fd : -1};
     struct process_spec spec = {
         .argv = (const char *const *)argv.items, .fds = fds, .fd_count = FD_COUNT};
-    struct jail jail = {.role = JAIL_VMM,
+    struct jail jail = {.role = JAIL_QEMU,
                         .readable = (const char *const[]){FIRMWARE_FOLDERS, NULL},
                         .file_size_max = vmm_file_size_max(blueprint)};
     return jail_spawn(&machine->process, &jail, &spec, err);

@@ -4,10 +4,10 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "sandbox/vm/files.h"
+#include "sandbox/vm/passing.h"
 
 #include <errno.h>
 #include <string.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #define MONITOR_WAIT_MS MINUTE_MS
@@ -102,19 +102,9 @@ static int open_state_stream(int *out, struct monitor *monitor, struct error *er
 {
     static const char text[] = ORDER_WITH("getfd", "\"fdname\":\"state\"");
     cleanup_fd int theirs = -1;
-    if (stream_pair(out, &theirs, err) < 0)
+    if (stream_pair(out, &theirs, err) < 0 ||
+        passing_send(monitor->fd, text, strlen(text), theirs, err) < 0)
         return -1;
-    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof theirs)] = {0};
-    struct msghdr message = {.msg_iov = &(struct iovec){(void *)text, strlen(text)},
-                             .msg_iovlen = 1,
-                             .msg_control = control,
-                             .msg_controllen = sizeof control};
-    struct cmsghdr *rights = (struct cmsghdr *)control;
-    *rights = (struct cmsghdr){
-        .cmsg_len = CMSG_LEN(sizeof theirs), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
-    memcpy(CMSG_DATA(rights), &theirs, sizeof theirs);
-    if (sendmsg(monitor->fd, &message, MSG_NOSIGNAL) != (ssize_t)strlen(text))
-        return error_set(err, errno, "write to QEMU's monitor");
     return await_answer(monitor, err);
 }
 
@@ -134,7 +124,7 @@ int qmp_save(struct buf *devices, struct machine *machine, struct error *err)
 {
     CLEANUP(monitor_free) struct monitor monitor = monitor_of(machine);
     cleanup_fd int stream = -1;
-    if ((!machine->greeted && greet(&monitor, err) < 0) ||
+    if ((!machine->resumed && greet(&monitor, err) < 0) ||
         order(&monitor, ORDER("stop"), err) < 0 || open_state_stream(&stream, &monitor, err) < 0 ||
         order(&monitor, ORDER_WITH("migrate", STATE_URI), err) < 0 ||
         fd_read_all(devices, stream, monitor.deadline, err) < 0)
@@ -146,7 +136,7 @@ int qmp_resume(struct machine *machine, const struct buf *devices, struct error 
 {
     CLEANUP(monitor_free) struct monitor monitor = monitor_of(machine);
     cleanup_fd int stream = -1;
-    machine->greeted = true;
+    machine->resumed = true;
     if (greet(&monitor, err) < 0 || open_state_stream(&stream, &monitor, err) < 0 ||
         order(&monitor, ORDER_WITH("migrate-incoming", STATE_URI), err) < 0 ||
         fd_write_all(stream, devices->data, devices->length, monitor.deadline, err) < 0)

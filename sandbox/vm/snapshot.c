@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "sandbox/vm/accel.h"
 #include "sandbox/vm/files.h"
+#include "sandbox/wire/reply.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -83,6 +84,60 @@ static bool load(struct machine_state *out, const char *path)
            text_equal(buf_text(&seal), seal_of(folder, &out->devices).hex);
 }
 
+struct usage {
+    char *path;
+    int64_t used_ns;
+    uint64_t bytes;
+};
+
+static int latest_first(const void *a, const void *b)
+{
+    int64_t first = ((const struct usage *)a)->used_ns;
+    int64_t second = ((const struct usage *)b)->used_ns;
+    return (first < second) - (first > second);
+}
+
+static struct usage usage_of(const char *folder, const char *name)
+{
+    static const char *const parts[] = {MEMORY, DISK, DEVICES};
+    struct usage usage = {.path = xasprintf("%s/%s", folder, name)};
+    cleanup_fd int fd = open(usage.path, O_RDONLY | O_CLOEXEC);
+    struct stat st;
+    if (fd >= 0 && fstat(fd, &st) == 0)
+        usage.used_ns = st.st_mtim.tv_sec * 1000000000 + st.st_mtim.tv_nsec;
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (fstatat(fd, parts[i], &st, 0) == 0)
+            usage.bytes += (uint64_t)st.st_blocks * BYTES_IN_BLOCK;
+    return usage;
+}
+
+static int prune(uint64_t *freed, size_t keep, int64_t since, struct error *err)
+{
+    cleanup_free char *folder = NULL;
+    cleanup_strings struct strings names = {0};
+    if (cache_folder(&folder, "snapshots", err) < 0 || cache_list(&names, folder, err) < 0)
+        return -1;
+    LIST_OF(struct usage) all = {0};
+    list_each (name, &names)
+        *list_add(&all) = usage_of(folder, *name);
+    list_sort(&all, latest_first);
+    int result = 0;
+    for (size_t i = 0; i < all.count; i++) {
+        if ((i >= keep || all.items[i].used_ns / 1000000000 < since) && result == 0) {
+            result = folder_remove(all.items[i].path, err);
+            *freed += all.items[i].bytes;
+        }
+        free(all.items[i].path);
+    }
+    free(all.items);
+    return result;
+}
+
+int snapshots_prune(uint64_t *freed, int64_t since, struct error *err)
+{
+    return prune(freed, SNAPSHOTS_MAX, since, err);
+}
+
 static int write_sparse(int folder, const char *name, int from, struct error *err)
 {
     cleanup_fd int fd = openat(folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
@@ -111,7 +166,7 @@ static int publish(const char *path, const struct machine_state *state,
 {
     cleanup_free char *draft = xasprintf("%s/snapshot-XXXXXX", workdir->path);
     uint64_t freed = 0;
-    if (folder_remove(path, err) < 0 || snapshots_prune(&freed, SNAPSHOTS_MAX - 1, err) < 0)
+    if (folder_remove(path, err) < 0 || prune(&freed, SNAPSHOTS_MAX - 1, 0, err) < 0)
         return -1;
     if (!mkdtemp(draft))
         return error_set(err, errno, "create %s", draft);
@@ -124,14 +179,24 @@ static int publish(const char *path, const struct machine_state *state,
     return result;
 }
 
+static int warm(const struct machine *machine, struct deadline deadline, struct error *err)
+{
+    struct reply reply;
+    if (wire_send(machine->control_fd, WIRE_WARM, 0, NULL, 0, deadline, err) < 0 ||
+        reply_await(&reply, machine->control_fd, &(struct reply_rules){0}, deadline, err) < 0)
+        return machine_explain(machine, err);
+    return reply.type == WIRE_FAILED ? error_set(err, 0, "%s", reply.note) : 0;
+}
+
 static int build(struct machine_state *out, const char *path, const struct blueprint *blueprint,
                  struct error *err)
 {
     CLEANUP(machine_stop_at) struct machine *machine = NULL;
     machine_state_free(out);
     *out = MACHINE_STATE_EMPTY;
-    if (machine_boot(&machine, blueprint, NO_DRIVE, deadline_in(MACHINE_BOOT_MS), err) < 0 ||
-        machine_save(out, machine, err) < 0)
+    struct deadline deadline = deadline_in(MACHINE_BOOT_MS);
+    if (machine_boot(&machine, blueprint, NO_DRIVE, deadline, err) < 0 ||
+        warm(machine, deadline, err) < 0 || machine_save(out, machine, err) < 0)
         return -1;
     /* This run has its state either way. */
     if (publish(path, out, blueprint->workdir, err) < 0) {
@@ -165,53 +230,4 @@ int snapshot_discard(const struct blueprint *blueprint, struct error *err)
     if (path_of(&path, &key, err) < 0 || lock_key(&lock, &key, err) < 0)
         return -1;
     return folder_remove(path, err);
-}
-
-struct usage {
-    char *path;
-    int64_t used_ns;
-    uint64_t bytes;
-};
-
-static int latest_first(const void *a, const void *b)
-{
-    int64_t first = ((const struct usage *)a)->used_ns;
-    int64_t second = ((const struct usage *)b)->used_ns;
-    return (first < second) - (first > second);
-}
-
-static struct usage usage_of(const char *folder, const char *name)
-{
-    static const char *const parts[] = {MEMORY, DISK, DEVICES};
-    struct usage usage = {.path = xasprintf("%s/%s", folder, name)};
-    cleanup_fd int fd = open(usage.path, O_RDONLY | O_CLOEXEC);
-    struct stat st;
-    if (fd >= 0 && fstat(fd, &st) == 0)
-        usage.used_ns = st.st_mtim.tv_sec * 1000000000 + st.st_mtim.tv_nsec;
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
-        if (fstatat(fd, parts[i], &st, 0) == 0)
-            usage.bytes += (uint64_t)st.st_blocks * BYTES_IN_BLOCK;
-    return usage;
-}
-
-int snapshots_prune(uint64_t *freed, size_t keep, struct error *err)
-{
-    cleanup_free char *folder = NULL;
-    cleanup_strings struct strings names = {0};
-    if (cache_folder(&folder, "snapshots", err) < 0 || cache_list(&names, folder, err) < 0)
-        return -1;
-    LIST_OF(struct usage) all = {0};
-    list_each (name, &names)
-        *list_add(&all) = usage_of(folder, *name);
-    list_sort(&all, latest_first);
-    int result = 0;
-    for (size_t i = 0; i < all.count; i++) {
-        if (i >= keep && result == 0) {
-            result = folder_remove(all.items[i].path, err);
-            *freed += all.items[i].bytes;
-        }
-        free(all.items[i].path);
-    }
-    free(all.items);
-    return result;
 }

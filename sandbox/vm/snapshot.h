@@ -13,5 +13,6 @@ MUST_CHECK int snapshot_open(struct machine_state *out, const struct blueprint *
                              struct error *err);
 /* For one that looked whole and did not run. */
 MUST_CHECK int snapshot_discard(const struct blueprint *blueprint, struct error *err);
-/* Keeps at most the `keep` last used, and adds the size of the rest to `*freed`. */
-MUST_CHECK int snapshots_prune(uint64_t *freed, size_t keep, struct error *err);
+/* Removes those last used before `since`, in seconds since 1970, and adds their size to `*freed`.
+ */
+MUST_CHECK int snapshots_prune(uint64_t *freed, int64_t since, struct error *err);

@@ -30,6 +30,7 @@ struct vmm {
 };
 
 extern const struct vmm vmm_qemu;
+extern const struct vmm vmm_firecracker;
 
 /* For the jail: the largest file that the VMM of this blueprint has reason to write. */
 uint64_t vmm_file_size_max(const struct blueprint *blueprint);

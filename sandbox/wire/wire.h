@@ -19,12 +19,13 @@ enum { WIRE_PORT_CONTROL = 1, WIRE_PORT_EGRESS = 2 };
 
 enum wire_type {
     /* Requests. The payload is fields (wire_put). */
-    WIRE_WAKE =
-        1,      /* value: the time in ns; seed, drive folder, greeting, image's env, user's env */
-    WIRE_SLEEP, /* holds every process until the next WIRE_WAKE */
-    WIRE_RUN,   /* value: the time-out in ms; folder, not empty to merge the streams, argv */
-    WIRE_READ,  /* value: the most bytes wanted; path */
-    WIRE_WRITE, /* path, content */
+    WIRE_WAKE = 1, /* value: the time in ns; seed, drive folder, greeting, image's env, user's env,
+                      not empty to rehearse */
+    WIRE_WARM,     /* before a snapshot: does ahead what would slow down every restored VM */
+    WIRE_SLEEP,    /* holds every process until the next WIRE_WAKE */
+    WIRE_RUN,      /* value: the time-out in ms; folder, not empty to merge the streams, argv */
+    WIRE_READ,     /* value: the most bytes wanted; path */
+    WIRE_WRITE,    /* path, content */
     /* Replies that carry bytes, any number of them. A file comes as WIRE_STDOUT. */
     WIRE_STDOUT,
     WIRE_STDERR,

@@ -95,7 +95,10 @@ int files_plan(int *ruleset, const struct jail *jail, int program_fd, int fd_cou
         return -1;
     if (jail->role == JAIL_GATE && grant_reading(rules, for_gate, err) < 0)
         return -1;
-    if (jail->role == JAIL_VMM && grant_path(rules, "/dev/kvm", READ | WRITE, err) < 0)
+    if (role_uses_kvm(jail->role) && grant_path(rules, "/dev/kvm", READ | WRITE, err) < 0)
+        return -1;
+    if (jail->role == JAIL_FIRECRACKER &&
+        grant_path(rules, ".", LANDLOCK_ACCESS_FS_MAKE_SOCK, err) < 0)
         return -1;
     *ruleset = fd_take(&rules);
     return 0;

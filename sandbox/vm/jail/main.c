@@ -5,6 +5,7 @@
 #include "base/io.h"
 #include "base/text.h"
 #include "sandbox/vm/jail/confine.h"
+#include "sandbox/vm/passing.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -44,7 +45,7 @@ static int open_program(int *out, const char *path, struct error *err)
 static int become_nobody(enum jail_role role, struct error *err)
 {
     struct stat kvm = {0};
-    bool joins_kvm = role == JAIL_VMM && stat("/dev/kvm", &kvm) == 0 && kvm.st_gid != 0;
+    bool joins_kvm = role_uses_kvm(role) && stat("/dev/kvm", &kvm) == 0 && kvm.st_gid != 0;
     if (setgroups(joins_kvm ? 1 : 0, &kvm.st_gid) < 0 || setresgid(NOBODY, NOBODY, NOBODY) < 0 ||
         setresuid(NOBODY, NOBODY, NOBODY) < 0)
         return error_set(err, errno,
@@ -85,11 +86,15 @@ static int run_confined(const struct jail *jail, int report_fd, char **command, 
 {
     cleanup_fd int program = -1;
     cleanup_fd int ruleset = -1;
+    int probation = -1;
     if (open_program(&program, command[0], err) < 0 ||
         files_plan(&ruleset, jail, program, report_fd, err) < 0 || set_limits(jail, err) < 0 ||
         drop_privileges(jail->role, err) < 0 || files_confine(ruleset, err) < 0 ||
-        syscalls_confine(jail->role, err) < 0)
+        syscalls_confine(&probation, jail->role, err) < 0)
         return -1;
+    if (probation >= 0 && (fcntl(probation, F_SETFD, FD_CLOEXEC) < 0 ||
+                           passing_send(report_fd, "", 1, probation, err) < 0))
+        return error_set(err, errno, "hand over the probation");
     execveat(program, "", command, (char *[]){NULL}, AT_EMPTY_PATH);
     return error_set(err, errno, "run %s", command[0]);
 }

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/kvm.h>
+#include <linux/seccomp.h>
 #include <netinet/in.h>
 #include <sched.h>
 #include <seccomp.h>
@@ -88,7 +89,8 @@ static const struct rule for_all[] = {
     {S(prctl), 1, {INT_IS(0, PR_SET_TIMERSLACK)}},
     {S(prctl), 1, {INT_IS(0, PR_SET_NO_NEW_PRIVS)}},
     {S(prctl), 1, {INT_IS(0, PR_SET_SECCOMP)}},
-    {S(seccomp), 0, {{0}}},
+    /* A listener of its own could answer for us once its probation is over. */
+    {S(seccomp), 1, {BITS_ARE(1, SECCOMP_FILTER_FLAG_NEW_LISTENER, 0)}},
 };
 
 static const struct rule for_vmm[] = {
@@ -110,12 +112,20 @@ static const struct rule for_gate[] = {
     {S(connect), 0, {{0}}},
 };
 
+static const struct rule on_probation[] = {
+    {S(socket), 2, {INT_IS(0, AF_UNIX), SOCKET_TYPE_IS(SOCK_STREAM)}},
+    {S(bind), 0, {{0}}},
+    {S(listen), 0, {{0}}},
+    {S(connect), 0, {{0}}},
+    {S(tkill), 0, {{0}}},
+};
+
 /* These return 0 or a negative errno value, as libseccomp does. */
-static int allow(scmp_filter_ctx filter, const struct rule *rules, size_t count)
+static int apply(scmp_filter_ctx filter, uint32_t action, const struct rule *rules, size_t count)
 {
     int result = 0;
     for (size_t i = 0; i < count && result == 0; i++)
-        result = seccomp_rule_add_array(filter, SCMP_ACT_ALLOW, rules[i].call, rules[i].count,
+        result = seccomp_rule_add_array(filter, action, rules[i].call, rules[i].count,
                                         rules[i].conditions);
     return result;
 }
@@ -131,23 +141,46 @@ static int add_rules(scmp_filter_ctx filter, enum jail_role role)
     for (size_t i = 0; i < COUNT_OF(harmless) && result == 0; i++)
         result = seccomp_rule_add(filter, SCMP_ACT_ALLOW, harmless[i], 0);
     if (result == 0)
-        result = allow(filter, for_all, COUNT_OF(for_all));
+        result = apply(filter, SCMP_ACT_ALLOW, for_all, COUNT_OF(for_all));
     if (result == 0)
-        result = allow(filter, signal_itself, COUNT_OF(signal_itself));
-    if (result == 0 && role == JAIL_VMM)
-        result = allow(filter, for_vmm, COUNT_OF(for_vmm));
+        result = apply(filter, SCMP_ACT_ALLOW, signal_itself, COUNT_OF(signal_itself));
+    if (result == 0 && role_uses_kvm(role))
+        result = apply(filter, SCMP_ACT_ALLOW, for_vmm, COUNT_OF(for_vmm));
     if (result == 0 && role == JAIL_GATE)
-        result = allow(filter, for_gate, COUNT_OF(for_gate));
+        result = apply(filter, SCMP_ACT_ALLOW, for_gate, COUNT_OF(for_gate));
+    if (result == 0 && role == JAIL_FIRECRACKER)
+        result = apply(filter, SCMP_ACT_NOTIFY, on_probation, COUNT_OF(on_probation));
     return result;
 }
 
-int syscalls_confine(enum jail_role role, struct error *err)
+/* QEMU takes its memory file only by path, and before 8.2 opens it for writing even to map it
+ * privately. That would let a subverted one change the snapshot of every later run. So that call,
+ * the only one with plain O_RDWR, is not made but returns 0: the descriptor that we chose for it.
+ */
+static int add_memory_rule(scmp_filter_ctx filter, enum jail_role role)
 {
-    scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(EPERM));
-    int result = filter ? add_rules(filter, role) : -ENOMEM;
+    (void)role;
+    static const struct scmp_arg_cmp plain = INT_IS(2, O_RDWR);
+    return seccomp_rule_add_array(filter, SCMP_ACT_ERRNO(0), S(openat), 1, &plain);
+}
+
+static int load(int *probation_fd, uint32_t otherwise, int (*add)(scmp_filter_ctx, enum jail_role),
+                enum jail_role role)
+{
+    scmp_filter_ctx filter = seccomp_init(otherwise);
+    int result = filter ? add(filter, role) : -ENOMEM;
     if (result == 0)
         result = seccomp_load(filter);
+    *probation_fd = result == 0 ? seccomp_notify_fd(filter) : -1;
     seccomp_release(filter);
+    return result;
+}
+
+int syscalls_confine(int *probation_fd, enum jail_role role, struct error *err)
+{
+    int result = role == JAIL_QEMU ? load(probation_fd, SCMP_ACT_ALLOW, add_memory_rule, role) : 0;
+    if (result == 0)
+        result = load(probation_fd, SCMP_ACT_ERRNO(EPERM), add_rules, role);
     if (result < 0)
         return error_set(err, -result, "load the seccomp filter (use a kernel with seccomp)");
     return 0;
