@@ -68,7 +68,7 @@ static int run(struct check_report *out, const char *config, struct error *err)
 
 int command_check(int argc, char **argv)
 {
-    const char *format = "text";
+    const char *format = NULL;
     const char *config = NULL;
     const struct flag flags[] = {
         {"format", "text|json", "how to print the result (default: text)", .value = &format},
@@ -77,7 +77,7 @@ int command_check(int argc, char **argv)
     int outcome = flags_parse(&usage, flags, COUNT_OF(flags), NULL, argc, argv);
     if (outcome != FLAGS_PROCEED)
         return outcome;
-    if (!text_equal(format, "text") && !text_equal(format, "json"))
+    if (format && !text_equal(format, "text") && !text_equal(format, "json"))
         return flags_mistake(&usage, "--format takes text or json, not %s", format);
 
     cleanup_check_report struct check_report report = {0};

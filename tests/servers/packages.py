@@ -1,0 +1,92 @@
+"""A site that serves one small package to git, npm and pip, for servers.web.WebServer."""
+
+import base64
+import gzip
+import hashlib
+import io
+import json
+import subprocess
+import tarfile
+import zipfile
+
+from support.repos import GIT_ENVIRONMENT
+
+
+def tarball(files):
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w:gz") as archive:
+        for name, text in files.items():
+            entry = tarfile.TarInfo(name)
+            entry.size = len(text.encode())
+            archive.addfile(entry, io.BytesIO(text.encode()))
+    return packed.getvalue()
+
+
+def zipped(files):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for name, text in files.items():
+            archive.writestr(name, text)
+    return packed.getvalue()
+
+
+def npm_files(origin):
+    manifest = {"name": "greeter", "version": "1.0.0"}
+    package = tarball(
+        {
+            "package/package.json": json.dumps(manifest),
+            "package/index.js": "module.exports = 'from npm'",
+        }
+    )
+    integrity = "sha512-" + base64.b64encode(hashlib.sha512(package).digest()).decode()
+    release = manifest | {"dist": {"tarball": f"{origin}/greeter.tgz", "integrity": integrity}}
+    index = {"name": "greeter", "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": release}}
+    return {"/greeter": json.dumps(index).encode(), "/greeter.tgz": package}
+
+
+def pip_files():
+    name, info = "greeter-1.0-py3-none-any.whl", "greeter-1.0.dist-info"
+    wheel = {
+        "greeter.py": "from pip",
+        f"{info}/METADATA": "Metadata-Version: 2.1\nName: greeter\nVersion: 1.0\n",
+        f"{info}/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+        f"{info}/RECORD": "",
+    }
+    return {
+        "/simple/greeter/": f'<!DOCTYPE html><a href="/{name}">{name}</a>'.encode(),
+        f"/{name}": zipped(wheel),
+    }
+
+
+def serve_git(handler, root):
+    path, _, query = handler.path.partition("?")
+    variables = {
+        "GIT_PROJECT_ROOT": str(root),
+        "GIT_HTTP_EXPORT_ALL": "1",
+        "REQUEST_METHOD": handler.command,
+        "PATH_INFO": path.removeprefix("/git"),
+        "QUERY_STRING": query,
+        "CONTENT_TYPE": handler.headers.get("Content-Type", ""),
+        "GIT_PROTOCOL": handler.headers.get("Git-Protocol", ""),
+        "REMOTE_USER": "anyone",  # so that it would take a push
+    }
+    body = gzip.decompress(handler.body) if handler.headers["Content-Encoding"] else handler.body
+    done = subprocess.run(
+        ["git", "http-backend"], env=GIT_ENVIRONMENT | variables, input=body, capture_output=True
+    )
+    head, _, content = done.stdout.partition(b"\r\n\r\n")
+    handler.reply(content, headers=dict(line.split(": ", 1) for line in head.decode().splitlines()))
+
+
+def site(files, git_root=None):
+    """`files` by path, and the repositories of `git_root` under /git. It accepts any upload."""
+
+    def respond(handler):
+        if handler.path.startswith("/git/"):
+            return serve_git(handler, git_root)
+        if handler.command == "GET" and handler.path not in files:
+            return handler.reply(status=404)
+        kind = "text/html" if handler.path.endswith("/") else "application/octet-stream"
+        handler.reply(files.get(handler.path, b"{}"), headers={"Content-Type": kind})
+
+    return respond
