@@ -1,13 +1,12 @@
 # Obeys `/glovebox review`, `full`, `ask` and `dismiss` from people with write permission.
-# This is the way to review forks: the workflow that runs is the default branch's.
+# This is the way to review forks: a comment in the conversation runs the default branch's workflow.
 name: Glovebox commands
 
 on:
   issue_comment:
     types: [created]
-  # For commands in a review thread. On this trigger the pull request can edit the workflow, and a
-  # fork's run gets no secrets. Where strangers can open pull requests, remove it: `/glovebox ask`
-  # and `/glovebox dismiss ID` also work in the conversation.
+  # For commands in a review thread. On a fork's pull request this trigger gets no secrets and a
+  # read-only token, so there, give commands in the conversation.
   pull_request_review_comment:
     types: [created]
 

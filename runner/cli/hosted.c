@@ -28,18 +28,9 @@
 struct hosted {
     struct hosted_run run;
     const struct hosted_request *request;
+    bool summary_pending; /* it may say that this run is in progress */
     struct deadline next_progress;
 };
-
-PRINTF_LIKE(2, 3) static int skip(struct hosted_run *run, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    replace_text(&run->report.reason, xvasprintf(format, arguments));
-    va_end(arguments);
-    run->report.status = STATUS_SKIPPED;
-    return 0;
-}
 
 static void show_progress(void *context, const struct report *so_far, const char *progress)
 {
@@ -111,6 +102,7 @@ static int begin_posting(struct hosted *hosted, struct error *err)
                             "can comment `/glovebox review`");
         return 0;
     }
+    hosted->summary_pending = true;
     if (post_start(&run->board, err) < 0)
         return hosted_degrade_if_read_only(run, err);
     if (run->target.order.kind != COMMAND_NONE)
@@ -118,19 +110,17 @@ static int begin_posting(struct hosted *hosted, struct error *err)
     return 0;
 }
 
-static int publish(struct hosted_run *run, struct error *err)
+static int publish(struct hosted *hosted, struct error *err)
 {
+    struct hosted_run *run = &hosted->run;
     if (cancel_signal()) {
         report_degrade(&run->report, STATUS_FAILED, "cancelled");
         return 0;
     }
-    /* Minutes have passed, in which people and other runs may have commented. */
-    if (board_load(&run->board, err) == 0 && post_report(&run->board, &run->report, err) == 0) {
-        run->posting = false;
-        return 0;
-    }
-    run->annotating = true;
-    return hosted_degrade_if_read_only(run, err);
+    if (hosted_post(run, err) < 0)
+        return -1;
+    hosted->summary_pending = false;
+    return 0;
 }
 
 static int review(struct hosted *hosted, struct error *err)
@@ -146,7 +136,7 @@ static int review(struct hosted *hosted, struct error *err)
     /* Replies count as read once a model has had them. */
     if (run->report.status != STATUS_FAILED && run->report.usage.input_tokens > 0)
         run->report.replies_through = replies_through;
-    return run->posting ? publish(run, err) : 0;
+    return run->posting ? publish(hosted, err) : 0;
 }
 
 static int answer(struct hosted *hosted, struct error *err)
@@ -164,6 +154,8 @@ static int answer(struct hosted *hosted, struct error *err)
                                                 board_finding_at(&run->board, order->thread_id)});
     run->answer = render_answer(&run->report, order->thread_id ? NULL : order->argument,
                                 GITHUB_BODY_MAX - KIB);
+    if (run->report.status == STATUS_COMPLETE)
+        hosted_skip(run, "the comment only asked a question");
     if (cancel_signal())
         cancel_grant_grace(CANCEL_GRACE_MS);
     return run->posting ? post_answer(&run->board, run->answer, err) : 0;
@@ -172,7 +164,7 @@ static int answer(struct hosted *hosted, struct error *err)
 static int explain_commands(struct hosted_run *run, const char *problem, struct error *err)
 {
     cleanup_free char *text = xasprintf("%s\n\n" HELP, problem);
-    skip(run, "the comment was answered with the list of commands");
+    hosted_skip(run, "the comment was answered with the list of commands");
     return run->posting ? post_answer(&run->board, text, err) : 0;
 }
 
@@ -184,7 +176,7 @@ static int dismiss(struct hosted_run *run, struct error *err)
     if (!finding)
         return explain_commands(run, "That names none of Glovebox's findings.", err);
     finding->state = FINDING_DISMISSED;
-    skip(run, "the comment only dismissed the finding %s", finding->id);
+    hosted_skip(run, "the comment only dismissed the finding %s", finding->id);
     if (!run->posting)
         return 0;
     if (post_dismissals(&run->board, err) < 0)
@@ -225,10 +217,8 @@ static int choose_destination(struct hosted *hosted, struct error *err)
                     !request->options->shard && !request->options->preview;
     run->posting = delivers && run->target.pr;
     run->annotating = delivers && !run->target.pr;
-    if (run->posting && !run->github.token) {
-        run->refused = true;
-        return error_set(err, 0, "--post needs a token in GITHUB_TOKEN");
-    }
+    if (run->posting && hosted_require_token(run, err) < 0)
+        return -1;
     /* At a terminal, without --post, one wants the whole review and not only what is new. */
     bool follows_history = run->target.pr && (run->target.from_event || request->post);
     return follows_history ? board_load(&run->board, err) : 0;
@@ -241,9 +231,9 @@ static int obey(struct hosted *hosted, struct error *err)
     if (hosted_open(run, request->pr, request->base, request->id, err) < 0)
         return -1;
     if (run->target.skip)
-        return skip(run, "%s", run->target.skip);
+        return hosted_skip(run, "%s", run->target.skip);
     if (request->options->shard && !command_wants_review(run->target.order.kind))
-        return skip(run, "a shard only reviews");
+        return hosted_skip(run, "a shard only reviews");
     if (choose_destination(hosted, err) < 0)
         return -1;
     if (command_wants_review(run->target.order.kind))
@@ -252,8 +242,8 @@ static int obey(struct hosted *hosted, struct error *err)
         return 0;
     if (!run->target.gets_no_key || err->code != EACCES)
         return -1;
-    return skip(run, "on a fork's pull request, GitHub gives a command in a review thread a "
-                     "read-only token; comment in the conversation instead");
+    return hosted_skip(run, "on a fork's pull request, GitHub gives a command in a review thread a "
+                            "read-only token; comment in the conversation instead");
 }
 
 int hosted_review(const struct hosted_request *request)
@@ -264,7 +254,7 @@ int hosted_review(const struct hosted_request *request)
     struct error err;
     if (obey(&hosted, &err) < 0)
         hosted_fail(run, &err);
-    if (run->posting && command_wants_review(run->target.order.kind))
+    if (run->posting && hosted.summary_pending)
         close_summary(run);
 
     hosted_label(run);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "runner/cli/commands.h"
 #include "runner/github/actions.h"
+#include "runner/github/post.h"
 #include "runner/report/summary.h"
 
 #include <errno.h>
@@ -31,6 +32,39 @@ void hosted_label(struct hosted_run *run)
         report->pr = run->target.pr;
     if (!report->head)
         report->head = xstrdup(run->target.head_id);
+}
+
+int hosted_skip(struct hosted_run *run, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    replace_text(&run->report.reason, xvasprintf(format, arguments));
+    va_end(arguments);
+    run->report.status = STATUS_SKIPPED;
+    return 0;
+}
+
+int hosted_refuse(struct hosted_run *run)
+{
+    run->refused = true;
+    return -1;
+}
+
+int hosted_require_token(struct hosted_run *run, struct error *err)
+{
+    if (run->github.token)
+        return 0;
+    error_format(err, 0, "posting needs a token in GITHUB_TOKEN");
+    return hosted_refuse(run);
+}
+
+int hosted_post(struct hosted_run *run, struct error *err)
+{
+    /* People and other runs may have commented since the review began. */
+    if (board_load(&run->board, err) == 0 && post_report(&run->board, &run->report, err) == 0)
+        return 0;
+    run->annotating = true;
+    return hosted_degrade_if_read_only(run, err);
 }
 
 void hosted_degrade(struct hosted_run *run, const char *why)

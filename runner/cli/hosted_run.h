@@ -21,6 +21,13 @@ MUST_CHECK int hosted_open(struct hosted_run *run, const char *pr, const char *b
                            struct error *err);
 /* Gives the report the target's names and head where it has none. */
 void hosted_label(struct hosted_run *run);
+/* Makes the report `skipped` for this reason, and returns 0. */
+PRINTF_LIKE(2, 3) int hosted_skip(struct hosted_run *run, const char *format, ...);
+/* Marks the error at hand as one that the operator must put right, and returns -1. */
+int hosted_refuse(struct hosted_run *run);
+MUST_CHECK int hosted_require_token(struct hosted_run *run, struct error *err);
+/* Posts the report, or else leaves it to the annotations. */
+MUST_CHECK int hosted_post(struct hosted_run *run, struct error *err);
 /* Turns from posting to annotations, and says why in the log and the report. */
 void hosted_degrade(struct hosted_run *run, const char *why);
 /* The same if `err` says that the token may only read and this is an Actions run; else -1. */

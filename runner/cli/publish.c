@@ -5,7 +5,6 @@
 #include "runner/cli/flags.h"
 #include "runner/cli/hosted_run.h"
 #include "runner/github/marker.h"
-#include "runner/github/post.h"
 #include "runner/report/merge.h"
 
 #include <inttypes.h>
@@ -81,10 +80,8 @@ static void adopt(struct hosted_run *run, struct report *report)
 static int publish(struct hosted_run *run, const struct publish_request *request, struct error *err)
 {
     cleanup_report struct report merged = {0};
-    if (load_merged(&merged, &request->paths, err) < 0) {
-        run->refused = true;
-        return -1;
-    }
+    if (load_merged(&merged, &request->paths, err) < 0)
+        return hosted_refuse(run);
     if (request->dry_run) {
         adopt(run, &merged);
         return 0;
@@ -92,24 +89,13 @@ static int publish(struct hosted_run *run, const struct publish_request *request
     if (hosted_open(run, request->pr, NULL, request->id, err) < 0)
         return -1;
     const struct target *target = &run->target;
-    if (target->skip || !command_wants_review(target->order.kind)) {
-        run->report.status = STATUS_SKIPPED;
-        run->report.reason = xstrdup(text_or(target->skip, "the comment asks for no review"));
-        return 0;
-    }
-    run->refused = true;
-    if (check_target(&merged, run, err) < 0)
-        return -1;
-    if (!run->github.token)
-        return error_set(err, 0, "publishing needs a token in GITHUB_TOKEN");
-    run->refused = false;
-
+    if (target->skip || !command_wants_review(target->order.kind))
+        return hosted_skip(run, "%s", text_or(target->skip, "the comment asks for no review"));
+    if (check_target(&merged, run, err) < 0 || hosted_require_token(run, err) < 0)
+        return hosted_refuse(run);
     adopt(run, &merged);
-    if (target->pr && board_load(&run->board, err) == 0 &&
-        post_report(&run->board, &run->report, err) == 0)
-        return 0;
-    run->annotating = true;
-    return target->pr ? hosted_degrade_if_read_only(run, err) : 0;
+    run->annotating = !target->pr;
+    return target->pr ? hosted_post(run, err) : 0;
 }
 
 int command_publish(int argc, char **argv)

@@ -76,14 +76,9 @@ int post_start(struct board *board, struct error *err)
 static int write_notice_if_ours(struct board *board, enum report_status status, const char *reason,
                                 const char *progress, struct error *err)
 {
-    if (!board->summary_id)
-        return 0;
-    cleanup_free char *path = board_path(board, "/issues/comments/%" PRId64, board->summary_id);
-    cleanup_json json_t *comment = NULL;
-    if (github_call(board->github, "GET", path, NULL, &comment, err) < 0)
-        return err->code == ENOENT ? 0 : error_wrap(err, "read the summary");
-    cleanup_marker struct marker marker = {0};
-    if (!marker_read(&marker, json_text_at(comment, "body")) || strcmp(marker.key, board->run) != 0)
+    if (board_load(board, err) < 0)
+        return -1;
+    if (!text_equal(board->summary_run, board->run))
         return 0;
     return write_notice(board, status, reason, progress, err);
 }
@@ -100,14 +95,17 @@ int post_ending(struct board *board, const struct report *report, struct error *
     return write_notice_if_ours(board, status, report->reason, NULL, err);
 }
 
-static int skip_if_head_moved(struct board *board, struct report *report, bool *moved,
-                              struct error *err)
+static int check_still_current(struct board *board, struct report *report, bool *moved,
+                               struct error *err)
 {
     const struct target *target = board->target;
     CLEANUP(target_free)
     struct target now = {.repository = xstrdup(target->repository), .pr = target->pr};
     if (target_read_pull(&now, board->github, err) < 0)
         return -1;
+    /* Merged just before the fetch, it has no diff against its base, which is not "no findings". */
+    if (now.closed && !target->closed && !report->files.count)
+        report_degrade(report, STATUS_SKIPPED, "the pull request was closed as the review began");
     *moved = !text_equal(now.head_id, target->head_id);
     if (*moved)
         report_degrade(report, STATUS_SKIPPED,
@@ -122,7 +120,7 @@ static int post_findings(struct board *board, struct report *report, bool *moved
     struct placements placements = {0};
     int result = inline_place(board, report, &placements, err);
     if (result == 0)
-        result = skip_if_head_moved(board, report, moved, err);
+        result = check_still_current(board, report, moved, err);
     if (result == 0 && !*moved)
         result = inline_post(board, report, &placements, err);
     free(placements.items);
@@ -151,21 +149,13 @@ int post_report(struct board *board, struct report *report, struct error *err)
     if (inline_mark(board, report, err) < 0)
         return -1;
 
-    /* The board keeps the old state until the new one is stored: a later notice must not mark files
-     * as reviewed whose findings nobody has seen. */
-    struct state old = board->state;
-    board->state =
-        (struct state){.replies_through = LARGER(old.replies_through, report->replies_through)};
-    list_each (id, &old.patch_ids)
-        strings_add(&board->state.patch_ids, *id);
+    board->state.replies_through = LARGER(board->state.replies_through, report->replies_through);
     state_record(&board->state, report);
     cleanup_free char *details = render_details(report, DETAILS_MAX);
-    int result = write_summary(board, report, board->run, details, err);
-    state_free(&board->state);
-    board->state = old;
-    if (result == 0)
-        remove_spare_summary(board);
-    return result;
+    if (write_summary(board, report, board->run, details, err) < 0)
+        return -1;
+    remove_spare_summary(board);
+    return 0;
 }
 
 int post_dismissals(struct board *board, struct error *err)

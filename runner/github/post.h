@@ -6,8 +6,8 @@
 /* Claims the summary for this run and shows that it has begun. As the first write it also tests the
  * token: EACCES means that it may only read. */
 MUST_CHECK int post_start(struct board *board, struct error *err);
-/* Each changes the summary's status and keeps its state, unless another run has claimed it since.
- * `post_ending` is for a run that has nothing to publish. */
+/* Each loads the board again and changes only the summary's status, unless another run has claimed
+ * it since. `post_ending` is for a run that has nothing to publish. */
 MUST_CHECK int post_progress(struct board *board, const char *progress, struct error *err);
 MUST_CHECK int post_ending(struct board *board, const struct report *report, struct error *err);
 

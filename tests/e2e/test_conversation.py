@@ -103,6 +103,7 @@ def test_a_question_is_answered_in_its_thread_from_the_sandbox(pr):
     assert answer["in_reply_to_id"] == pr.thread("first")["id"], step
     assert "`@team`" in answer["body"] and "42" in visible(answer) and "42" in step.summary
     assert "Mind first." in pr.prompts and pr.summary == summary
+    assert step.outcome == (0, "skipped"), "an answer is not a clean review"
 
     question = pr.hub.say("/glovebox ask Why?")
     pr.run(pr.comment_event(question))

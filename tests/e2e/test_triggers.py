@@ -174,6 +174,24 @@ def test_nothing_stale_is_posted_when_the_head_moves(pr):
     assert "first" not in pr.summary and "Mind first." in step.summary
 
 
+def test_a_pull_request_that_is_merged_as_the_run_starts_is_not_clean(pr):
+    def merge():
+        pr.repo.git("branch", "-f", "main")
+        pr.hub.pulls[7]["state"] = "closed"
+
+    pr.hub.fault = once("issues/create-comment", merge)
+    assert pr.review().outcome == (0, "skipped") and "review skipped" in pr.summary
+
+
+def test_a_command_in_a_forks_thread_says_where_to_give_it(pr):
+    pr.publish(pr.finding("earlier", 9))
+    pr.hub.open_pull("change", fork=True)
+    pr.hub.read_only = True
+    step = pr.command("/glovebox ask Why?", under=pr.thread("earlier"))
+    assert step.outcome == (0, "skipped") and "in the conversation" in step.summary
+    assert not pr.model.requests
+
+
 def test_a_cancelled_run_says_so_unless_a_newer_one_has_the_summary(pr):
     def cancel(meanwhile):
         asked = threading.Event()
@@ -183,6 +201,15 @@ def test_a_cancelled_run_says_so_unless_a_newer_one_has_the_summary(pr):
         meanwhile()
         step.process.send_signal(signal.SIGINT)
         assert step.finish().outcome == (3, "failed"), step
+
+    def interrupt():
+        first.process.send_signal(signal.SIGTERM)
+        return error(502, applied=True)
+
+    pr.hub.fault = once("issues/create-comment", interrupt)
+    first = pr.pull_event()
+    assert pr.run(first, env={"GLOVEBOX_GITHUB_PACE_MS": 100}).code == 3
+    assert "cancelled" in pr.summary
 
     pr.publish(pr.finding("earlier", 9))
     cancel(lambda: None)

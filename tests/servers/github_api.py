@@ -170,9 +170,6 @@ class Api:
     def issues_list_comments(self, issue_number):
         return [comment for comment in self.records.comments if comment["number"] == issue_number]
 
-    def issues_get_comment(self, comment_id):
-        return find(self.records.comments, comment_id)
-
     def issues_create_comment(self, issue_number, body):
         check_length(body)
         self.pulls_get(issue_number)
