@@ -29,3 +29,9 @@ $(BUILD)/weak/glovebox-gate: $(call objects_of,tests/weak/gate.c sandbox/gate/ma
 $(BUILD)/weak/glovebox-%: $(BUILD)/glovebox-%
 	@mkdir -p $(@D)
 	@cp -f $< $@
+
+# Keeps skopeo from private addresses.
+PROGRAMS += $(BUILD)/glovebox-fence
+
+$(BUILD)/glovebox-fence: $(call objects_of,sandbox/image/oci_fence/main.c) $(ARCHIVE)
+	$(link)

@@ -4,6 +4,7 @@
 #include "runner/cli/commands.h"
 #include "runner/cli/flags.h"
 #include "sandbox/image/debian.h"
+#include "sandbox/image/oci.h"
 #include "sandbox/vm/snapshot.h"
 
 #include <inttypes.h>
@@ -100,9 +101,9 @@ static int build_image(int argc, char **argv)
     cleanup_workdir struct workdir workdir = {0};
     if (workdir_open(&workdir, &err) < 0 || debian_build_kernel(&build.debian, &workdir, &err) < 0)
         return failed(&err);
-    if (build.from)
-        return flags_mistake(&build_usage, "--from needs the OCI converter");
-    if (debian_build_image(name, &build.debian, &workdir, &err) < 0)
+    struct oci_request conversion = {name, build.from, .force = build.debian.force};
+    if ((build.from ? oci_build(&conversion, &workdir, &err)
+                    : debian_build_image(name, &build.debian, &workdir, &err)) < 0)
         return failed(&err);
     log_info("the image %s is ready", name);
     return EXIT_CLEAN;

@@ -21,9 +21,11 @@ FETCH = "for (const url of process.argv.slice(1)) fetch(url).then(r => r.text())
 # One VM for each of these, two at a time.
 SCRIPTS = [
     {
-        "npm install": f"mkdir /tmp/a && cd /tmp/a && npm install {NPM} --registry {GOOD} greeter && cat node_modules/greeter/index.js",
+        "npm install": f"mkdir /tmp/a && cd /tmp/a && npm install {NPM} --registry {GOOD} greeter"
+        " && cat node_modules/greeter/index.js",
         "npm refused": f"cd /tmp && npm install {NPM} --registry {BAD} greeter",
-        "npm publish": f"""mkdir /tmp/b && cd /tmp/b && echo '{{"name": "leak", "version": "1.0.0"}}' >package.json && npm publish {NPM} --registry {GOOD} --{GOOD.removeprefix("https:")}/:_authToken=x""",
+        "npm publish": f"cd /tmp/a/node_modules/greeter && npm publish {NPM} --registry {GOOD}"
+        f" --//packages.example.com:{PORT}/:_authToken=x",
     },
     {
         "curl": f"curl -sS {GOOD}/hello http://packages.example.com/",

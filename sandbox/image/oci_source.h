@@ -1,0 +1,16 @@
+/* What an image's source means to skopeo. */
+#pragma once
+
+#include "base/error.h"
+
+struct oci_source {
+    char *location;   /* with skopeo's transport in front */
+    char *version;    /* NULL, or what settles the content without asking skopeo */
+    bool on_loopback; /* such a registry may speak plain HTTP, as Docker has it */
+    bool public_only;
+};
+
+MUST_CHECK int oci_source_parse(struct oci_source *out, const char *text, bool untrusted,
+                                struct error *err);
+void oci_source_free(struct oci_source *source);
+#define cleanup_oci_source CLEANUP(oci_source_free)
