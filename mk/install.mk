@@ -11,7 +11,7 @@ install: all
 	@install -Dm755 -t "$(INSTALL_ROOT)/libexec/glovebox" $(filter-out %/glovebox,$(PROGRAMS))
 	@install -Dm644 -t "$(INSTALL_ROOT)/share/man/man1" packaging/glovebox.1
 	@install -Dm644 packaging/glovebox.bash "$(INSTALL_ROOT)/share/bash-completion/completions/glovebox"
-	@install -Dm644 -t "$(INSTALL_ROOT)/share/doc/glovebox" README.md LICENSE
+	@install -Dm644 -t "$(INSTALL_ROOT)/share/doc/glovebox" LICENSE $(wildcard *.md)
 	@install -Dm644 -t "$(INSTALL_ROOT)/share/doc/glovebox/docs" $(wildcard docs/*.*)
 	@$(if $(DESTDIR),,echo "Installed in $(INSTALL_ROOT). Next, as the user who will review: glovebox image build")
 

@@ -10,6 +10,7 @@
 #include <strings.h>
 #include <yaml.h>
 
+#define NO_BREAK_SPACE "\xc2\xa0"
 #define LARGEST_EXACT_INTEGER 9007199254740992.0
 
 struct loader {
@@ -41,6 +42,8 @@ static const char *remedy_for(const struct loader *loader)
     if (parser->context && strstr(parser->context, "next token") &&
         memchr(loader->text, '\t', loader->length))
         return "; indent with spaces, not tabs";
+    if (memmem(loader->text, loader->length, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)))
+        return "; the file has no-break spaces, which YAML does not take for spaces";
     if (strstr(parser->problem, "mapping values"))
         return "; check the indentation, and put a value that holds \": \" in quotes";
     return "";

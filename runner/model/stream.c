@@ -43,10 +43,12 @@ static bool dispatch(struct stream *stream)
     struct error err;
     if (json_parse(&value, text, stream->data.length, &err) < 0)
         return text_is_blank(text);
-    if (stream->form == STREAM_WHOLE)
+    if (stream->form == STREAM_WHOLE) {
         stream->protocol->read_whole(completion, value);
-    else
+        completion->generated_bytes = stream->data.length;
+    } else {
         stream->protocol->read_event(completion, value);
+    }
     if (is_error(value) && !completion->error)
         completion->error = TAKE(value);
     return true;

@@ -145,6 +145,7 @@ static void mistakes_are_located(void **state)
         {"paths:\n  ignore:\n  - *.js", "f.yml:3: invalid YAML"},
         {"paths:\n  ignore:\n  - *.js", "starts with * in quotes"},
         {"paths:\n  ignore:\n  - !keep", "f.yml:3: put a value that starts with ! in quotes"},
+        {"setup:\u00a0make\nbuild: make", "no-break spaces"},
         {"review:\n\tfail_on: high", "not tabs"},
         {"setup: a\nsetup: b", "f.yml:2: setup: already given on line 1"},
         {"setup: a\n---\nbuild: b", "f.yml:3: a second document"},
