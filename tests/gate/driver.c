@@ -74,7 +74,9 @@ static void be_host(const char *program, const char *setup_text)
     require(http_setup(&err)); /* as the runner does: it makes the proxy's password a secret */
     require(json_parse(&json, setup_text, strlen(setup_text), &err));
     require(record_from_json(&gate_setup_type, &setup, json, &err));
-    require(gate_start(&gate, &(struct gate_options){program, &setup.policy, setup.limits, (int)setup.canary_port}, &err));
+    require(gate_start(
+        &gate, &(struct gate_options){program, &setup.policy, setup.limits, (int)setup.canary_port},
+        &err));
     record_free(&gate_setup_type, &setup);
     for (char line[256]; fgets(line, sizeof line, stdin);) {
         char *rest = line;

@@ -1,5 +1,5 @@
 /* Besides starting the service, this points the image's clients at the resolver and the run's CA.
- * It is on the path of every VM's start, so it only writes small new files, and reads none. */
+ * The files are created before the shared snapshot, so that a restored VM has only to fill them. */
 #include "sandbox/guest/net/net.h"
 
 #include "base/io.h"
@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #define BUNDLE "/etc/ssl/certs/ca-certificates.crt"
+#define JAVA_HOMES "{/usr/lib/jvm/*,/opt/java/*,/usr/java/*,/usr/local/openjdk*}"
 #define PEM_END "-----END CERTIFICATE-----\n"
 
 const char *const net_environment[] = {
@@ -23,77 +24,91 @@ const char *const net_environment[] = {
     "GIT_SSL_CAINFO=" BUNDLE,    NULL,
 };
 
-int net_start(struct error *err)
-{
-    return service_start(err);
-}
+enum content { ALL_AS_PEM, RUN_CA_AS_PEM, ALL_FOR_JAVA };
 
-static int create(const char *path)
+struct trust_file {
+    int fd;
+    enum content content;
+};
+
+/* Empty until the first net_attach. A clone has them from the VM that it was frozen from. */
+static LIST_OF(struct trust_file) unwritten;
+
+static int create(const char *path, struct error *err)
 {
+    for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
+        cleanup_free char *parent = xstrndup(path, (size_t)(slash - path));
+        mkdir(parent, 0755);
+    }
     /* Unlinking spares the overlay a copy of the old file, and replaces a dangling link. */
     unlink(path);
-    return open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
+    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
+    return fd < 0 ? error_set(err, errno, "create %s", path) : fd;
 }
 
-static int put_file(const char *path, const void *bytes, size_t length, struct error *err)
+static int reserve(const char *path, enum content content, struct error *err)
 {
-    cleanup_fd int fd = create(path);
-    if (fd < 0 && errno == ENOENT) {
-        for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
-            cleanup_free char *parent = xstrndup(path, (size_t)(slash - path));
-            mkdir(parent, 0755);
-        }
-        fd = create(path);
-    }
+    int fd = create(path, err);
     if (fd < 0)
-        return error_set(err, errno, "create %s", path);
-    return fd_write_all(fd, bytes, length, deadline_in(MINUTE_MS), err);
+        return -1;
+    *list_add(&unwritten) = (struct trust_file){fd, content};
+    return 0;
 }
 
-/* Writes `name` in each folder that matches `pattern` and exists. */
-static int put_where_found(const char *pattern, const char *name, const void *bytes, size_t length,
-                           struct error *err)
+/* Reserves `name` in each folder that matches `pattern`. */
+static int reserve_where_found(const char *pattern, const char *name, enum content content,
+                               struct error *err)
 {
     glob_t found = {0};
     int result = 0;
     glob(pattern, GLOB_BRACE | GLOB_NOSORT | GLOB_ONLYDIR, NULL, &found);
     for (size_t i = 0; i < found.gl_pathc && result == 0; i++) {
         cleanup_free char *path = xasprintf("%s%s", found.gl_pathv[i], name);
-        result = put_file(path, bytes, length, err);
+        result = reserve(path, content, err);
     }
     globfree(&found);
     return result;
 }
 
-static int write_files(const struct welcome *welcome, struct error *err)
+int net_start(struct error *err)
 {
     static const char resolver[] = "nameserver " RESOLVER_ADDRESS "\n";
-    const char *pem = welcome->pem;
-    size_t pem_length = welcome->head.pem_length;
-    const char *first_end = memmem(pem, pem_length, PEM_END, strlen(PEM_END));
-    size_t run_ca_length = first_end ? (size_t)(first_end - pem) + strlen(PEM_END) : 0;
-
-    if (put_file("/etc/resolv.conf", resolver, strlen(resolver), err) < 0 ||
-        put_file(BUNDLE, pem, pem_length, err) < 0 ||
+    cleanup_fd int fd = create("/etc/resolv.conf", err);
+    if (fd < 0 || fd_write_all(fd, resolver, strlen(resolver), deadline_in(MINUTE_MS), err) < 0 ||
+        reserve(BUNDLE, ALL_AS_PEM, err) < 0 ||
         /* From here update-ca-certificates puts it back, and into the store of a later JDK. */
-        put_file("/usr/local/share/ca-certificates/glovebox.crt", pem, run_ca_length, err) < 0 ||
-        put_where_found("/etc/pki/tls/certs/", "ca-bundle.crt", pem, pem_length, err) < 0)
+        reserve("/usr/local/share/ca-certificates/glovebox.crt", RUN_CA_AS_PEM, err) < 0 ||
+        reserve_where_found("/etc/pki/tls/certs/", "ca-bundle.crt", ALL_AS_PEM, err) < 0 ||
+        /* Java prefers this file to cacerts. */
+        reserve_where_found(JAVA_HOMES "/{,jre/}lib/security/", "jssecacerts", ALL_FOR_JAVA, err) <
+            0)
         return -1;
-    /* Java prefers this file to cacerts. */
-    return put_where_found(
-        "{/usr/lib/jvm/*,/opt/java/*,/usr/java/*,/usr/local/openjdk*}/{,jre/}lib/security/",
-        "jssecacerts", welcome->java, welcome->head.java_length, err);
+    return service_start(err);
+}
+
+static int fill(const struct trust_file *file, const struct welcome *welcome, struct error *err)
+{
+    const char *bytes = file->content == ALL_FOR_JAVA ? welcome->java : welcome->pem;
+    size_t length =
+        file->content == ALL_FOR_JAVA ? welcome->head.java_length : welcome->head.pem_length;
+    const char *first_end =
+        file->content == RUN_CA_AS_PEM ? memmem(bytes, length, PEM_END, strlen(PEM_END)) : NULL;
+    if (first_end)
+        length = (size_t)(first_end - bytes) + strlen(PEM_END);
+    return fd_write_all(file->fd, bytes, length, deadline_in(MINUTE_MS), err);
 }
 
 int net_attach(int egress_fd, const void *greeting, size_t length, struct error *err)
 {
-    static bool files_written; /* a clone has them from the VM that it was frozen from */
     struct welcome welcome;
     if (welcome_parse(&welcome, greeting, length, err) < 0 ||
         service_attach(egress_fd, &welcome, err) < 0)
         return -1;
-    if (!files_written && write_files(&welcome, err) < 0)
-        return -1;
-    files_written = true;
+    for (; unwritten.count; unwritten.count--) {
+        struct trust_file *file = &unwritten.items[unwritten.count - 1];
+        if (fill(file, &welcome, err) < 0)
+            return error_wrap(err, "install the run's CA");
+        fd_close(&file->fd);
+    }
     return 0;
 }

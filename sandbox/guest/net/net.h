@@ -5,15 +5,14 @@
 
 #include "base/error.h"
 
-/* Once, at boot and before any snapshot: brings up loopback, the routes, the resolver and the
- * thread. It touches no file. */
+/* Once, at boot, when / is the writable image and before any snapshot: brings up loopback, the
+ * routes, the resolver and the thread, and writes /etc/resolv.conf. */
 MUST_CHECK int net_start(struct error *err);
 
-/* In every VM that starts (booted, restored or cloned), once / is the writable image and before
- * the first command. Drops the connections of an earlier life, skips what is left of them in the
- * stream, writes /etc/resolv.conf and makes the guest trust the run's CA. It does not wait for the
- * gate. `egress_fd` is borrowed until the next call, and may be the same each time. `greeting` is
- * what gate_attach gave the host. */
+/* In every VM that starts (booted, restored or cloned), before the first command. Drops the
+ * connections of an earlier life, skips what is left of them in the stream, and makes the guest
+ * trust the run's CA. It does not wait for the gate. `egress_fd` is borrowed until the next call,
+ * and may be the same each time. `greeting` is what gate_attach gave the host. */
 MUST_CHECK int net_attach(int egress_fd, const void *greeting, size_t length, struct error *err);
 
 /* NAME=VALUE for every command, over the image's own and under the user's. NULL-terminated. */
