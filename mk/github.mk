@@ -11,4 +11,5 @@ sweep-github: image
 # Needs `act` on PATH. It runs in a network namespace, so the API description is fetched first.
 test-act: image
 	PYTHONPATH=tests $(PYTHON) -c 'import servers.github_openapi as api; api.operations()'
-	unshare --map-root-user --net sh -c 'ip link set lo up && $(GITHUB_PYTEST) tests/act'
+	unshare $$([ $$(id -u) = 0 ] || echo --map-current-user --keep-caps) --net \
+		sh -c 'ip link set lo up && $(GITHUB_PYTEST) tests/act'

@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 static void add_notes(struct buf *out, const struct report *report,
                       const struct allowance *allowance)
@@ -137,6 +138,19 @@ static void add_coverage(struct buf *out, const struct report *report,
     buf_add_text(out, "</details>\n\n");
 }
 
+/* The line of configuration that ends a remedy is shown as code, ready to be copied. */
+static void add_remedy(struct buf *out, const struct network_record *record,
+                       const struct allowance *allowance)
+{
+    cleanup_free char *remedy = network_remedy(record);
+    const char *setting = text_or(strstr(remedy, "network: {"), "");
+    cleanup_free char *words = xstrndup(remedy, strlen(remedy) - strlen(setting));
+    buf_add_text(out, ": ");
+    markdown_line(out, words, 2 * allowance->line);
+    buf_add_text(out, *setting ? " " : "");
+    markdown_code(out, setting, 2 * allowance->line);
+}
+
 static void add_hosts(struct buf *out, const struct report *report, bool allowed,
                       const struct allowance *allowance)
 {
@@ -153,11 +167,8 @@ static void add_hosts(struct buf *out, const struct report *report, bool allowed
             buf_add_text(out, ", ");
             markdown_code(out, record->reason, allowance->line);
         }
-        if (!allowed || record->reason) {
-            cleanup_free char *remedy = network_remedy(record);
-            buf_add_text(out, ": ");
-            markdown_line(out, remedy, 2 * allowance->line);
-        }
+        if (!allowed || record->reason)
+            add_remedy(out, record, allowance);
         buf_add_char(out, '\n');
     }
     comment_end_list(out, count, allowance->items);
@@ -208,6 +219,30 @@ static void add_dollars(struct buf *out, double cost)
         buf_add_text(out, "unknown");
 }
 
+static void add_grouped(struct buf *out, int64_t number)
+{
+    if (number >= 1000)
+        add_grouped(out, number / 1000);
+    buf_printf(out, number >= 1000 ? ",%03d" : "%d", (int)(number % 1000));
+}
+
+static void add_model_receipt(struct buf *out, const struct model_usage *model,
+                              const struct allowance *allowance)
+{
+    buf_add_text(out, "- ");
+    markdown_code(out, model->model, allowance->line);
+    buf_printf(out, ": %" PRId64 " request%s, ", model->requests,
+               text_plural((size_t)model->requests));
+    add_grouped(out, model->input_tokens);
+    buf_add_text(out, " tokens in (");
+    add_grouped(out, model->cached_tokens);
+    buf_add_text(out, " cached), ");
+    add_grouped(out, model->output_tokens);
+    buf_add_text(out, " out, cost ");
+    add_dollars(out, model->cost_usd);
+    buf_add_char(out, '\n');
+}
+
 static void add_receipt(struct buf *out, const struct usage *usage,
                         const struct allowance *allowance)
 {
@@ -215,20 +250,11 @@ static void add_receipt(struct buf *out, const struct usage *usage,
         return;
     buf_add_text(out, "<details><summary>Cost: ");
     add_dollars(out, usage->cost_usd);
-    buf_printf(out, ", %" PRId64 " tokens</summary>\n\n",
-               usage->input_tokens + usage->output_tokens);
-    for (size_t i = 0; i < SMALLER(usage->models.count, allowance->items); i++) {
-        const struct model_usage *model = &usage->models.items[i];
-        buf_add_text(out, "- ");
-        markdown_code(out, model->model, allowance->line);
-        buf_printf(out,
-                   ": %" PRId64 " request%s, %" PRId64 " input tokens (%" PRId64
-                   " cached), %" PRId64 " output tokens, cost ",
-                   model->requests, text_plural((size_t)model->requests), model->input_tokens,
-                   model->cached_tokens, model->output_tokens);
-        add_dollars(out, model->cost_usd);
-        buf_add_char(out, '\n');
-    }
+    buf_add_text(out, ", ");
+    add_grouped(out, usage->input_tokens + usage->output_tokens);
+    buf_add_text(out, " tokens</summary>\n\n");
+    for (size_t i = 0; i < SMALLER(usage->models.count, allowance->items); i++)
+        add_model_receipt(out, &usage->models.items[i], allowance);
     comment_end_list(out, usage->models.count, allowance->items);
     buf_add_text(out, "</details>\n\n");
 }

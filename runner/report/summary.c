@@ -76,9 +76,7 @@ static void add_status(struct page *page)
     const struct report *report = page->report;
     const char *remark = text_or(page->setting->progress, report->reason);
     if (page->setting->progress || true_status(report) != STATUS_COMPLETE) {
-        buf_add_text(&page->out, page->setting->progress
-                                     ? "**Now:** "
-                                     : "**This change was not fully reviewed:** ");
+        buf_add_text(&page->out, page->setting->progress ? "**Now:** " : "**Why:** ");
         markdown_line(&page->out, text_or(remark, "no reason was given"),
                       4 * page->allowance->line);
         buf_add_text(&page->out, "\n\n");

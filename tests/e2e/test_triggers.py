@@ -35,7 +35,7 @@ def test_a_pull_request_gets_progress_a_review_and_all_outputs(pr):
     assert "Tidy up\n\nAs discussed." in pr.prompts
     assert pr.thread("first")["line"] == 9 and pr.thread("first")["commit_id"] == pr.head
     assert pr.summary.startswith("### Glovebox: 1 finding\n")
-    for text in "/actions/runs/99", step.report["sandbox"]["check"], "input tokens":
+    for text in "/actions/runs/99", step.report["sandbox"]["check"], "tokens in":
         assert text in pr.summary
     assert "Mind first." in step.summary and not step.annotations
     assert step.outputs["findings"] == "1" and float(step.outputs["cost-usd"]) > 0

@@ -185,13 +185,26 @@ static void the_receipt_admits_an_unknown_price(void **state)
     cleanup_report struct report report;
     report_init(&report);
     report.usage.cost_usd = NAN;
-    *list_add(&report.usage.models) = (struct model_usage){xstrdup("a/x"), 2, 900, 100, 50, 0.25};
+    *list_add(&report.usage.models) =
+        (struct model_usage){xstrdup("a/x"), 2, 1002003, 100, 50, 0.25};
     *list_add(&report.usage.models) = (struct model_usage){xstrdup("b/y"), 1, 10, 0, 5, NAN};
     cleanup_free char *text = render_markdown(&report);
     assert_contains(text, "Cost: unknown");
-    assert_contains(text, "`a/x`: 2 requests, 900 input tokens (100 cached), 50 output tokens, "
+    assert_contains(text, "`a/x`: 2 requests, 1,002,003 tokens in (100 cached), 50 out, "
                           "cost 0.25 USD");
-    assert_contains(text, "5 output tokens, cost unknown");
+    assert_contains(text, "5 out, cost unknown");
+}
+
+static void a_refusal_comes_with_its_remedy(void **state)
+{
+    (void)state;
+    cleanup_report struct report report;
+    report_init(&report);
+    *list_add(&report.network) = (struct network_record){.host = xstrdup("packages.example.com"),
+                                                         .port = 443,
+                                                         .reason = xstrdup("host_not_allowed")};
+    cleanup_free char *text = render_markdown(&report);
+    assert_contains(text, "`network: {allow: [\"packages.example.com\"]}`");
 }
 
 static bool offers_commit(const char *suggestion, bool committable, bool anchored)
@@ -230,6 +243,7 @@ int main(void)
         cmocka_unit_test(hostile_reports_stay_text_and_within_the_limit),
         cmocka_unit_test(only_a_complete_review_looks_clean),
         cmocka_unit_test(the_receipt_admits_an_unknown_price),
+        cmocka_unit_test(a_refusal_comes_with_its_remedy),
         cmocka_unit_test(a_suggestion_is_committable_only_when_exact),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
