@@ -17,6 +17,9 @@
 /* The Actions runner kills a step ten seconds after its first signal. */
 #define CANCEL_GRACE_MS (7 * SECOND_MS)
 
+/* The first few are a review's stages, which can follow each other closely. */
+enum { PROGRESS_EDITS_UNTHROTTLED = 3 };
+
 #define HELP                                                                                       \
     "| Comment | Glovebox will |\n|---|---|\n"                                                     \
     "| `/glovebox review` | review what changed since the last review |\n"                         \
@@ -29,6 +32,7 @@ struct hosted {
     struct hosted_run run;
     const struct hosted_request *request;
     bool summary_pending; /* it may say that this run is in progress */
+    int progress_edits;
     struct deadline next_progress;
 };
 
@@ -36,7 +40,8 @@ static void show_progress(void *context, const struct report *so_far, const char
 {
     (void)so_far;
     struct hosted *hosted = context;
-    if (!deadline_passed(hosted->next_progress))
+    if (++hosted->progress_edits > PROGRESS_EDITS_UNTHROTTLED &&
+        !deadline_passed(hosted->next_progress))
         return;
     /* The review waits for this, and can do without it. */
     struct github *github = &hosted->run.github;

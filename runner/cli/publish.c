@@ -64,6 +64,8 @@ static int check_target(const struct report *report, const struct hosted_run *ru
         return error_set(
             err, 0, "the report is for the commit %.40s, but the head is %s; review again",
             text_or(report->head, "of a failed run"), text_or(target->head_id, "unknown"));
+    if (report->base && !is_commit_id(report->base))
+        return error_set(err, 0, "the report's base is not a commit's id");
     if (!text_equal(text_or(report->id, DEFAULT_WORKFLOW), run->board.workflow))
         return error_set(err, 0, "the report has the id `%.80s` and not `%s`; give the same --id",
                          text_or(report->id, DEFAULT_WORKFLOW), run->board.workflow);

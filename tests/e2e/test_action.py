@@ -23,7 +23,7 @@ print(json.dumps({"arguments": sys.argv[1:], "env": dict(os.environ), "pid": os.
 """
 MAKEFILE = """all:
 \tenv >>"$$HOME/builds"
-\tmkdir build && install prompts/recorder build/glovebox
+\tmkdir build && install recorder build/glovebox
 """
 
 
@@ -53,10 +53,9 @@ def runner(tmp_path):
     root = tmp_path / "the action"
     for name in "action", "scripts":
         shutil.copytree(ROOT / name, root / name)
-    for name in "mk", "base", "runner", "sandbox", "prompts":
-        (root / name).mkdir()
+    (root / "base").mkdir()
     (root / "Makefile").write_text(MAKEFILE)
-    (root / "prompts/recorder").write_text(RECORDER)
+    (root / "recorder").write_text(RECORDER)
     assert not shutil.which("glovebox", path="/usr/bin:/bin"), "uninstall Glovebox for this test"
     env = {
         "PATH": "/usr/bin:/bin",
@@ -117,6 +116,7 @@ def test_it_builds_once_outside_its_own_folder(runner):
         assert calls(finish(process))[-1]["arguments"] == ["review"]
     assert builds() == 1 and sorted(root.rglob("*")) == files
 
+    (root / "Makefile").touch()  # the runner downloads the action anew for each job
     (built,) = env["RUNNER_TOOL_CACHE"].glob("glovebox/*/")
     built.rename(f"{built}.partial")  # as a killed job leaves it
     calls(finish(start_action({}, env, root)))
@@ -134,7 +134,7 @@ def test_a_mistake_is_named_with_its_remedy(runner):
         ({}, "apt-get install --no-install-recommends"),
         ({"full": "sure"}, "true or false"),
         ({"pr": "octo/other#1"}, "the number"),
-        ({"publish": str(root / "mk")}, "holds no report"),
+        ({"publish": str(root / "base")}, "holds no report"),
     ):
         result = finish(start_action(inputs, env, root))
         assert result.code == 2 and remedy in result.stdout, result

@@ -322,6 +322,7 @@ def test_a_renamed_repository_is_followed_but_no_other_server(pr):
         ({"repository": None}, "a local repository"),
         ({"pr": 8}, "is for octo/project#8"),
         ({"head": "f" * 40}, "review again"),
+        ({"base": "main"}, "not a commit"),
         ({"id": "other"}, "give the same --id"),
         ({"schema": 2}, "upgrade"),
     ],

@@ -154,6 +154,15 @@ def test_a_named_pull_request_is_only_read_without_post(pr):
     assert not pr.hub.writes and "::" not in result.stderr
 
 
+def test_a_named_pull_request_gets_the_review_with_post(pr):
+    pr.hub.login = "maintainer"
+    named = ("review", "--pr", "octo/project#7", "--post")
+    assert glovebox(*named, env=pr.env).code == 0 and pr.titles == ["first"]
+    pr.model.requests.clear()
+    assert glovebox(*named, env=pr.env).code == 0 and not pr.model.requests
+    assert pr.summary.startswith("### Glovebox: 1 finding")
+
+
 def test_a_dry_run_posts_nothing(pr):
     step = pr.review("--dry-run")
     assert step.outputs["findings"] == "1" and not pr.hub.writes and not step.annotations
