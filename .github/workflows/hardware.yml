@@ -21,7 +21,12 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        vmm: [qemu, firecracker]
+        include:
+          - vmm: qemu
+            tests: tests/e2e
+          # The files that take their VMM from GLOVEBOX_TEST_SANDBOX, less those about snapshots.
+          - vmm: firecracker
+            tests: tests/e2e/test_box.py tests/e2e/test_exec.py
     env:
       GLOVEBOX_TEST_SANDBOX: '{"vmm": "${{ matrix.vmm }}", "accel": "kvm"}'
     steps:
@@ -54,4 +59,4 @@ jobs:
           build/glovebox check --config build/sandbox.yml
 
       - name: Test
-        run: make test-e2e
+        run: make test-e2e PYTEST_FLAGS='${{ matrix.tests }}'

@@ -52,7 +52,10 @@ PRINTF_LIKE(3, 4) static void put(struct page *page, const char *style, const ch
 
 static void end_line(struct page *page)
 {
-    buf_add_char(&page->text, '\n');
+    struct buf *text = &page->text;
+    while (text->length > 0 && text->data[text->length - 1] == ' ')
+        buf_truncate(text, text->length - 1);
+    buf_add_char(text, '\n');
 }
 
 static void put_heading(struct page *page, const char *heading)
@@ -134,7 +137,7 @@ static void put_code(struct page *page, const char *style, const char *marker, c
 
 static void put_label(struct page *page, const char *label)
 {
-    put(page, DIM, "%s", GUTTER);
+    put_gutter(page);
     end_line(page);
     put_gutter(page);
     put(page, DIM, "%s", label);
