@@ -11,8 +11,6 @@ import gguf
 import numpy
 from huggingface_hub import snapshot_download
 
-QUANTISED = gguf.GGMLQuantizationType.Q8_0
-
 
 def add_shape(writer, config):
     writer.add_context_length(config["max_position_embeddings"])
@@ -64,7 +62,8 @@ def add_tensors(writer, folder, config):
         if tensor.ndim == 1:
             writer.add_tensor(name, tensor)
         else:
-            writer.add_tensor(name, gguf.quantize(tensor, QUANTISED), raw_dtype=QUANTISED)
+            kind = gguf.GGMLQuantizationType["Q8_0" if name.startswith("token_embd") else "Q4_0"]
+            writer.add_tensor(name, gguf.quantize(tensor, kind), raw_dtype=kind)
 
 
 def main(name, output):

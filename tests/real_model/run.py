@@ -1,4 +1,4 @@
-"""A whole review against llama.cpp's server, with a small model. `make test-real-model` runs it.
+"""`make test-real-model`: whole reviews against llama.cpp's server, one over each protocol.
 
 The model reviews badly. What is checked is that a real server takes our requests, that we read its
 streams, and that whatever the model says ends in a true status.
@@ -21,24 +21,22 @@ from pathlib import Path
 
 from support import program
 from support.repos import Repo
+from support.reviews import arguments_for, outputs
 
 HERE = Path(__file__).resolve().parent
 STORE = program.BUILD / "real-model"
 WEIGHTS = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
-MODEL = "compatible/smollm2"
 CONTEXT = 8192
 MINUTES = 45
 LOAD_SECONDS = 300
+FACTS = {"context": CONTEXT, "max_output": 200, "price": {"input": 0, "output": 0}}
 SETTINGS = {
-    "review": {"max_turns": 4, "second_opinion": False},
+    "review": {"max_turns": 3, "second_opinion": False},
     "budget": {"minutes": MINUTES},
     "models": {
-        MODEL: {
-            "context": CONTEXT,
-            "max_output": 250,
-            "price": {"input": 0, "output": 0},
-            "params": {"temperature": 0, "return_progress": True},
-        }
+        "compatible/smollm2": FACTS | {"params": {"temperature": 0, "return_progress": True}},
+        "openai/smollm2": FACTS | {"params": {"temperature": 0}},
+        "anthropic/smollm2": FACTS | {"params": {"temperature": 0}},
     },
 }
 
@@ -113,40 +111,43 @@ def llama_server():
             server.kill()
 
 
-def review(url, scratch):
-    repo = Repo(scratch / "repo").change(
-        {"paging.py": "def page_count(items, size):\n    return (items + size - 1) // size\n"},
-        {"paging.py": "def page_count(items, size):\n    return items // size + 1\n"},
-        "Simplify page_count",
-    )
-    (scratch / "settings.yml").write_text(json.dumps(SETTINGS))
-    return program.glovebox(
-        *("review", "--repo", repo.path, "--base", "main", "--head", "change", "--model", MODEL),
-        *("--config", scratch / "settings.yml", "--report", STORE / "report.json"),
-        env={"COMPATIBLE_BASE_URL": f"{url}/v1"},
-        timeout=(MINUTES + 1) * 60,
-    )
+def tokens_generated(url):
+    lines = get(f"{url}/metrics").splitlines()
+    return float(dict(line.split(None, 1) for line in lines)["llamacpp:tokens_predicted_total"])
+
+
+def review(url, repo, model):
+    print(f"Reviewing with {model}; on one thread this takes minutes.", flush=True)
+    env = {"COMPATIBLE_BASE_URL": url, "OPENAI_BASE_URL": url, "ANTHROPIC_BASE_URL": url}
+    env |= {"OPENAI_API_KEY": "none", "ANTHROPIC_API_KEY": "none"}
+    saved = STORE / f"{model.split('/')[0]}.json"
+    arguments = [*arguments_for(repo, SETTINGS, "text"), "--model", model, "--report", saved]
+    before = tokens_generated(url)
+    result = program.glovebox(*arguments, env=env, timeout=(MINUTES + 1) * 60)
+    print(result, flush=True)
+    report = json.loads(saved.read_text())
+
+    assert "HTTP " not in result.stderr + (report["reason"] or ""), "a request was rejected"
+    assert "trying again" not in result.stderr, "a stream was not understood"
+    assert report["usage"]["output_tokens"] == tokens_generated(url) - before
+    finished = "Done." in outputs(report, "finish")
+    assert (report["status"] == "complete") == finished == report["files"][0]["reviewed"]
+    assert result.code == (0 if finished else 3)
+    return report
 
 
 def main():
     STORE.mkdir(parents=True, exist_ok=True)
     with llama_server() as url, tempfile.TemporaryDirectory() as scratch:
-        print("Reviewing; with one thread this takes minutes.", flush=True)
-        result = review(url, Path(scratch))
-        metrics = dict(
-            line.split() for line in get(f"{url}/metrics").splitlines() if line[0] != "#"
+        repo = Repo(Path(scratch) / "repo").change(
+            {"paging.py": "def page_count(items, size):\n    return (items + size - 1) // size\n"},
+            {"paging.py": "def page_count(items, size):\n    return items // size + 1\n"},
+            "Simplify page_count",
         )
-    print(result)
-    report = json.loads((STORE / "report.json").read_text())
-
-    assert "HTTP " not in result.stderr + (report["reason"] or ""), "a request was rejected"
-    assert report["ledger"], "no tool call was read from the streams"
-    if "trying again" not in result.stderr:
-        assert report["usage"]["output_tokens"] == float(metrics["llamacpp:tokens_predicted_total"])
-    finished = any(e["tool"] == "finish" and e["output"] == "Done." for e in report["ledger"])
-    assert (report["status"] == "complete") == finished == report["files"][0]["reviewed"]
-    assert result.code == (0 if finished else 3)
-    print(f"Passed: the requests were accepted, and the status `{report['status']}` is true.")
+        reports = {model: review(url, repo, model) for model in SETTINGS["models"]}
+    for model, report in reports.items():
+        print(f"{model}: {len(report['ledger'])} tool calls, and truly {report['status']}")
+    assert any(report["ledger"] for report in reports.values()), "the model called no tool"
 
 
 if __name__ == "__main__":
