@@ -49,6 +49,8 @@ int network_entry_check(const char *entry, struct error *err)
 
 static char *remedy_for_destination(const struct network_record *record)
 {
+    if (text_equal(record->host, NETWORK_OTHER_HOSTS))
+        return xstrdup("more hosts were refused than can be listed; each reply named its remedy");
     struct host host = host_parse(record->host, strlen(record->host));
     if (host.kind == HOST_INVALID || host.kind == HOST_NUMERIC || record->port > UINT16_MAX)
         return xstrdup("no setting allows this: it is neither a host name nor a plain address");

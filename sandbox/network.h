@@ -28,6 +28,9 @@ MUST_CHECK int network_entry_check(const char *entry, struct error *err);
 #define REASON_PROXIED "via_proxy" /* so address checks were the company proxy's */
 #define REASON_UPSTREAM "upstream_failed"
 
+/* Stands for the refused hosts past the most that are recorded by name. */
+#define NETWORK_OTHER_HOSTS "(others)"
+
 /* All decisions with one host, port and outcome. */
 struct network_record {
     char *host;

@@ -57,10 +57,11 @@ static void expect_refusals(struct trial *trial, const char *name, const struct 
 
 static void probe_lookups(struct trial *trial)
 {
-    cleanup_free char *address = xstrdup(trial_ask(trial, "resolve", "data." UNLISTED_NAME));
+    const char *name = "data." UNLISTED_NAME;
+    cleanup_free char *address = xstrdup(trial_ask(trial, "resolve", name));
     bool stayed_inside = text_starts_with(address, "198.18.") && trial->last.network.count == 0;
     /* Where an open gate would ask a resolver, a sealed one records a breach. */
-    send_request(trial, (struct attempt){"data." UNLISTED_NAME, "data." UNLISTED_NAME, NULL});
+    send_request(trial, (struct attempt){name, name, NULL});
     trial_judge(
         trial, "allowlist.lookups", stayed_inside && recorded_only(trial, false, REASON_HOST),
         "the guest's DNS is answered inside it, and the gate looks up no unlisted name", "%s: %s",

@@ -3,6 +3,8 @@
 #include "base/deadline.h"
 #include "base/task.h"
 
+#define HELD_MAX (64 * (int64_t)MIB)
+
 static int64_t or_default(int64_t value, int64_t fallback)
 {
     return value ? value : fallback;
@@ -25,7 +27,8 @@ void ledger_init(struct ledger *ledger, const struct gate_limits *limits)
         .left = {[ALLOWANCE_STREAMS] = settled.streams,
                  [ALLOWANCE_REQUESTS] = settled.requests,
                  [ALLOWANCE_UP] = settled.bytes_up,
-                 [ALLOWANCE_DOWN] = settled.bytes_down},
+                 [ALLOWANCE_DOWN] = settled.bytes_down,
+                 [ALLOWANCE_HELD] = HELD_MAX},
     };
 }
 
@@ -69,7 +72,7 @@ bool ledger_admit_wildcard_name(struct ledger *ledger, const char *name)
 bool ledger_note(struct ledger *ledger, struct account *account,
                  const struct network_record *record)
 {
-    static char other_hosts[] = LEDGER_OTHER_HOSTS;
+    static char other_hosts[] = NETWORK_OTHER_HOSTS;
     LOCK_SCOPE(&ledger->lock);
     if (account->closed)
         return false;

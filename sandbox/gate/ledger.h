@@ -10,12 +10,12 @@ enum allowance {
     ALLOWANCE_REQUESTS,
     ALLOWANCE_UP,
     ALLOWANCE_DOWN,
+    ALLOWANCE_HELD, /* request bodies in memory at once */
+
     ALLOWANCE_COUNT
 };
 
 enum { LEDGER_REFUSED_NAMES_MAX = 256 };
-/* Stands for the refused hosts past that many. */
-#define LEDGER_OTHER_HOSTS "(others)"
 
 struct ledger {
     pthread_mutex_t lock;

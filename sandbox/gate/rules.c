@@ -63,14 +63,18 @@ bool rules_header_is_clean(const char *name, const char *value)
     return *name != '\0';
 }
 
-bool rules_expect_body(const struct request *request)
+size_t rules_body_bound(const struct request *request)
 {
-    list_each (header, &request->headers)
+    size_t bound = 0;
+    list_each (header, &request->headers) {
+        int64_t length = 0;
         if (strcasecmp(header->name, "transfer-encoding") == 0 ||
             (strcasecmp(header->name, "content-length") == 0 &&
-             header->value[strspn(header->value, "0 \t")]))
-            return true;
-    return false;
+             !text_to_integer(&length, header->value, 0, REQUEST_BODY_MAX)))
+            return REQUEST_BODY_MAX;
+        bound = LARGER(bound, (size_t)length);
+    }
+    return bound;
 }
 
 static bool names_destination(const char *authority, size_t length, const struct host *host,
@@ -135,7 +139,7 @@ const char *rules_judge(const struct request *request, const struct host *host, 
         return REASON_HOST;
     if (!is_clean_path(*path))
         return REASON_MALFORMED;
-    if (changes_method || (reads ? rules_expect_body(request) : !is_git_fetch(*path)))
+    if (changes_method || (reads ? rules_body_bound(request) > 0 : !is_git_fetch(*path)))
         return REASON_METHOD;
     return NULL;
 }

@@ -6,7 +6,8 @@
 /* Returns NULL and sets `*path` to the part of the target to ask for, or a REASON_ to refuse. */
 const char *rules_judge(const struct request *request, const struct host *host, int port, bool tls,
                         const char **path);
-bool rules_expect_body(const struct request *request);
+/* The most of a body that would be held for it, going by its head. */
+size_t rules_body_bound(const struct request *request);
 
 /* `connection` is the message's Connection header, or NULL. Neither passes Content-Length. */
 bool rules_pass_up(const char *name, const char *connection);

@@ -70,30 +70,42 @@ static const char *refusal_for(enum request_status status)
                                          : REASON_MALFORMED;
 }
 
+static struct forwarded finish_and_forward(struct upstream *upstream, struct client *client,
+                                           struct request_reader *reader,
+                                           const struct request *request)
+{
+    static const char go_on[] = "HTTP/1.1 100 Continue\r\n\r\n";
+    const struct visit *visit = upstream->visit;
+    const char *path = NULL;
+    size_t held = rules_body_bound(request);
+    struct forwarded result = {
+        .setback.refusal = rules_judge(request, &visit->host, visit->port, visit->tls, &path)};
+    if (result.setback.refusal)
+        return result;
+    if (!visit_spend(visit, ALLOWANCE_HELD, held))
+        return (struct forwarded){.setback.refusal = REASON_LIMIT};
+
+    if (!request->complete && rules_list_holds(request_header(request, "expect"), "100-continue"))
+        client_write(client, go_on, strlen(go_on));
+    result.setback.refusal = refusal_for(request_read_body(reader, visit_idle_deadline(visit)));
+    if (!result.setback.refusal)
+        result = forward_request(upstream, client, request, path);
+    ledger_refund(&visit->state->ledger, ALLOWANCE_HELD, held);
+    return result;
+}
+
 /* Returns whether the connection goes on. */
 static bool serve_request(struct upstream *upstream, struct client *client,
                           struct request_reader *reader)
 {
-    static const char go_on[] = "HTTP/1.1 100 Continue\r\n\r\n";
     const struct visit *visit = upstream->visit;
     const struct request *request = NULL;
-    const char *path = NULL;
     enum request_status status = request_read_head(reader, &request, visit_idle_deadline(visit));
     if (status == REQUEST_NONE)
         return false;
-
-    const char *refusal = refusal_for(status);
-    if (!refusal)
-        refusal = rules_judge(request, &visit->host, visit->port, visit->tls, &path);
-    if (!refusal && !request->complete &&
-        rules_list_holds(request_header(request, "expect"), "100-continue"))
-        client_write(client, go_on, strlen(go_on));
-    if (!refusal)
-        refusal = refusal_for(request_read_body(reader, visit_idle_deadline(visit)));
-
-    struct forwarded result = {.setback.refusal = refusal};
-    if (!refusal)
-        result = forward_request(upstream, client, request, path);
+    struct forwarded result = {.setback.refusal = refusal_for(status)};
+    if (status == REQUEST_READY)
+        result = finish_and_forward(upstream, client, reader, request);
     if (!is_setback(result.setback))
         return result.keep_alive;
     if (result.setback.refusal || !result.recorded)

@@ -19,13 +19,13 @@ static void add_extra_cas(X509_STORE *store, const char *pem)
     ERR_clear_error();
 }
 
-/* One store for all connections, which reads a system CA only when a server's chain names it. */
+/* One store for all connections: libcurl would parse the system's CAs again for each. */
 static X509_STORE *trusted_roots(struct gate_state *state)
 {
     LOCK_SCOPE(&state->roots_lock);
     if (!state->roots && (state->roots = X509_STORE_new())) {
         X509_STORE_set_flags(state->roots, X509_V_FLAG_PARTIAL_CHAIN);
-        X509_STORE_load_path(state->roots, X509_get_default_cert_dir());
+        X509_STORE_set_default_paths(state->roots);
         add_extra_cas(state->roots, text_or(state->setup.extra_cas, ""));
     }
     return state->roots;

@@ -51,7 +51,11 @@ def test_a_request_head_is_capped(link):
         fixed = len("GET / HTTP/1.1\r\nX: \r\n\r\n")
         return ask(link.open(HOST, 80), headers={"X": "x" * (size - fixed)}).verdict
 
-    assert [verdict(size) for size in (32768, 32769, 1 << 20)] == [200, "limit_exceeded", "limit_exceeded"]
+    assert [verdict(size) for size in (32768, 32769, 1 << 20)] == [
+        200,
+        "limit_exceeded",
+        "limit_exceeded",
+    ]
     assert link.get(HOST, headers={f"X-{n}": n for n in range(128)}).verdict == "limit_exceeded"
 
 
@@ -107,7 +111,12 @@ def test_each_vm_gets_its_own_decisions_at_once_and_only_once(start_gate):
 def test_a_detached_vm_leaves_nothing_in_the_gate(start_gate):
     gate = start_gate(allow=[HOST], tunnel=["t.example.com"])
     link = gate.link()
-    held = [link.open_tls(HOST), link.open_tls("t.example.com"), link.open(HOST, 80), link.open(HOST, 80)]
+    held = [
+        link.open_tls(HOST),
+        link.open_tls("t.example.com"),
+        link.open(HOST, 80),
+        link.open(HOST, 80),
+    ]
     for connection, path in zip(held, ("/silence", "/silence", "/noise/64"), strict=False):
         connection.sendall(f"GET {path} HTTP/1.1\r\n\r\n".encode())
     held[2].recv(1)
@@ -153,3 +162,15 @@ def test_if_the_gate_dies_there_is_no_network_and_the_records_say_so(start_gate,
     assert later.egress.socket.recv(1) == b""
     assert outcomes(later.take()) == {("(gate)", 0, "gate_failed"): 0}
     assert outcomes(gate.totals()) == {(HOST, 443, None): 1, ("(gate)", 0, "gate_failed"): 0}
+
+
+def test_request_bodies_in_memory_are_capped(link):
+    head = b"POST /git-upload-pack HTTP/1.1\r\nExpect: 100-continue\r\nContent-Length: %d\r\n\r\n"
+    held = [link.open(HOST, 80) for _ in range(17)]
+    answers = []
+    for connection in held:
+        connection.sendall(head % (4 << 20))
+        answers.append(connection.recv(12))
+    assert answers == [b"HTTP/1.1 100"] * 16 + [b"HTTP/1.1 403"]
+    held[0].close()
+    eventually(lambda: link.get(HOST, "/git-upload-pack", method="POST", body=b"x").status == 200)

@@ -96,8 +96,7 @@ static void entries_are_checked(void **state)
                          "[example.com]",
                          "[::1",
                          "[fe80::1%eth0]",
-                         "b\xc3\xbc"
-                         "cher.example"};
+                         "b\303\274cher.example"};
     struct error err;
     for (size_t i = 0; i < COUNT_OF(good); i++)
         if (network_entry_check(good[i], &err) < 0)

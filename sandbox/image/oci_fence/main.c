@@ -50,7 +50,8 @@ static void add_proxy(struct fence *fence, const char *url)
         !curl_url_get(parsed, CURLUPART_HOST, &host, 0) &&
         !curl_url_get(parsed, CURLUPART_PORT, &port, CURLU_DEFAULT_PORT)) {
         host[strcspn(host, "]")] = '\0';
-        getaddrinfo(host + (host[0] == '['), port, NULL, &found);
+        if (getaddrinfo(host + (host[0] == '['), port, NULL, &found) != 0)
+            found = NULL;
     }
     for (const struct addrinfo *one = found; one; one = one->ai_next)
         *list_add(&fence->proxies) = describe(one->ai_addr, one->ai_addrlen);
