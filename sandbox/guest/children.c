@@ -1,6 +1,7 @@
 #include "sandbox/guest/children.h"
 
 #include "sandbox/guest/groups.h"
+#include "sandbox/guest/pressure.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -66,13 +67,14 @@ void children_poll(struct pollfd *fds, size_t count, struct deadline deadline)
     for (size_t i = 0; i < count; i++)
         all[OWN + i] = (struct pollfd){.fd = fds[i].fd, .events = fds[i].events};
     int64_t left = deadline_left_ms(deadline);
-    poll(all, OWN + count, (int)SMALLER(left, INT32_MAX));
+    poll(all, OWN + count, (int)SMALLER(left, PRESSURE_CHECK_MS));
     for (size_t i = 0; i < count; i++)
         fds[i].revents = all[OWN + i].revents;
     if (all[SIGNALS].revents)
         reap();
     if (all[DISCARDS].revents)
         discard();
+    pressure_check();
 }
 
 void children_watch(pid_t pid)

@@ -1,5 +1,5 @@
-/* The duties of process 1, done whenever the agent waits: reaping, and emptying the pipes that
- * background processes still write to. */
+/* The duties of process 1, done whenever the agent waits: reaping, watching the memory, and
+ * emptying the pipes that background processes still write to. */
 #pragma once
 
 #include "base/deadline.h"

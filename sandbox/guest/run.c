@@ -1,15 +1,14 @@
 /* Runs one command, passes its output on, and says what went wrong around it. */
 #include "base/io.h"
-#include "base/text.h"
 #include "sandbox/guest/agent.h"
 #include "sandbox/guest/children.h"
 #include "sandbox/guest/groups.h"
+#include "sandbox/guest/pressure.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/sched.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
@@ -158,21 +157,6 @@ static int flush(const struct agent *agent, struct command *command, struct erro
     return 0;
 }
 
-static void note_memory(struct buf *note)
-{
-    static const char counter[] = "\noom_kill ";
-    static long long noted;
-    cleanup_buf struct buf counters = {.max = 64 * KIB};
-    struct error ignored;
-    if (file_read(&counters, "/proc/vmstat", &ignored) < 0)
-        return;
-    const char *line = strstr(buf_text(&counters), counter);
-    long long kills = line ? strtoll(line + strlen(counter), NULL, 10) : 0;
-    if (kills > noted)
-        buf_add_text(note, "The VM ran out of memory, and the kernel killed a process. ");
-    noted = kills;
-}
-
 static void note_disk(const struct agent *agent, struct buf *note)
 {
     struct statfs disk;
@@ -220,7 +204,7 @@ int serve_run(struct agent *agent, struct request *request, struct error *err)
     }
     groups_end_runaways(&request->note);
     if (request->result != 0 || request->ending == WIRE_TIMED_OUT)
-        note_memory(&request->note);
+        pressure_note(&request->note);
     note_disk(agent, &request->note);
     if (request->note.length)
         buf_truncate(&request->note, request->note.length - 1);

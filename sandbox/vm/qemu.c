@@ -7,9 +7,11 @@
 #include "sandbox/wire/wire.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <sys/sendfile.h>
 #include <time.h>
+#include <unistd.h>
 #include <x86intrin.h>
 
 #define FIRMWARE_FOLDERS "/usr/share/qemu", "/usr/share/seabios", "/usr/local/share/qemu"
@@ -91,7 +93,8 @@ static void add_disks(struct strings *argv, const struct launch *launch)
 
 static void add_streams(struct strings *argv)
 {
-    add(argv, "-chardev", "socket,id=console,fd=%d", FD_CONSOLE);
+    add(argv, "-add-fd", "fd=%d,set=%d", FD_CONSOLE, FD_CONSOLE);
+    add(argv, "-chardev", "file,id=console,path=/dev/fdset/%d,append=on", FD_CONSOLE);
     add(argv, "-serial", "chardev:console");
     add(argv, "-chardev", "socket,id=control,fd=%d", FD_CONTROL);
     add(argv, "-chardev", "socket,id=egress,fd=%d", FD_EGRESS);
@@ -168,6 +171,17 @@ static int cut_kernel(int *out, int kernel, struct error *err)
     return 0;
 }
 
+/* Not a socket, which holds only a few hundred of the single bytes that a serial port writes. */
+static int open_console(int *ours, int *theirs, struct error *err)
+{
+    int ends[2];
+    if (pipe2(ends, O_NONBLOCK | O_CLOEXEC) < 0)
+        return error_set(err, errno, "create a pipe");
+    *ours = ends[0];
+    *theirs = ends[1];
+    return 0;
+}
+
 static int qemu_launch(struct machine *machine, const struct launch *launch, struct error *err)
 {
     const struct blueprint *blueprint = machine->blueprint;
@@ -187,7 +201,7 @@ static int qemu_launch(struct machine *machine, const struct launch *launch, str
     cleanup_fd int control = -1;
     cleanup_fd int egress = -1;
     cleanup_fd int monitor = -1;
-    if (stream_pair(&machine->console_fd, &console, err) < 0 ||
+    if (open_console(&machine->console_fd, &console, err) < 0 ||
         stream_pair(&machine->control_fd, &control, err) < 0 ||
         stream_pair(&machine->egress_fd, &egress, err) < 0 ||
         stream_pair(&machine->monitor_fd, &monitor, err) < 0)

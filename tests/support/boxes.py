@@ -97,7 +97,9 @@ class Box:
 
     def run(self, script, timeout=120, output_max=65536, **options):
         timeout_ms = int(timeout * 1000)
-        return self.ask("run", script=script, timeout_ms=timeout_ms, output_max=output_max, **options)
+        return self.ask(
+            "run", script=script, timeout_ms=timeout_ms, output_max=output_max, **options
+        )
 
     def sh(self, script, **options):
         """The output of a script that must succeed."""
