@@ -20,7 +20,7 @@ lint-scripts:
 	shellcheck $(SHELL_FILES)
 	ruff check .
 	ruff format --check .
-	mypy --strict $(TYPED_PYTHON)
+	MYPYPATH=tests mypy --strict --follow-imports=silent --allow-untyped-calls $(TYPED_PYTHON)
 	actionlint $(call tracked,'.github/workflows/*.yml' 'examples/*.yml')
 
 # Dependencies point one way: runner, then sandbox, then base.

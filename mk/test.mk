@@ -5,7 +5,7 @@ FUZZ_TARGETS := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c)
 FUZZ_SECONDS ?= 30
 PYTEST_FLAGS ?= -n 2 --dist loadfile
 
-.PHONY: test test-unit test-corpus test-e2e test-programs sanitize fuzz
+.PHONY: test test-unit test-corpus test-e2e test-programs sanitize fuzz soak
 
 test:
 	@scripts/install-packages build run test
@@ -47,3 +47,7 @@ fuzz-run-%: $(BUILD)/fuzzer_%
 	@mkdir -p $(BUILD)/found/$*
 	$< -max_total_time=$(FUZZ_SECONDS) -timeout=20 -verbosity=0 -print_final_stats=1 \
 		-close_fd_mask=2 -artifact_prefix=$(BUILD)/$*- $(BUILD)/found/$* tests/fuzz/corpus/$*
+
+soak: test-programs image
+	GLOVEBOX_BUILD=$(abspath $(BUILD)) GLOVEBOX_TEST_REVIEWS=100 $(PYTHON) -m pytest \
+		tests/e2e/test_faults.py -k in_a_row

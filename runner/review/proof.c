@@ -70,8 +70,8 @@ static char *describe_failed_step(const char *step, const char *output)
     return xasprintf("[Not run, because %s failed:]\n%s", step, excerpt);
 }
 
-int proof_replay_side(struct workbench *workbench, struct finding *finding, enum side side,
-                      enum run_outcome *out, struct network_log *network, struct error *err)
+static int replay_twice(struct workbench *workbench, struct finding *finding, enum side side,
+                        enum run_outcome *out, struct network_log *network, struct error *err)
 {
     const struct preparation *preparation;
     if (workbench_prepare(workbench, side, &preparation, err) < 0)
@@ -95,6 +95,16 @@ int proof_replay_side(struct workbench *workbench, struct finding *finding, enum
             break;
     }
     return 0;
+}
+
+int proof_replay_side(struct workbench *workbench, struct finding *finding, enum side side,
+                      enum run_outcome *out, struct network_log *network, struct error *err)
+{
+    int result = replay_twice(workbench, finding, side, out, network, err);
+    /* A base that our own clock cut short must not pass for one on which the script cannot run. */
+    if (deadline_passed(workbench_parts(workbench)->deadline))
+        *out = RUN_UNSTEADY;
+    return result;
 }
 
 /* The file with the suggestion in it, or false if it cannot be written in that file's encoding. */

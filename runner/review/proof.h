@@ -9,7 +9,7 @@ enum run_outcome {
     RUN_PASSES,
     RUN_SHOWS,
     RUN_VOID,
-    RUN_UNSTEADY, /* of a side: its two runs disagree */
+    RUN_UNSTEADY, /* of a side: its two runs disagree, or the review's time ran out */
 };
 
 /* `exit` may be NO_VALUE, and `expect` NULL. */

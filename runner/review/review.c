@@ -116,6 +116,17 @@ static int prepare(struct review *review, struct error *err)
     return 0;
 }
 
+static void report_network(struct review *review)
+{
+    const struct network_policy *policy = &review->settings.sandbox.network;
+    sandbox_network_totals(review->sandbox, &review->report->network);
+    list_each (record, &review->report->network)
+        if (text_equal(record->reason, REASON_GATE_FAILED) &&
+            policy->allow.count + policy->tunnel.count > 0)
+            report_degrade(review->report, STATUS_PARTIAL,
+                           "the gate died, and the guest lost its network");
+}
+
 /* Whatever stopped the review, the report says what was and was not done. */
 static void complete_report(struct review *review)
 {
@@ -124,7 +135,7 @@ static void complete_report(struct review *review)
     workbench_free_at(&review->workbench);
     ledger_close(&review->ledger, report);
     if (review->sandbox)
-        sandbox_network_totals(review->sandbox, &report->network);
+        report_network(review);
     if (review->budget)
         budget_receipt(review->budget, &report->usage);
     if (!is_review)

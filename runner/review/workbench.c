@@ -94,13 +94,15 @@ static int prepare(struct workbench *workbench, enum side side, struct error *er
         checkout_pack(&prepared->checkout, parts->sandbox, parts->repository, side,
                       CHECKOUT_STAND_IN, err) < 0)
         return -1;
+    if (!parts->settings->setup && !parts->settings->build) {
+        struct box *spare = NULL;
+        int result = box_start_light(&spare, parts->sandbox, prepared->checkout.drive, err);
+        prepared->spare = spare;
+        return result;
+    }
     CLEANUP(box_stop_at) struct box *box = NULL;
     if (box_start(&box, parts->sandbox, prepared->checkout.drive, err) < 0)
         return -1;
-    if (!parts->settings->setup && !parts->settings->build) {
-        prepared->spare = TAKE(box);
-        return 0;
-    }
     free(prepared->preparation.output);
     prepared->preparation = (struct preparation){0};
     if (run_steps(workbench, box, side, &prepared->preparation, err) < 0)
@@ -154,8 +156,8 @@ static int start_box(struct workbench *workbench, enum side side, bool history, 
     struct prepared_side *prepared = &workbench->sides[side];
     CLEANUP(box_stop_at) struct box *box = atomic_exchange(&prepared->spare, NULL);
     if (!box && (prepared->frozen ? box_clone(&box, prepared->frozen, err)
-                                  : box_start(&box, workbench->parts.sandbox,
-                                              prepared->checkout.drive, err)) < 0)
+                                  : box_start_light(&box, workbench->parts.sandbox,
+                                                    prepared->checkout.drive, err)) < 0)
         return -1;
     if (prepared->repeats_steps) {
         struct preparation again = {0};

@@ -1,9 +1,9 @@
 """Local reviews of the branch `change` against `main`, with a scripted model."""
 
-import json
 import re
 
 from servers.models import ModelServer, call
+from support.boxes import CHOSEN, write_settings
 from support.program import glovebox
 
 # A project in sh, which is quick even under emulation. The head counts a full last page twice.
@@ -25,17 +25,17 @@ def finish(summary="Done."):
 
 def arguments_for(repo, config=None, report_format="json"):
     arguments = ["review", "--repo", repo.path, "--base", "main", "--head", "change"]
-    if config is not None:
-        path = repo.path.parent / "operator.yml"
-        path.write_text(json.dumps(config))
-        arguments += ["--config", path]
+    if config or CHOSEN:
+        arguments += ["--config", write_settings(repo.path.parent, **(config or {}))]
     return [*arguments, "--format", report_format]
 
 
 def review(repo, responder, *extra, config=None, protocol="anthropic", report_format="json"):
     """The result, with the model's `requests` on it."""
     with ModelServer(responder, protocol) as server:
-        model = [] if any(str(a).startswith("--model") for a in extra) else ["--model", server.model]
+        model = (
+            [] if any(str(a).startswith("--model") for a in extra) else ["--model", server.model]
+        )
         arguments = arguments_for(repo, config, report_format)
         result = glovebox(*arguments, *model, *extra, env=server.env)
     result.requests = server.requests

@@ -1,0 +1,8 @@
+# The first thing to run on a new machine.
+
+.PHONY: demo
+
+demo:
+	@scripts/install-packages build run demo
+	@$(MAKE) all image
+	@PYTHONPATH=tests $(PYTHON) demo/run.py $(BUILD)
