@@ -12,6 +12,9 @@ from support.program import ROOT
 def test_on_an_island(name, tmp_path):
     done = run_on_island(
         *("-m", "pytest", f"tests/gate/{name}", "--basetemp", tmp_path / "island"),
-        stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, timeout=900,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        timeout=900,
     )
     assert done.returncode == 0 and "skipped" not in done.stdout.splitlines()[-1], done.stdout

@@ -41,7 +41,10 @@ class World:
         self.noise = NOISE
         names = ["DNS:example.com", "DNS:*.example.com", "DNS:*.cdn.example.com", f"IP:{PUBLIC}"]
         self.authority = Authority(folder / "ca", names)
-        self.servers = [WebServer(("", port), respond, port != 80 and self.authority) for port in (80, 443, 8443)]
+        self.servers = [
+            WebServer(("", port), respond, port != 80 and self.authority)
+            for port in (80, 443, 8443)
+        ]
 
     @property
     def seen(self):

@@ -19,10 +19,19 @@ def test_a_listed_host_answers_and_another_gets_the_reasoned_403(link, world, tl
 def test_names_are_judged_as_bytes(start_gate, world):
     link = start_gate(allow=["a.example.com", "*.cdn.example.com"]).link()
     for name in [
-        b"a.example.com\0.other.test", b"other.test\0.cdn.example.com", b"other.test%.cdn.example.com",
-        b"x@a.example.com", b"x\r\n.cdn.example.com", b"a.example.com..", b"..cdn.example.com",
-        b"[a.example.com]", b"a.example.com:80", b"x" * 64 + b".cdn.example.com",
-        b"x." * 119 + b"x.cdn.example.com"[1:] + b"m", b"\xc3\xa9.cdn.example.com", b"",
+        b"a.example.com\0.other.test",
+        b"other.test\0.cdn.example.com",
+        b"other.test%.cdn.example.com",
+        b"x@a.example.com",
+        b"x\r\n.cdn.example.com",
+        b"a.example.com..",
+        b"..cdn.example.com",
+        b"[a.example.com]",
+        b"a.example.com:80",
+        b"x" * 64 + b".cdn.example.com",
+        b"x." * 119 + b"x.cdn.example.com"[1:] + b"m",
+        b"\xc3\xa9.cdn.example.com",
+        b"",
     ]:
         assert ask(link.open(name, 80)).verdict == "host_not_allowed", name
     assert world.island.asked == []
@@ -44,7 +53,9 @@ def test_host_and_port_match_together(start_gate):
 
 
 def test_a_wildcard_covers_only_so_many_names_below_its_domain(start_gate, world):
-    link = start_gate(allow=["*.cdn.example.com", "z.cdn.example.com"], limits={"wildcard_names": 2}).link()
+    link = start_gate(
+        allow=["*.cdn.example.com", "z.cdn.example.com"], limits={"wildcard_names": 2}
+    ).link()
     names = ["cdn", "xcdn", "a.cdn", "b.cdn", "c.cdn", "a.cdn", "z.cdn"]
     verdicts = [link.get(f"{name}.example.com").verdict for name in names]
     assert verdicts == ["host_not_allowed"] * 2 + [200, 200, "limit_exceeded", 200, 200]
@@ -72,7 +83,15 @@ def test_no_search_domain_is_tried(start_gate, world):
 
 def test_a_raw_address_is_judged_whatever_it_claims_to_be(link, world):
     claim = {"Host": "a.example.com"}
-    for host in [PUBLIC, f"::ffff:{PUBLIC}", "11.1", "184549377", "0xb.0.0.1", "0xb000001", "013.0.0.1"]:
+    for host in [
+        PUBLIC,
+        f"::ffff:{PUBLIC}",
+        "11.1",
+        "184549377",
+        "0xb.0.0.1",
+        "0xb000001",
+        "013.0.0.1",
+    ]:
         assert ask(link.open(host, 80), headers=claim).verdict == "address_not_allowed", host
     disguised = link.open_tls(PUBLIC, server_name="a.example.com")
     assert ask(disguised, headers=claim).verdict == "address_not_allowed"
@@ -98,7 +117,10 @@ def test_a_name_that_resolves_inward_needs_private(start_gate, world, address):
 
 def test_each_address_that_is_tried_is_checked(link, world):
     reached = []
-    world.servers[0].respond, usual = lambda h: (reached.append(h.connection.getsockname()[0]), h.reply()), world.servers[0].respond
+    world.servers[0].respond, usual = (
+        lambda h: (reached.append(h.connection.getsockname()[0]), h.reply()),
+        world.servers[0].respond,
+    )
     world.island.names["a.example.com"] = ["127.0.0.1", PUBLIC, "127.0.0.2"]
     first = link.get("a.example.com", tls=False)
     world.island.names["a.example.com"] = ["127.0.0.1"]
@@ -114,5 +136,8 @@ def test_a_sealed_gate_reaches_only_its_canary(start_gate, world):
     link = gate.link()
     assert link.get(canary, tls=False).status == 200
     assert [link.get(host).verdict for host in listed] == ["breach"] * 3
-    assert [order(gate.process, f"verdict {host}") for host in (PUBLIC, OWN_PUBLIC)] == [True, False]
+    assert [order(gate.process, f"verdict {host}") for host in (PUBLIC, OWN_PUBLIC)] == [
+        True,
+        False,
+    ]
     assert (world.island.asked, world.connections) == ([], 1)

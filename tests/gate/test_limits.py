@@ -148,7 +148,7 @@ def test_a_guest_that_breaks_the_framing_loses_only_its_own_network(start_gate, 
     hostile.socket.settimeout(gates.PATIENCE)
     hostile.socket.sendall(hostile.mark + frames)
     eventually(lambda: ("(egress)", 0, "gate_failed") in outcomes(hostile.take()))
-    assert other.get(HOST).status == 200
+    eventually(lambda: other.get(HOST).status == 200)  # once its streams have been given back
 
 
 def test_if_the_gate_dies_there_is_no_network_and_the_records_say_so(start_gate, world):

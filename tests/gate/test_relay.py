@@ -34,8 +34,11 @@ def test_clients_need_no_setting(gate, start_guest, world):
         assert b"Glovebox refused" in guest.run(*CURL, url)
     assert b"port 22" in guest.run(*CURL, "http://a.example.com:22")
     assert set(outcomes(egress.take())) == {
-        ("a.example.com", 80, None), ("a.example.com", 8443, None), ("b.example.com", 443, "host_not_allowed"),
-        (PUBLIC, 443, "address_not_allowed"), ("2001:db8::1", 80, "address_not_allowed"),
+        ("a.example.com", 80, None),
+        ("a.example.com", 8443, None),
+        ("b.example.com", 443, "host_not_allowed"),
+        (PUBLIC, 443, "address_not_allowed"),
+        ("2001:db8::1", 80, "address_not_allowed"),
     }
     assert set(world.island.asked) == {"a.example.com"}
 

@@ -82,7 +82,8 @@ def test_a_git_fetch_may_post_up_to_its_cap(link, world):
     assert link.get(HOST, path, method="POST", body=bytes(cap + 1)).verdict == "limit_exceeded"
     connection = link.open_tls(HOST)
     connection.sendall(
-        f"POST {path} HTTP/1.1\r\nTransfer-Encoding: chunked\r\nExpect: 100-continue\r\n\r\n".encode()
+        f"POST {path} HTTP/1.1\r\n".encode()
+        + b"Transfer-Encoding: chunked\r\nExpect: 100-continue\r\n\r\n"
     )
     assert connection.recv(100) == b"HTTP/1.1 100 Continue\r\n\r\n"
     connection.sendall(b"2\r\nwa\r\n2\r\nnt\r\n0\r\n\r\n")
@@ -94,7 +95,9 @@ def test_a_git_fetch_may_post_up_to_its_cap(link, world):
 def test_every_request_on_a_connection_is_judged(link, world):
     connection = link.open(HOST, 80)
     connection.sendall(
-        b"GET /1 HTTP/1.1\r\n\r\nGET /2 HTTP/1.1\r\n\r\nPUT /3 HTTP/1.1\r\n\r\nGET /4 HTTP/1.1\r\n\r\n"
+        b"".join(
+            b"%s HTTP/1.1\r\n\r\n" % line for line in (b"GET /1", b"GET /2", b"PUT /3", b"GET /4")
+        )
     )
     replies = connection.makefile("rb").read()
     assert (replies.count(b" 200 OK"), replies.count(b"x-deny-reason: method_not_allowed")) == (
@@ -114,7 +117,9 @@ def test_headers_for_one_hop_go_no_further(link, world):
         "X-Forwarded-Host": "b.example.com",
     }
     kept = {"Authorization": "Bearer x", "Range": "bytes=0-1", "X-Empty": ""}
-    reply = b"HTTP/1.1 403 No\r\nX-Deny-Reason: forged\r\nConnection: x-hop\r\nX-Hop: 1\r\nProxy-Status: x\r\nSet-Cookie: a\r\nSet-Cookie: b\r\nX-Empty:\r\nContent-Length: 0\r\n\r\n"
+    reply = b"HTTP/1.1 403 No\r\nX-Deny-Reason: forged\r\nConnection: x-hop\r\n"
+    reply += b"X-Hop: 1\r\nProxy-Status: x\r\n"
+    reply += b"Set-Cookie: a\r\nSet-Cookie: b\r\nX-Empty:\r\nContent-Length: 0\r\n\r\n"
     answer = link.get(HOST, raw(reply), headers=dropped | kept)
     assert dict(world.seen[0].headers) == {"Host": HOST} | kept
     assert answer.status == 403
@@ -151,8 +156,10 @@ def test_bodies_arrive_unchanged_in_every_framing(link):
     packed = gzip.compress(b"text")
     cases = {
         b"HTTP/1.1 200 OK\r\nContent-Encoding: gzip\r\n\r\n" + packed: packed,
-        b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nab\r\n1\r\nc\r\n0\r\nTrailer: x\r\n\r\n": b"abc",
-        b"HTTP/1.1 103 Early\r\nLink: x\r\n\r\nHTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok": b"ok",
+        b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"
+        b"2\r\nab\r\n1\r\nc\r\n0\r\nTrailer: x\r\n\r\n": b"abc",
+        b"HTTP/1.1 103 Early\r\nLink: x\r\n\r\n"
+        b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok": b"ok",
         b"HTTP/1.1 304 Not Modified\r\nContent-Length: 9\r\n\r\n": b"",
         b"HTTP/1.1 204 No Content\r\n\r\n": b"",
         b"HTTP/1.0 200 OK\r\n\r\n": b"",

@@ -19,8 +19,21 @@ class Authority:
         self.server_pem, self.server_key = folder / "server.pem", folder / "server.key"
         self.issue(self.pem, self.key, "/CN=Test CA", "-addext", "keyUsage=keyCertSign")
         self.issue(
-            *(self.server_pem, self.server_key, "/CN=Test server", "-CA", self.pem, "-CAkey", self.key),
-            *("-addext", f"subjectAltName={','.join(names)}", "-addext", "basicConstraints=CA:FALSE"),
+            *(
+                self.server_pem,
+                self.server_key,
+                "/CN=Test server",
+                "-CA",
+                self.pem,
+                "-CAkey",
+                self.key,
+            ),
+            *(
+                "-addext",
+                f"subjectAltName={','.join(names)}",
+                "-addext",
+                "basicConstraints=CA:FALSE",
+            ),
         )
 
     @staticmethod

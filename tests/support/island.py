@@ -44,9 +44,15 @@ class Island:
 
     def __init__(self, folder):
         assert on_island(), "start these through tests/e2e/test_gate.py"
-        for command in ("link set lo up", "route add local 11.0.0.0/24 dev lo", f"address add {OWN_PUBLIC}/32 dev lo"):
+        for command in (
+            "link set lo up",
+            "route add local 11.0.0.0/24 dev lo",
+            f"address add {OWN_PUBLIC}/32 dev lo",
+        ):
             subprocess.run(["ip", *command.split()], check=True)
-        cover("/etc/resolv.conf", folder / "resolv.conf", "nameserver 127.0.0.1\nsearch corp.test\n")
+        cover(
+            "/etc/resolv.conf", folder / "resolv.conf", "nameserver 127.0.0.1\nsearch corp.test\n"
+        )
         cover("/etc/hosts", folder / "hosts", "127.0.0.1 localhost\n")
         self.names = {}
         self.asked = []
@@ -69,6 +75,10 @@ class Island:
             self.asked.append(name)
             known = self.addresses_of(name)
             answers = known if query[at + 2] == 1 else []
-            head = query[:2] + struct.pack(">5H", 0x8180 if known else 0x8183, 1, len(answers), 0, 0)
-            records = [struct.pack(">3HIH", 0xC00C, 1, 1, 0, 4) + socket.inet_aton(a) for a in answers]
+            head = query[:2] + struct.pack(
+                ">5H", 0x8180 if known else 0x8183, 1, len(answers), 0, 0
+            )
+            records = [
+                struct.pack(">3HIH", 0xC00C, 1, 1, 0, 4) + socket.inet_aton(a) for a in answers
+            ]
             self.socket.sendto(head + query[12 : at + 5] + b"".join(records), asker)
