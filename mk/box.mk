@@ -34,14 +34,12 @@ $(BUILD)/glovebox-guest: $(call plain_objects_of,$(GUEST_SOURCES)) $(PLAIN_BASE)
 image: all
 	@$(BUILD)/glovebox image build
 
-# The first three lie beside the programs that they look for.
-BOX_TEST_PROGRAMS := $(addprefix $(BUILD)/,box_driver box_driver_kvm jail_probe tests/without \
+# The first two lie beside the programs that they look for.
+BOX_TEST_PROGRAMS := $(addprefix $(BUILD)/,box_driver jail_probe tests/without \
 	tests/stand-in/firecracker)
 test-programs: $(BOX_TEST_PROGRAMS)
 
 $(BUILD)/box_driver: $(call objects_of,tests/box/driver.c) $(ARCHIVE)
-$(BUILD)/box_driver_kvm: $(call objects_of,tests/box/driver.c tests/box/assume_kvm.c) $(ARCHIVE)
-$(BUILD)/box_driver_kvm: LIBRARIES += -Wl,--wrap=accel_choose
 $(BUILD)/jail_probe: $(call objects_of,tests/box/jail_probe.c) $(ARCHIVE)
 $(BUILD)/tests/without: $(call objects_of,tests/box/without.c)
 $(BUILD)/tests/stand-in/firecracker: $(call objects_of,tests/box/firecracker.c) $(ARCHIVE)

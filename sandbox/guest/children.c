@@ -1,9 +1,11 @@
 #include "sandbox/guest/children.h"
 
+#include "base/io.h"
 #include "sandbox/guest/groups.h"
 #include "sandbox/guest/pressure.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/epoll.h>
 #include <sys/resource.h>
@@ -24,9 +26,11 @@ int children_setup(struct error *err)
     sigemptyset(&signals);
     sigaddset(&signals, SIGCHLD);
     sigprocmask(SIG_BLOCK, &signals, NULL);
+    /* For all commands to inherit, even after one has deleted the device. */
+    cleanup_fd int null = open("/dev/null", O_RDONLY | O_CLOEXEC);
     signal_fd = signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
     discard_set = epoll_create1(EPOLL_CLOEXEC);
-    if (signal_fd < 0 || discard_set < 0 ||
+    if (dup2(null, STDIN_FILENO) < 0 || signal_fd < 0 || discard_set < 0 ||
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){OPEN_FILES_MAX, OPEN_FILES_MAX}) < 0)
         return error_set(err, errno, "prepare for children");
     return groups_setup(err);

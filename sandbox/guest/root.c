@@ -48,19 +48,16 @@ int mount_at(const char *target, const char *type, const char *source, unsigned 
     return 0;
 }
 
-/* Mounts `device` at `layer` in the initramfs, and a writable view of it at `target`. */
-static int mount_overlay(const char *target, const char *device, const char *layer,
-                         struct error *err)
+/* Mounts a writable view of the folders `lower`, which keeps its changes under `name`. */
+static int mount_overlay(const char *target, const char *lower, const char *name, struct error *err)
 {
-    cleanup_free char *upper = xasprintf("scratch/%s", layer);
-    cleanup_free char *work = xasprintf("scratch/%s.work", layer);
+    cleanup_free char *upper = xasprintf("scratch/%s", name);
+    cleanup_free char *work = xasprintf("scratch/%s.work", name);
     if (mkdir(upper, 0755) < 0 || mkdir(work, 0755) < 0)
         return error_set(err, errno, "create %s", upper);
-    /* Without redirect_dir, renaming one of the layer's folders would fail. */
+    /* Without redirect_dir, renaming one of the lower folders would fail. */
     cleanup_free char *options =
-        xasprintf("lowerdir=%s,upperdir=%s,workdir=%s,redirect_dir=on,xino=on", layer, upper, work);
-    if (mount_at(layer, "squashfs", device, MS_RDONLY, NULL, err) < 0)
-        return -1;
+        xasprintf("lowerdir=%s,upperdir=%s,workdir=%s,redirect_dir=on,xino=on", lower, upper, work);
     return mount_at(target, "overlay", "overlay", MS_NOATIME, options, err);
 }
 
@@ -103,12 +100,22 @@ int boot_root(struct agent *agent, struct error *err)
     agent->scratch_fd = open("scratch", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (agent->scratch_fd < 0)
         return error_set(err, errno, "open the scratch disk");
-    if (mount_overlay("overlay", IMAGE_DEVICE, "image", err) < 0 || enter_root("overlay", err) < 0)
+    if (mount_at("image", "squashfs", IMAGE_DEVICE, MS_RDONLY, NULL, err) < 0 ||
+        mount_overlay("overlay", "image", "image", err) < 0 || enter_root("overlay", err) < 0)
         return -1;
     return furnish(err);
 }
 
 int boot_drive(const char *folder, struct error *err)
 {
-    return mount_overlay(folder, DRIVE_DEVICE, "drive", err);
+    if (mount_at("drive", "squashfs", DRIVE_DEVICE, MS_RDONLY, NULL, err) < 0)
+        return -1;
+    cleanup_buf struct buf layers = {.max = 4 * KIB};
+    for (unsigned i = 0; i < WIRE_DRIVE_LAYERS_MAX; i++) {
+        cleanup_free char *layer = xasprintf("drive/%u", i);
+        if (access(layer, F_OK) < 0)
+            break;
+        buf_printf(&layers, "%s%s", i ? ":" : "", layer);
+    }
+    return mount_overlay(folder, buf_text(&layers), "drive", err);
 }

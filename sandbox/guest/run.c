@@ -61,9 +61,6 @@ static _Noreturn void become(const struct command *command)
     setsid();
     dup2(command->writers[0], STDOUT_FILENO);
     dup2(command->writers[1], STDERR_FILENO);
-    close(STDIN_FILENO);
-    if (open("dev/null", O_RDONLY) != STDIN_FILENO)
-        give_up("open", "/dev/null");
     if (chdir("/") < 0 || chdir(command->folder) < 0)
         give_up("enter", command->folder);
     environ = command->env.items;

@@ -76,7 +76,7 @@ static int start_program(struct packer *packer, bool all_root, struct error *err
     /* clang-format off */
     const char *argv[] = {
         program, "-", "/proc/self/fd/3", "-tar", "-noappend", "-comp", "lz4", "-no-xattrs",
-        "-no-duplicates", "-mem", "64M", "-processors", "2", "-exit-on-error", "-quiet",
+        "-no-duplicates", "-mem", "16M", "-processors", "2", "-exit-on-error", "-quiet",
         "-no-progress", "-root-mode", "755", "-root-uid", "0", "-root-gid", "0",
         all_root ? "-all-root" : NULL, NULL};
     /* clang-format on */

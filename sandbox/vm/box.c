@@ -2,6 +2,7 @@
 
 #include "base/io.h"
 #include "base/log.h"
+#include "sandbox/image/image.h"
 #include "sandbox/vm/snapshot.h"
 #include "sandbox/vm/vmm.h"
 
@@ -35,6 +36,15 @@ static void put_environment(struct buf *payload, const struct strings *env)
     wire_put_list(payload, (const char *const *)env->items, env->count);
 }
 
+/* A rehearsal runs the image's shell, which for an image that the operator did not build must wait
+ * until a command asks for it. */
+static bool should_rehearse(const struct machine *machine)
+{
+    const struct blueprint *blueprint = machine->blueprint;
+    return machine->resumed && !blueprint->kvm && blueprint->cpus > 1 &&
+           image_name_is_valid(blueprint->image.name);
+}
+
 /* Gives the guest its network, randomness, time and environment, and if it is `fresh`, its drive.
  */
 static int wake(struct box *box, bool fresh, struct error *err)
@@ -53,9 +63,7 @@ static int wake(struct box *box, bool fresh, struct error *err)
     wire_put(&payload, greeting.data, greeting.length);
     put_environment(&payload, &box->machine->blueprint->image.env);
     put_environment(&payload, &sandbox_options(box->sandbox)->env);
-    const struct blueprint *blueprint = box->machine->blueprint;
-    wire_put_text(&payload,
-                  box->machine->resumed && !blueprint->kvm && blueprint->cpus > 1 ? "yes" : "");
+    wire_put_text(&payload, should_rehearse(box->machine) ? "yes" : "");
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     struct box_request request = {

@@ -2,6 +2,7 @@
 #include "base/task.h"
 #include "sandbox/image/pack.h"
 #include "sandbox/inspect.h"
+#include "sandbox/wire/wire.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,11 +12,16 @@
 #include <string.h>
 #include <unistd.h>
 
+enum { FOLDER_ENTRIES_IN_LAYER = 2048, DEPTH_COUNTED = 64 };
+
 struct drive {
     char *path;
     struct packer *packer; /* until it is finished */
     struct archive_entry *entry;
     int fd;
+    unsigned layer;
+    char *previous;                  /* the last path in this layer */
+    unsigned entries[DEPTH_COUNTED]; /* in each folder on the way to it */
 };
 
 int drive_begin(struct drive **out, struct sandbox *sandbox, struct error *err)
@@ -50,6 +56,34 @@ static int check_path(const char *path, struct error *err)
     }
 }
 
+/* mksquashfs takes time quadratic in a folder's entries (half a minute for 50,000), so a wide
+ * folder is spread over layers. The count assumes a walk of a tree; any order gives the same files.
+ */
+static unsigned choose_layer(struct drive *drive, const char *path)
+{
+    size_t depth = 0;
+    for (size_t i = 0; drive->previous && path[i] && path[i] == drive->previous[i]; i++)
+        depth += path[i] == '/' && depth + 1 < DEPTH_COUNTED;
+    replace_text(&drive->previous, xstrdup(path));
+    if (++drive->entries[depth] > FOLDER_ENTRIES_IN_LAYER &&
+        drive->layer + 1 < WIRE_DRIVE_LAYERS_MAX) {
+        drive->layer++;
+        memset(drive->entries, 0, sizeof drive->entries);
+    }
+    for (size_t deeper = depth + 1; deeper < DEPTH_COUNTED; deeper++)
+        drive->entries[deeper] = 0;
+    return drive->layer;
+}
+
+static struct archive_entry *describe(struct drive *drive, const char *path, mode_t mode)
+{
+    struct archive_entry *entry = archive_entry_clear(drive->entry);
+    archive_entry_copy_pathname(entry, path);
+    archive_entry_set_mode(entry, mode);
+    archive_entry_set_mtime(entry, DRIVE_MTIME, 0);
+    return entry;
+}
+
 int drive_add(struct drive *drive, enum drive_entry_kind kind, const char *path,
               const void *content, size_t length, struct error *err)
 {
@@ -64,10 +98,8 @@ int drive_add(struct drive *drive, enum drive_entry_kind kind, const char *path,
         kind = DRIVE_FILE;
     size_t size = kind == DRIVE_FILE || kind == DRIVE_EXECUTABLE ? length : 0;
 
-    struct archive_entry *entry = archive_entry_clear(drive->entry);
-    archive_entry_copy_pathname(entry, path);
-    archive_entry_set_mode(entry, modes[kind]);
-    archive_entry_set_mtime(entry, DRIVE_MTIME, 0);
+    cleanup_free char *layered = xasprintf("%u/%s", choose_layer(drive, path), path);
+    struct archive_entry *entry = describe(drive, layered, modes[kind]);
     archive_entry_set_size(entry, (la_int64_t)size);
     if (kind == DRIVE_SYMLINK) {
         cleanup_free char *target = xstrndup(content, length);
@@ -81,6 +113,8 @@ int drive_add(struct drive *drive, enum drive_entry_kind kind, const char *path,
 int drive_finish(struct drive *drive, struct error *err)
 {
     CLEANUP(packer_close_at) struct packer *packer = TAKE(drive->packer);
+    if (!drive->previous && packer_add(packer, describe(drive, "0", AE_IFDIR | 0755), err) < 0)
+        return -1;
     if (packer_finish(packer, err) < 0)
         return -1;
     drive->fd = open(drive->path, O_RDONLY | O_CLOEXEC);
@@ -104,5 +138,6 @@ void drive_close(struct drive *drive)
     fd_close(&drive->fd);
     unlink(drive->path);
     free(drive->path);
+    free(drive->previous);
     free(drive);
 }

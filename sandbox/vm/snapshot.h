@@ -5,7 +5,7 @@
 #include "sandbox/vm/machine.h"
 
 /* Saving another removes those that were used longest ago. */
-enum { SNAPSHOTS_MAX = 8 };
+enum { SNAPSHOTS_MAX = 16 };
 
 /* Opens the blueprint's snapshot, read-only. One that is missing, stale or damaged is made anew,
  * by one of the runs that want it. */

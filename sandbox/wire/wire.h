@@ -11,6 +11,8 @@
 
 /* The streams' numbers: virtio-serial ports, or vsock ports. */
 enum { WIRE_PORT_CONTROL = 1, WIRE_PORT_EGRESS = 2 };
+/* A drive's top folders are layers named 0, 1 and so on, which the guest shows merged. */
+enum { WIRE_DRIVE_LAYERS_MAX = 256 };
 /* In the initramfs: the agent, and the kernel modules that it loads in the order of their names. */
 #define WIRE_AGENT_PATH "init"
 #define WIRE_MODULES_FOLDER "modules"

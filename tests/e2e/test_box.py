@@ -86,7 +86,7 @@ def test_the_agent_outlives_accidents(box):
     box.run("sleep 999 & kill -9 -1; kill -9 1; kill -STOP 1; kill -TERM 1; kill -SEGV 1")
     assert box.run("ps -C sleep").code == 1
 
-    box.sh("rm /bin/sh")
+    box.sh("rm /dev/null /bin/sh")
     result = box.run("true")
     assert result.code == 127
     assert result.output == "glovebox: cannot run /bin/sh: No such file or directory\n"
@@ -189,6 +189,20 @@ def test_a_drive_holds_any_name_and_is_writable_only_through_the_overlay(sandbox
     fresh = sandbox.start(drive)
     fresh.sh("[ -d /work/a ] && [ -L /work/link ] && [ ! -e /etc/new ]")
     fresh.stop()
+
+
+def test_a_wide_folder_and_an_empty_drive(sandbox):
+    sandbox.slots = iter(range(16))
+    names = [f"wide/{i:04}/file" if i % 2 else f"wide/{i:04}" for i in range(5000)]
+    box = sandbox.start(sandbox.pack([(FILE, name, name) for name in ["a", *names, "z"]]))
+    script = "ls; ls -U wide | wc -l; mv wide moved; cat moved/0000 moved/2049/file moved/4998"
+    listed = box.sh(script, folder="/work")
+    assert listed == "a\nwide\nz\n5000\nwide/0000wide/2049/filewide/4998"
+    box.stop()
+
+    box = sandbox.start(sandbox.pack([]))
+    assert box.sh("ls -A /work") == ""
+    box.stop()
 
 
 @pytest.mark.parametrize("path", ["", "/abs", "a/../b", "./a", "a//b", "a/", "n" * 256])

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support.boxes import FILE, BoxError, Sandbox, write_settings
+from support.boxes import DUMMY_KVM, FILE, BoxError, Sandbox, write_settings
 from support.program import BUILD, glovebox
 
 STAND_IN = {"PATH": BUILD / "tests/stand-in"}
@@ -17,7 +17,7 @@ STAND_IN = {"PATH": BUILD / "tests/stand-in"}
 @pytest.fixture
 def sandbox(tmp_path):
     chosen = {"vmm": "firecracker", "cpus": 3, "memory_mib": 512}
-    with Sandbox(tmp_path, chosen, env=STAND_IN, program="box_driver_kvm") as opened:
+    with Sandbox(tmp_path, chosen, env=STAND_IN, prefix=DUMMY_KVM) as opened:
         yield opened
 
 

@@ -15,6 +15,10 @@ FOLDER, FILE, EXECUTABLE, SYMLINK = range(4)
 # For example {"vmm": "firecracker"}, on a machine that can run it.
 CHOSEN = json.loads(os.environ.get("GLOVEBOX_TEST_SANDBOX", "{}"))
 
+# Prefixes that change what a command sees of the machine.
+SAME_MACHINE = ("bwrap", "--die-with-parent", "--dev-bind", "/", "/")
+DUMMY_KVM = (*SAME_MACHINE, "--dev", "/dev", "--dev-bind", "/dev/null", "/dev/kvm")
+
 
 class BoxError(Exception):
     def __init__(self, answer):
@@ -33,10 +37,10 @@ def as_hex(data):
 
 
 class Sandbox:
-    def __init__(self, folder, sandbox=None, env=None, program="box_driver", **settings):
+    def __init__(self, folder, sandbox=None, env=None, prefix=(), **settings):
         self.slots = itertools.count()
         self.process = subprocess.Popen(
-            [BUILD / program, write_settings(folder, sandbox, **settings)],
+            [*prefix, BUILD / "box_driver", write_settings(folder, sandbox, **settings)],
             env=environment(env),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,

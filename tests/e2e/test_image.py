@@ -1,0 +1,158 @@
+"""`glovebox image`. `make image` runs the real mmdebstrap; here a script gives a tiny image."""
+
+import io
+import json
+import os
+import shutil
+import signal
+import tarfile
+import time
+from pathlib import Path
+
+import pytest
+
+from support.boxes import private_cache, wait_until, write_settings
+from support.program import finish, glovebox, start
+
+SCRIPT = """#!/bin/sh
+cd "$(dirname "$0")"
+{ echo "$@"; env; } >>calls
+echo "I: working" >&2
+case "$*" in
+*=broken*) echo "E: no such package" >&2; exit 25 ;;
+*=cut*) head -c 100000 root.tar ;;
+*=slow*) trap 'touch cleaned; exit 1' TERM; touch waiting; while :; do sleep 0.1; done ;;
+*) cat root.tar ;;
+esac
+"""
+
+
+def write_busybox_root(path):
+    """One program, and no /etc, /tmp, /proc or /dev."""
+    with tarfile.open(path, "w") as archive:
+
+        def add(name, content=b"", **fields):
+            entry = tarfile.TarInfo(name)
+            for field, value in (fields | {"size": len(content)}).items():
+                setattr(entry, field, value)
+            archive.addfile(entry, io.BytesIO(content))
+
+        add("./bin/busybox", Path(shutil.which("busybox")).read_bytes(), mode=0o755)
+        add("./bin/sh", type=tarfile.LNKTYPE, linkname="./bin/busybox")
+        add("./owned", uid=123, gid=456, uname="root", mode=0o4750)
+        add("./etc/hostname", b"the build machine")
+
+
+class Images:
+    def __init__(self, folder):
+        self.tools = folder / "tools"
+        self.tools.mkdir()
+        (self.tools / "mmdebstrap").write_text(SCRIPT)
+        (self.tools / "mmdebstrap").chmod(0o755)
+        write_busybox_root(self.tools / "root.tar")
+        self.cache = private_cache(folder)
+        self.env = {"GLOVEBOX_CACHE": self.cache, "PATH": self.tools, "GITHUB_TOKEN": "canary"}
+
+    def __call__(self, *arguments, code=0):
+        result = glovebox("image", *arguments, env=self.env)
+        assert result.code == code, result
+        return result
+
+    def names(self):
+        return [line.split()[0] for line in self("list").stdout.splitlines()[1:]]
+
+    def builds(self):
+        return (self.tools / "calls").read_text().count("--variant")
+
+    def record(self, name):
+        return self.cache / "images" / f"{name}.json"
+
+
+@pytest.fixture
+def images(tmp_path):
+    return Images(tmp_path)
+
+
+def test_a_busybox_image_from_build_to_prune(images, tmp_path):
+    build = ("build", "tiny", "--package", "g++", "--package", "jq")
+    for result in [finish(run) for run in [start("image", *build, env=images.env) for _ in "ab"]]:
+        assert result.code == 0, result
+    calls = (images.tools / "calls").read_text()
+    assert "--include=g++ --include=jq" in calls
+    assert "canary" not in calls
+    assert images.builds() == 1
+    assert images.names() == ["(kernel)", "default", "tiny"]
+
+    settings = write_settings(tmp_path, {"image": "tiny", "memory_mib": 128, "snapshot": False})
+    script = "stat -c '%u %g %a' /owned /tmp; [ ! -e /etc/hostname ] && echo $DEBIAN_FRONTEND"
+    script = f"busybox {script}"
+    result = glovebox("exec", "--config", settings, "sh", "-c", script, env=images.env)
+    assert (result.code, result.stdout) == (0, "123 456 4750\n0 0 1777\nnoninteractive\n"), result
+
+    # Built again when changed, old, or damaged.
+    assert "mmdebstrap: I: working" in images("build", "tiny", "--package", "jq").stderr
+    record = json.loads(images.record("tiny").read_text())
+    for text in (json.dumps(record | {"built": 0}), json.dumps(record | {"bytes": 1}), "{"):
+        before = images.builds()
+        images.record("tiny").write_text(text)
+        images("build", "tiny", "--package", "jq")
+        assert images.builds() == before + 1
+    assert len(list((images.cache / "images").glob("*.blob"))) == 4
+
+    images("prune", "--all")
+    assert "tiny" in images.names()
+    images("prune", "tiny", "unknown", code=2)
+    assert images("prune", "tiny").stdout != "freed 0 MiB\n"
+    assert images.names() == ["(kernel)", "default"]
+    assert len(list((images.cache / "images").glob("*.blob"))) == 3
+
+
+def test_a_failed_build_keeps_the_old_image(images):
+    images("build", "tiny", "--package", "jq")
+    record = images.record("tiny").read_text()
+    assert "E: no such package" in images("build", "tiny", "--package", "broken", code=3).stderr
+    images("build", "tiny", "--package", "cut", code=3)
+
+    for number in (signal.SIGKILL, signal.SIGTERM):
+        process = start("image", "build", "tiny", "--package", "slow", env=images.env)
+        wait_until((images.tools / "waiting").exists)
+        process.send_signal(number)
+        assert finish(process).code != 0
+        wait_until((images.tools / "cleaned").exists)
+        for mark in ("waiting", "cleaned"):
+            (images.tools / mark).unlink()
+    assert images.record("tiny").read_text() == record
+    assert not list((images.cache / "runs").iterdir())
+
+
+def test_converted_references_are_bounded(images):
+    record = json.loads(images.record("default").read_text())
+    for number in range(10):
+        path = images.record(f"_oci-{number}")
+        path.write_text(json.dumps(record | {"name": path.stem}))
+        os.utime(path, (time.time() - number * 100,) * 2)
+    images("prune")
+    assert images.names().count("(reference)") == 8
+    assert not images.record("_oci-9").exists()
+    images("prune", "--all")
+    assert images.names() == ["(kernel)", "default"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "say build, list or prune"),
+        (["build", "../x", "--package", "jq"], "cannot be a name"),
+        (["build", "--package", "jq"], "a name of its own"),
+        (["build", "x"], "say what goes in it"),
+        (["build", "x", "--package", "a", "b"], "each package needs a --package"),
+        (["build", "x", "--package", "a,b"], "not a Debian package's name"),
+        (["build", "x", "--package=-a"], "not a Debian package's name"),
+        (["build", "x", "--package", "a", "--from", "b:1"], "cannot go with --from"),
+        (["build", "--mirror", "https://me:secret@packages.example.com"], "no password"),
+        (["prune", "_kernel"], "has no image _kernel"),
+    ],
+)
+def test_mistakes(images, arguments, message):
+    assert message in images(*arguments, code=2).stderr
+    assert not (images.tools / "calls").exists()
