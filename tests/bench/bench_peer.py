@@ -183,9 +183,8 @@ def measure(tool, repo, label):
     """Watching memory takes a core, so time is measured in runs of its own."""
     _, vm_memory, memory, sent = max((tool(repo, True) for _ in range(3)), key=lambda row: row[2])
     seconds = statistics.median(tool(repo, False)[0] for _ in range(ROUNDS))
-    print(
-        f"{label:34} {seconds:6.2f} s {memory / MIB:5.0f} MiB (VM {vm_memory / MIB:3.0f}) {sent:11,} bytes sent"
-    )
+    mebibytes = f"{memory / MIB:5.0f} MiB (VM {vm_memory / MIB:3.0f})"
+    print(f"{label:34} {seconds:6.2f} s {mebibytes} {sent:11,} bytes sent")
     return Figures(seconds, memory, vm_memory, sent)
 
 

@@ -108,7 +108,7 @@ def test_every_kind_of_file_is_shown_and_can_be_quoted(varied):
 
 
 def test_the_guest_gets_both_sides_with_history_and_no_credential(varied):
-    look = "git status --short; git log --format=%s; git blame kept.txt; git fsck 2>&1 | grep -v dangling"
+    look = "git status --short; git log --format=%s; git blame kept.txt; git fsck --no-dangling"
     turn = [
         call(
             "run",
