@@ -19,7 +19,7 @@ enum { HISTORY_COMMITS_MAX = 250, HISTORY_FILE_COUNT = 4 };
 
 static const char guest_git_config[] =
     "[core]\n\trepositoryformatversion = 0\n\tfilemode = true\n"
-    "\tquotepath = false\n"
+    "\tquotepath = false\n\tcheckstat = minimal\n\ttrustctime = false\n"
     "[gc]\n\tauto = 0\n"
     "[user]\n\tname = Glovebox\n\temail = glovebox@example.com\n";
 
@@ -52,15 +52,19 @@ static int add_git_file(struct drive *drive, const char *name, const char *conte
     return drive_add(drive, DRIVE_FILE, path, content, length, err);
 }
 
-static int add_index(const struct checkout *checkout, struct error *err)
+static int add_files_and_index(const struct checkout *checkout, struct object_writer *writer,
+                               struct error *err)
 {
     const struct repository *repository = checkout->repository;
     cleanup_free char *path =
         xasprintf("%s/index-%s", repository->path, side_names[checkout->side]);
     CLEANUP(git_index_free_at) git_index *index = NULL;
-    if (git_index_open(&index, path) < 0 ||
-        git_index_read_tree(index, repository->tree[checkout->side]) < 0 ||
-        git_index_write(index) < 0)
+    if (git_index_open(&index, path) < 0)
+        return library_error(err, "start the index");
+    writer->index = index;
+    if (objects_check_out(writer, repository->tree[checkout->side], "repo", err) < 0)
+        return -1;
+    if (git_index_write(index) < 0)
         return library_error(err, "write the index");
     git_index_free(TAKE(index));
     cleanup_buf struct buf content = {.max = INDEX_MAX};
@@ -138,8 +142,7 @@ static int fill_drive(struct checkout *checkout, enum checkout_git git, struct e
     struct drive *drive = checkout->drive;
     cleanup_object_writer struct object_writer writer = {0};
     objects_begin(&writer, checkout->repository, drive, "repo/.git/objects");
-    if (objects_check_out(&writer, checkout->repository->tree[checkout->side], "repo", err) < 0 ||
-        add_index(checkout, err) < 0 ||
+    if (add_files_and_index(checkout, &writer, err) < 0 ||
         drive_add(drive, DRIVE_FOLDER, "repo/.git/refs", NULL, 0, err) < 0 ||
         drive_add(drive, DRIVE_FOLDER, "history", NULL, 0, err) < 0 ||
         add_git_file(drive, "config", guest_git_config, strlen(guest_git_config), err) < 0 ||

@@ -118,6 +118,18 @@ int objects_add_commit(struct object_writer *writer, const git_commit *commit, s
     return add_by_id(writer, git_commit_id(commit), err);
 }
 
+/* With the size and time that the guest will see, git there need not read every file to know that
+ * it is unchanged. libgit2 refuses names that Windows would mistake; those show as untracked. */
+static void add_to_index(struct object_writer *writer, const git_tree_entry *entry,
+                         const char *path, size_t length)
+{
+    git_index_add(writer->index, &(git_index_entry){.path = strchr(path, '/') + 1,
+                                                    .id = *git_tree_entry_id(entry),
+                                                    .mode = git_tree_entry_filemode(entry),
+                                                    .file_size = (uint32_t)length,
+                                                    .mtime.seconds = DRIVE_MTIME});
+}
+
 static int check_out_file(struct object_writer *writer, const git_tree_entry *entry,
                           const char *path, struct error *err)
 {
@@ -132,6 +144,7 @@ static int check_out_file(struct object_writer *writer, const git_tree_entry *en
     /* A target that no file system can hold stays a plain file, as with core.symlinks off. */
     if (mode == GIT_FILEMODE_LINK && length > 0 && length < PATH_MAX && !memchr(content, 0, length))
         kind = DRIVE_SYMLINK;
+    add_to_index(writer, entry, path, length);
     return add_entry(writer, kind, path, content, length, err);
 }
 
@@ -141,8 +154,10 @@ static int check_out_entry(struct object_writer *writer, const git_tree_entry *e
     cleanup_free char *path = xasprintf("%s/%s", folder, git_tree_entry_name(entry));
     if (git_tree_entry_type(entry) == GIT_OBJECT_BLOB)
         return check_out_file(writer, entry, path, err);
-    if (git_tree_entry_type(entry) != GIT_OBJECT_TREE)
+    if (git_tree_entry_type(entry) != GIT_OBJECT_TREE) {
+        add_to_index(writer, entry, path, 0);
         return add_entry(writer, DRIVE_FOLDER, path, NULL, 0, err);
+    }
     CLEANUP(git_tree_free_at) git_tree *tree = NULL;
     if (git_tree_lookup(&tree, writer->repository->git, git_tree_entry_id(entry)) < 0)
         return library_error(err, "read %s", path);

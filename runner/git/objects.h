@@ -18,6 +18,7 @@ struct object_writer {
     const char *folder; /* where objects go from now on */
     size_t bytes_left;  /* passing it is EFBIG */
     struct oid_map written;
+    git_index *index; /* borrowed: it gets what is checked out */
     z_stream deflater;
 };
 
@@ -29,7 +30,8 @@ MUST_CHECK int objects_add(struct object_writer *writer, const git_oid *oid, git
 /* Adds the commit after all of its tree, so that a commit that is there is whole. */
 MUST_CHECK int objects_add_commit(struct object_writer *writer, const git_commit *commit,
                                   struct error *err);
-/* Adds a checked tree's objects, and its files below `path`. A submodule is an empty folder. */
+/* Adds a checked tree's objects, and its files below `path`, a top folder of the drive. A submodule
+ * is an empty folder. */
 MUST_CHECK int objects_check_out(struct object_writer *writer, const git_tree *tree,
                                  const char *path, struct error *err);
 void objects_end(struct object_writer *writer);

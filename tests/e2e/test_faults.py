@@ -1,0 +1,212 @@
+"""Whatever breaks during a review, its status is true and nothing is left behind."""
+
+import contextlib
+import json
+import os
+import signal
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from servers.models import ModelServer, call, script, stall
+from support.boxes import children_of, is_running, private_cache, vmm_of, wait_until
+from support.program import BUILD, cache_folder, finish, glovebox, start
+from support.reviews import (
+    PAGES_BASE,
+    PAGES_HEAD,
+    PAGES_SCRIPT,
+    arguments_for,
+    coverage,
+    finding,
+    outputs,
+    review,
+)
+
+PAUSE = "sleep 2"
+REVIEWS_IN_A_ROW = int(os.environ.get("GLOVEBOX_TEST_REVIEWS", "4"))
+# The line of the log at which each stage begins.
+STAGES = {
+    "setup": "setup on the head",
+    "check": "check on the head",
+    "tool": "] run ",
+    "replay": "] report_finding",
+    "opinion": "] run : second",
+}
+
+
+@pytest.fixture(scope="module")
+def cache(tmp_path_factory):
+    return private_cache(tmp_path_factory.mktemp("faults"))
+
+
+@pytest.fixture
+def pages(repo):
+    return repo.change({"pages": PAGES_BASE}, {"pages": PAGES_HEAD})
+
+
+def leftovers(cache):
+    return list((cache / "runs").iterdir())
+
+
+@contextlib.contextmanager
+def paused_at(stage, repo, cache):
+    """A review that has reached `stage`, where its guest then waits for a while."""
+    config = {"network": {"allow": "packages.example.com"}}
+    config |= {"setup": {"setup": PAUSE}, "check": {"checks": PAUSE}}.get(stage, {})
+    turns = {
+        "tool": [call("run", command=PAUSE), call("run", command="echo again")],
+        "replay": [finding(reproducer=f"{PAUSE}; exit 0")],
+        "opinion": [finding()],
+    }
+    opinion = [call("run", command=f": second; {PAUSE}"), call("verdict", keep=True, reason="Yes.")]
+    with ModelServer(script(*turns.get(stage, []), verdict=opinion)) as server:
+        variables = server.env | {"GLOVEBOX_CACHE": cache}
+        process = start(*arguments_for(repo, config), env=variables)
+        try:
+            assert any(STAGES[stage].encode() in line for line in process.stderr)
+            wait_until(lambda: vmm_of(process.pid))
+            yield process
+        finally:
+            process.kill()
+
+
+@pytest.mark.parametrize("stage", STAGES)
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGKILL"])
+def test_the_runner_is_signalled(pages, cache, stage, name):
+    with paused_at(stage, pages, cache) as process:
+        children = children_of(process.pid).values()
+        process.send_signal(getattr(signal, name))
+        result = finish(process)
+    wait_until(lambda: not any(map(is_running, children)))
+    if name == "SIGKILL":
+        assert result.stdout == "" and leftovers(cache)
+        assert glovebox(*arguments_for(pages), "--preview", env={"GLOVEBOX_CACHE": cache}).code == 0
+    else:
+        assert (result.code, result.json["status"]) == (3, "failed")
+        assert "cancelled" in result.json["reason"]
+        assert len(result.json["findings"]) == (stage in ("replay", "opinion"))
+    assert not leftovers(cache)
+
+
+@pytest.mark.parametrize("stage", STAGES)
+def test_the_vmm_is_killed(pages, cache, stage):
+    with paused_at(stage, pages, cache) as process:
+        time.sleep(0.7)
+        os.kill(wait_until(lambda: vmm_of(process.pid)), signal.SIGKILL)
+        report = finish(process).json
+    assert coverage(report) == {"pages": True} and not leftovers(cache)
+    # On a slow machine the kill may hit a VM that is still starting, which is simply replaced.
+    hit = "crashed or stopped answering" in json.dumps(report)
+    assert report["status"] == ("partial" if hit and stage in ("setup", "check") else "complete")
+    if stage == "tool":
+        assert outputs(report, "run")[1] == "exit code 0\nagain\n"
+    if stage == "replay":
+        assert report["findings"][0]["evidence"] == ("unverified" if hit else "refuted")
+
+
+@pytest.mark.parametrize("stage", STAGES)
+def test_the_gate_is_killed(pages, cache, stage):
+    with paused_at(stage, pages, cache) as process:
+        os.kill(children_of(process.pid)["glovebox-gate"], signal.SIGKILL)
+        result = finish(process)
+    # A gate that dies before it has served any VM is a sandbox that never started.
+    unstarted = "start a VM: the gate failed" in result.json["reason"]
+    assert (result.code, result.json["status"]) == (3, "failed" if unstarted else "partial")
+    assert not leftovers(cache)
+    assert [record["reason"] for record in result.json["network"]] == ["gate_failed"]
+
+
+@pytest.mark.parametrize(
+    "turn", [stall(), call("run", command="sleep 600")], ids=["model", "guest"]
+)
+def test_the_minutes_end_a_stall_and_what_was_found_is_kept(pages, turn):
+    review(pages, script())  # so that the check of the walls is not on the clock
+    config = {"budget": {"minutes": 0.08}, "review": {"second_opinion": False}}
+    result = review(pages, script(finding(), turn), config=config)
+    assert (result.code, result.json["status"]) == (3, "partial")
+    assert coverage(result.json) == {"pages": "budget"} and len(result.json["findings"]) == 1
+
+
+def test_a_base_that_the_minutes_cut_short_proves_nothing(pages):
+    slow_on_base = "[ $(./pages 20 10) = 2 ] && sleep 600; exit 1"
+    result = review(
+        pages, script(finding(reproducer=slow_on_base)), config={"budget": {"minutes": 0.2}}
+    )
+    (item,) = result.json["findings"]
+    assert (item["evidence"], item["runs"][-1]["side"]) == ("unverified", "base")
+
+
+@pytest.mark.parametrize("size", ["16k", "256k"])
+def test_the_hosts_disk_is_full(repo, tmp_path, size):
+    repo.change({"pages": PAGES_BASE, "noise": os.urandom(2**20)}, {"pages": PAGES_HEAD})
+    review(repo, script())
+    as_user = ["--map-current-user", "--keep-caps"] if os.geteuid() else []
+    mount = f'mount -t tmpfs -o size={size} tmpfs "$0" && "$@"; code=$?; ls "$0" >&3; exit $code'
+    prefix = ["unshare", *as_user, "--mount", "sh", "-c", f"exec 3>{tmp_path}/left; {mount}"]
+    with ModelServer(script(call("run", command="true"))) as server:
+        result = glovebox(
+            *arguments_for(repo), env=server.env, prefix=[*prefix, cache_folder() / "runs"]
+        )
+    assert (result.code, result.json["status"]) == (3, "failed")
+    assert "No space left" in result.json["reason"] and (tmp_path / "left").read_text() == ""
+
+
+def test_four_reviews_share_a_cold_cache_and_nothing_else(pages, tmp_path):
+    cold = private_cache(tmp_path)
+    arguments = arguments_for(pages)
+
+    def one(number):
+        turn = call("run", command=f"touch /tmp/mark{number}; ls /tmp/mark*")
+        with ModelServer(script(turn)) as server:
+            return glovebox(*arguments, env=server.env | {"GLOVEBOX_CACHE": cold}).json
+
+    with ThreadPoolExecutor(4) as pool:
+        reports = list(pool.map(one, range(4)))
+    for number, report in enumerate(reports):
+        assert outputs(report, "run") == [f"exit code 0\n/tmp/mark{number}\n"]
+        assert report["status"] == "complete"
+    assert not leftovers(cold)
+
+
+def test_reviews_in_a_row_leave_nothing(pages, cache):
+    sizes = set()
+    responder = script([call("run", command="true"), finding(reproducer=PAGES_SCRIPT)])
+    for _ in range(REVIEWS_IN_A_ROW):
+        with ModelServer(responder) as server:
+            variables = server.env | {"GLOVEBOX_CACHE": cache}
+            process = start(*arguments_for(pages), env=variables)
+            report = finish(process).json
+        assert (report["status"], report["findings"][0]["evidence"]) == ("complete", "regression")
+        assert not leftovers(cache)
+        sizes.add(len(list(cache.rglob("*"))))
+    assert len(sizes) == 1
+
+
+def test_many_vms_leak_no_descriptor_or_process(pages):
+    counts = []
+
+    def measure(request):
+        counts.append((len(os.listdir(f"/proc/{process.pid}/fd")), *children_of(process.pid)))
+        return [call("run", command="true"), finding(reproducer="true"), call("reset")]
+
+    with ModelServer(script(*[measure] * 5)) as server:
+        process = start(*arguments_for(pages), env=server.env)
+        assert finish(process).code == 0
+    assert len(set(counts[1:])) == 1, counts
+
+
+def test_input_past_a_limit_is_refused_under_a_memory_cap(pages, tmp_path):
+    (tmp_path / "deep.json").write_text("[" * 1_000_000)
+    # A sanitizer reserves terabytes of address space, and has a cap of its own.
+    capped = [] if "sanitize" in str(BUILD) else ["prlimit", f"--data={2**28}"]
+    for arguments, message in [
+        (
+            ["review", "--repo", pages.path, "--base", "main", "--config", "/dev/zero"],
+            "limit of 262144 bytes",
+        ),
+        (["replay", "/dev/zero"], "limit of 67108864 bytes"),
+        (["replay", tmp_path / "deep.json"], "depth"),
+    ]:
+        result = glovebox(*arguments, prefix=capped, env={"ASAN_OPTIONS": "hard_rss_limit_mb=512"})
+        assert result.code == 2 and message in result.stderr
