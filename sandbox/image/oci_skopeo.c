@@ -6,11 +6,13 @@
 #include "base/text.h"
 #include "base/uplink.h"
 #include "sandbox/image/cache.h"
+#include "sandbox/image/oci_archive.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #define IDENTIFY_MS (2 * MINUTE_MS)
@@ -119,15 +121,32 @@ static int watch(const struct process *process, const char *folder, struct error
     return process_succeed(process, "skopeo", deadline_in(SECOND_MS), err);
 }
 
+/* Gives the caller the location to copy from. */
+static int make_readable(char **out, const char *location, const char *scratch, struct error *err)
+{
+    if (!text_starts_with(location, OCI_ARCHIVE)) {
+        *out = xstrdup(location);
+        return 0;
+    }
+    const char *rest = location + strlen(OCI_ARCHIVE);
+    cleanup_free char *path = xstrndup(rest, strcspn(rest, ":"));
+    cleanup_free char *folder = xasprintf("%s/layout", scratch);
+    *out = xasprintf("oci:%s%s", folder, rest + strlen(path));
+    return oci_archive_unwrap(path, folder, err);
+}
+
 int skopeo_copy(const struct oci_source *source, const char *scratch, struct error *err)
 {
+    cleanup_free char *location = NULL;
+    if (make_readable(&location, source->location, scratch, err) < 0)
+        return -1;
     cleanup_free char *folder = xasprintf("%s/" SKOPEO_COPY, scratch);
     cleanup_free char *destination = xasprintf("dir:%s", folder);
     const char *arguments[] = {"copy",
                                "--quiet",
                                "--remove-signatures",
                                "--retry-times=2",
-                               source->location,
+                               location,
                                destination,
                                source->on_loopback ? "--src-tls-verify=false" : NULL,
                                NULL};

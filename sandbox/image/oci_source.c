@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "sandbox/gate/address.h"
 #include "sandbox/gate/name.h"
-#include "sandbox/image/pack.h"
+#include "sandbox/image/oci_archive.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -16,36 +16,12 @@
 
 enum { REFERENCE_MAX = 512 };
 
-static const char *const file_transports[] = {"oci-archive:", "docker-archive:", "oci:"};
+static const char *const file_transports[] = {OCI_ARCHIVE, DOCKER_ARCHIVE, "oci:"};
 
 void oci_source_free(struct oci_source *source)
 {
     replace_text(&source->location, NULL);
     replace_text(&source->version, NULL);
-}
-
-/* Newer `docker save` writes both formats in one file, and either reading of it will do. */
-static int detect_transport(const char **out, const char *path, struct error *err)
-{
-    CLEANUP(archive_free_at) struct archive *tar = archive_read_new();
-    struct archive_entry *entry;
-    archive_read_support_filter_gzip(tar);
-    archive_read_support_filter_zstd(tar);
-    archive_read_support_format_tar(tar);
-    *out = NULL;
-    if (archive_read_open_filename(tar, path, 64 * KIB) == ARCHIVE_OK) {
-        while (archive_read_next_header(tar, &entry) == ARCHIVE_OK) {
-            const char *name = text_or(archive_entry_pathname(entry), "");
-            name += text_starts_with(name, "./") ? 2 : 0;
-            if (strcmp(name, "manifest.json") == 0)
-                *out = "docker-archive:";
-            else if (strcmp(name, "index.json") == 0 && !*out)
-                *out = "oci-archive:";
-        }
-    }
-    return *out ? 0
-                : error_set(err, 0, "%s is neither an OCI archive nor the output of `docker save`",
-                            path);
 }
 
 /* `text` is a path, which after a transport may have `:NAME` behind it. */
@@ -64,7 +40,7 @@ static int parse_file(struct oci_source *out, const char *transport, const char 
         return error_set(err, 0, "%s is not a regular file; save the image to one first", given);
     if (!transport && S_ISDIR(st.st_mode))
         transport = "oci:";
-    if (!transport && detect_transport(&transport, path, err) < 0)
+    if (!transport && oci_archive_detect(&transport, path, err) < 0)
         return -1;
     out->location = xasprintf("%s%s%s", transport, path, selector);
     if (S_ISREG(st.st_mode))

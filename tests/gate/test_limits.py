@@ -1,8 +1,6 @@
 """Limits, records, hostile framing, and the gate's death."""
 
 import http.client
-import os
-import signal
 import socket
 import struct
 import time
@@ -156,7 +154,7 @@ def test_if_the_gate_dies_there_is_no_network_and_the_records_say_so(start_gate,
     link = gate.link()
     link.get(HOST)
     link.take()
-    os.kill(gate.pid, signal.SIGKILL)
+    gate.kill()
     assert outcomes(link.take()) == {("(gate)", 0, "gate_failed"): 0}
     later = gate.link()
     assert later.egress.socket.recv(1) == b""

@@ -21,6 +21,7 @@ from support.oci import (
     entry,
     folder,
     hardlink,
+    layout_of,
     skopeo,
     symlink,
     tar,
@@ -190,7 +191,7 @@ def test_other_mistakes_are_named(cache, tmp_path):
 
 def test_every_kind_of_file_is_read(cache, tmp_path):
     archive = write_archive(tmp_path / "oci.tar", [tar(entry("a", b"content"))])
-    skopeo("copy", f"oci-archive:{archive}", f"docker-archive:{tmp_path}/saved.tar:made:1")
+    skopeo("copy", layout_of(archive), f"docker-archive:{tmp_path}/saved.tar:made:1")
     skopeo(
         "copy",
         "--dest-compress-format=zstd",

@@ -1,8 +1,6 @@
 """The guest's resolver and relay against the real gate, with real clients and no VM."""
 
 import hashlib
-import os
-import signal
 import subprocess
 import sys
 
@@ -87,5 +85,5 @@ def test_a_guest_resumes_on_a_new_stream_whatever_was_left_in_the_old(gate, star
 def test_without_a_gate_connections_fail_at_once(gate, start_guest):
     guest = start_guest(gate.attach())
     assert guest.run(*CURL, "http://a.example.com") == b"hello"
-    os.kill(gate.pid, signal.SIGKILL)
+    gate.kill()
     assert guest.run(*CURL, "http://a.example.com").startswith(b"curl: (5")

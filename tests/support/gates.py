@@ -3,6 +3,8 @@
 import contextlib
 import http.client
 import json
+import os
+import signal
 import socket
 import ssl
 import struct
@@ -46,6 +48,8 @@ def outcomes(records):
 
 
 class Gate:
+    killed = False
+
     def __init__(self, env=None, limits=None, canary_port=0, **policy):
         pairs = [socket.socketpair() for _ in range(4)]
         setup = json.dumps({"policy": policy, "limits": limits or {}, "canary_port": canary_port})
@@ -72,9 +76,15 @@ class Gate:
     def peak_memory(self):
         return int(Path(f"/proc/{self.pid}/status").read_text().split("VmHWM:")[1].split()[0]) << 10
 
+    def kill(self):
+        self.killed = True
+        os.kill(self.pid, signal.SIGKILL)
+
     def close(self):
-        _, self.log = self.process.communicate(timeout=PATIENCE)
-        assert self.process.returncode == 0, self.log
+        """Asking for the totals brings to light a gate that crashed after the last request."""
+        _, log = self.process.communicate("totals\n", timeout=PATIENCE)
+        assert self.process.returncode == 0, log
+        assert self.killed or not log, log
 
 
 class Egress:

@@ -48,7 +48,7 @@ def digest(data):
 
 
 def write_archive(path, layers, env=(), architecture="amd64"):
-    """An OCI archive of `layers`, which are tar files' bytes."""
+    """An OCI archive of `layers`, which are tar files' bytes, and the same as a folder."""
     blobs = {}
 
     def add(data, kind):
@@ -72,8 +72,16 @@ def write_archive(path, layers, env=(), architecture="amd64"):
         "index.json": json.dumps(index).encode(),
     }
     files |= {f"blobs/{name.replace(':', '/')}": data for name, data in blobs.items()}
-    path.write_bytes(tar(*(entry(name, data) for name, data in files.items())))
+    strays = [entry("../stray"), entry("blobs/sha256/../../../stray")]
+    path.write_bytes(tar(*(entry(name, data) for name, data in files.items()), *strays))
+    for name, data in files.items():
+        (path.with_suffix("") / name).parent.mkdir(parents=True, exist_ok=True)
+        (path.with_suffix("") / name).write_bytes(data)
     return path
+
+
+def layout_of(archive):
+    return f"oci:{archive.with_suffix('')}"
 
 
 def skopeo(*arguments):
@@ -117,7 +125,7 @@ class Registry:
 
     def push(self, archive, name):
         login = ["--dest-tls-verify=false", "--dest-creds", f"{USER}:{PASSWORD}"]
-        skopeo("copy", *login, f"oci-archive:{archive}", f"docker://127.0.0.1:{self.port}/{name}")
+        skopeo("copy", *login, layout_of(archive), f"docker://127.0.0.1:{self.port}/{name}")
 
     def close(self):
         self.process.kill()
