@@ -46,8 +46,8 @@ def test_a_download_is_cut_at_the_cap(start_gate):
 
 def test_a_request_head_is_capped(link):
     def verdict(size):
-        fixed = len("GET / HTTP/1.1\r\nX: \r\n\r\n")
-        return ask(link.open(HOST, 80), headers={"X": "x" * (size - fixed)}).verdict
+        fixed = len(f"GET / HTTP/1.1\r\nHost: {HOST}\r\nX: \r\n\r\n")
+        return link.get(HOST, tls=False, headers={"X": "x" * (size - fixed)}).verdict
 
     assert [verdict(size) for size in (32768, 32769, 1 << 20)] == [
         200,
@@ -60,7 +60,7 @@ def test_a_request_head_is_capped(link):
 def test_open_streams_are_capped_and_given_back(start_gate):
     link = start_gate(allow=[HOST], limits={"streams": 2}).link()
     held = [link.open(HOST, 80) for _ in range(2)]
-    assert [ask(connection).status for connection in held] == [200, 200]
+    assert [ask(connection, headers={"Host": HOST}).status for connection in held] == [200, 200]
     assert link.get(HOST).verdict == "limit_exceeded"
     held[0].close()
     eventually(lambda: link.get(HOST).status == 200)
@@ -116,7 +116,7 @@ def test_a_detached_vm_leaves_nothing_in_the_gate(start_gate):
         link.open(HOST, 80),
     ]
     for connection, path in zip(held, ("/silence", "/silence", "/noise/64"), strict=False):
-        connection.sendall(f"GET {path} HTTP/1.1\r\n\r\n".encode())
+        connection.sendall(f"GET {path} HTTP/1.0\r\n\r\n".encode())
     held[2].recv(1)
     link.egress.detach()
     eventually(lambda: len(list(Path(f"/proc/{gate.pid}/task").iterdir())) == 1)
@@ -163,7 +163,8 @@ def test_if_the_gate_dies_there_is_no_network_and_the_records_say_so(start_gate,
 
 
 def test_request_bodies_in_memory_are_capped(link):
-    head = b"POST /git-upload-pack HTTP/1.1\r\nExpect: 100-continue\r\nContent-Length: %d\r\n\r\n"
+    head = b"POST /git-upload-pack HTTP/1.1\r\nHost: a.example.com\r\n"
+    head += b"Expect: 100-continue\r\nContent-Length: %d\r\n\r\n"
     held = [link.open(HOST, 80) for _ in range(17)]
     answers = []
     for connection in held:

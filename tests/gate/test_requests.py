@@ -11,6 +11,7 @@ from support.gates import ask, outcomes, read_reply
 from support.island import cover
 
 HOST = "a.example.com"
+NAMED = {"Host": HOST}
 
 
 def raw(reply):
@@ -36,7 +37,7 @@ def test_no_other_site_can_be_asked_for_through_an_allowed_one(link, world):
         assert link.get(HOST, target).verdict == "host_not_allowed", target
     assert world.connections == 0
     assert link.get(HOST, f"https://{HOST}:443/x?y").status == 200
-    assert ask(link.open_tls(HOST, server_name="b.example.com"), "/x/../%2f").status == 200
+    assert ask(link.open_tls(HOST, server_name="b.example.com"), "/x/../%2f", NAMED).status == 200
     assert [(seen.headers["Host"], seen.path) for seen in world.seen] == [
         (HOST, "/x?y"),
         (HOST, "/x/../%2f"),
@@ -82,7 +83,7 @@ def test_a_git_fetch_may_post_up_to_its_cap(link, world):
     assert link.get(HOST, path, method="POST", body=bytes(cap + 1)).verdict == "limit_exceeded"
     connection = link.open_tls(HOST)
     connection.sendall(
-        f"POST {path} HTTP/1.1\r\n".encode()
+        f"POST {path} HTTP/1.1\r\nHost: {HOST}\r\n".encode()
         + b"Transfer-Encoding: chunked\r\nExpect: 100-continue\r\n\r\n"
     )
     assert connection.recv(100) == b"HTTP/1.1 100 Continue\r\n\r\n"
@@ -96,7 +97,8 @@ def test_every_request_on_a_connection_is_judged(link, world):
     connection = link.open(HOST, 80)
     connection.sendall(
         b"".join(
-            b"%s HTTP/1.1\r\n\r\n" % line for line in (b"GET /1", b"GET /2", b"PUT /3", b"GET /4")
+            b"%s HTTP/1.1\r\nHost: a.example.com\r\n\r\n" % line
+            for line in (b"GET /1", b"GET /2", b"PUT /3", b"GET /4")
         )
     )
     replies = connection.makefile("rb").read()
@@ -136,8 +138,8 @@ def test_headers_for_one_hop_go_no_further(link, world):
     [
         b"SSH-2.0-x\r\n\r\n",
         b"GET / HTTP/9.9\r\n\r\n",
-        b"GET /\x01 HTTP/1.1\r\n\r\n",
-        b"GET / HTTP/1.1\r\nA: \x01\r\n\r\n",
+        b"GET /\x01 HTTP/1.0\r\n\r\n",
+        b"GET / HTTP/1.0\r\nA: \x01\r\n\r\n",
     ],
 )
 def test_what_is_not_http_gets_a_400(link, world, request_bytes):
@@ -147,7 +149,9 @@ def test_what_is_not_http_gets_a_400(link, world, request_bytes):
 
 
 def test_a_redirect_is_left_to_the_client(link, world):
-    answer = link.get(HOST, raw(b"HTTP/1.1 302 Found\r\nLocation: https://b.example.com/\r\n\r\n"))
+    answer = link.get(
+        HOST, raw(b"HTTP/1.1 302 Found\r\nLocation: https://b.example.com/\r\n\r\n"), tls=False
+    )
     assert (answer.status, answer.headers["Location"]) == (302, "https://b.example.com/")
     assert len(world.seen) == 1
 
@@ -166,7 +170,7 @@ def test_bodies_arrive_unchanged_in_every_framing(link):
     }
     connection = link.open(HOST, 80)
     for reply, body in cases.items():
-        assert ask(connection, raw(reply)).body == body
+        assert ask(connection, raw(reply), NAMED).body == body
     connection.sendall(f"GET {raw(next(iter(cases)))} HTTP/1.0\r\n\r\n".encode())
     assert connection.makefile("rb").read().endswith(b"\r\n\r\n" + packed)
 

@@ -206,7 +206,7 @@ class Guest:
         order(self.process, f"{egress.socket.fileno()} {egress.greeting.hex()}")
 
     def start(self, *command, **options):
-        enter = ["nsenter", "--target", str(self.process.pid), "--net", "--mount"]
+        enter = ["nsenter", "--target", str(self.process.pid), "--net", "--mount", "--root"]
         trust = {"SSL_CERT_FILE": self.ca, "CURL_CA_BUNDLE": self.ca}
         return subprocess.Popen([*enter, *command], env=environment(trust), **options)
 
