@@ -82,7 +82,7 @@ static long status_of(const struct transfer *transfer)
 static bool count_down(struct transfer *transfer, size_t length)
 {
     struct upstream *upstream = transfer->upstream;
-    upstream->idle = visit_idle_deadline(upstream->visit);
+    upstream->heard = true;
     transfer->over_limit |= !visit_spend(upstream->visit, ALLOWANCE_DOWN, length);
     return !transfer->over_limit &&
            visit_note_traffic(upstream->visit, upstream->note, 0, 0, length);
@@ -162,7 +162,6 @@ static size_t on_body(const char *bytes, size_t size, size_t count, void *argume
                                       (size_t)snprintf(prefix, sizeof prefix, "%zx\r\n", length)) &&
                              client_write(client, bytes, length) && client_write(client, "\r\n", 2)
                        : client_write(client, bytes, length);
-    transfer->upstream->idle = visit_idle_deadline(transfer->upstream->visit);
     return written ? length : 0;
 }
 

@@ -131,24 +131,29 @@ bool upstream_prepare(struct upstream *upstream, bool tls, const char *path)
 static CURLcode drive(struct upstream *upstream, void (*before_wait)(void *), void *context)
 {
     struct stream *stream = upstream->visit->stream;
-    int timeout_ms = 0;
-    for (int running = 1, ready = 0, queued;;) {
-        struct curl_waitfd guest = {.fd = stream_wake_fd(stream), .events = CURL_WAIT_POLLIN};
-        if (stream_state(stream).gone)
-            return CURLE_ABORTED_BY_CALLBACK;
-        if (curl_multi_poll(upstream->multi, &guest, 1, timeout_ms, &ready) ||
-            curl_multi_perform(upstream->multi, &running))
+    struct deadline idle = visit_idle_deadline(upstream->visit);
+    for (int running, queued;;) {
+        upstream->heard = false;
+        if (curl_multi_perform(upstream->multi, &running))
             return CURLE_FAILED_INIT;
         if (!running) {
             const CURLMsg *done = curl_multi_info_read(upstream->multi, &queued);
             return done ? done->data.result : CURLE_FAILED_INIT;
         }
-        if (deadline_passed(upstream->idle))
-            return CURLE_OPERATION_TIMEDOUT;
-        /* While the server keeps up, look again at once and let output gather. */
-        timeout_ms = ready ? 0 : (int)deadline_left_ms(upstream->idle);
-        if (timeout_ms && before_wait)
+        /* While the server keeps up, read on at once and let output gather. */
+        if (upstream->heard) {
+            idle = visit_idle_deadline(upstream->visit);
+            continue;
+        }
+        if (before_wait)
             before_wait(context);
+        if (stream_state(stream).gone)
+            return CURLE_ABORTED_BY_CALLBACK;
+        if (deadline_passed(idle))
+            return CURLE_OPERATION_TIMEDOUT;
+        struct curl_waitfd guest = {.fd = stream_wake_fd(stream), .events = CURL_WAIT_POLLIN};
+        if (curl_multi_poll(upstream->multi, &guest, 1, (int)deadline_left_ms(idle), NULL))
+            return CURLE_FAILED_INIT;
     }
 }
 
@@ -158,7 +163,6 @@ struct setback upstream_run(struct upstream *upstream, void (*before_wait)(void 
         return (struct setback){.refusal = upstream->refusal};
     if (curl_multi_add_handle(upstream->multi, upstream->easy))
         return (struct setback){.failure = CURLE_FAILED_INIT};
-    upstream->idle = visit_idle_deadline(upstream->visit);
     CURLcode result = drive(upstream, before_wait, context);
     if (result != CURLE_OK && upstream->refusal && !upstream->dialled)
         return (struct setback){.refusal = upstream->refusal};

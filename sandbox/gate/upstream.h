@@ -14,7 +14,7 @@ struct upstream {
     const char *note;    /* for its records: REASON_PROXIED or NULL */
     const char *refusal; /* why the last attempt was not dialled, or NULL */
     bool dialled;
-    struct deadline idle; /* move it on at each sign of life */
+    bool heard; /* set it at each sign of life from the server */
 };
 
 /* Why a visit or a request got no further: a REASON_, or else a failure that is not our decision.
