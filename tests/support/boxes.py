@@ -16,7 +16,7 @@ FOLDER, FILE, EXECUTABLE, SYMLINK = range(4)
 CHOSEN = json.loads(os.environ.get("GLOVEBOX_TEST_SANDBOX", "{}"))
 
 # Prefixes that change what a command sees of the machine.
-SAME_MACHINE = ("bwrap", "--die-with-parent", "--dev-bind", "/", "/")
+SAME_MACHINE = (shutil.which("bwrap"), "--die-with-parent", "--dev-bind", "/", "/")
 DUMMY_KVM = (*SAME_MACHINE, "--dev", "/dev", "--dev-bind", "/dev/null", "/dev/kvm")
 
 
