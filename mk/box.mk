@@ -45,3 +45,8 @@ $(BUILD)/tests/without: $(call objects_of,tests/box/without.c)
 $(BUILD)/tests/stand-in/firecracker: $(call objects_of,tests/box/firecracker.c) $(ARCHIVE)
 $(BOX_TEST_PROGRAMS):
 	$(link)
+
+.PHONY: soak-boot
+
+soak-boot: $(BUILD)/box_driver image
+	GLOVEBOX_BUILD=$(abspath $(BUILD)) PYTHONPATH=tests $(PYTHON) tests/box/soak_boot.py

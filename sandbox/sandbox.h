@@ -53,7 +53,13 @@ struct drive;
 /* Of every entry: the start of the year 2000, which is older than any build and fits a ZIP file. */
 #define DRIVE_MTIME 946684800
 
-enum drive_entry_kind { DRIVE_FOLDER, DRIVE_FILE, DRIVE_EXECUTABLE, DRIVE_SYMLINK };
+enum drive_entry_kind {
+    DRIVE_FOLDER,
+    DRIVE_FILE,
+    DRIVE_EXECUTABLE,
+    DRIVE_SYMLINK,
+    DRIVE_LATER_FILE, /* written two seconds after DRIVE_MTIME, as git wants its index to be */
+};
 
 MUST_CHECK int drive_begin(struct drive **out, struct sandbox *sandbox, struct error *err);
 /* `path` is relative, in any bytes; missing parents are implied. A link's content is its target. */

@@ -5,6 +5,9 @@
 
 /* Loads the drivers and opens the two streams. */
 MUST_CHECK int boot_devices(struct agent *agent, bool use_vsock, struct error *err);
+/* The rate that the kernel measured for its only timer, or 0. If the host was busy just then, it
+ * can be so wrong that timers fire late, without pause, or never. */
+int64_t boot_timer_khz(void);
 /* Waits until what was printed has left the VM. */
 void boot_drain_console(void);
 

@@ -4,6 +4,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
+#include <sched.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -12,7 +14,7 @@
 
 #include <linux/vm_sockets.h>
 
-enum { PORT_WAIT_MS = 60000, PORT_PAUSE_US = 1000 };
+enum { PORT_WAIT_MS = 60000 };
 
 static int load_modules(bool use_vsock, struct error *err)
 {
@@ -41,7 +43,7 @@ static int open_serial_port(int *out, unsigned port, struct error *err)
             if (*out >= 0)
                 return 0;
         }
-        usleep(PORT_PAUSE_US);
+        sched_yield(); /* A sleep might never end: see boot_timer_khz. */
     }
     return error_set(err, 0, "there is no %s", pattern);
 }
@@ -63,6 +65,23 @@ int boot_devices(struct agent *agent, bool use_vsock, struct error *err)
         open_stream(&agent->control_fd, WIRE_PORT_CONTROL, err) < 0)
         return -1;
     return open_stream(&agent->egress_fd, WIRE_PORT_EGRESS, err);
+}
+
+int64_t boot_timer_khz(void)
+{
+    enum { APIC_DIVISOR = 16, KHZ_IN_GHZ = 1000000 };
+    cleanup_buf struct buf list = {.max = MIB};
+    struct error ignored;
+    if (file_read(&list, "/proc/timer_list", &ignored) < 0)
+        return 0;
+    /* It counts mult / 2^shift times in a nanosecond. */
+    const char *device = strstr(buf_text(&list), "Device: lapic\n");
+    const char *mult = device ? strstr(device, "mult:") : NULL;
+    const char *shift = device ? strstr(device, "shift:") : NULL;
+    if (!mult || !shift)
+        return 0;
+    return strtoll(mult + strlen("mult:"), NULL, 10) * APIC_DIVISOR * KHZ_IN_GHZ >>
+           strtol(shift + strlen("shift:"), NULL, 10);
 }
 
 void boot_drain_console(void)

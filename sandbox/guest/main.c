@@ -81,7 +81,7 @@ static void live(bool use_vsock, struct error *err)
     struct agent agent = {0};
     if (boot_devices(&agent, use_vsock, err) < 0 || boot_root(&agent, err) < 0 ||
         children_setup(err) < 0 || net_start(err) < 0 ||
-        agent_send(&agent, WIRE_DONE, 0, NULL, 0, err) < 0)
+        agent_send(&agent, WIRE_DONE, boot_timer_khz(), NULL, 0, err) < 0)
         return;
     while (serve_one(&agent, err) == 0) {
     }

@@ -76,8 +76,7 @@ static int start_by_boot(struct box **out, struct sandbox *sandbox, const struct
                          struct error *err)
 {
     CLEANUP(box_stop_at) struct box *box = box_new(sandbox, drive);
-    if (machine_boot(&box->machine, sandbox_blueprint(sandbox), drive_of(box),
-                     deadline_in(MACHINE_BOOT_MS), err) < 0 ||
+    if (machine_boot(&box->machine, sandbox_blueprint(sandbox), drive_of(box), false, err) < 0 ||
         wake(box, true, err) < 0)
         return -1;
     *out = TAKE(box);

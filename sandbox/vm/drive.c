@@ -89,6 +89,7 @@ int drive_add(struct drive *drive, enum drive_entry_kind kind, const char *path,
 {
     static const mode_t modes[] = {[DRIVE_FOLDER] = AE_IFDIR | 0755,
                                    [DRIVE_FILE] = AE_IFREG | 0644,
+                                   [DRIVE_LATER_FILE] = AE_IFREG | 0644,
                                    [DRIVE_EXECUTABLE] = AE_IFREG | 0755,
                                    [DRIVE_SYMLINK] = AE_IFLNK | 0777};
     if (cancel_check(err) < 0 || check_path(path, err) < 0)
@@ -96,10 +97,12 @@ int drive_add(struct drive *drive, enum drive_entry_kind kind, const char *path,
     /* As git does where it cannot make a link: a file that holds the target. */
     if (kind == DRIVE_SYMLINK && (!length || length >= PATH_MAX || memchr(content, 0, length)))
         kind = DRIVE_FILE;
-    size_t size = kind == DRIVE_FILE || kind == DRIVE_EXECUTABLE ? length : 0;
+    size_t size = S_ISREG(modes[kind]) ? length : 0;
 
     cleanup_free char *layered = xasprintf("%u/%s", choose_layer(drive, path), path);
     struct archive_entry *entry = describe(drive, layered, modes[kind]);
+    if (kind == DRIVE_LATER_FILE)
+        archive_entry_set_mtime(entry, DRIVE_MTIME + 2, 0);
     archive_entry_set_size(entry, (la_int64_t)size);
     if (kind == DRIVE_SYMLINK) {
         cleanup_free char *target = xstrndup(content, length);

@@ -1,6 +1,7 @@
 #include "sandbox/vm/machine.h"
 
 #include "base/io.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "sandbox/image/archives.h"
 #include "sandbox/vm/files.h"
@@ -18,6 +19,13 @@
 #define INITRAMFS_MAX (128 * MIB)
 #define PANIC_MARK "Kernel panic"
 
+enum { BOOT_ATTEMPTS = 8, BOOT_FIRST_WAIT_MS = 40000, BOOT_LAST_WAIT_MS = 160000 };
+enum {
+    EMULATED_TIMER_KHZ = 1000000,
+    TIMER_PERCENT_MIN = 20,
+    TIMER_PERCENT_GOOD = 110,
+    TIMER_PERCENT_MAX = 200
+};
 enum { EXIT_WAIT_MS = 2000, LAST_WORDS_MAX = 500 };
 
 static struct machine *machine_new(const struct blueprint *blueprint)
@@ -55,8 +63,8 @@ static int create_initramfs(int *out, const struct blueprint *blueprint, struct 
     return file_from_bytes(out, &archive, err);
 }
 
-int machine_boot(struct machine **out, const struct blueprint *blueprint, int drive_fd,
-                 struct deadline deadline, struct error *err)
+int machine_try_boot(struct machine **out, const struct blueprint *blueprint, int drive_fd,
+                     struct deadline deadline, struct error *err)
 {
     CLEANUP(machine_stop_at) struct machine *machine = machine_new(blueprint);
     cleanup_fd int initramfs = -1;
@@ -67,10 +75,44 @@ int machine_boot(struct machine **out, const struct blueprint *blueprint, int dr
     struct launch launch = {.drive_fd = drive_fd, .initramfs_fd = initramfs, .deadline = deadline};
     struct reply ready;
     if (blueprint->vmm->launch(machine, &launch, err) < 0 ||
-        reply_await(&ready, machine->control_fd, &(struct reply_rules){0}, deadline, err) < 0)
+        reply_await(&ready, machine->control_fd, &(struct reply_rules){.value_max = INT64_MAX},
+                    deadline, err) < 0)
         return machine_explain(machine, err);
+    machine->timer_khz = ready.value;
     *out = TAKE(machine);
     return 0;
+}
+
+/* A guest that thinks its timer slow is only woken too often. One that thinks it fast oversleeps.
+ */
+static bool keeps_time(const struct machine *machine, bool strict)
+{
+    int64_t percent = machine->timer_khz / (EMULATED_TIMER_KHZ / 100);
+    return machine->blueprint->kvm ||
+           (percent >= TIMER_PERCENT_MIN &&
+            percent <= (strict ? TIMER_PERCENT_GOOD : TIMER_PERCENT_MAX));
+}
+
+int machine_boot(struct machine **out, const struct blueprint *blueprint, int drive_fd,
+                 bool to_keep, struct error *err)
+{
+    int64_t wait_ms = BOOT_FIRST_WAIT_MS;
+    for (int attempt = 0; attempt < BOOT_ATTEMPTS; attempt++) {
+        CLEANUP(machine_stop_at) struct machine *machine = NULL;
+        if (machine_try_boot(&machine, blueprint, drive_fd, deadline_in(wait_ms), err) < 0) {
+            wait_ms *= 2;
+            if (err->code != ETIMEDOUT || wait_ms > BOOT_LAST_WAIT_MS)
+                return -1;
+            log_info("booting again, as %s", err->message);
+        } else if (keeps_time(machine, to_keep && attempt < BOOT_ATTEMPTS / 2)) {
+            *out = TAKE(machine);
+            return 0;
+        }
+    }
+    return error_set(err, 0,
+                     "in %d boots the emulated guest could not measure its timer; use KVM, or a "
+                     "less busy machine",
+                     BOOT_ATTEMPTS);
 }
 
 int machine_restore(struct machine **out, const struct blueprint *blueprint,

@@ -4,7 +4,6 @@
 #include "base/process.h"
 #include "sandbox/vm/blueprint.h"
 
-#define MACHINE_BOOT_MS (3 * MINUTE_MS)
 #define MACHINE_DEVICES_MAX (16 * MIB)
 
 enum { NO_DRIVE = -1 };
@@ -13,7 +12,8 @@ enum { NO_DRIVE = -1 };
 struct machine {
     const struct blueprint *blueprint;
     struct process process;
-    int console_fd; /* unless the console is in the VMM's log; read only after a failure */
+    int64_t timer_khz; /* as the guest measured it at boot */
+    int console_fd;    /* unless the console is in the VMM's log; read only after a failure */
     int control_fd;
     int egress_fd;
     int monitor_fd; /* for orders to the VMM itself */
@@ -32,9 +32,13 @@ struct machine_state {
 
 #define MACHINE_STATE_EMPTY ((struct machine_state){-1, -1, {.max = MACHINE_DEVICES_MAX}})
 
-/* Returns once the agent is ready. `drive_fd` is read-only, or NO_DRIVE. */
+/* Returns once the agent is ready. `drive_fd` is read-only, or NO_DRIVE. It boots again if the
+ * guest hangs or misjudges its timer, and is stricter about that if the machine is `to_keep`. */
 MUST_CHECK int machine_boot(struct machine **out, const struct blueprint *blueprint, int drive_fd,
-                            struct deadline deadline, struct error *err);
+                            bool to_keep, struct error *err);
+/* One attempt. */
+MUST_CHECK int machine_try_boot(struct machine **out, const struct blueprint *blueprint,
+                                int drive_fd, struct deadline deadline, struct error *err);
 /* Continues from a copy of `state`, and so can be saved again. */
 MUST_CHECK int machine_restore(struct machine **out, const struct blueprint *blueprint,
                                const struct machine_state *state, int drive_fd, struct error *err);

@@ -179,8 +179,9 @@ static int publish(const char *path, const struct machine_state *state,
     return result;
 }
 
-static int warm(const struct machine *machine, struct deadline deadline, struct error *err)
+static int warm(const struct machine *machine, struct error *err)
 {
+    struct deadline deadline = deadline_in(MINUTE_MS);
     struct reply reply;
     if (wire_send(machine->control_fd, WIRE_WARM, 0, NULL, 0, deadline, err) < 0 ||
         reply_await(&reply, machine->control_fd, &(struct reply_rules){0}, deadline, err) < 0)
@@ -194,9 +195,8 @@ static int build(struct machine_state *out, const char *path, const struct bluep
     CLEANUP(machine_stop_at) struct machine *machine = NULL;
     machine_state_free(out);
     *out = MACHINE_STATE_EMPTY;
-    struct deadline deadline = deadline_in(MACHINE_BOOT_MS);
-    if (machine_boot(&machine, blueprint, NO_DRIVE, deadline, err) < 0 ||
-        warm(machine, deadline, err) < 0 || machine_save(out, machine, err) < 0)
+    if (machine_boot(&machine, blueprint, NO_DRIVE, true, err) < 0 || warm(machine, err) < 0 ||
+        machine_save(out, machine, err) < 0)
         return -1;
     /* This run has its state either way. */
     if (publish(path, out, blueprint->workdir, err) < 0) {

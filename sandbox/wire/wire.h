@@ -32,7 +32,8 @@ enum wire_type {
     WIRE_STDOUT,
     WIRE_STDERR,
     /* Replies that end a request. The payload is a note for people. Booting counts as a request. */
-    WIRE_DONE,      /* value: the exit code, or 1 if the file was longer, or 0 */
+    WIRE_DONE, /* value: the exit code, 1 if the file was longer, or after the boot its timer in kHz
+                */
     WIRE_TIMED_OUT, /* only for WIRE_RUN */
     WIRE_FAILED,
 };

@@ -8,7 +8,7 @@ import signal
 
 import pytest
 
-from support.boxes import EXECUTABLE, FILE, FOLDER, SYMLINK, BoxError, Sandbox, vmm_of
+from support.boxes import EXECUTABLE, FILE, FOLDER, LATER_FILE, SYMLINK, BoxError, Sandbox, vmm_of
 
 ODD_NAME = b"odd \xff\xfe\n[*]\\ \xc3\xa9"
 DEEP_PATH = "/".join(["d" * 255] * 12)
@@ -171,6 +171,7 @@ def test_a_drive_holds_any_name_and_is_writable_only_through_the_overlay(sandbox
             (SYMLINK, "link", "/etc/" + "t" * 200),
             (SYMLINK, "unusable", ""),
             (FILE, "-nothing", ""),
+            (LATER_FILE, "later", ""),
             (FILE, DEEP_PATH, "deep"),
         ]
     )
@@ -178,6 +179,7 @@ def test_a_drive_holds_any_name_and_is_writable_only_through_the_overlay(sandbox
     assert box.sh("a/implied/run; readlink link", folder="/work") == f"ran\n/etc/{'t' * 200}\n"
     listed = box.sh("stat -c '%A %u %g' . a/implied empty unusable ./-nothing", folder="/work")
     assert listed == "drwxr-xr-x 0 0\n" * 3 + "-rw-r--r-- 0 0\n" * 2
+    assert box.sh("stat -c %Y /work/-nothing /work/later") == "946684800\n946684802\n"
     dumped = box.sh("(printf %s odd*; cat odd*) | od -An -tx1", folder="/work/a")
     assert bytes.fromhex(dumped) == ODD_NAME + b"\0\xff"
     assert box.read(f"/work/{DEEP_PATH}") == (b"deep", False)

@@ -11,7 +11,7 @@ from types import SimpleNamespace
 
 from support.program import BUILD, cache_folder, environment, finish
 
-FOLDER, FILE, EXECUTABLE, SYMLINK = range(4)
+FOLDER, FILE, EXECUTABLE, SYMLINK, LATER_FILE = range(5)
 # For example {"vmm": "firecracker"}, on a machine that can run it.
 CHOSEN = json.loads(os.environ.get("GLOVEBOX_TEST_SANDBOX", "{}"))
 
