@@ -40,7 +40,9 @@ static void relay_messages(struct stream *stream)
     struct buf *text = &stream->messages;
     buf_add(text, chunk, (size_t)got);
     for (const char *end; (end = memchr(text->data, '\n', text->length));) {
-        log_info("mmdebstrap: %.*s", (int)(end - text->data), text->data);
+        /* Device nodes and mounts that it does without, and so do we. */
+        if (!text_starts_with(text->data, "W: skipping "))
+            log_info("mmdebstrap: %.*s", (int)(end - text->data), text->data);
         buf_consume(text, (size_t)(end - text->data) + 1);
     }
     if (text->overflowed)
