@@ -60,6 +60,7 @@ static void add_board(struct strings *argv, const struct blueprint *blueprint, b
     add(argv, "-accel", blueprint->kvm ? "kvm" : "tcg,tb-size=256");
     /* Emulated: x86-64-v2, which current programs assume, and no more. No nested VMs on KVM. */
     add(argv, "-cpu", blueprint->kvm ? "host,-vmx,-svm" : "Westmere,check=off");
+    add(argv, "-global", "virtio-mmio.force-legacy=false");
     add(argv, "-kernel", "/proc/self/fd/%d", FD_KERNEL);
 }
 

@@ -3,10 +3,11 @@
 
 #include "sandbox/vm/machine.h"
 
-/* A panic or a reboot ends the VMM at once, and only a panic reaches the console. */
+/* A panic or a reboot ends the VMM at once, and only a panic reaches the console. The kernel's disk
+ * probe through the firmware (edd) hangs in SeaBIOS 1.16.3. */
 #define KERNEL_ARGUMENTS                                                                           \
     "console=ttyS0 loglevel=1 panic=-1 oops=panic pci=off audit=0 apparmor=0 "                     \
-    "cryptomgr.notests cgroup_disable=memory"
+    "cryptomgr.notests cgroup_disable=memory edd=off"
 
 /* All borrowed. The guest sees the image, the drive and the machine's disk, in that order. */
 struct launch {
