@@ -5,4 +5,4 @@
 demo:
 	@scripts/install-packages build run demo
 	@$(MAKE) all image
-	@PYTHONPATH=tests $(PYTHON) demo/run.py $(BUILD)
+	@PYTHONPATH=tests $(PYTHON) demo/demo.py $(BUILD)

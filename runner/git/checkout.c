@@ -71,7 +71,8 @@ static int add_files_and_index(const struct checkout *checkout, struct object_wr
     if (file_read(&content, path, err) < 0)
         return -1;
     unlink(path);
-    return add_git_file(checkout->drive, "index", content.data, content.length, err);
+    return drive_add(checkout->drive, DRIVE_LATER_FILE, "repo/.git/index", content.data,
+                     content.length, err);
 }
 
 static int add_stand_in(const struct checkout *checkout, struct object_writer *writer,

@@ -99,7 +99,11 @@ static int download(struct fetch *fetch, git_repository *git, int depth,
     transport_install(&options.callbacks, &fetch->transport);
     CLEANUP(git_remote_free_at) git_remote *remote = NULL;
     struct advertised advertised = {0};
-    if (git_remote_create_anonymous(&remote, git, fetch->transport.url) < 0 ||
+    /* No URL is rewritten, and libgit2 1.5 leaks memory when it looks for rules to do so. */
+    git_remote_create_options creation = {.version = GIT_REMOTE_CREATE_OPTIONS_VERSION,
+                                          .repository = git,
+                                          .flags = GIT_REMOTE_CREATE_SKIP_INSTEADOF};
+    if (git_remote_create_with_opts(&remote, fetch->transport.url, &creation) < 0 ||
         git_remote_connect(remote, GIT_DIRECTION_FETCH, &options.callbacks, NULL, NULL) < 0 ||
         git_remote_ls(&advertised.refs, &advertised.count, remote) < 0)
         return fetch_error(fetch, err);

@@ -8,7 +8,7 @@ from collections import Counter
 import pytest
 
 from servers.models import call, script, status
-from support.program import glovebox
+from support.program import ROOT, glovebox
 from support.reviews import (
     PAGES_BASE,
     PAGES_HEAD,
@@ -164,3 +164,15 @@ def test_a_jury(repo):
     assert (echo["title"], echo["duplicate_of"]) == ("Rounding counts an extra page", best["id"])
     assert [item["disposition"] for item in alone] == ["inline", "inline"]
     assert judges == {best["title"]: "a", "Only b sees this": "a", "Zero size divides by zero": "b"}
+
+
+def test_a_stored_report_opens_whole(tmp_path):
+    stored = json.loads((ROOT / "tests/fuzz/corpus/report/schema-1.json").read_text())
+    stored["shard"] = None
+    path = tmp_path / "report.json"
+    for encoding in ("utf-8", "utf-8-sig", "utf-16"):
+        path.write_text(json.dumps(stored | {"from_a_later_version": 1}), encoding)
+        opened = glovebox("publish", "--dry-run", "--format", "json", path).json
+        assert {key: opened[key] for key in stored} == stored
+    path.write_text(json.dumps(stored | {"schema": 2}))
+    assert "upgrade Glovebox" in glovebox("publish", "--dry-run", path).stderr
