@@ -28,6 +28,7 @@ TOOLS = Path(tempfile.gettempdir()) / f"glovebox-bench-{os.getuid()}"
 PEER = TOOLS / "node_modules/@alibaba-group/ocr-linux-x64/bin/opencodereview"
 ROUNDS = 5
 MIB = 2**20
+FORKED_WITHOUT_EXEC = 0x40
 
 
 def install_peer():
@@ -113,7 +114,10 @@ def memory_now(root):
     sums = {True: 0, False: 0}
     for pid in family(root):
         fields = Path(f"/proc/{pid}/stat").read_text().rsplit(")", 1)
-        sums["qemu" in fields[0]] += int(fields[1].split()[21]) * os.sysconf("SC_PAGE_SIZE")
+        numbers = fields[1].split()
+        # Between fork and exec, a child shows its parent's pages.
+        if not int(numbers[6]) & FORKED_WITHOUT_EXEC:
+            sums["qemu" in fields[0]] += int(numbers[21]) * os.sysconf("SC_PAGE_SIZE")
     return sums[True], sums[False]
 
 
