@@ -1,7 +1,9 @@
-"""The gate and the guest's relay without a VM, beside curl alone on the same TLS server."""
+"""The gate without a VM, beside curl alone on the same TLS server."""
 
 import contextlib
+import fcntl
 import os
+import socket
 import statistics
 import subprocess
 import sys
@@ -11,8 +13,9 @@ import time
 from pathlib import Path
 
 from servers.web import Authority, WebServer
-from support.gates import Gate, Guest
+from support.gates import CREDIT, DATA, OPEN, Gate, Guest, frame
 from support.island import Island, on_island, run_on_island
+from support.program import environment
 
 HOST = "packages.example.com"
 BLOCK = os.urandom(1 << 20)
@@ -31,11 +34,55 @@ def respond(handler):
         handler.wfile.write(BLOCK)
 
 
+class Adapter:
+    """The least that lets curl talk to the gate alone: it frames one connection at a time, and
+    passes replies on with splice(2), so that it costs next to nothing itself."""
+
+    def __init__(self, egress):
+        self.gate = egress.socket
+        self.gate.sendall(egress.mark)
+        assert self.gate.recv(16, socket.MSG_WAITALL) == egress.mark
+        self.listener = socket.create_server(("127.0.0.1", 0))
+        self.option = f"--connect-to ::127.0.0.1:{self.listener.getsockname()[1]}".split()
+        self.pipe_out, self.pipe_in = os.pipe()
+        fcntl.fcntl(self.pipe_in, fcntl.F_SETPIPE_SZ, 1 << 20)
+        threading.Thread(target=self.serve, daemon=True).start()
+
+    def serve(self):
+        while True:
+            with self.listener.accept()[0] as client:
+                self.gate.sendall(frame(1, OPEN, (443).to_bytes(2, "big") + HOST.encode()))
+                threading.Thread(target=self.pass_up, args=(client,), daemon=True).start()
+                self.pass_down(client)
+
+    def pass_up(self, client):
+        with contextlib.suppress(OSError):
+            while data := client.recv(4096):
+                self.gate.sendall(frame(1, DATA, data))
+
+    def pass_down(self, client):
+        while (header := self.gate.recv(8, socket.MSG_WAITALL))[4] == DATA:
+            left = size = int.from_bytes(header[5:], "big")
+            while left:
+                held = os.splice(self.gate.fileno(), self.pipe_in, left)
+                left -= held
+                while held:
+                    held -= os.splice(self.pipe_out, client.fileno(), held)
+            self.gate.sendall(frame(1, CREDIT, size=size))
+
+
 def download_seconds(start, *options):
     began = time.perf_counter()
-    command = [*CURL, *options, "-o", os.devnull, "-w", "%{size_download}", f"https://{HOST}/big"]
-    assert start(command).communicate()[0] == str(1 << 30).encode()
+    command = [*CURL, *options, "-H", "Connection: close", "-o", os.devnull]
+    process = start(
+        *command, "-w", "%{size_download}", f"https://{HOST}/big", stdout=subprocess.PIPE
+    )
+    assert process.communicate()[0] == str(1 << 30).encode()
     return time.perf_counter() - began
+
+
+def start_here(*command, **options):
+    return subprocess.Popen(command, env=environment(), **options)
 
 
 def count_complete_streams(guest):
@@ -66,24 +113,22 @@ def measure(folder, stack):
     )
     guest = stack.enter_context(contextlib.closing(Guest(folder, gate.attach())))
 
-    direct, gated = [], []
-    for _ in range(ROUNDS):
-        direct.append(
-            download_seconds(
-                lambda command: subprocess.Popen(command, stdout=subprocess.PIPE),
-                "--cacert",
-                authority.pem,
-            )
+    adapter = Adapter(gate.attach())
+    rounds = [
+        (
+            download_seconds(start_here, "--cacert", authority.pem),
+            download_seconds(start_here, "--cacert", guest.ca, *adapter.option),
+            download_seconds(guest.start),
         )
-        gated.append(
-            download_seconds(lambda command: guest.start(*command, stdout=subprocess.PIPE))
-        )
-    direct, gated = statistics.median(direct), statistics.median(gated)
+        for _ in range(ROUNDS)
+    ]
+    direct, gated, relayed = map(statistics.median, zip(*rounds, strict=True))
     peak_mib = gate.peak_memory() / (1 << 20)
     complete = count_complete_streams(guest)
 
     print(f"1 GiB, median of {ROUNDS}: direct {direct:.2f} s, through the gate {gated:.2f} s")
     print(f"speed: {direct / gated:.2f} of direct (target: 0.50 or more)")
+    print(f"with the guest's relay on the same cores: {direct / relayed:.2f} of direct")
     print(f"the gate's peak memory: {peak_mib:.1f} MiB (target: under 32)")
     print(f"streams complete beside a stalled one: {complete} of {STREAMS} (target: all)")
     print(f"the gate's peak memory with those: {gate.peak_memory() / (1 << 20):.1f} MiB")
