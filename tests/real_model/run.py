@@ -4,7 +4,8 @@ The model reviews badly. What is checked is that a real server takes our request
 streams, and that whatever the model says ends in a true status.
 
 LLAMA_SERVER and LLAMA_MODEL (a GGUF file of SmolLM2) name your own copies, and LLAMA_THREADS how
-many threads to use. What is not named is fetched into build/real-model/.
+many threads to use. What is not named is fetched into build/real-model/. LLAMA_URL names a server
+that is already running, with --metrics.
 """
 
 import json
@@ -16,7 +17,7 @@ import sys
 import tempfile
 import time
 import urllib.request
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from support import program
@@ -29,15 +30,17 @@ WEIGHTS = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 CONTEXT = 8192
 MINUTES = 45
 LOAD_SECONDS = 300
-FACTS = {"context": CONTEXT, "max_output": 200, "price": {"input": 0, "output": 0}}
+# Left to itself, a model this small writes prose, and no call would be streamed.
+PARAMS = {
+    "compatible/smollm2": {"tool_choice": "required", "return_progress": True},
+    "openai/smollm2": {"tool_choice": "required"},
+    "anthropic/smollm2": {"tool_choice": {"type": "any"}},
+}
+FACTS = {"context": CONTEXT, "max_output": 80, "price": {"input": 0, "output": 0}}
 SETTINGS = {
-    "review": {"max_turns": 3, "second_opinion": False},
+    "review": {"max_turns": 2, "second_opinion": False},
     "budget": {"minutes": MINUTES},
-    "models": {
-        "compatible/smollm2": FACTS | {"params": {"temperature": 0, "return_progress": True}},
-        "openai/smollm2": FACTS | {"params": {"temperature": 0}},
-        "anthropic/smollm2": FACTS | {"params": {"temperature": 0}},
-    },
+    "models": {name: FACTS | {"params": PARAMS[name] | {"temperature": 0}} for name in PARAMS},
 }
 
 
@@ -138,7 +141,8 @@ def review(url, repo, model):
 
 def main():
     STORE.mkdir(parents=True, exist_ok=True)
-    with llama_server() as url, tempfile.TemporaryDirectory() as scratch:
+    server = nullcontext(os.environ["LLAMA_URL"]) if "LLAMA_URL" in os.environ else llama_server()
+    with server as url, tempfile.TemporaryDirectory() as scratch:
         repo = Repo(Path(scratch) / "repo").change(
             {"paging.py": "def page_count(items, size):\n    return (items + size - 1) // size\n"},
             {"paging.py": "def page_count(items, size):\n    return items // size + 1\n"},
