@@ -76,8 +76,10 @@ int machine_try_boot(struct machine **out, const struct blueprint *blueprint, in
     struct reply ready;
     if (blueprint->vmm->launch(machine, &launch, err) < 0 ||
         reply_await(&ready, machine->control_fd, &(struct reply_rules){.value_max = INT64_MAX},
-                    deadline, err) < 0)
-        return machine_explain(machine, err);
+                    deadline, err) < 0) {
+        machine_explain(machine, err);
+        return -1;
+    }
     machine->timer_khz = ready.value;
     *out = TAKE(machine);
     return 0;

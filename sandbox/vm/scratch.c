@@ -46,7 +46,7 @@ int scratch_create(int *out, const struct blueprint *blueprint, struct error *er
     /* clang-format off */
     const char *argv[] = {
         blueprint->mkfs_path, "-q", "-F", "-b", "4096", "-I", "256", "-i", "8192", "-m", "0",
-        "-O", FEATURES, "-E", "lazy_itable_init=1,nodiscard,num_backup_sb=0,root_owner=0:0",
+        "-O", (FEATURES), "-E", "lazy_itable_init=1,nodiscard,num_backup_sb=0,root_owner=0:0",
         "/proc/self/fd/3", NULL};
     /* clang-format on */
     int fds[] = {PROCESS_NULL, PROCESS_LOG, PROCESS_LOG, *out};

@@ -34,7 +34,7 @@ struct transcript {
 };
 
 struct transcript transcript_new(size_t max);
-/* Fits reply_rules.on_output. */
-void transcript_add(void *transcript, int stream, const char *bytes, size_t length);
+/* Fits reply_rules.on_output; `context` is the transcript. */
+void transcript_add(void *context, int stream, const char *bytes, size_t length);
 /* A new UTF-8 string, with a note of how much was left out. It releases the transcript. */
 NEVER_NULL char *transcript_finish(struct transcript *transcript);
