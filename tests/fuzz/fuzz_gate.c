@@ -5,6 +5,7 @@
 #include "sandbox/gate/serve.h"
 #include "tests/fuzz/fuzz.h"
 
+#include <openssl/crypto.h>
 #include <semaphore.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -15,6 +16,9 @@ static sem_t ended;
 static void serve(void *account, struct stream *stream, const char *host, size_t length, int port)
 {
     serve_stream(&state, account, stream, host, length, port);
+    /* The thread's own clean-up could lose the race with the end of the process, and look a leak.
+     */
+    OPENSSL_thread_stop();
 }
 
 static void ignore_violation(void *account)
