@@ -48,11 +48,11 @@ static int resolve_all(struct resolved *commits, git_repository *users,
 
 static int find_merge_base(struct resolved *commits, git_repository *users, struct error *err)
 {
-    if (git_merge_base(&commits->merge_base, users, &commits->head, &commits->base) == 0)
-        return 0;
     /* Before 1.7, libgit2 takes the edge of a shallow clone for damage. */
     bool shallow = git_repository_is_shallow(users);
-    if (shallow && ancestry_meet(&commits->merge_base, users, &commits->head, &commits->base))
+    if (shallow && !HAVE_SHALLOW_FETCH
+            ? ancestry_meet(&commits->merge_base, users, &commits->head, &commits->base)
+            : git_merge_base(&commits->merge_base, users, &commits->head, &commits->base) == 0)
         return 0;
     error_format(err, 0, "the base and the head have no commit in common; %s",
                  shallow ? DEEPEN : "choose the branch that the head was started from");
