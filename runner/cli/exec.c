@@ -89,6 +89,25 @@ static int conclude(const struct box_result *result, const struct exec *exec)
     return EXIT_TIMED_OUT;
 }
 
+static void start_git(void *unused)
+{
+    (void)unused;
+    library_start();
+}
+
+/* libgit2 may parse every system CA as it starts, which another core can do meanwhile. */
+static int open_sandbox(struct sandbox **out, const struct settings *settings,
+                        const struct workdir *workdir, const struct exec *exec, struct error *err)
+{
+    struct task *git = NULL;
+    if (exec->location && task_start(&git, start_git, NULL, err) < 0)
+        return -1;
+    int result = sandbox_open(out, &settings->sandbox, workdir, err);
+    if (git)
+        task_join(git);
+    return result;
+}
+
 static int run(struct box_result *out, struct exec *exec, struct error *err)
 {
     cleanup_settings struct settings settings;
@@ -96,7 +115,7 @@ static int run(struct box_result *out, struct exec *exec, struct error *err)
     cleanup_workdir struct workdir workdir = {0};
     CLEANUP(sandbox_close_at) struct sandbox *sandbox = NULL;
     if (choose_settings(&settings, exec, err) < 0 || workdir_open(&workdir, err) < 0 ||
-        sandbox_open(&sandbox, &settings.sandbox, &workdir, err) < 0)
+        open_sandbox(&sandbox, &settings, &workdir, exec, err) < 0)
         return -1;
 
     CLEANUP(repository_close_at) struct repository *repository = NULL;

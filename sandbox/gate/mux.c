@@ -14,7 +14,7 @@
 
 #define STACK_SIZE (512 * KIB)
 #define STALE_BYTES_MAX (32 * MIB) /* before the mark */
-#define GATHER_MAX (128 * KIB)
+#define GATHER_MAX (256 * KIB)
 
 struct mux {
     int fd;

@@ -3,6 +3,7 @@
 #include "sandbox/guest/boot.h"
 #include "sandbox/guest/groups.h"
 #include "sandbox/guest/net/net.h"
+#include "sandbox/guest/rehearsal.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -43,17 +44,6 @@ static int reseed(struct wire_field seed, struct error *err)
     return 0;
 }
 
-/* A new emulator has translated no code yet, which makes its first process four times slower than
- * the next. So an idle processor starts one while we mount the drive. */
-static void rehearse(void)
-{
-    if (_Fork() != 0)
-        return;
-    execve("/bin/sh", (char *const[]){(char *)"sh", (char *)"-c", (char *)"", NULL},
-           (char *const[]){NULL});
-    _exit(0);
-}
-
 static void set_variable(struct strings *env, const char *assignment)
 {
     size_t name_length = strcspn(assignment, "=");
@@ -86,7 +76,7 @@ int serve_wake(struct agent *agent, struct request *request, struct error *err)
         if (request_field(&fields[i], request, err) < 0)
             return -1;
     if (fields[REHEARSE].length)
-        rehearse();
+        rehearsal_begin();
     if (set_clock(request->value, err) < 0 || reseed(fields[SEED], err) < 0)
         return -1;
     if (fields[DRIVE_FOLDER].length && boot_drive(fields[DRIVE_FOLDER].bytes, err) < 0)
@@ -115,6 +105,7 @@ int serve_warm(struct agent *agent, struct request *request, struct error *err)
         for (size_t done = 0; fd >= 0 && done < WARM_FILE_MAX && read(fd, sink, sizeof sink) > 0;)
             done += sizeof sink;
     }
+    rehearsal_prepare();
     sync();
     return 0;
 }
@@ -122,5 +113,6 @@ int serve_warm(struct agent *agent, struct request *request, struct error *err)
 int serve_sleep(struct agent *agent, struct request *request, struct error *err)
 {
     (void)agent, (void)request;
+    rehearsal_prepare();
     return groups_hold(true, err);
 }
