@@ -128,6 +128,20 @@ def test_the_minutes_end_a_stall_and_what_was_found_is_kept(pages, turn):
     assert coverage(result.json) == {"pages": "budget"} and len(result.json["findings"]) == 1
 
 
+def test_a_vmm_and_a_gate_that_stop_answering_are_given_up(pages):
+    def stop_both(request):
+        for pid in (vmm_of(process.pid), children_of(process.pid)["glovebox-gate"]):
+            os.kill(pid, signal.SIGSTOP)
+        return [call("run", command="true", timeout_seconds=1), call("run", command="echo again")]
+
+    with ModelServer(script(call("run", command="true"), stop_both)) as server:
+        process = start(*arguments_for(pages), env=server.env)
+        report = finish(process).json
+    _, stalled, fresh = outputs(report, "run")
+    assert "stopped answering" in stalled and fresh.startswith("exit code 0\nagain\n")
+    assert [record["reason"] for record in report["network"]] == ["gate_failed"]
+
+
 def test_a_base_that_the_minutes_cut_short_proves_nothing(pages):
     slow_on_base = "[ $(./pages 20 10) = 2 ] && sleep 600; exit 1"
     result = review(
