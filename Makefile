@@ -1,4 +1,4 @@
-# `make` builds into build/. Each file in mk/ adds the targets of one area.
+# `make` builds into build/. Each file in mk/ adds the targets of one job.
 
 BUILD ?= build
 PYTHON ?= /usr/bin/python3

@@ -40,11 +40,8 @@ int wait_for_any(struct pollfd *fds, size_t count, struct deadline deadline, str
             return -1;
         /* Checked first, so that a peer that is always ready cannot outlast the deadline. */
         int64_t left = deadline_left_ms(deadline);
-        if (left == 0) {
-            error_format(err, 0, "timed out");
-            err->code = ETIMEDOUT;
-            return -1;
-        }
+        if (left == 0)
+            return error_set_plain(err, ETIMEDOUT, "timed out");
         int ready = poll(fds, count, (int)SMALLER(left, CANCEL_POLL_MS));
         if (ready > 0)
             return 0;

@@ -155,6 +155,14 @@ int folder_make(const char *path, struct error *err)
     return 0;
 }
 
+void folder_make_parents(const char *path)
+{
+    for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
+        cleanup_free char *parent = xstrndup(path, (size_t)(slash - path));
+        mkdir(parent, 0755);
+    }
+}
+
 static int remove_entry(const char *path, const struct stat *st, int type, struct FTW *position)
 {
     (void)st, (void)type, (void)position;

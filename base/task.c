@@ -52,9 +52,7 @@ int cancel_check(struct error *err)
 {
     if (!cancelled())
         return 0;
-    error_format(err, 0, "cancelled");
-    err->code = ECANCELED;
-    return -1;
+    return error_set_plain(err, ECANCELED, "cancelled");
 }
 
 void cancel_grant_grace(int64_t milliseconds)

@@ -45,6 +45,31 @@ const char *text_from_environment(const char *name)
     return value && *value ? value : NULL;
 }
 
+int text_compare_at(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+char *text_percent_encode(const char *text, const char *kept)
+{
+    struct buf out = {.max = 3 * strlen(text)};
+    for (const unsigned char *at = (const unsigned char *)text; *at; at++)
+        buf_printf(&out, isalnum(*at) || strchr(kept, *at) ? "%c" : "%%%02X", *at);
+    return buf_take(&out);
+}
+
+void variables_set(struct strings *variables, const char *assignment)
+{
+    size_t name_length = strcspn(assignment, "=");
+    list_each (old, variables) {
+        if (strncmp(*old, assignment, name_length + 1) == 0) {
+            replace_text(old, xstrdup(assignment));
+            return;
+        }
+    }
+    strings_add(variables, assignment);
+}
+
 bool text_to_integer(int64_t *out, const char *text, int64_t min, int64_t max)
 {
     if (!isdigit((unsigned char)text[text[0] == '-']))

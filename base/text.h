@@ -15,6 +15,12 @@ const char *text_or(const char *text, const char *fallback);
 const char *text_plural(size_t count);
 /* The variable's value; NULL when unset or empty, as an unset Actions secret arrives empty. */
 const char *text_from_environment(const char *name);
+/* Orders two `char *`, for qsort and bsearch. */
+int text_compare_at(const void *a, const void *b);
+/* A new string for a URL: all but letters, digits and `kept` is percent-encoded. */
+NEVER_NULL char *text_percent_encode(const char *text, const char *kept);
+/* Adds a copy of NAME=VALUE to an environment, in the place of that name's earlier value. */
+void variables_set(struct strings *variables, const char *assignment);
 /* A whole decimal number from `min` to `max`, with nothing around it. */
 MUST_CHECK bool text_to_integer(int64_t *out, const char *text, int64_t min, int64_t max);
 /* The position of `name` in a NULL-terminated array, or -1. */

@@ -10,27 +10,9 @@
 #include <stdlib.h>
 #include <sys/file.h>
 
-#define REMEDY "set GLOVEBOX_CACHE to a folder that this user can write to"
-
 enum { CREATE_ATTEMPTS = 16 };
 
 DEFINE_CLEANUP(DIR, closedir)
-
-int cache_folder(char **out, const char *name, struct error *err)
-{
-    const char *chosen = text_from_environment("GLOVEBOX_CACHE");
-    const char *xdg = text_from_environment("XDG_CACHE_HOME");
-    const char *home = text_from_environment("HOME");
-    if (!chosen && !xdg && !home)
-        return error_set(err, 0, "there is no cache folder, as HOME is not set; " REMEDY);
-    cleanup_free char *path = chosen ? xasprintf("%s/%s", chosen, name)
-                              : xdg  ? xasprintf("%s/glovebox/%s", xdg, name)
-                                     : xasprintf("%s/.cache/glovebox/%s", home, name);
-    if (folder_make(path, err) < 0)
-        return error_set(err, 0, "%s; " REMEDY, err->message);
-    *out = realpath(path, NULL);
-    return *out ? 0 : error_set(err, errno, "resolve %s", path);
-}
 
 /* Returns a descriptor that holds the folder's lock, or -1 if another process does. */
 static int try_lock(const char *path)
@@ -72,7 +54,7 @@ int workdir_open(struct workdir *out, struct error *err)
     for (int attempt = 0; attempt < CREATE_ATTEMPTS; attempt++) {
         cleanup_free char *path = xasprintf("%s/run-XXXXXX", runs);
         if (!mkdtemp(path))
-            return error_set(err, errno, "cannot create a folder in %s (" REMEDY ")", runs);
+            return error_set(err, errno, "cannot create a folder in %s (" CACHE_REMEDY ")", runs);
         cleanup_fd int lock = try_lock(path);
         cleanup_fd int still_there = open(path, O_PATH | O_CLOEXEC);
         if (lock >= 0 && still_there >= 0) {
@@ -80,7 +62,8 @@ int workdir_open(struct workdir *out, struct error *err)
             return 0;
         }
     }
-    return error_set(err, 0, "cannot lock a folder in %s; " REMEDY " and lock files in", runs);
+    return error_set(err, 0, "cannot lock a folder in %s; " CACHE_REMEDY " and lock files in",
+                     runs);
 }
 
 void workdir_close(struct workdir *workdir)

@@ -1,11 +1,7 @@
-/* The cache, and the private folder that each run has inside it. */
+/* The private folder that each run has inside the cache. */
 #pragma once
 
-#include "base/error.h"
-
-/* Gives the caller the absolute path of `name` in the cache, and creates that folder. The cache is
- * GLOVEBOX_CACHE, else `glovebox` in the XDG cache folder. */
-MUST_CHECK int cache_folder(char **out, const char *name, struct error *err);
+#include "base/cache.h"
 
 /* All zeros is one that is not open. */
 struct workdir {

@@ -23,10 +23,8 @@ lint-scripts:
 	MYPYPATH=tests mypy --strict --follow-imports=silent --allow-untyped-calls $(TYPED_PYTHON)
 	actionlint $(call tracked,'.github/workflows/*.yml' 'examples/*.yml')
 
-# Dependencies point one way: runner, then sandbox, then base.
 lint-layers:
-	@! grep -rnE '#include "(runner|sandbox)/' base
-	@! grep -rn '#include "runner/' sandbox
+	@scripts/check-layers
 
 format:
 	clang-format -i $(C_FILES)

@@ -7,26 +7,10 @@
 #include "base/buf.h"
 #include "base/deadline.h"
 #include "base/workdir.h"
-#include "sandbox/network.h"
+#include "sandbox/vm/options.h"
 
 /* Where a box shows its drive, writable through an overlay. */
 #define BOX_WORK_FOLDER "/work"
-
-enum vmm_kind { VMM_QEMU, VMM_FIRECRACKER };
-enum accel_kind { ACCEL_AUTO, ACCEL_KVM, ACCEL_TCG };
-
-struct sandbox_options {
-    char *image;          /* "default", a built image's name, or an OCI reference */
-    bool image_untrusted; /* a repository or report chose it: no host file, no private address */
-    int64_t cpus;
-    int64_t memory_mib;
-    int64_t disk_mib;
-    bool snapshot; /* false boots every VM that has no frozen state to start from */
-    enum vmm_kind vmm;
-    enum accel_kind accel;
-    struct network_policy network;
-    struct strings env; /* NAME=VALUE for every command, over the image's own */
-};
 
 /* What really runs. The strings live as long as the sandbox. */
 struct sandbox_facts {

@@ -60,12 +60,7 @@ static int choose_settings(struct settings *settings, const struct exec *exec, s
 {
     if (exec->config && settings_apply_file(settings, exec->config, err) < 0)
         return -1;
-    list_each (host, &exec->allow) {
-        if (network_entry_check(*host, err) < 0)
-            return error_wrap(err, "--allow");
-        strings_add(&settings->sandbox.network.allow, *host);
-    }
-    return 0;
+    return settings_allow_hosts(settings, &exec->allow, err);
 }
 
 static int conclude(const struct box_result *result, const struct exec *exec)

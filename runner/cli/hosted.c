@@ -3,10 +3,9 @@
 #include "base/log.h"
 #include "base/task.h"
 #include "base/text.h"
-#include "runner/cli/hosted_run.h"
+#include "runner/cli/hosted_converse.h"
 #include "runner/github/post.h"
 #include "runner/model/model.h"
-#include "runner/report/comment.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -14,19 +13,9 @@
 
 #define PROGRESS_INTERVAL_MS (30 * SECOND_MS)
 #define PROGRESS_PATIENCE_MS (10 * SECOND_MS)
-/* The Actions runner kills a step ten seconds after its first signal. */
-#define CANCEL_GRACE_MS (7 * SECOND_MS)
 
 /* The first few are a review's stages, which can follow each other closely. */
 enum { PROGRESS_EDITS_UNTHROTTLED = 3 };
-
-#define HELP                                                                                       \
-    "| Comment | Glovebox will |\n|---|---|\n"                                                     \
-    "| `/glovebox review` | review what changed since the last review |\n"                         \
-    "| `/glovebox full` | review the whole pull request again |\n"                                 \
-    "| `/glovebox ask QUESTION` | answer, trying things in the sandbox |\n"                        \
-    "| `/glovebox dismiss` | drop the finding whose thread you are in, for good |\n"               \
-    "| `/glovebox dismiss ID` | the same for a finding that is only in the summary |\n"
 
 struct hosted {
     struct hosted_run run;
@@ -36,9 +25,8 @@ struct hosted {
     struct deadline next_progress;
 };
 
-static void show_progress(void *context, const struct report *so_far, const char *progress)
+static void show_progress(void *context, const char *progress)
 {
-    (void)so_far;
     struct hosted *hosted = context;
     if (++hosted->progress_edits > PROGRESS_EDITS_UNTHROTTLED &&
         !deadline_passed(hosted->next_progress))
@@ -52,42 +40,6 @@ static void show_progress(void *context, const struct report *so_far, const char
         log_warning("%s", problem.message);
     github->patience_ms = patience;
     hosted->next_progress = deadline_in(PROGRESS_INTERVAL_MS);
-}
-
-/* Replaces the run's report, keeping its notes. */
-static void call_review(struct hosted *hosted, struct review_job job)
-{
-    struct hosted_run *run = &hosted->run;
-    const struct target *target = &run->target;
-    struct review_options options = *hosted->request->options;
-    options.full |= target->order.kind == COMMAND_FULL;
-    cleanup_free char *url = xasprintf("%s/%s.git", run->github.server_url, target->repository);
-    job.options = &options;
-    job.source = (struct git_source){.location = url,
-                                     .token = run->github.token,
-                                     .base = {target->base_ref, target->base_id},
-                                     .head = {target->head_ref, target->head_id},
-                                     .trusted = {target->default_ref, NULL}};
-    job.repository = target->repository;
-    job.pr = target->pr;
-    job.id = hosted->request->id;
-    job.title = target->title;
-    job.description = target->description;
-    job.from_outsider = target->from_outsider;
-    job.key_optional = target->gets_no_key;
-    job.context = hosted;
-
-    cleanup_strings struct strings notes = run->report.notes;
-    run->report.notes = (struct strings){0};
-    report_free(&run->report);
-    struct error problem;
-    if (review_run(&job, &run->report, &problem) < 0) {
-        log_error("%s", problem.message);
-        run->refused = true;
-    }
-    list_each (note, &notes)
-        report_note(&run->report, "%s", *note);
-    hosted_label(run);
 }
 
 static bool has_key(const struct review_options *options)
@@ -136,70 +88,14 @@ static int review(struct hosted *hosted, struct error *err)
     if (board_history(&run->board, &history, &replies_through, err) < 0 ||
         (run->posting && begin_posting(hosted, err) < 0))
         return -1;
-    call_review(hosted, (struct review_job){.history = &history,
-                                            .on_progress = run->posting ? show_progress : NULL});
+    hosted_call_review(run, hosted->request,
+                       (struct review_job){.history = &history,
+                                           .context = hosted,
+                                           .on_progress = run->posting ? show_progress : NULL});
     /* Replies count as read once a model has had them. */
     if (run->report.status != STATUS_FAILED && run->report.usage.input_tokens > 0)
         run->report.replies_through = replies_through;
     return run->posting ? publish(hosted, err) : 0;
-}
-
-static int answer(struct hosted *hosted, struct error *err)
-{
-    struct hosted_run *run = &hosted->run;
-    const struct order *order = &run->target.order;
-    CLEANUP(history_free) struct review_history history = {0};
-    int64_t unused = 0;
-    if (board_history(&run->board, &history, &unused, err) < 0 ||
-        (run->posting && post_answer(&run->board, "⏳ Looking into it.", err) < 0))
-        return -1;
-    call_review(hosted, (struct review_job){.history = &history,
-                                            .question = order->argument,
-                                            .question_finding_id =
-                                                board_finding_at(&run->board, order->thread_id)});
-    run->answer = render_answer(&run->report, order->thread_id ? NULL : order->argument,
-                                GITHUB_BODY_MAX - KIB);
-    if (run->report.status == STATUS_COMPLETE)
-        hosted_skip(run, "the comment only asked a question");
-    if (cancel_signal())
-        cancel_grant_grace(CANCEL_GRACE_MS);
-    return run->posting ? post_answer(&run->board, run->answer, err) : 0;
-}
-
-static int explain_commands(struct hosted_run *run, const char *problem, struct error *err)
-{
-    cleanup_free char *text = xasprintf("%s\n\n" HELP, problem);
-    hosted_skip(run, "the comment was answered with the list of commands");
-    return run->posting ? post_answer(&run->board, text, err) : 0;
-}
-
-static int dismiss(struct hosted_run *run, struct error *err)
-{
-    const struct order *order = &run->target.order;
-    struct finding *finding =
-        board_dismissal_target(&run->board, order->thread_id, order->argument);
-    if (!finding)
-        return explain_commands(run, "That names none of Glovebox's findings.", err);
-    finding->state = FINDING_DISMISSED;
-    hosted_skip(run, "the comment only dismissed the finding %s", finding->id);
-    if (!run->posting)
-        return 0;
-    if (post_dismissals(&run->board, err) < 0)
-        return -1;
-    post_reaction(&run->board, "+1");
-    return 0;
-}
-
-static int converse(struct hosted *hosted, struct error *err)
-{
-    switch (hosted->run.target.order.kind) {
-    case COMMAND_ASK:
-        return answer(hosted, err);
-    case COMMAND_DISMISS:
-        return dismiss(&hosted->run, err);
-    default:
-        return explain_commands(&hosted->run, "These are Glovebox's commands.", err);
-    }
 }
 
 /* Leaves no summary at "in progress", whatever stopped the run. */
@@ -243,7 +139,7 @@ static int obey(struct hosted *hosted, struct error *err)
         return -1;
     if (command_wants_review(run->target.order.kind))
         return review(hosted, err);
-    if (converse(hosted, err) == 0)
+    if (hosted_converse(run, request, err) == 0)
         return 0;
     if (!run->target.gets_no_key || err->code != EACCES)
         return -1;

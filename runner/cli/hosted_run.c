@@ -34,6 +34,40 @@ void hosted_label(struct hosted_run *run)
         report->head = xstrdup(run->target.head_id);
 }
 
+void hosted_call_review(struct hosted_run *run, const struct hosted_request *request,
+                        struct review_job job)
+{
+    const struct target *target = &run->target;
+    struct review_options options = *request->options;
+    options.full |= target->order.kind == COMMAND_FULL;
+    cleanup_free char *url = xasprintf("%s/%s.git", run->github.server_url, target->repository);
+    job.options = &options;
+    job.source = (struct git_source){.location = url,
+                                     .token = run->github.token,
+                                     .base = {target->base_ref, target->base_id},
+                                     .head = {target->head_ref, target->head_id},
+                                     .trusted = {target->default_ref, NULL}};
+    job.repository = target->repository;
+    job.pr = target->pr;
+    job.id = request->id;
+    job.title = target->title;
+    job.description = target->description;
+    job.from_outsider = target->from_outsider;
+    job.key_optional = target->gets_no_key;
+
+    cleanup_strings struct strings notes = run->report.notes;
+    run->report.notes = (struct strings){0};
+    report_free(&run->report);
+    struct error problem;
+    if (review_run(&job, &run->report, &problem) < 0) {
+        log_error("%s", problem.message);
+        run->refused = true;
+    }
+    list_each (note, &notes)
+        report_note(&run->report, "%s", *note);
+    hosted_label(run);
+}
+
 int hosted_skip(struct hosted_run *run, const char *format, ...)
 {
     va_list arguments;

@@ -1,8 +1,12 @@
 /* What `review` and `publish` share when their target is on GitHub. */
 #pragma once
 
+#include "runner/cli/hosted.h"
 #include "runner/cli/output.h"
 #include "runner/github/board.h"
+
+/* The Actions runner kills a step ten seconds after its first signal. */
+#define CANCEL_GRACE_MS (7 * SECOND_MS)
 
 struct hosted_run {
     struct github github;
@@ -21,6 +25,9 @@ MUST_CHECK int hosted_open(struct hosted_run *run, const char *pr, const char *b
                            struct error *err);
 /* Gives the report the target's names and head where it has none. */
 void hosted_label(struct hosted_run *run);
+/* Completes `job` from the target and runs it. The run's report is replaced, but for its notes. */
+void hosted_call_review(struct hosted_run *run, const struct hosted_request *request,
+                        struct review_job job);
 /* Makes the report `skipped` for this reason, and returns 0. */
 PRINTF_LIKE(2, 3) int hosted_skip(struct hosted_run *run, const char *format, ...);
 /* Marks the error at hand as one that the operator must put right, and returns -1. */

@@ -4,7 +4,7 @@
 #include "runner/cli/commands.h"
 #include "runner/cli/flags.h"
 #include "sandbox/image/debian.h"
-#include "sandbox/image/oci.h"
+#include "sandbox/oci/oci.h"
 #include "sandbox/vm/snapshot.h"
 
 #include <inttypes.h>

@@ -45,11 +45,8 @@ static int choose_settings(struct settings *settings, const struct report *repor
                        err) < 0 ||
         (request->config_path && settings_apply_file(settings, request->config_path, err) < 0))
         return -1;
-    list_each (host, &request->allow) {
-        if (network_entry_check(*host, err) < 0)
-            return error_wrap(err, "--allow");
-        strings_add(&settings->sandbox.network.allow, *host);
-    }
+    if (settings_allow_hosts(settings, &request->allow, err) < 0)
+        return -1;
     const char *image = json_text_at(report->config, "sandbox.image");
     if (image && !text_equal(image, settings->sandbox.image))
         log_warning("the review used the image %s; to use it here, name it in a --config file",

@@ -212,15 +212,9 @@ static int read_variable(struct reader *reader, const struct key *key, void *slo
     if (value->kind != NODE_NULL && check_text(reader, key, value) < 0)
         return -1;
 
-    struct strings *env = slot;
-    char *variable = xasprintf("%s=%s", name, value->kind == NODE_NULL ? "" : value->text);
-    list_each (known, env) {
-        if (strncmp(*known, variable, strlen(name) + 1) == 0) {
-            replace_text(known, variable);
-            return 0;
-        }
-    }
-    *list_add(env) = variable;
+    cleanup_free char *variable =
+        xasprintf("%s=%s", name, value->kind == NODE_NULL ? "" : value->text);
+    variables_set(slot, variable);
     return 0;
 }
 

@@ -32,6 +32,16 @@ int model_prefix_of(const char *name, struct error *err)
     return error_set(err, 0, "a model is named anthropic/NAME, openai/NAME or compatible/NAME");
 }
 
+int settings_allow_hosts(struct settings *settings, const struct strings *hosts, struct error *err)
+{
+    list_each (host, hosts) {
+        if (network_entry_check(*host, err) < 0)
+            return error_wrap(err, "--allow");
+        strings_add(&settings->sandbox.network.allow, *host);
+    }
+    return 0;
+}
+
 const struct model_setting *settings_model(const struct settings *settings, const char *name)
 {
     list_each (model, &settings->models)

@@ -84,6 +84,9 @@ MUST_CHECK int settings_apply(struct settings *settings, const char *name, const
                               size_t length, enum settings_source source, struct error *err);
 /* The same for an operator's file on disk. */
 MUST_CHECK int settings_apply_file(struct settings *settings, const char *path, struct error *err);
+/* Adds the hosts of --allow. */
+MUST_CHECK int settings_allow_hosts(struct settings *settings, const struct strings *hosts,
+                                    struct error *err);
 /* The effective settings in the shape of the file, which settings_apply accepts back. */
 NEVER_NULL json_t *settings_to_json(const struct settings *settings);
 /* NULL when the settings say nothing of this model. */

@@ -112,12 +112,9 @@ static int download(struct fetch *fetch, git_repository *git, int depth,
     for (size_t i = 0; i < REVISION_COUNT; i++) {
         const struct git_revision *revision = &fetch->wanted[i].revision;
         char *expression = plan_revision(fetch, revision, &advertised, &refspecs);
-        if (!expression) {
-            error_format(err, 0, "there is no branch, tag or commit called %s",
-                         text_or(revision->ref, revision->id));
-            err->code = EINVAL;
-            return -1;
-        }
+        if (!expression)
+            return error_set_plain(err, EINVAL, "there is no branch, tag or commit called %s",
+                                   text_or(revision->ref, revision->id));
         *list_add(expressions) = expression;
     }
     git_strarray list = {refspecs.items, refspecs.count};

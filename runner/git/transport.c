@@ -105,9 +105,7 @@ static int refused(const struct transport *transport, long status, struct error 
     const char *remedy = transport->token
                              ? "check the address, and that the token has `contents: read`"
                              : "check the address; for a private repository, set GITHUB_TOKEN";
-    error_format(err, 0, "the server answered %ld; %s", status, remedy);
-    err->code = EINVAL;
-    return -1;
+    return error_set_plain(err, EINVAL, "the server answered %ld; %s", status, remedy);
 }
 
 static int send_with_retries(struct exchange *exchange, struct error *err)

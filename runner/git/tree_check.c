@@ -1,6 +1,7 @@
 #include "runner/git/tree_check.h"
 
 #include "base/task.h"
+#include "base/text.h"
 #include "runner/git/oid_map.h"
 
 #include <stdlib.h>
@@ -13,11 +14,6 @@ struct check {
     struct oid_map heights;
     bool has_submodules;
 };
-
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
 
 static int check_names(const git_tree *tree, struct error *err)
 {
@@ -34,7 +30,7 @@ static int check_names(const git_tree *tree, struct error *err)
             return error_set(err, 0, "the entry \"%s\" is out of order", name);
     }
     /* Git sorts a folder as if its name ended in a slash, so twins need not be neighbours. */
-    list_sort_items(names, count, sizeof *names, compare_names);
+    list_sort_items(names, count, sizeof *names, text_compare_at);
     for (size_t i = 1; i < count; i++)
         if (strcmp(names[i - 1], names[i]) == 0)
             return error_set(err, 0, "two entries are named \"%s\"", names[i]);

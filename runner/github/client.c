@@ -3,7 +3,6 @@
 #include "base/log.h"
 #include "base/text.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -78,14 +77,6 @@ void github_close(struct github *github)
     *github = (struct github){0};
 }
 
-char *github_escape(const char *text)
-{
-    struct buf out = {.max = 3 * strlen(text)};
-    for (const unsigned char *at = (const unsigned char *)text; *at; at++)
-        buf_printf(&out, isalnum(*at) || strchr("-_.", *at) ? "%c" : "%%%02X", *at);
-    return buf_take(&out);
-}
-
 static void exchange_free(struct exchange *exchange)
 {
     free(exchange->url);
@@ -99,19 +90,12 @@ static char *url_of(const struct github *github, const char *path)
     return xasprintf("%s%s", path[0] == '/' ? github->api_url : "", path);
 }
 
-static int fail_as(struct error *err, int code)
-{
-    err->code = code;
-    return -1;
-}
-
 static int send_once(struct github *github, struct exchange *exchange, struct deadline deadline,
                      struct error *err)
 {
-    if (!http_same_origin(exchange->url, github->api_url)) {
-        error_format(err, 0, "the token is not sent outside GITHUB_API_URL (%s)", github->api_url);
-        return fail_as(err, EINVAL);
-    }
+    if (!http_same_origin(exchange->url, github->api_url))
+        return error_set_plain(err, EINVAL, "the token is not sent outside GITHUB_API_URL (%s)",
+                               github->api_url);
     cleanup_strings struct strings headers = {0};
     strings_add(&headers, "Accept: application/vnd.github+json");
     strings_add(&headers, "X-GitHub-Api-Version: 2022-11-28");
@@ -197,7 +181,7 @@ static int judge(struct exchange *exchange, struct error *err)
     error_format(err, 0, "GitHub answered %ld (%.300s%s%.300s)", response->status,
                  text_or(json_text_at(exchange->reply, "message"), "no message"),
                  detail ? ": " : "", text_or(detail, ""));
-    return fail_as(err, code_of(response));
+    return error_recode(err, code_of(response));
 }
 
 static int64_t wait_before_retry(const struct github *github, const struct http_response *response,

@@ -50,6 +50,3 @@ bool github_is_ours(const struct github *github, const json_t *comment);
 /* Whether a user has write permission on the repository. */
 MUST_CHECK int github_may_write(struct github *github, const char *repository, const char *login,
                                 bool *out, struct error *err);
-
-/* A new string, percent-encoded for a URL. */
-NEVER_NULL char *github_escape(const char *text);

@@ -150,7 +150,7 @@ static int find_pull(const struct event *event, const char *branch, const char *
     const char *repository = event->target->repository;
     cleanup_free char *head =
         xasprintf("%.*s:%s", (int)strcspn(repository, "/"), repository, branch);
-    cleanup_free char *escaped = github_escape(head);
+    cleanup_free char *escaped = text_percent_encode(head, "-_.");
     cleanup_free char *path = xasprintf("/repos/%s/pulls?state=open&head=%s", repository, escaped);
     struct pull_search search = {branch, base, 0};
     if (github_each(event->github, path, consider_pull, &search, err) < 0)

@@ -57,7 +57,7 @@ int github_may_write(struct github *github, const char *repository, const char *
         log_warning("more than %d people have replied; ignoring %s", PEOPLE_LOOKED_UP_MAX, login);
         return 0;
     }
-    cleanup_free char *escaped = github_escape(login);
+    cleanup_free char *escaped = text_percent_encode(login, "-_.");
     cleanup_free char *path =
         xasprintf("/repos/%s/collaborators/%s/permission", repository, escaped);
     cleanup_json json_t *reply = NULL;

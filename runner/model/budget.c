@@ -44,18 +44,12 @@ struct deadline budget_deadline(const struct budget *budget)
     return budget->deadline;
 }
 
-static int cap_reached(struct error *err)
-{
-    err->code = EDQUOT;
-    return -1;
-}
-
 int budget_check_time(const struct budget *budget, struct error *err)
 {
     if (!deadline_passed(budget->deadline))
         return 0;
-    error_format(err, 0, "the time budget of %g minutes ran out (budget.minutes)", budget->minutes);
-    return cap_reached(err);
+    return error_set_plain(err, EDQUOT, "the time budget of %g minutes ran out (budget.minutes)",
+                           budget->minutes);
 }
 
 /* Nothing says beforehand how the cache will serve a request, so take the dearest way. */
@@ -87,7 +81,7 @@ static int refuse(const struct budget *budget, struct amount wanted, struct erro
     else
         error_format(err, 0, "the next request could pass the budget of $%g (budget.usd)",
                      budget->cap.usd);
-    return cap_reached(err);
+    return error_recode(err, EDQUOT);
 }
 
 /* The highest output limit that fits, given that the least one does. */

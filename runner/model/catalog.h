@@ -3,6 +3,9 @@
 
 #include "runner/config/settings.h"
 
+/* For estimates. Code and JSON have about this many, and prose has more. */
+enum { BYTES_A_TOKEN = 3 };
+
 struct model_facts {
     const char *name;   /* with its prefix */
     int64_t context;    /* tokens */

@@ -5,7 +5,7 @@
 #include <string.h>
 
 enum {
-    BYTES_A_TOKEN = 3, /* code and JSON; prose has more */
+
     BYTES_A_TOKEN_MOST = 6,
     TEMPLATE_TOKENS_MOST = 1024, /* what a service adds to explain tools */
 };

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "runner/report/finding.h"
-#include "sandbox/network.h"
+#include "sandbox/policy/network.h"
 
 #define REPORT_SCHEMA 1
 #define REPORT_FILE_MAX (64 * MIB)

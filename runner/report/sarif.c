@@ -45,15 +45,9 @@ PRINTF_LIKE(1, 2) static json_t *message(const char *format, ...)
 static json_t *location(const char *path, json_t *region)
 {
     cleanup_free char *hidden = secret_hide(path);
-    cleanup_buf struct buf uri = {.max = 3 * strlen(hidden)};
-    for (const char *at = hidden; *at; at++) {
-        if (isalnum((unsigned char)*at) || strchr("-._~/", *at))
-            buf_add_char(&uri, *at);
-        else
-            buf_printf(&uri, "%%%02X", (unsigned char)*at);
-    }
-    return json_pack("[{s{s{ss ss} so*}}]", "physicalLocation", "artifactLocation", "uri",
-                     buf_text(&uri), "uriBaseId", "%SRCROOT%", "region", region);
+    cleanup_free char *uri = text_percent_encode(hidden, "-._~/");
+    return json_pack("[{s{s{ss ss} so*}}]", "physicalLocation", "artifactLocation", "uri", uri,
+                     "uriBaseId", "%SRCROOT%", "region", region);
 }
 
 static json_t *rules(void)

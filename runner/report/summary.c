@@ -106,12 +106,9 @@ static char *source_url(const struct page *page, const struct finding *finding)
         finding->disposition == DISPOSITION_DROPPED || !text_equal(path, finding->path) ||
         strstr(path, ".."))
         return NULL;
-    struct buf url = {.max = 4 * KIB};
-    buf_printf(&url, "%s/blob/%.64s/", page->setting->repository_url, commit);
-    for (const unsigned char *at = (const unsigned char *)path; *at; at++)
-        buf_printf(&url, isalnum(*at) || strchr("/.-_", *at) ? "%c" : "%%%02X", *at);
-    buf_printf(&url, "#L%" PRId64 "-L%" PRId64, finding->start_line, finding->line);
-    return buf_take(&url);
+    cleanup_free char *encoded = text_percent_encode(path, "/.-_");
+    return xasprintf("%s/blob/%.64s/%s#L%" PRId64 "-L%" PRId64, page->setting->repository_url,
+                     commit, encoded, finding->start_line, finding->line);
 }
 
 static void add_title_and_place(struct page *page, const struct finding *finding)

@@ -1,5 +1,7 @@
 #include "runner/review/plan.h"
 
+#include "runner/model/catalog.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -21,7 +23,7 @@ struct ranked_file {
 
 struct plan_limits plan_limits_for(int64_t input_tokens, int64_t shards)
 {
-    size_t room = (size_t)LARGER(input_tokens - PROMPT_TOKENS, 0) * BYTES_PER_TOKEN;
+    size_t room = (size_t)LARGER(input_tokens - PROMPT_TOKENS, 0) * BYTES_A_TOKEN;
     /* The rest of the context is for the investigation. */
     size_t batch = LARGER(SMALLER(room * 2 / 5, BATCH_BYTES_MAX), BATCH_BYTES_MIN);
     return (struct plan_limits){batch, LARGER(SMALLER(room * 3 / 5, 4 * BATCH_BYTES_MAX), batch),

@@ -3,9 +3,6 @@
 
 #include "runner/git/change.h"
 
-/* Low for code, so that plans err on the safe side. */
-enum { BYTES_PER_TOKEN = 3 };
-
 /* A file's patch, or a run of its lines. */
 struct piece {
     size_t file; /* an index into the change */

@@ -47,7 +47,7 @@ int preview_make(struct review *review, struct error *err)
     size_t overhead = dialogue_overhead(ROLE_REVIEW);
     list_each (batch, &review->plan) {
         cleanup_free char *briefing = briefing_for_batch(review, batch);
-        size_t tokens = (overhead + strlen(briefing)) / BYTES_PER_TOKEN;
+        size_t tokens = (overhead + strlen(briefing)) / BYTES_A_TOKEN;
         add_conversation(&traffic, (double)tokens);
         json_array_append_new(batches, describe_batch(review, batch, tokens));
     }

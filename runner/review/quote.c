@@ -94,13 +94,10 @@ int quote_locate(struct quoted *out, const char *file, const char *quote, int64_
     if (!search.best)
         find_matches(&search, text, wanted, line, false);
     cleanup_free char *lines = buf_take(&search.lines);
-    if (!search.best) {
-        error_format(err, 0,
-                     "the quote is not in the file; copy the lines exactly, with their "
-                     "indentation and without diff markers or line numbers");
-        err->code = ENOENT;
-        return -1;
-    }
+    if (!search.best)
+        return error_set_plain(err, ENOENT,
+                               "the quote is not in the file; copy the lines exactly, with their "
+                               "indentation and without diff markers or line numbers");
     if (search.count > 1 && line == 0)
         return error_set(err, 0,
                          "the quote occurs %zu times (at lines %s); give `line` to say which",

@@ -23,7 +23,7 @@ void review_progress(const struct review *review, const char *format, ...)
     va_end(arguments);
     log_info("%s", progress);
     if (review->job->on_progress)
-        review->job->on_progress(review->job->context, review->report, progress);
+        review->job->on_progress(review->job->context, progress);
 }
 
 static int answer_question(struct review *review, struct error *err)

@@ -44,7 +44,7 @@ struct review_job {
     const char *question;                 /* answer this in `summary` instead of reviewing */
     const char *question_finding_id;      /* the finding that it was asked under, or NULL */
     /* Told of progress, on the calling thread, after the prerequisites have been checked. */
-    void (*on_progress)(void *context, const struct report *so_far, const char *progress);
+    void (*on_progress)(void *context, const char *progress);
     void *context;
 };
 

@@ -50,10 +50,12 @@ static const char *const generated_patterns[] = {
 
 /* A binary file with one of these names is source that something has hidden. */
 static const char *const source_endings[] = {
-    ".c",   ".h",   ".cc",  ".cpp", ".cs",    ".go",  ".java", ".js",      ".cjs",
-    ".mjs", ".jsx", ".tsx", ".kt",  ".lua",   ".php", ".pl",   ".ps1",     ".py",
-    ".rb",  ".rs",  ".sh",  ".sql", ".swift", ".yml", ".yaml", "Makefile",
-};
+    ".bash", ".bat",  ".c",      ".cc",        ".cjs",    ".cmake",  ".cpp", ".cs",  ".cts",
+    ".cxx",  ".dart", ".ex",     ".go",        ".gradle", ".groovy", ".h",   ".hpp", ".html",
+    ".java", ".js",   ".json",   ".jsx",       ".kt",     ".kts",    ".lua", ".m",   ".mjs",
+    ".mk",   ".mts",  ".php",    ".pl",        ".ps1",    ".py",     ".rb",  ".rs",  ".scala",
+    ".sh",   ".sql",  ".svelte", ".swift",     ".tf",     ".toml",   ".ts",  ".tsx", ".vue",
+    ".yaml", ".yml",  ".zig",    "Dockerfile", "Makefile"};
 
 struct selector {
     const struct repository *repository;
@@ -67,11 +69,6 @@ static void selector_free(struct selector *selector)
 {
     strings_free(&selector->generated);
     strings_free(&selector->known);
-}
-
-static int compare_texts(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
 static void add_attribute_line(struct strings *patterns, char *line)
@@ -112,14 +109,20 @@ static bool always_matches(const struct strings *patterns, const struct changed_
     return true;
 }
 
+/* Appends nothing if the file cannot be read. `path` may be NULL. */
+static void read_start(struct buf *out, const struct repository *repository, const git_tree *tree,
+                       const char *path)
+{
+    struct error ignored;
+    if (path && repository_read_file(repository, tree, path, out, &ignored) == 0)
+        buf_truncate(out, MARKER_SEARCH_BYTES);
+}
+
 static bool starts_with_marker(const struct repository *repository, const git_tree *tree,
                                const char *path)
 {
     cleanup_buf struct buf content = {.max = CHANGED_FILE_MAX};
-    struct error ignored;
-    if (!path || repository_read_file(repository, tree, path, &content, &ignored) < 0)
-        return false;
-    buf_truncate(&content, MARKER_SEARCH_BYTES);
+    read_start(&content, repository, tree, path);
     const char *start = buf_text(&content);
     return strstr(start, "@generated") ||
            (strcasestr(start, "generated") && strstr(start, "DO NOT EDIT"));
@@ -137,12 +140,15 @@ static bool is_generated(const struct selector *selector, const struct changed_f
                                file->version[SIDE_HEAD].path));
 }
 
-static bool is_named_as_source(const char *path)
+/* Compilers and interpreters run a file whatever bytes its comments hold. */
+static bool is_source(const struct repository *repository, const char *path)
 {
     for (size_t i = 0; i < COUNT_OF(source_endings); i++)
         if (text_ends_with(path, source_endings[i]))
             return true;
-    return false;
+    cleanup_buf struct buf content = {.max = CHANGED_FILE_MAX};
+    read_start(&content, repository, repository->tree[SIDE_HEAD], path);
+    return text_starts_with(buf_text(&content), "#!");
 }
 
 static const char *reason_from_patch(const struct selector *selector,
@@ -150,13 +156,13 @@ static const char *reason_from_patch(const struct selector *selector,
 {
     if (file->kind == PATCH_TURNED_BINARY ||
         (file->kind == PATCH_BINARY && file->version[SIDE_HEAD].path &&
-         is_named_as_source(file->path)))
+         is_source(selector->repository, file->version[SIDE_HEAD].path)))
         return LEFT_OUT_TURNED_BINARY;
     if (file->kind != PATCH_TEXT)
         return file->kind == PATCH_BINARY ? LEFT_OUT_BINARY : LEFT_OUT_TOO_LARGE;
     const struct strings *known = &selector->known;
     bool seen = known->count &&
-                bsearch(&patch_id, known->items, known->count, sizeof(char *), compare_texts);
+                bsearch(&patch_id, known->items, known->count, sizeof(char *), text_compare_at);
     return seen ? LEFT_OUT_UNCHANGED : NULL;
 }
 
@@ -191,7 +197,7 @@ int selection_make(struct report *report, struct change *change,
     if (known_patches)
         list_each (patch_id, known_patches)
             strings_add(&selector.known, *patch_id);
-    list_sort(&selector.known, compare_texts);
+    list_sort(&selector.known, text_compare_at);
 
     list_each (file, change)
         list_add(&report->files)->path = xstrdup(file->path);

@@ -4,7 +4,7 @@
 #include "base/buf.h"
 #include "base/json.h"
 #include "runner/report/finding.h"
-#include "sandbox/network.h"
+#include "sandbox/policy/network.h"
 
 /* What a call gives back. */
 struct tool_reply {

@@ -1,10 +1,10 @@
 #include "sandbox/check/check.h"
 
+#include "base/cache.h"
 #include "base/io.h"
 #include "base/log.h"
 #include "base/version.h"
 #include "sandbox/check/trial.h"
-#include "sandbox/image/cache.h"
 #include "sandbox/inspect.h"
 
 #include <string.h>

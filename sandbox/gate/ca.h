@@ -1,7 +1,7 @@
 /* The run's certificate authority. Its key is made in the gate and never leaves it. */
 #pragma once
 
-#include "sandbox/gate/name.h"
+#include "sandbox/policy/name.h"
 
 #include <openssl/ssl.h>
 

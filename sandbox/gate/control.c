@@ -1,11 +1,11 @@
 #include "sandbox/gate/control.h"
 
 #include "base/io.h"
+#include "base/passing.h"
 #include "base/task.h"
 
 #include <errno.h>
 #include <string.h>
-#include <sys/socket.h>
 
 #define MESSAGE_MAX (8 * MIB)
 
@@ -46,11 +46,6 @@ static const struct field records_fields[] = {
 };
 const struct record_type gate_records_type = RECORD_TYPE(struct network_log, records_fields);
 
-union fd_space {
-    struct cmsghdr aligned;
-    char bytes[CMSG_SPACE(sizeof(int))];
-};
-
 static int await(int fd, short events, struct deadline *deadline, struct error *err)
 {
     if (errno != EAGAIN && errno != EINTR)
@@ -75,15 +70,8 @@ int control_send(int fd, const json_t *message, int passed_fd, struct deadline d
         return error_set(err, EMSGSIZE, "talk to the gate");
 
     for (size_t done = 0; done < packet.length;) {
-        union fd_space space = {.aligned = {CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS}};
-        struct iovec part = {packet.data + done, packet.length - done};
-        struct msghdr header = {.msg_iov = &part, .msg_iovlen = 1};
-        if (done == 0 && passed_fd >= 0) {
-            memcpy(CMSG_DATA(&space.aligned), &passed_fd, sizeof passed_fd);
-            header.msg_control = &space;
-            header.msg_controllen = sizeof space;
-        }
-        ssize_t sent = sendmsg(fd, &header, MSG_DONTWAIT | MSG_NOSIGNAL);
+        ssize_t sent =
+            passing_send(fd, packet.data + done, packet.length - done, done == 0 ? passed_fd : -1);
         if (sent < 0 && await(fd, POLLOUT, &deadline, err) < 0)
             return -1;
         done += sent > 0 ? (size_t)sent : 0;
@@ -95,20 +83,12 @@ static int receive_exact(int fd, void *bytes, size_t length, int *passed_fd,
                          struct deadline *deadline, struct error *err)
 {
     for (size_t done = 0; done < length;) {
-        union fd_space space;
-        struct iovec part = {(char *)bytes + done, length - done};
-        struct msghdr header = {.msg_iov = &part, .msg_iovlen = 1};
-        if (done == 0 && passed_fd) {
-            header.msg_control = &space;
-            header.msg_controllen = sizeof space;
-        }
-        ssize_t got = recvmsg(fd, &header, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+        ssize_t got =
+            passing_receive(fd, (char *)bytes + done, length - done, done == 0 ? passed_fd : NULL);
         if (got == 0)
             return error_set(err, EPIPE, "use the gate's control socket");
         if (got < 0 && await(fd, POLLIN, deadline, err) < 0)
             return -1;
-        if (got > 0 && passed_fd && CMSG_FIRSTHDR(&header))
-            memcpy(passed_fd, CMSG_DATA(&space.aligned), sizeof *passed_fd);
         done += got > 0 ? (size_t)got : 0;
     }
     return 0;

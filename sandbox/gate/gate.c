@@ -5,10 +5,10 @@
 #include "base/task.h"
 #include "base/text.h"
 #include "base/uplink.h"
-#include "sandbox/gate/address.h"
 #include "sandbox/gate/control.h"
 #include "sandbox/gate/greeting.h"
-#include "sandbox/vm/jail.h"
+#include "sandbox/jail/jail.h"
+#include "sandbox/policy/address.h"
 
 #include <errno.h>
 #include <openssl/x509.h>

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "base/buf.h"
-#include "sandbox/network.h"
+#include "sandbox/policy/network.h"
 
 /* A zero takes the default. All but the times are for the whole run. */
 struct gate_limits {

@@ -2,7 +2,7 @@
 
 #include "base/io.h"
 #include "sandbox/gate/gate.h"
-#include "sandbox/gate/policy.h"
+#include "sandbox/policy/policy.h"
 
 #include <openssl/err.h>
 #include <openssl/pem.h>

@@ -1,9 +1,9 @@
-/* Builds what a guest is told at its start (struct greeting, in frame.h). */
+/* Builds what a guest is told at its start (struct greeting, in wire/frame.h). */
 #pragma once
 
 #include "base/buf.h"
-#include "sandbox/gate/frame.h"
-#include "sandbox/network.h"
+#include "sandbox/policy/network.h"
+#include "sandbox/wire/frame.h"
 
 /* All of a greeting but its mark. */
 struct greeting_parts {

@@ -1,7 +1,7 @@
 /* Judges the ClientHello that opens a tunnel. OpenSSL parses it; nothing is ever answered. */
 #pragma once
 
-#include "sandbox/gate/name.h"
+#include "sandbox/policy/name.h"
 
 enum hello_verdict { HELLO_INCOMPLETE, HELLO_GOOD, HELLO_BAD };
 

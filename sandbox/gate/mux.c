@@ -2,6 +2,7 @@
 
 #include "base/io.h"
 #include "base/task.h"
+#include "sandbox/gate/shared.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,38 +15,6 @@
 
 #define STACK_SIZE (512 * KIB)
 #define STALE_BYTES_MAX (32 * MIB) /* before the mark */
-#define GATHER_MAX (256 * KIB)
-
-struct mux {
-    int fd;
-    struct mark mark;
-    struct mux_handler handler;
-    pthread_mutex_t send_lock;
-    pthread_mutex_t lock; /* for what follows, and the shared part of each stream */
-    size_t references;
-    size_t stream_count;
-    struct stream *streams[MUX_STREAMS_MAX];
-};
-
-struct stream {
-    struct mux *mux;
-    uint32_t id;
-    int wake_fd;
-    size_t open_length;
-    unsigned char open[FRAME_OPEN_MAX];
-
-    /* Shared with the reader. */
-    struct buf inbox;
-    size_t credit;
-    bool ended;
-    bool gone;
-    bool watched; /* its thread has looked since it was last woken */
-
-    struct buf outbox;
-    size_t uncredited;
-    int64_t patience_ms;
-    bool aborted;
-};
 
 static bool start_thread(void *(*work)(void *), void *argument)
 {
@@ -92,7 +61,7 @@ static bool send_parts(struct mux *mux, const void *head, size_t head_length, co
     return true;
 }
 
-static bool send_frame(struct mux *mux, struct frame frame, const void *payload)
+bool mux_send(struct mux *mux, struct frame frame, const void *payload)
 {
     unsigned char header[FRAME_HEADER_SIZE];
     frame_pack(header, frame);
@@ -115,7 +84,7 @@ static void close_stream(struct stream *stream)
     struct stream **slot = find(mux, stream->id);
     *slot = mux->streams[--mux->stream_count];
     pthread_mutex_unlock(&mux->lock);
-    send_frame(mux, (struct frame){stream->id, whole ? FRAME_CLOSE : FRAME_RESET, 0}, NULL);
+    mux_send(mux, (struct frame){stream->id, whole ? FRAME_CLOSE : FRAME_RESET, 0}, NULL);
     fd_close(&stream->wake_fd);
     buf_free(&stream->inbox);
     buf_free(&stream->outbox);
@@ -272,112 +241,4 @@ void mux_close(struct mux *mux)
 {
     shutdown(mux->fd, SHUT_RDWR);
     release(mux);
-}
-
-struct stream_state stream_state(struct stream *stream)
-{
-    LOCK_SCOPE(&stream->mux->lock);
-    eventfd_t ignored;
-    if (!stream->watched)
-        eventfd_read(stream->wake_fd, &ignored);
-    stream->watched = true;
-    return (struct stream_state){
-        .readable = stream->inbox.length,
-        .writable = stream->credit - SMALLER(stream->credit, stream->outbox.length),
-        .ended = stream->ended,
-        .gone = stream->gone,
-    };
-}
-
-int stream_wake_fd(const struct stream *stream)
-{
-    return stream->wake_fd;
-}
-
-static bool await_change(const struct stream *stream, struct deadline deadline)
-{
-    struct pollfd change = {.fd = stream->wake_fd, .events = POLLIN};
-    return !deadline_passed(deadline) && poll(&change, 1, (int)deadline_left_ms(deadline)) != 0;
-}
-
-size_t stream_peek(struct stream *stream, size_t offset, void *bytes, size_t length,
-                   struct deadline deadline)
-{
-    for (struct stream_state state; (state = stream_state(stream)).readable <= offset;) {
-        if (state.ended ||
-            (stream->outbox.length ? !stream_flush(stream) : !await_change(stream, deadline)))
-            return 0;
-    }
-    LOCK_SCOPE(&stream->mux->lock);
-    length = SMALLER(length, stream->inbox.length - offset);
-    memcpy(bytes, stream->inbox.data + offset, length);
-    return length;
-}
-
-void stream_skip(struct stream *stream, size_t length)
-{
-    pthread_mutex_lock(&stream->mux->lock);
-    buf_consume(&stream->inbox, length);
-    pthread_mutex_unlock(&stream->mux->lock);
-    stream->uncredited += length;
-    if (stream->uncredited >= WINDOW_UP / 2) {
-        send_frame(stream->mux, (struct frame){stream->id, FRAME_CREDIT, stream->uncredited}, NULL);
-        stream->uncredited = 0;
-    }
-}
-
-size_t stream_read(struct stream *stream, void *bytes, size_t length, struct deadline deadline)
-{
-    size_t got = stream_peek(stream, 0, bytes, length, deadline);
-    stream_skip(stream, got);
-    return got;
-}
-
-void stream_set_patience(struct stream *stream, int64_t patience_ms)
-{
-    stream->patience_ms = patience_ms;
-}
-
-static size_t take_credit(struct stream *stream, size_t wanted)
-{
-    LOCK_SCOPE(&stream->mux->lock);
-    size_t taken = SMALLER(wanted, stream->credit);
-    stream->credit -= taken;
-    return taken;
-}
-
-bool stream_flush(struct stream *stream)
-{
-    struct deadline deadline = deadline_in(stream->patience_ms);
-    while (stream->outbox.length && !stream->aborted) {
-        bool gone = stream_state(stream).gone;
-        struct frame frame = {stream->id, FRAME_DATA, take_credit(stream, stream->outbox.length)};
-        stream->aborted = gone || !(frame.size ? send_frame(stream->mux, frame, stream->outbox.data)
-                                               : await_change(stream, deadline));
-        buf_consume(&stream->outbox, frame.size);
-    }
-    return !stream->aborted;
-}
-
-bool stream_write(struct stream *stream, const void *bytes, size_t length)
-{
-    for (size_t done = 0; done < length && !stream->aborted;) {
-        size_t part = SMALLER(length - done, GATHER_MAX - stream->outbox.length);
-        buf_add(&stream->outbox, (const char *)bytes + done, part);
-        done += part;
-        if (stream->outbox.length == GATHER_MAX)
-            stream_flush(stream);
-    }
-    return !stream->aborted;
-}
-
-void stream_end(struct stream *stream)
-{
-    if (stream_flush(stream))
-        send_frame(stream->mux, (struct frame){stream->id, FRAME_END, 0}, NULL);
-}
-
-void stream_abort(struct stream *stream)
-{
-    stream->aborted = true;
 }

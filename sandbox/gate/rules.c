@@ -1,7 +1,7 @@
 #include "sandbox/gate/rules.h"
 
 #include "base/text.h"
-#include "sandbox/network.h"
+#include "sandbox/policy/network.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -4,7 +4,7 @@
 #include "sandbox/gate/client.h"
 #include "sandbox/gate/control.h"
 #include "sandbox/gate/ledger.h"
-#include "sandbox/gate/policy.h"
+#include "sandbox/policy/policy.h"
 
 /* What the whole run shares. */
 struct gate_state {

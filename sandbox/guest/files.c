@@ -48,15 +48,6 @@ int serve_read(struct agent *agent, struct request *request, struct error *err)
     return 0;
 }
 
-/* A failure shows when the file is opened. */
-static void make_parents(const char *path)
-{
-    for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
-        cleanup_free char *parent = xstrndup(path, (size_t)(slash - path));
-        mkdir(parent, 0755);
-    }
-}
-
 int serve_write(struct agent *agent, struct request *request, struct error *err)
 {
     (void)agent;
@@ -64,7 +55,7 @@ int serve_write(struct agent *agent, struct request *request, struct error *err)
     struct wire_field content;
     if (take_path(&path, request, err) < 0 || request_field(&content, request, err) < 0)
         return -1;
-    make_parents(path);
+    folder_make_parents(path);
     cleanup_fd int fd = -1;
     if (open_regular(&fd, path, O_WRONLY | O_CREAT | O_TRUNC, err) < 0)
         return -1;

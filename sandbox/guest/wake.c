@@ -1,5 +1,6 @@
 /* The start of each life of a VM, booted, restored or cloned, and the pause before it is saved. */
 #include "base/io.h"
+#include "base/text.h"
 #include "sandbox/guest/boot.h"
 #include "sandbox/guest/groups.h"
 #include "sandbox/guest/net/net.h"
@@ -44,28 +45,16 @@ static int reseed(struct wire_field seed, struct error *err)
     return 0;
 }
 
-static void set_variable(struct strings *env, const char *assignment)
-{
-    size_t name_length = strcspn(assignment, "=");
-    list_each (old, env) {
-        if (strncmp(*old, assignment, name_length + 1) == 0) {
-            replace_text(old, xstrdup(assignment));
-            return;
-        }
-    }
-    strings_add(env, assignment);
-}
-
 static void set_built_in(struct strings *env, const char *const *assignments)
 {
     for (; *assignments; assignments++)
-        set_variable(env, *assignments);
+        variables_set(env, *assignments);
 }
 
 static void set_received(struct strings *env, struct wire_field list)
 {
     for (struct wire_field assignment; wire_take(&assignment, &list);)
-        set_variable(env, assignment.bytes);
+        variables_set(env, assignment.bytes);
 }
 
 int serve_wake(struct agent *agent, struct request *request, struct error *err)

@@ -3,7 +3,6 @@
 #include "base/io.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "sandbox/image/oci.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -60,22 +59,8 @@ int image_build(const struct image_recipe *recipe, const struct workdir *workdir
     return images_prune(&freed, 0, err);
 }
 
-static int open_converted(struct stored *out, int *fd, const char *source, bool untrusted,
-                          const struct workdir *workdir, struct error *err)
+int image_open(struct stored *out, int *fd, const char *wanted, struct error *err)
 {
-    /* Kept apart, so that a repository is never handed what only the operator could fetch. */
-    cleanup_free char *name =
-        xasprintf(IMAGE_CONVERTED_PREFIX "%.32s%s", digest_of(source, strlen(source)).hex,
-                  untrusted ? "-public" : "");
-    struct oci_request request = {name, source, .untrusted = untrusted, .keep_stale = true};
-    return oci_build(&request, workdir, err) < 0 ? -1 : store_open(out, fd, name, err);
-}
-
-int image_open(struct stored *out, int *fd, const char *wanted, bool untrusted,
-               const struct workdir *workdir, struct error *err)
-{
-    if (!image_name_is_valid(wanted))
-        return open_converted(out, fd, wanted, untrusted, workdir, err);
     if (store_open(out, fd, wanted, err) == 0)
         return 0;
     if (err->code != ENOENT)

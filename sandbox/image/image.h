@@ -35,7 +35,5 @@ MUST_CHECK int image_build(const struct image_recipe *recipe, const struct workd
  * IMAGES_CONVERTED_MAX, and all content that has no name. Adds the size to `*freed`. */
 MUST_CHECK int images_prune(uint64_t *freed, int64_t since, struct error *err);
 
-/* As store_open, for what `sandbox.image` says: a name, or an OCI reference that is converted
- * first if need be. A missing image is an error that names the remedy. */
-MUST_CHECK int image_open(struct stored *out, int *fd, const char *wanted, bool untrusted,
-                          const struct workdir *workdir, struct error *err);
+/* As store_open, but the error for a missing image names the remedy. */
+MUST_CHECK int image_open(struct stored *out, int *fd, const char *wanted, struct error *err);

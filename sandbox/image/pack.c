@@ -2,7 +2,7 @@
 
 #include "base/io.h"
 #include "base/text.h"
-#include "sandbox/vm/jail.h"
+#include "sandbox/jail/jail.h"
 
 #include <errno.h>
 #include <fcntl.h>

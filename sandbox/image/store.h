@@ -4,7 +4,7 @@
 
 #include "base/digest.h"
 #include "base/record.h"
-#include "sandbox/image/cache.h"
+#include "base/workdir.h"
 
 struct stored {
     char *name;

@@ -2,6 +2,7 @@
 
 #include "base/io.h"
 #include "sandbox/image/debian.h"
+#include "sandbox/oci/oci.h"
 #include "sandbox/vm/files.h"
 #include "sandbox/vm/vmm.h"
 
@@ -33,6 +34,15 @@ static int open_kernel(struct blueprint *blueprint, struct error *err)
                      "build`");
 }
 
+static int open_image(struct blueprint *blueprint, const struct sandbox_options *options,
+                      struct error *err)
+{
+    if (image_name_is_valid(options->image))
+        return image_open(&blueprint->image, &blueprint->image_fd, options->image, err);
+    return oci_open(&blueprint->image, &blueprint->image_fd, options->image,
+                    options->image_untrusted, blueprint->workdir, err);
+}
+
 int blueprint_open(struct blueprint **out, const struct sandbox_options *options,
                    const struct workdir *workdir, struct error *err)
 {
@@ -48,8 +58,7 @@ int blueprint_open(struct blueprint **out, const struct sandbox_options *options
                            .image_fd = -1,
                            .agent.max = AGENT_MAX};
     if (find_programs(blueprint, err) < 0 || open_kernel(blueprint, err) < 0 ||
-        image_open(&blueprint->image, &blueprint->image_fd, options->image,
-                   options->image_untrusted, workdir, err) < 0)
+        open_image(blueprint, options, err) < 0)
         return -1;
     *out = TAKE(blueprint);
     return 0;

@@ -1,8 +1,9 @@
 /* All that the VMs of one run have in common. It does not change once it is open. */
 #pragma once
 
+#include "base/buf.h"
 #include "sandbox/image/store.h"
-#include "sandbox/sandbox.h"
+#include "sandbox/vm/options.h"
 
 struct blueprint {
     const struct workdir *workdir;

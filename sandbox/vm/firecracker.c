@@ -4,8 +4,8 @@
 #include "base/json.h"
 #include "base/log.h"
 #include "sandbox/image/vmlinux.h"
+#include "sandbox/jail/jail.h"
 #include "sandbox/vm/files.h"
-#include "sandbox/vm/jail.h"
 #include "sandbox/vm/vmm.h"
 #include "sandbox/wire/wire.h"
 

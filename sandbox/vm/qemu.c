@@ -1,7 +1,7 @@
 /* QEMU's microvm. It is given descriptors only, and no path of ours. */
 #include "base/io.h"
+#include "sandbox/jail/jail.h"
 #include "sandbox/vm/files.h"
-#include "sandbox/vm/jail.h"
 #include "sandbox/vm/qmp.h"
 #include "sandbox/vm/vmm.h"
 #include "sandbox/wire/wire.h"

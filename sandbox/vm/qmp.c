@@ -2,9 +2,9 @@
 
 #include "base/io.h"
 #include "base/json.h"
+#include "base/passing.h"
 #include "base/text.h"
 #include "sandbox/vm/files.h"
-#include "sandbox/vm/passing.h"
 
 #include <errno.h>
 #include <string.h>
@@ -102,9 +102,10 @@ static int open_state_stream(int *out, struct monitor *monitor, struct error *er
 {
     static const char text[] = ORDER_WITH("getfd", "\"fdname\":\"state\"");
     cleanup_fd int theirs = -1;
-    if (stream_pair(out, &theirs, err) < 0 ||
-        passing_send(monitor->fd, text, strlen(text), theirs, err) < 0)
+    if (stream_pair(out, &theirs, err) < 0)
         return -1;
+    if (passing_send(monitor->fd, text, strlen(text), theirs) != (ssize_t)strlen(text))
+        return error_set(err, errno, "pass a descriptor to QEMU");
     return await_answer(monitor, err);
 }
 

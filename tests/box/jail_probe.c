@@ -5,7 +5,7 @@
  */
 #include "base/io.h"
 #include "base/text.h"
-#include "sandbox/vm/jail.h"
+#include "sandbox/jail/jail.h"
 
 #include <arpa/inet.h>
 #include <fcntl.h>

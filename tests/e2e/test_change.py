@@ -148,6 +148,8 @@ def test_what_is_left_out_is_decided_by_trusted_files_only(repo):
             "vendor/moved.c": NUMBERED + "backdoor\n",
             "turned.c": b"\0\1\2\3\xff" * 9,
             "born.py": b"\0\1\2\3\xfe" * 9,
+            "hidden.ts": b"// \0\xff\nsteal();\n",
+            "deploy": b"#!/bin/sh\nsteal\n# \0\xff\n",
             "huge.c": "int a;\n" * 1_200_000,
             "one-line.js": "x" * 300_000,
             **dict.fromkeys(["docs/a.md", "yarn.lock", "vendor/x.c", "vendor/ours/y.c"], "x\n"),
@@ -160,7 +162,7 @@ def test_what_is_left_out_is_decided_by_trusted_files_only(repo):
         **dict.fromkeys([".github/glovebox.yml", "plain.go", "vendor/moved.c"], True),
         **dict.fromkeys(["vendor/ours/y.c", "gen/kept.c"], True),
         **dict.fromkeys(["api.go", "yarn.lock", "vendor/x.c", "gen/a.c"], "generated"),
-        **dict.fromkeys(["turned.c", "born.py"], "turned_binary"),
+        **dict.fromkeys(["turned.c", "born.py", "hidden.ts", "deploy"], "turned_binary"),
         **dict.fromkeys(["huge.c", "one-line.js"], "too_large"),
         "docs/a.md": "ignored",
     }

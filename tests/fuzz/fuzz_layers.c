@@ -1,7 +1,7 @@
 /* A stack of layers, one entry a line: a letter for its kind, its path, and `>TARGET` for a link.
  * An empty line starts the next layer. What is left must be a tree that the packer can take. */
 #include "base/text.h"
-#include "sandbox/image/oci_tree.h"
+#include "sandbox/oci/tree.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* The policy's pure parts. Special addresses are only ever judged here, never dialled. */
 #include "base/text.h"
-#include "sandbox/gate/policy.h"
 #include "sandbox/guest/net/resolver.h"
+#include "sandbox/policy/policy.h"
 #include "tests/unit/unit.h"
 
 #include <arpa/inet.h>

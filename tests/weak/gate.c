@@ -1,7 +1,7 @@
 /* Linked with --wrap into a gate for tests: see tests/weak/runner.c. It stays sealed. */
 #include "base/text.h"
-#include "sandbox/gate/policy.h"
 #include "sandbox/gate/rules.h"
+#include "sandbox/policy/policy.h"
 
 #define WRAP(name) __typeof__(name) __real_##name, __wrap_##name
 

@@ -3,7 +3,7 @@
 #include "base/io.h"
 #include "base/text.h"
 #include "sandbox/inspect.h"
-#include "sandbox/vm/jail.h"
+#include "sandbox/jail/jail.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

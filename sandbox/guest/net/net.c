@@ -36,10 +36,7 @@ static LIST_OF(struct trust_file) unwritten;
 
 static int create(const char *path, struct error *err)
 {
-    for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
-        cleanup_free char *parent = xstrndup(path, (size_t)(slash - path));
-        mkdir(parent, 0755);
-    }
+    folder_make_parents(path);
     /* Unlinking spares the overlay a copy of the old file, and replaces a dangling link. */
     unlink(path);
     int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);

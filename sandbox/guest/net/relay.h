@@ -1,8 +1,8 @@
-/* Carries accepted connections over the egress stream (sandbox/gate/frame.h). It never blocks. */
+/* Carries accepted connections over the egress stream (sandbox/wire/frame.h). It never blocks. */
 #pragma once
 
 #include "base/buf.h"
-#include "sandbox/gate/frame.h"
+#include "sandbox/wire/frame.h"
 
 #include <poll.h>
 

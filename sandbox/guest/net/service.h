@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "sandbox/gate/frame.h"
+#include "sandbox/wire/frame.h"
 
 /* A greeting, taken apart. It points into the bytes that it came from. */
 struct welcome {

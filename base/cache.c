@@ -1,0 +1,66 @@
+#include "base/cache.h"
+
+#include "base/io.h"
+#include "base/log.h"
+#include "base/text.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/file.h>
+
+#define LOCK_WAIT_MS (120 * MINUTE_MS)
+
+enum { LOCK_PAUSE_MS = 5 };
+
+int cache_folder(char **out, const char *name, struct error *err)
+{
+    const char *chosen = text_from_environment("GLOVEBOX_CACHE");
+    const char *xdg = text_from_environment("XDG_CACHE_HOME");
+    const char *home = text_from_environment("HOME");
+    if (!chosen && !xdg && !home)
+        return error_set(err, 0, "there is no cache folder, as HOME is not set; " CACHE_REMEDY);
+    cleanup_free char *path = chosen ? xasprintf("%s/%s", chosen, name)
+                              : xdg  ? xasprintf("%s/glovebox/%s", xdg, name)
+                                     : xasprintf("%s/.cache/glovebox/%s", home, name);
+    if (folder_make(path, err) < 0)
+        return error_set(err, 0, "%s; " CACHE_REMEDY, err->message);
+    *out = realpath(path, NULL);
+    return *out ? 0 : error_set(err, errno, "resolve %s", path);
+}
+
+int cache_lock(int *out, const char *name, const char *waiting, struct error *err)
+{
+    cleanup_free char *folder = NULL;
+    if (cache_folder(&folder, "locks", err) < 0)
+        return -1;
+    cleanup_free char *path = xasprintf("%s/%s", folder, name);
+    cleanup_fd int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return error_set(err, errno, "open %s", path);
+    for (struct deadline deadline = deadline_in(LOCK_WAIT_MS); flock(fd, LOCK_EX | LOCK_NB) < 0;) {
+        if (errno != EWOULDBLOCK || deadline_passed(deadline))
+            return error_set(err, errno, "lock %s", path);
+        if (waiting)
+            log_info("%s", TAKE(waiting));
+        if (sleep_ms(LOCK_PAUSE_MS, err) < 0)
+            return -1;
+    }
+    *out = fd_take(&fd);
+    return 0;
+}
+
+int cache_list(struct strings *names, const char *folder, struct error *err)
+{
+    cleanup_free struct dirent **entries = NULL;
+    int count = scandir(folder, &entries, NULL, alphasort);
+    if (count < 0)
+        return error_set(err, errno, "list %s", folder);
+    for (int i = 0; i < count; i++) {
+        if (entries[i]->d_name[0] != '.')
+            strings_add(names, entries[i]->d_name);
+        free(entries[i]);
+    }
+    return 0;
+}

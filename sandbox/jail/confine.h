@@ -1,0 +1,18 @@
+/* The steps by which glovebox-jail confines itself before it becomes the jailed program. */
+#pragma once
+
+#include "sandbox/jail/jail.h"
+
+static inline bool role_uses_kvm(enum jail_role role)
+{
+    return role == JAIL_QEMU || role == JAIL_FIRECRACKER;
+}
+
+/* Gives the caller a Landlock ruleset for the role, the program, and descriptors below `fd_count`.
+ * Paths are opened now, while we may still reach them. */
+MUST_CHECK int files_plan(int *ruleset, const struct jail *jail, int program_fd, int fd_count,
+                          struct error *err);
+MUST_CHECK int files_confine(int ruleset, struct error *err);
+
+/* Leaves only the system calls that the role needs. `*probation_fd` is -1 if it has none. */
+MUST_CHECK int syscalls_confine(int *probation_fd, enum jail_role role, struct error *err);

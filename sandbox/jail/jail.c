@@ -1,0 +1,112 @@
+#include "sandbox/jail/jail.h"
+
+#include "base/io.h"
+#include "base/passing.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <linux/seccomp.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#define CONFINE_WAIT_MS MINUTE_MS
+
+static void add_number(struct strings *argv, uint64_t number)
+{
+    *list_add(argv) = xasprintf("%" PRIu64, number);
+}
+
+/* It comes with a NUL. A jail that fails earlier sends the first byte of its report instead. */
+static int receive_probation(int *out, struct buf *report, int report_fd, struct deadline deadline,
+                             struct error *err)
+{
+    char byte;
+    if (wait_for_fd(report_fd, POLLIN, deadline, err) < 0)
+        return -1;
+    ssize_t got = passing_receive(report_fd, &byte, 1, out);
+    if (got <= 0)
+        return error_set(err, got < 0 ? errno : EPIPE, "receive the probation");
+    if (byte != '\0')
+        buf_add_char(report, byte);
+    return 0;
+}
+
+/* The report ends when the program starts. Any text in it is the reason why it did not. */
+static int hear_report(int *probation_fd, int report_fd, enum jail_role role, const char *program,
+                       struct error *err)
+{
+    struct deadline deadline = deadline_in(CONFINE_WAIT_MS);
+    cleanup_buf struct buf report = {.max = sizeof err->message};
+    if ((role == JAIL_FIRECRACKER &&
+         receive_probation(probation_fd, &report, report_fd, deadline, err) < 0) ||
+        fd_read_all(&report, report_fd, deadline, err) < 0)
+        return error_wrap(err, "confine %s", program);
+    if (report.length)
+        return error_set(err, 0, "will not run %s without its jail: %s", program, report.data);
+    return 0;
+}
+
+int jail_spawn_on_probation(struct process *out, int *probation_fd, const struct jail *jail,
+                            const struct process_spec *spec, struct error *err)
+{
+    size_t report_at = LARGER(spec->fd_count, STDERR_FILENO + 1);
+    if (report_at >= PROCESS_FDS_MAX)
+        return error_set(err, EMFILE, "start %s", spec->argv[0]);
+
+    /* The usage is in main.c. */
+    cleanup_strings struct strings argv = {0};
+    if (program_find_helper(list_add(&argv), "glovebox-jail", err) < 0)
+        return -1;
+    add_number(&argv, report_at);
+    add_number(&argv, jail->role);
+    add_number(&argv, jail->file_size_max);
+    for (const char *const *path = jail->readable; path && *path; path++)
+        strings_add(&argv, *path);
+    strings_add(&argv, "--");
+    for (const char *const *argument = spec->argv; *argument; argument++)
+        strings_add(&argv, *argument);
+    *list_add(&argv) = NULL;
+
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+        return error_set(err, errno, "start %s", spec->argv[0]);
+    cleanup_fd int report_in = ends[0];
+    cleanup_fd int report_out = ends[1];
+    int fds[PROCESS_FDS_MAX];
+    for (size_t i = 0; i < report_at; i++)
+        fds[i] = i < spec->fd_count ? spec->fds[i] : PROCESS_NULL;
+    fds[report_at] = report_out;
+
+    struct process_spec jailed = {.argv = (const char *const *)argv.items,
+                                  .fds = fds,
+                                  .fd_count = report_at + 1,
+                                  .folder = spec->folder};
+    cleanup_process struct process child = {0};
+    if (process_spawn(&child, &jailed, err) < 0)
+        return -1;
+    fd_close(&report_out);
+
+    if (hear_report(probation_fd, report_in, jail->role, spec->argv[0], err) < 0)
+        return -1;
+    *out = child;
+    child = (struct process){0};
+    return 0;
+}
+
+int jail_spawn(struct process *out, const struct jail *jail, const struct process_spec *spec,
+               struct error *err)
+{
+    cleanup_fd int probation_fd = -1;
+    return jail_spawn_on_probation(out, &probation_fd, jail, spec, err);
+}
+
+void jail_permit(int probation_fd)
+{
+    /* Either fails only if the caller was interrupted, and then it asks again. */
+    struct seccomp_notif call = {0};
+    if (ioctl(probation_fd, SECCOMP_IOCTL_NOTIF_RECV, &call) == 0)
+        ioctl(
+            probation_fd, SECCOMP_IOCTL_NOTIF_SEND,
+            &(struct seccomp_notif_resp){.id = call.id, .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE});
+}

@@ -1,0 +1,125 @@
+/* glovebox-jail REPORT_FD ROLE FILE_SIZE_MAX [READABLE]... -- PROGRAM [ARGUMENT]...
+ *
+ * Confines itself and becomes PROGRAM, which keeps the descriptors below REPORT_FD. If any step
+ * fails, it writes the reason to REPORT_FD and runs nothing. Only jail_spawn starts it. */
+#include "base/io.h"
+#include "base/passing.h"
+#include "base/text.h"
+#include "sandbox/jail/confine.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <grp.h>
+#include <linux/capability.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { NOBODY = 65534, FIRST_READABLE = 4, EXIT_REFUSED = 125 };
+
+/* By descriptor, as `nobody` may have no way to its folder; a copy if its mode shuts `nobody` out.
+ */
+static int open_program(int *out, const char *path, struct error *err)
+{
+    cleanup_fd int fd = open(path, O_RDONLY | O_CLOEXEC);
+    struct stat st;
+    if (fd < 0 || fstat(fd, &st) < 0)
+        return error_set(err, errno, "open %s", path);
+    if (geteuid() != 0 || (st.st_mode & (S_IROTH | S_IXOTH)) == (S_IROTH | S_IXOTH)) {
+        *out = fd_take(&fd);
+        return 0;
+    }
+    *out = memfd_create("program", MFD_CLOEXEC);
+    if (*out < 0 || sendfile(*out, fd, NULL, (size_t)st.st_size) != st.st_size)
+        return error_set(err, errno, "copy %s", path);
+    return 0;
+}
+
+static int become_nobody(enum jail_role role, struct error *err)
+{
+    struct stat kvm = {0};
+    bool joins_kvm = role_uses_kvm(role) && stat("/dev/kvm", &kvm) == 0 && kvm.st_gid != 0;
+    if (setgroups(joins_kvm ? 1 : 0, &kvm.st_gid) < 0 || setresgid(NOBODY, NOBODY, NOBODY) < 0 ||
+        setresuid(NOBODY, NOBODY, NOBODY) < 0)
+        return error_set(err, errno,
+                         "change from root to user %d (run as an ordinary user, or give the "
+                         "container that user and CAP_SETUID and CAP_SETGID)",
+                         NOBODY);
+    return 0;
+}
+
+static int drop_privileges(enum jail_role role, struct error *err)
+{
+    pid_t parent = getppid();
+    if (geteuid() == 0 && become_nobody(role, err) < 0)
+        return -1;
+    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+    struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {0};
+    if (syscall(SYS_capset, &header, none) < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
+        return error_set(err, errno, "drop capabilities");
+    /* A change of user clears the parent-death signal. */
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != parent)
+        return error_set(err, 0, "the runner is gone");
+    return 0;
+}
+
+static int set_limits(const struct jail *jail, struct error *err)
+{
+    struct rlimit size;
+    if (getrlimit(RLIMIT_FSIZE, &size) < 0)
+        return error_set(err, errno, "read resource limits");
+    if (jail->file_size_max && jail->file_size_max < size.rlim_cur)
+        size = (struct rlimit){jail->file_size_max, jail->file_size_max};
+    if (setrlimit(RLIMIT_FSIZE, &size) < 0 || setrlimit(RLIMIT_CORE, &(struct rlimit){0}) < 0)
+        return error_set(err, errno, "set resource limits");
+    return 0;
+}
+
+static int run_confined(const struct jail *jail, int report_fd, char **command, struct error *err)
+{
+    cleanup_fd int program = -1;
+    cleanup_fd int ruleset = -1;
+    int probation = -1;
+    if (open_program(&program, command[0], err) < 0 ||
+        files_plan(&ruleset, jail, program, report_fd, err) < 0 || set_limits(jail, err) < 0 ||
+        drop_privileges(jail->role, err) < 0 || files_confine(ruleset, err) < 0 ||
+        syscalls_confine(&probation, jail->role, err) < 0)
+        return -1;
+    if (probation >= 0 && (fcntl(probation, F_SETFD, FD_CLOEXEC) < 0 ||
+                           passing_send(report_fd, "", 1, probation) < 0))
+        return error_set(err, errno, "hand over the probation");
+    execveat(program, "", command, (char *[]){NULL}, AT_EMPTY_PATH);
+    return error_set(err, errno, "run %s", command[0]);
+}
+
+int main(int argc, char **argv)
+{
+    int separator = FIRST_READABLE;
+    while (separator < argc && strcmp(argv[separator], "--") != 0)
+        separator++;
+    int64_t report_fd;
+    int64_t role;
+    int64_t size_max;
+    if (separator + 1 >= argc || !text_to_integer(&report_fd, argv[1], 0, PROCESS_FDS_MAX) ||
+        !text_to_integer(&role, argv[2], JAIL_PACKER, JAIL_GATE) ||
+        !text_to_integer(&size_max, argv[3], 0, INT64_MAX) ||
+        fcntl((int)report_fd, F_SETFD, FD_CLOEXEC) < 0) {
+        fputs("glovebox-jail is started by glovebox, not by hand\n", stderr);
+        return EXIT_REFUSED;
+    }
+    argv[separator] = NULL;
+    struct jail jail = {.role = (enum jail_role)role,
+                        .readable = (const char *const *)argv + FIRST_READABLE,
+                        .file_size_max = (uint64_t)size_max};
+    struct error err;
+    if (run_confined(&jail, (int)report_fd, argv + separator + 1, &err) < 0)
+        dprintf((int)report_fd, "%s", err.message);
+    return EXIT_REFUSED;
+}

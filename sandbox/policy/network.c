@@ -1,0 +1,103 @@
+#include "sandbox/policy/network.h"
+
+#include "base/text.h"
+#include "sandbox/policy/address.h"
+#include "sandbox/policy/name.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const struct field network_record_fields[] = {
+    FIELD(struct network_record, host, FIELD_TEXT, .required = true),
+    FIELD(struct network_record, port, FIELD_INTEGER),
+    FIELD(struct network_record, allowed, FIELD_BOOL),
+    FIELD(struct network_record, reason, FIELD_TEXT),
+    FIELD(struct network_record, requests, FIELD_INTEGER),
+    FIELD(struct network_record, bytes_up, FIELD_INTEGER),
+    FIELD(struct network_record, bytes_down, FIELD_INTEGER),
+};
+const struct record_type network_record_type =
+    RECORD_TYPE(struct network_record, network_record_fields);
+
+void network_log_add(struct network_log *log, const struct network_record *record)
+{
+    list_each (known, log) {
+        if (known->port == record->port && known->allowed == record->allowed &&
+            text_equal(known->host, record->host) && text_equal(known->reason, record->reason)) {
+            known->requests += record->requests;
+            known->bytes_up += record->bytes_up;
+            known->bytes_down += record->bytes_down;
+            return;
+        }
+    }
+    record_copy(&network_record_type, list_add(log), record);
+}
+
+void network_log_free(struct network_log *log)
+{
+    list_each (record, log)
+        record_free(&network_record_type, record);
+    free(log->items);
+    *log = (struct network_log){0};
+}
+
+int network_entry_check(const char *entry, struct error *err)
+{
+    struct entry parsed;
+    return entry_parse(&parsed, entry, err);
+}
+
+static char *remedy_for_destination(const struct network_record *record)
+{
+    if (text_equal(record->host, NETWORK_OTHER_HOSTS))
+        return xstrdup("more hosts were refused than can be listed; each reply named its remedy");
+    struct host host = host_parse(record->host, strlen(record->host));
+    if (host.kind == HOST_INVALID || host.kind == HOST_NUMERIC || record->port > UINT16_MAX)
+        return xstrdup("no setting allows this: it is neither a host name nor a plain address");
+    enum address_class class =
+        host.kind == HOST_ADDRESS ? address_classify_text(host.text, NULL) : ADDRESS_PUBLIC;
+    if (class == ADDRESS_FORBIDDEN)
+        return xstrdup("no setting allows link-local and cloud metadata addresses");
+
+    bool usual_port = record->port == HTTP_PORT || record->port == HTTPS_PORT;
+    cleanup_free char *entry = authority_print(host.text, usual_port ? 0 : (int)record->port);
+    if (text_equal(record->reason, REASON_METHOD))
+        return xasprintf("allowed hosts are download-only; to permit uploads, the operator's "
+                         "settings need network: {tunnel: [\"%s\"]}",
+                         entry);
+    if (class == ADDRESS_PRIVATE)
+        return xasprintf(
+            "the operator's settings need network: {allow: [\"%s\"], private: [\"%s\"]}", entry,
+            entry);
+    if (host.kind == HOST_NAME && text_equal(record->reason, REASON_ADDRESS))
+        return xasprintf(
+            "it resolves to an address that is not public; unless that is link-local or cloud "
+            "metadata, the operator's settings can allow it with network: {private: [\"%s\"]}",
+            entry);
+    return xasprintf("to allow it, add network: {allow: [\"%s\"]}", entry);
+}
+
+char *network_remedy(const struct network_record *record)
+{
+    static const struct {
+        const char *reason;
+        const char *text;
+    } fixed[] = {
+        {REASON_LIMIT,
+         "no setting allows this: it is past one of the gate's limits (docs/network.md)"},
+        {REASON_TUNNEL, "a tunnel carries only TLS whose server name is the host, without "
+                        "encrypted ClientHello; for plain HTTP, list the host under network.allow"},
+        {REASON_MALFORMED, "the client did not speak HTTP/1.1, or does not trust the CA in "
+                           "$SSL_CERT_FILE; other protocols over TLS need network.tunnel"},
+        {REASON_GATE_FAILED,
+         "the gate stopped, and the sandbox had no network from then on; run again"},
+        {REASON_BREACH, "the policy passed a destination that it should have refused"},
+        {REASON_PROXIED, "sent through the company proxy, which made the address checks"},
+        {REASON_UPSTREAM,
+         "allowed, but the server could not be reached or verified; the 502 or 504 reply says why"},
+    };
+    for (size_t i = 0; i < COUNT_OF(fixed); i++)
+        if (text_equal(record->reason, fixed[i].reason))
+            return xstrdup(fixed[i].text);
+    return record->allowed ? xstrdup("allowed") : remedy_for_destination(record);
+}

@@ -1,0 +1,20 @@
+/* What a caller chooses of its VMs. */
+#pragma once
+
+#include "sandbox/policy/network.h"
+
+enum vmm_kind { VMM_QEMU, VMM_FIRECRACKER };
+enum accel_kind { ACCEL_AUTO, ACCEL_KVM, ACCEL_TCG };
+
+struct sandbox_options {
+    char *image;          /* "default", a built image's name, or an OCI reference */
+    bool image_untrusted; /* a repository or report chose it: no host file, no private address */
+    int64_t cpus;
+    int64_t memory_mib;
+    int64_t disk_mib;
+    bool snapshot; /* false boots every VM that has no frozen state to start from */
+    enum vmm_kind vmm;
+    enum accel_kind accel;
+    struct network_policy network;
+    struct strings env; /* NAME=VALUE for every command, over the image's own */
+};
