@@ -152,6 +152,10 @@ def run_glovebox(repo, watch_memory, responder=None):
     return *figures, sum(request.size for request in server.requests)
 
 
+def run_with_commands(repo, watch_memory):
+    return run_glovebox(repo, watch_memory, script(call("run", command="true")))
+
+
 def run_peer(repo, watch_memory):
     with (
         ThreadingHTTPServer(("127.0.0.1", 0), PeerModel) as server,
@@ -183,10 +187,12 @@ class Figures:
     sent: int
 
 
-def measure(tool, repo, label):
+def measure(tool, repo, label, rounds=ROUNDS):
     """Watching memory takes a core, so time is measured in runs of its own."""
-    _, vm_memory, memory, sent = max((tool(repo, True) for _ in range(3)), key=lambda row: row[2])
-    seconds = statistics.median(tool(repo, False)[0] for _ in range(ROUNDS))
+    _, vm_memory, memory, sent = max(
+        (tool(repo, True) for _ in range(min(rounds, 3))), key=lambda row: row[2]
+    )
+    seconds = statistics.median(tool(repo, False)[0] for _ in range(rounds))
     mebibytes = f"{memory / MIB:5.0f} MiB (VM {vm_memory / MIB:3.0f})"
     print(f"{label:34} {seconds:6.2f} s {mebibytes} {sent:11,} bytes sent")
     return Figures(seconds, memory, vm_memory, sent)
@@ -212,6 +218,8 @@ def compare(folder):
         repo.git("checkout", "-q", "change")
         ours[changed] = measure(run_glovebox, repo, f"glovebox, {changed} of {total} files")
         peer[changed] = measure(run_peer, repo, f"peer, {changed} of {total} files")
+    # Above, a review can end before its VM is up.
+    measure(run_with_commands, repos[1000], "glovebox, 1000, a command a batch", rounds=1)
     diff_bytes = len(repos[1000].git("diff", "main", "change"))
     targets = [
         ("1,000 files: time / the peer's", ours[1000].seconds / peer[1000].seconds, 1 / 3),
