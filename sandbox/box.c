@@ -95,7 +95,7 @@ static int start_by_restore(struct box **out, bool *suspect, struct sandbox *san
         return -1;
     if ((light ? machine_clone : machine_restore)(&box->machine, blueprint, &state, drive_of(box),
                                                   err) < 0 ||
-        wake(box, true, err) < 0) {
+        machine_resume(box->machine, &state, err) < 0 || wake(box, true, err) < 0) {
         *suspect = err->code != ECANCELED && err->code != ENOSPC && err->code != EMFILE;
         return -1;
     }
@@ -103,13 +103,18 @@ static int start_by_restore(struct box **out, bool *suspect, struct sandbox *san
     return 0;
 }
 
+static bool uses_snapshots(const struct sandbox *sandbox)
+{
+    return sandbox_options(sandbox)->snapshot && sandbox_blueprint(sandbox)->vmm->save;
+}
+
 static int start(struct box **out, struct sandbox *sandbox, const struct drive *drive, bool light,
                  struct error *err)
 {
     const struct blueprint *blueprint = sandbox_blueprint(sandbox);
-    if (drive && drive_fd(drive) < 0)
+    if (drive && !drive_is_finished(drive))
         return error_set(err, 0, "its drive is not finished");
-    if (!sandbox_options(sandbox)->snapshot || !blueprint->vmm->save)
+    if (!uses_snapshots(sandbox))
         return start_by_boot(out, sandbox, drive, err);
     bool suspect;
     if (start_by_restore(out, &suspect, sandbox, drive, light, err) == 0)
@@ -134,6 +139,26 @@ int box_start_light(struct box **out, struct sandbox *sandbox, const struct driv
     return start(out, sandbox, drive, true, err) < 0 ? error_wrap(err, "start a VM") : 0;
 }
 
+int box_start_packing(struct box **out, struct sandbox *sandbox, const struct drive *drive,
+                      int (*pack)(void *context, struct error *err), void *context,
+                      struct error *err)
+{
+    const struct blueprint *blueprint = sandbox_blueprint(sandbox);
+    cleanup_machine_state struct machine_state state = MACHINE_STATE_EMPTY;
+    CLEANUP(box_stop_at) struct box *box = box_new(sandbox, drive);
+    bool launched = uses_snapshots(sandbox) && snapshot_find(&state, blueprint) &&
+                    machine_clone(&box->machine, blueprint, &state, drive_fd(drive), err) == 0;
+    if (pack(context, err) < 0)
+        return -1;
+    if (launched && machine_resume(box->machine, &state, err) == 0 && wake(box, true, err) == 0) {
+        *out = TAKE(box);
+        return 0;
+    }
+    /* The usual way meets any failure again, and mends or explains it. */
+    box_stop(TAKE(box));
+    return box_start_light(out, sandbox, drive, err);
+}
+
 int box_freeze(struct frozen_box **out, struct box *box, struct error *err)
 {
     CLEANUP(box_stop_at) struct box *owned = box;
@@ -154,7 +179,7 @@ int box_clone(struct box **out, const struct frozen_box *frozen, struct error *e
     CLEANUP(box_stop_at) struct box *box = box_new(frozen->sandbox, frozen->drive);
     if (machine_clone(&box->machine, sandbox_blueprint(box->sandbox), &frozen->state, drive_of(box),
                       err) < 0 ||
-        wake(box, false, err) < 0)
+        machine_resume(box->machine, &frozen->state, err) < 0 || wake(box, false, err) < 0)
         return error_wrap(err, "clone a VM");
     *out = TAKE(box);
     return 0;

@@ -19,6 +19,7 @@ struct drive {
     struct packer *packer; /* until it is finished */
     struct archive_entry *entry;
     int fd;
+    bool finished;
     unsigned layer;
     char *previous;                  /* the last path in this layer */
     unsigned entries[DEPTH_COUNTED]; /* in each folder on the way to it */
@@ -36,6 +37,9 @@ int drive_begin(struct drive **out, struct sandbox *sandbox, struct error *err)
         return error_set(err, ENOMEM, "pack");
     if (packer_begin(&drive->packer, drive->path, true, err) < 0)
         return -1;
+    drive->fd = open(drive->path, O_RDONLY | O_CLOEXEC);
+    if (drive->fd < 0)
+        return error_set(err, errno, "open %s", drive->path);
     *out = TAKE(drive);
     return 0;
 }
@@ -118,10 +122,8 @@ int drive_finish(struct drive *drive, struct error *err)
     CLEANUP(packer_close_at) struct packer *packer = TAKE(drive->packer);
     if (!drive->previous && packer_add(packer, describe(drive, "0", AE_IFDIR | 0755), err) < 0)
         return -1;
-    if (packer_finish(packer, err) < 0)
-        return -1;
-    drive->fd = open(drive->path, O_RDONLY | O_CLOEXEC);
-    return drive->fd < 0 ? error_set(err, errno, "open %s", drive->path) : 0;
+    drive->finished = packer_finish(packer, err) == 0;
+    return drive->finished ? 0 : -1;
 }
 
 const char *drive_path(const struct drive *drive)
@@ -132,6 +134,11 @@ const char *drive_path(const struct drive *drive)
 int drive_fd(const struct drive *drive)
 {
     return drive->fd;
+}
+
+bool drive_is_finished(const struct drive *drive)
+{
+    return drive->finished;
 }
 
 void drive_close(struct drive *drive)

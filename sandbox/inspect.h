@@ -22,5 +22,6 @@ const struct sandbox_options *sandbox_options(const struct sandbox *sandbox);
 /* The host's files behind the read-only drives. */
 const char *sandbox_image_path(const struct sandbox *sandbox);
 const char *drive_path(const struct drive *drive);
-/* Read-only, once the drive is finished; -1 before. */
+/* Read-only. */
 int drive_fd(const struct drive *drive);
+bool drive_is_finished(const struct drive *drive);

@@ -65,6 +65,11 @@ MUST_CHECK int box_start(struct box **out, struct sandbox *sandbox, const struct
 /* The same for a box that will not be frozen. It starts sooner, and shares memory with others. */
 MUST_CHECK int box_start_light(struct box **out, struct sandbox *sandbox, const struct drive *drive,
                                struct error *err);
+/* A light box for a drive that has only been begun. `pack` finishes it while the VMM loads. */
+MUST_CHECK int box_start_packing(struct box **out, struct sandbox *sandbox,
+                                 const struct drive *drive,
+                                 int (*pack)(void *context, struct error *err), void *context,
+                                 struct error *err);
 /* Saves the box and frees it as box_stop does, also on failure. ENOTSUP means that this VMM cannot,
  * or that the box is light or a clone, and the caller must repeat its preparation in each new box.
  */

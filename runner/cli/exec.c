@@ -84,23 +84,37 @@ static int conclude(const struct box_result *result, const struct exec *exec)
     return EXIT_TIMED_OUT;
 }
 
-static void start_git(void *unused)
+/* The copy of --repo that the command starts in. */
+struct copy {
+    const char *location; /* or NULL */
+    const struct workdir *workdir;
+    struct repository *repository;
+    struct checkout checkout;
+};
+
+static void copy_free(struct copy *copy)
 {
-    (void)unused;
-    library_start();
+    checkout_free(&copy->checkout);
+    repository_close_at(&copy->repository);
 }
 
-/* libgit2 may parse every system CA as it starts, which another core can do meanwhile. */
-static int open_sandbox(struct sandbox **out, const struct settings *settings,
-                        const struct workdir *workdir, const struct exec *exec, struct error *err)
+static int pack_copy(void *context, struct error *err)
 {
-    struct task *git = NULL;
-    if (exec->location && task_start(&git, start_git, NULL, err) < 0)
+    struct copy *copy = context;
+    struct git_source source = {.location = copy->location, .head.ref = "HEAD"};
+    if (repository_open(&copy->repository, &source, copy->workdir, deadline_in(FETCH_MS), err) < 0)
         return -1;
-    int result = sandbox_open(out, &settings->sandbox, workdir, err);
-    if (git)
-        task_join(git);
-    return result;
+    return checkout_pack(&copy->checkout, copy->repository, SIDE_HEAD, CHECKOUT_HISTORY, err);
+}
+
+static int start_box(struct box **out, struct sandbox *sandbox, struct copy *copy,
+                     struct error *err)
+{
+    if (!copy->location)
+        return box_start_light(out, sandbox, NULL, err);
+    if (drive_begin(&copy->checkout.drive, sandbox, err) < 0)
+        return -1;
+    return box_start_packing(out, sandbox, copy->checkout.drive, pack_copy, copy, err);
 }
 
 static int run(struct box_result *out, struct exec *exec, struct error *err)
@@ -110,19 +124,12 @@ static int run(struct box_result *out, struct exec *exec, struct error *err)
     cleanup_workdir struct workdir workdir = {0};
     CLEANUP(sandbox_close_at) struct sandbox *sandbox = NULL;
     if (choose_settings(&settings, exec, err) < 0 || workdir_open(&workdir, err) < 0 ||
-        open_sandbox(&sandbox, &settings, &workdir, exec, err) < 0)
+        sandbox_open(&sandbox, &settings.sandbox, &workdir, err) < 0)
         return -1;
 
-    CLEANUP(repository_close_at) struct repository *repository = NULL;
-    cleanup_checkout struct checkout checkout = {0};
-    struct git_source source = {.location = exec->location, .head.ref = "HEAD"};
-    if (exec->location &&
-        (repository_open(&repository, &source, &workdir, deadline_in(FETCH_MS), err) < 0 ||
-         checkout_pack(&checkout, sandbox, repository, SIDE_HEAD, CHECKOUT_HISTORY, err) < 0))
-        return -1;
-
+    CLEANUP(copy_free) struct copy copy = {.location = exec->location, .workdir = &workdir};
     CLEANUP(box_stop_at) struct box *box = NULL;
-    if (box_start_light(&box, sandbox, checkout.drive, err) < 0)
+    if (start_box(&box, sandbox, &copy, err) < 0)
         return -1;
     *list_add(&exec->command) = NULL;
     struct box_command command = {.argv = (const char *const *)exec->command.items,

@@ -164,16 +164,13 @@ static int fill_drive(struct checkout *checkout, enum checkout_git git, struct e
     return 0;
 }
 
-int checkout_pack(struct checkout *out, struct sandbox *sandbox,
-                  const struct repository *repository, enum side side, enum checkout_git git,
-                  struct error *err)
+int checkout_pack(struct checkout *checkout, const struct repository *repository, enum side side,
+                  enum checkout_git git, struct error *err)
 {
-    *out = (struct checkout){.repository = repository, .side = side};
-    if (drive_begin(&out->drive, sandbox, err) < 0 || fill_drive(out, git, err) < 0 ||
-        drive_finish(out->drive, err) < 0) {
-        checkout_free(out);
+    checkout->repository = repository;
+    checkout->side = side;
+    if (fill_drive(checkout, git, err) < 0 || drive_finish(checkout->drive, err) < 0)
         return error_wrap(err, "pack the %s checkout", side_names[side]);
-    }
     return 0;
 }
 

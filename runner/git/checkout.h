@@ -19,10 +19,10 @@ struct checkout {
     char *shallow; /* the content of .git/shallow: where the history was cut */
 };
 
-/* The `.git` has no remote, credential or hook. Borrows `repository`. */
-MUST_CHECK int checkout_pack(struct checkout *out, struct sandbox *sandbox,
-                             const struct repository *repository, enum side side,
-                             enum checkout_git git, struct error *err);
+/* Fills and finishes `checkout->drive`, which the caller has begun. The `.git` has no remote,
+ * credential or hook. Borrows `repository`. */
+MUST_CHECK int checkout_pack(struct checkout *checkout, const struct repository *repository,
+                             enum side side, enum checkout_git git, struct error *err);
 /* Turns a box's stand-in `.git` into the one with history. */
 MUST_CHECK int checkout_reveal_history(const struct checkout *checkout, struct box *box,
                                        struct error *err);

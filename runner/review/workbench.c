@@ -90,18 +90,21 @@ static int prepare(struct workbench *workbench, enum side side, struct error *er
 {
     const struct workbench_parts *parts = &workbench->parts;
     struct prepared_side *prepared = &workbench->sides[side];
-    if (!prepared->checkout.drive &&
-        checkout_pack(&prepared->checkout, parts->sandbox, parts->repository, side,
-                      CHECKOUT_STAND_IN, err) < 0)
+    struct checkout *checkout = &prepared->checkout;
+    if (!checkout->drive &&
+        (drive_begin(&checkout->drive, parts->sandbox, err) < 0 ||
+         checkout_pack(checkout, parts->repository, side, CHECKOUT_STAND_IN, err) < 0)) {
+        checkout_free(checkout);
         return -1;
+    }
     if (!parts->settings->setup && !parts->settings->build) {
         struct box *spare = NULL;
-        int result = box_start_light(&spare, parts->sandbox, prepared->checkout.drive, err);
+        int result = box_start_light(&spare, parts->sandbox, checkout->drive, err);
         prepared->spare = spare;
         return result;
     }
     CLEANUP(box_stop_at) struct box *box = NULL;
-    if (box_start(&box, parts->sandbox, prepared->checkout.drive, err) < 0)
+    if (box_start(&box, parts->sandbox, checkout->drive, err) < 0)
         return -1;
     free(prepared->preparation.output);
     prepared->preparation = (struct preparation){0};

@@ -99,19 +99,6 @@ static int spawn(struct gate *gate, const char *program, struct error *err)
     return jail_spawn(&gate->process, &(struct jail){.role = JAIL_GATE}, &spec, err);
 }
 
-int gate_start(struct gate **out, const struct gate_options *options, struct error *err)
-{
-    CLEANUP(gate_stop_at) struct gate *gate = xmalloc(sizeof *gate);
-    *gate = (struct gate){
-        .lock = PTHREAD_MUTEX_INITIALIZER, .control_fd = -1, .real_roots.max = 2 * MIB};
-    if (prepare_setup(gate, options, err) < 0)
-        return -1;
-    if (spawn(gate, options->program, err) < 0)
-        return error_wrap(err, "start the gate");
-    *out = TAKE(gate);
-    return 0;
-}
-
 /* A gate that fails in any way is ended, so that no guest has a network that nobody records. */
 static void give_up(struct gate *gate, const struct error *cause)
 {
@@ -123,22 +110,51 @@ static void give_up(struct gate *gate, const struct error *cause)
         log_warning("%s; the sandbox has no network from now on", gate->death.message);
 }
 
-/* A new value, or NULL once the gate is dead. Takes over `order`. */
-static json_t *ask(struct gate *gate, json_t *order, int passed_fd)
+/* Takes over `order`. */
+static void tell(struct gate *gate, json_t *order, int passed_fd)
 {
-    struct deadline deadline = deadline_in(ANSWER_WAIT_MS);
     struct error err;
-    json_t *answer = NULL;
-    if (!gate->dead && (control_send(gate->control_fd, order, passed_fd, deadline, &err) < 0 ||
-                        control_receive(&answer, NULL, gate->control_fd, deadline, &err) < 0))
+    if (!gate->dead &&
+        control_send(gate->control_fd, order, passed_fd, deadline_in(ANSWER_WAIT_MS), &err) < 0)
         give_up(gate, &err);
     json_decref(order);
+}
+
+/* A new value, or NULL once the gate is dead. */
+static json_t *hear(struct gate *gate)
+{
+    struct error err;
+    json_t *answer = NULL;
+    if (!gate->dead &&
+        control_receive(&answer, NULL, gate->control_fd, deadline_in(ANSWER_WAIT_MS), &err) < 0)
+        give_up(gate, &err);
     return answer;
+}
+
+static json_t *ask(struct gate *gate, json_t *order, int passed_fd)
+{
+    tell(gate, order, passed_fd);
+    return hear(gate);
+}
+
+int gate_start(struct gate **out, const struct gate_options *options, struct error *err)
+{
+    CLEANUP(gate_stop_at) struct gate *gate = xmalloc(sizeof *gate);
+    *gate = (struct gate){
+        .lock = PTHREAD_MUTEX_INITIALIZER, .control_fd = -1, .real_roots.max = 2 * MIB};
+    if (prepare_setup(gate, options, err) < 0)
+        return -1;
+    if (spawn(gate, options->program, err) < 0)
+        return error_wrap(err, "start the gate");
+    /* It makes its CA while the first VM starts. */
+    tell(gate, TAKE(gate->setup), -1);
+    *out = TAKE(gate);
+    return 0;
 }
 
 static int await_start(struct gate *gate, struct error *err)
 {
-    cleanup_json json_t *hello = gate->setup ? ask(gate, TAKE(gate->setup), -1) : NULL;
+    cleanup_json json_t *hello = gate->came_up ? NULL : hear(gate);
     if (hello) {
         cleanup_free char *pem =
             xasprintf("%s%s", text_or(json_text_at(hello, "ca"), ""), buf_text(&gate->real_roots));

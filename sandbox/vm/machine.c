@@ -128,8 +128,6 @@ int machine_restore(struct machine **out, const struct blueprint *blueprint,
         blueprint->vmm->launch(machine, &launch, err) < 0 ||
         sparse_copy(machine->memory_fd, state->memory_fd, err) < 0)
         return -1;
-    if (blueprint->vmm->resume(machine, &state->devices, err) < 0)
-        return machine_explain(machine, err);
     *out = TAKE(machine);
     return 0;
 }
@@ -142,10 +140,15 @@ int machine_clone(struct machine **out, const struct blueprint *blueprint,
     if (scratch_create_layer(&machine->disk_fd, blueprint, err) < 0 ||
         blueprint->vmm->launch(machine, &launch, err) < 0)
         return -1;
-    if (blueprint->vmm->resume(machine, &state->devices, err) < 0)
-        return machine_explain(machine, err);
     *out = TAKE(machine);
     return 0;
+}
+
+int machine_resume(struct machine *machine, const struct machine_state *state, struct error *err)
+{
+    return machine->blueprint->vmm->resume(machine, &state->devices, err) < 0
+               ? machine_explain(machine, err)
+               : 0;
 }
 
 bool machine_can_save(const struct machine *machine)

@@ -39,12 +39,19 @@ MUST_CHECK int machine_boot(struct machine **out, const struct blueprint *bluepr
 /* One attempt. */
 MUST_CHECK int machine_try_boot(struct machine **out, const struct blueprint *blueprint,
                                 int drive_fd, struct deadline deadline, struct error *err);
-/* Continues from a copy of `state`, and so can be saved again. */
+
+/* These two start a VMM, which loads in the background until machine_resume. The first continues
+ * from a copy of `state`, and so can be saved again. */
 MUST_CHECK int machine_restore(struct machine **out, const struct blueprint *blueprint,
                                const struct machine_state *state, int drive_fd, struct error *err);
-/* Continues from `state` itself, which the VMM can only read; what the guest writes is private. */
+/* This continues from `state` itself, which the VMM can only read; what the guest writes is
+ * private. */
 MUST_CHECK int machine_clone(struct machine **out, const struct blueprint *blueprint,
                              const struct machine_state *state, int drive_fd, struct error *err);
+
+/* The drive may have grown since the VMM started. */
+MUST_CHECK int machine_resume(struct machine *machine, const struct machine_state *state,
+                              struct error *err);
 
 bool machine_can_save(const struct machine *machine);
 /* Ends the VMM and moves its memory and disk, made unchangeable, to `out`. */

@@ -208,16 +208,22 @@ static int build(struct machine_state *out, const char *path, const struct bluep
     return 0;
 }
 
-int snapshot_open(struct machine_state *out, const struct blueprint *blueprint, struct error *err)
+bool snapshot_find(struct machine_state *out, const struct blueprint *blueprint)
 {
     struct digest key = key_of(blueprint);
     cleanup_free char *path = NULL;
-    cleanup_fd int lock = -1;
-    if (path_of(&path, &key, err) < 0)
-        return -1;
-    if (load(out, path))
+    struct error ignored;
+    return path_of(&path, &key, &ignored) == 0 && load(out, path);
+}
+
+int snapshot_open(struct machine_state *out, const struct blueprint *blueprint, struct error *err)
+{
+    if (snapshot_find(out, blueprint))
         return 0;
-    if (lock_key(&lock, &key, err) < 0)
+    struct digest key = key_of(blueprint);
+    cleanup_free char *path = NULL;
+    cleanup_fd int lock = -1;
+    if (path_of(&path, &key, err) < 0 || lock_key(&lock, &key, err) < 0)
         return -1;
     return load(out, path) ? 0 : build(out, path, blueprint, err);
 }

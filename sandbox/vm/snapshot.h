@@ -7,8 +7,9 @@
 /* Saving another removes those that were used longest ago. */
 enum { SNAPSHOTS_MAX = 16 };
 
-/* Opens the blueprint's snapshot, read-only. One that is missing, stale or damaged is made anew,
- * by one of the runs that want it. */
+/* Opens the blueprint's snapshot, read-only. False if it is missing, stale or damaged. */
+bool snapshot_find(struct machine_state *out, const struct blueprint *blueprint);
+/* The same, but one of the runs that want such a snapshot makes it anew. */
 MUST_CHECK int snapshot_open(struct machine_state *out, const struct blueprint *blueprint,
                              struct error *err);
 /* For one that looked whole and did not run. */

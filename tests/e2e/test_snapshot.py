@@ -4,6 +4,7 @@ import errno
 import hashlib
 import os
 import time
+from contextlib import suppress
 
 import pytest
 
@@ -22,6 +23,14 @@ def digests(folder):
             return hashlib.file_digest(file, "sha256").hexdigest()
 
     return {path.name: digest(path) for path in folder.iterdir()}
+
+
+def damage_unseen(snapshot):
+    memory = snapshot / "memory"
+    before = memory.stat()
+    os.truncate(memory, 0)
+    os.truncate(memory, before.st_size)
+    os.utime(memory, ns=(before.st_mtime_ns, before.st_mtime_ns))
 
 
 @pytest.mark.parametrize("snapshot", [True, False])
@@ -95,10 +104,7 @@ def test_the_shared_snapshot_through_its_life(tmp_path):
 
     # Damage that only running it shows.
     made = memory_time()
-    size = (snapshot / "memory").stat().st_size
-    os.truncate(snapshot / "memory", 0)
-    os.truncate(snapshot / "memory", size)
-    os.utime(snapshot / "memory", ns=(made, made))
+    damage_unseen(snapshot)
     assert "making a new snapshot" in run().stderr
     assert memory_time() != made
 
@@ -106,3 +112,24 @@ def test_the_shared_snapshot_through_its_life(tmp_path):
     os.utime(snapshot, (0, 0))
     assert glovebox("image", "prune", env=env).stdout != "freed 0 MiB\n"
     assert not snapshot.exists()
+
+
+def test_the_vmm_that_loads_during_packing_sees_the_whole_drive(tmp_path, repo):
+    env = {"GLOVEBOX_CACHE": private_cache(tmp_path)}
+    repo.commit({f"{number}/file": f"{number}\n" * 999 for number in range(2000)})
+    settings = write_settings(tmp_path, SMALL)
+    command = ("exec", "--config", settings, "--repo", repo.path, "tail", "-n1", "1999/file")
+    assert glovebox(*command, env=env).stdout == "1999\n"
+
+    process, vmms = start(*command, env=env), set()
+    while process.poll() is None:
+        with suppress(OSError):
+            vmms.add(vmm_of(process.pid))
+        time.sleep(0.005)
+    assert finish(process).stdout == "1999\n"
+    assert len(vmms - {None}) == 1
+
+    (snapshot,) = (env["GLOVEBOX_CACHE"] / "snapshots").iterdir()
+    damage_unseen(snapshot)
+    result = glovebox(*command, env=env)
+    assert result.stdout == "1999\n" and "making a new snapshot" in result.stderr
