@@ -102,6 +102,8 @@ def llama_server():
         port = probe.getsockname()[1]
     command += ["--host", "127.0.0.1", "--port", port, "--metrics", "--batch-size", 512]
     command += ["--threads", os.environ.get("LLAMA_THREADS", 1)]
+    # conda-forge's build uses no AVX, and then generates faster without half-precision numbers.
+    command += ["--flash-attn", "off", "--cache-type-k", "f32", "--cache-type-v", "f32"]
     command += ["--jinja", "--chat-template-file", HERE / "smollm2.jinja"]
     with (
         open(STORE / "server.log", "w") as log,
