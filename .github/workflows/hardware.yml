@@ -23,10 +23,9 @@ jobs:
       matrix:
         include:
           - vmm: qemu
-            tests: tests/e2e
-          # The files that take their VMM from GLOVEBOX_TEST_SANDBOX, less those about snapshots.
+            target: test-e2e
           - vmm: firecracker
-            tests: tests/e2e/test_box.py tests/e2e/test_exec.py
+            target: test-firecracker
     env:
       GLOVEBOX_TEST_SANDBOX: '{"vmm": "${{ matrix.vmm }}", "accel": "kvm"}'
     steps:
@@ -59,4 +58,4 @@ jobs:
           build/glovebox check --config build/sandbox.yml
 
       - name: Test
-        run: make test-e2e PYTEST_FLAGS='${{ matrix.tests }}'
+        run: make ${{ matrix.target }}

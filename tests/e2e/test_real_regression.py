@@ -5,6 +5,7 @@ import tarfile
 
 from servers.github import GitHub
 from servers.models import ModelServer, call, script
+from support.boxes import CHOSEN, write_settings
 from support.reviews import finding
 from support.workflow import Workflow, visible
 
@@ -43,9 +44,11 @@ def test_a_pull_request_ends_in_a_proved_comment_on_the_line(repo, tmp_path):
     with GitHub(repo) as hub, ModelServer(script(call("run", command=SHOW), report)) as model:
         hub.open_pull("change")
         pr = Workflow(hub, tmp_path)
-        step = pr.pull_event().start("review", env=hub.env | model.env).finish()
+        flags = ["--config", write_settings(tmp_path)] if CHOSEN else []
+        step = pr.pull_event().start("review", *flags, env=hub.env | model.env).finish()
 
     assert step.outcome == (0, "complete"), step
+    assert step.report["sandbox"]["vmm"] == CHOSEN.get("vmm", "qemu")
     (item,) = step.report["findings"]
     assert (item["evidence"], item["fix_verified"]) == ("regression", True)
     (comment,) = pr.threads
