@@ -7,6 +7,7 @@
 #include "runner/model/model.h"
 #include "runner/net/http.h"
 
+#include <malloc.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -45,6 +46,9 @@ static void print_help(FILE *stream)
 
 static int prepare_process(struct error *err)
 {
+    /* libgit2's caches are filled by one thread and renewed by the next. With a heap for each
+     * thread, what the first one gave up would never be used again. */
+    mallopt(M_ARENA_MAX, 1);
     json_setup();
     secret_add(text_from_environment("GITHUB_TOKEN"));
     model_hide_keys();
