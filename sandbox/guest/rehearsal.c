@@ -13,8 +13,10 @@ static void *rehearse_on_cue(void *unused)
     for (;;) {
         if (sem_wait(&cue) < 0 || _Fork() != 0)
             continue;
-        execve("/bin/sh", (char *const[]){(char *)"sh", (char *)"-c", (char *)"", NULL},
-               (char *const[]){NULL});
+        /* Our own folder is outside the root, and a shell would search for its name. */
+        if (chdir("/") == 0)
+            execve("/bin/sh", (char *const[]){(char *)"sh", (char *)"-c", (char *)"", NULL},
+                   (char *const[]){NULL});
         _exit(0);
     }
     return unused;

@@ -16,6 +16,15 @@
 
 #define FIRMWARE_FOLDERS "/usr/share/qemu", "/usr/share/seabios", "/usr/local/share/qemu"
 
+#define KVM_ARGUMENTS KERNEL_ARGUMENTS " reboot=t"
+/* Hardening inside the guest protects nothing of ours, and is dear under emulation. With random
+ * addresses, QEMU translates a program and its libraries anew each time that it starts. */
+#define EMULATED_ARGUMENTS                                                                         \
+    KVM_ARGUMENTS                                                                                  \
+        " mitigations=off init_on_alloc=0 hardened_usercopy=off norandmaps "                       \
+        "randomize_kstack_offset=off psi=0 nowatchdog transparent_hugepage=never lsm=landlock "    \
+        "no_timer_check tsc=reliable"
+
 enum { KERNEL_HEAD_BYTES = 256 * 1024, TSC_SAMPLE_NS = 10000000, TSC_READ_TRIES = 5 };
 
 /* QEMU's descriptors. */
@@ -150,14 +159,9 @@ static void add_boot(struct strings *argv, bool kvm)
 {
     add(argv, "-initrd", "/proc/self/fd/%d", FD_INITRAMFS);
     if (kvm)
-        add(argv, "-append", KERNEL_ARGUMENTS " reboot=t");
+        add(argv, "-append", KVM_ARGUMENTS);
     else
-        add(argv, "-append",
-            KERNEL_ARGUMENTS " reboot=t mitigations=off init_on_alloc=0 hardened_usercopy=off "
-                             "randomize_kstack_offset=off psi=0 nowatchdog "
-                             "transparent_hugepage=never lsm=landlock no_timer_check tsc=reliable "
-                             "tsc_early_khz=%" PRIu64,
-            tsc_khz());
+        add(argv, "-append", EMULATED_ARGUMENTS " tsc_early_khz=%" PRIu64, tsc_khz());
 }
 
 /* A resumed machine must have the boot ROM that a kernel brings, but for that its header will do.
@@ -240,6 +244,7 @@ static void qemu_describe(struct hasher *hasher, bool kvm)
     add_hardware(&argv, &(struct blueprint){.kvm = kvm}, &(struct launch){0});
     list_each (argument, &argv)
         hasher_add_text(hasher, *argument);
+    hasher_add_text(hasher, kvm ? KVM_ARGUMENTS : EMULATED_ARGUMENTS);
 }
 
 const struct vmm vmm_qemu = {.name = "qemu",

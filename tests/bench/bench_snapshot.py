@@ -11,7 +11,7 @@ from support.program import glovebox
 from support.repos import Repo
 
 TARGET = 8
-ROUNDS = 5
+ROUNDS = 11
 RESTORES_A_ROUND = 3
 
 
