@@ -16,14 +16,13 @@
 
 #define FIRMWARE_FOLDERS "/usr/share/qemu", "/usr/share/seabios", "/usr/local/share/qemu"
 
-#define KVM_ARGUMENTS KERNEL_ARGUMENTS " reboot=t"
+#define QEMU_ARGUMENTS KERNEL_ARGUMENTS " reboot=t"
 /* Hardening inside the guest protects nothing of ours, and is dear under emulation. With random
  * addresses, QEMU translates a program and its libraries anew each time that it starts. */
-#define EMULATED_ARGUMENTS                                                                         \
-    KVM_ARGUMENTS                                                                                  \
-        " mitigations=off init_on_alloc=0 hardened_usercopy=off norandmaps "                       \
-        "randomize_kstack_offset=off psi=0 nowatchdog transparent_hugepage=never lsm=landlock "    \
-        "no_timer_check tsc=reliable"
+#define EMULATION_ARGUMENTS                                                                        \
+    " mitigations=off init_on_alloc=0 hardened_usercopy=off norandmaps psi=0 nowatchdog"           \
+    " randomize_kstack_offset=off transparent_hugepage=never lsm=landlock no_timer_check"          \
+    " tsc=reliable"
 
 enum { KERNEL_HEAD_BYTES = 256 * 1024, TSC_SAMPLE_NS = 10000000, TSC_READ_TRIES = 5 };
 
@@ -159,9 +158,10 @@ static void add_boot(struct strings *argv, bool kvm)
 {
     add(argv, "-initrd", "/proc/self/fd/%d", FD_INITRAMFS);
     if (kvm)
-        add(argv, "-append", KVM_ARGUMENTS);
+        add(argv, "-append", QEMU_ARGUMENTS);
     else
-        add(argv, "-append", EMULATED_ARGUMENTS " tsc_early_khz=%" PRIu64, tsc_khz());
+        add(argv, "-append", QEMU_ARGUMENTS EMULATION_ARGUMENTS " tsc_early_khz=%" PRIu64,
+            tsc_khz());
 }
 
 /* A resumed machine must have the boot ROM that a kernel brings, but for that its header will do.
@@ -244,7 +244,7 @@ static void qemu_describe(struct hasher *hasher, bool kvm)
     add_hardware(&argv, &(struct blueprint){.kvm = kvm}, &(struct launch){0});
     list_each (argument, &argv)
         hasher_add_text(hasher, *argument);
-    hasher_add_text(hasher, kvm ? KVM_ARGUMENTS : EMULATED_ARGUMENTS);
+    hasher_add_text(hasher, kvm ? QEMU_ARGUMENTS : QEMU_ARGUMENTS EMULATION_ARGUMENTS);
 }
 
 const struct vmm vmm_qemu = {.name = "qemu",
