@@ -146,8 +146,9 @@ static void announce(const struct session *session, const struct tool_call *call
     double cost;
     budget_spent(session->dialogue->budget, &tokens, &cost);
     cleanup_free char *dollars = isnan(cost) ? xstrdup("") : xasprintf(", $%.2f", cost);
-    log_info("%s [%lldk tokens%s] %.40s %.100s", session->dialogue->name,
-             (long long)(tokens + 500) / 1000, dollars, call->name, text_or(subject, ""));
+    log_info("%s [%lldk tokens%s] %.40s%s %.100s", session->dialogue->name,
+             (long long)(tokens + 500) / 1000, dollars, call->name,
+             tools_side(call->arguments) == SIDE_BASE ? " on the base:" : "", text_or(subject, ""));
 }
 
 static int answer_call(struct session *session, const struct tool_call *call, bool over_limit,

@@ -119,7 +119,9 @@ def test_the_guest_gets_both_sides_with_history_and_no_credential(varied):
         call("read_file", path=ODD_PATH),
         call("read_file", path="wide.ps1"),
     ]
-    report = review(varied, script(turn)).json
+    result = review(varied, script(turn))
+    assert "] run on the base: pwd;" in result.stderr and "] run git remote" in result.stderr
+    report = result.json
     head, secrets, base, odd, wide, _ = outputs(report)
     assert head.startswith("exit code 0\nAdd odd kinds\nChange\nStart\nThe oldest commit\n^"), head
     assert "error" not in head and "missing" not in head and "fatal" not in head
