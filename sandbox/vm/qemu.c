@@ -154,14 +154,18 @@ static uint64_t tsc_khz(void)
     return (end.ticks - start.ticks) * 1000000 / (uint64_t)(end.nanoseconds - start.nanoseconds);
 }
 
+static const char *kernel_arguments(bool kvm)
+{
+    return kvm ? QEMU_ARGUMENTS : QEMU_ARGUMENTS EMULATION_ARGUMENTS;
+}
+
 static void add_boot(struct strings *argv, bool kvm)
 {
     add(argv, "-initrd", "/proc/self/fd/%d", FD_INITRAMFS);
     if (kvm)
-        add(argv, "-append", QEMU_ARGUMENTS);
+        add(argv, "-append", "%s", kernel_arguments(kvm));
     else
-        add(argv, "-append", QEMU_ARGUMENTS EMULATION_ARGUMENTS " tsc_early_khz=%" PRIu64,
-            tsc_khz());
+        add(argv, "-append", "%s tsc_early_khz=%" PRIu64, kernel_arguments(kvm), tsc_khz());
 }
 
 /* A resumed machine must have the boot ROM that a kernel brings, but for that its header will do.
@@ -244,7 +248,7 @@ static void qemu_describe(struct hasher *hasher, bool kvm)
     add_hardware(&argv, &(struct blueprint){.kvm = kvm}, &(struct launch){0});
     list_each (argument, &argv)
         hasher_add_text(hasher, *argument);
-    hasher_add_text(hasher, kvm ? QEMU_ARGUMENTS : QEMU_ARGUMENTS EMULATION_ARGUMENTS);
+    hasher_add_text(hasher, kernel_arguments(kvm));
 }
 
 const struct vmm vmm_qemu = {.name = "qemu",
