@@ -17,6 +17,7 @@ void error_format(struct error *err, int code, const char *format, ...)
     va_end(arguments);
 
     char scratch[128];
+    err->kind = ERROR_GENERAL;
     err->code = code;
     store(err, text, code ? strerror_r(code, scratch, sizeof scratch) : NULL);
 }

@@ -4,7 +4,21 @@
 
 #include "base/memory.h"
 
+/* What the caller can do about a failure. */
+enum error_kind {
+    ERROR_GENERAL,
+    ERROR_USAGE,        /* the user or operator must put it right, so no retry helps: exit code 2 */
+    ERROR_OVER_BUDGET,  /* a cap on dollars, tokens or minutes was reached */
+    ERROR_TRANSIENT,    /* a service failed, and may not next time */
+    ERROR_RATE_LIMITED, /* a service asked us to wait */
+    ERROR_BAD_TOKEN,    /* a service does not know our credentials */
+    ERROR_FORBIDDEN,    /* it knows them, and they lack a permission */
+    ERROR_NOT_FOUND,    /* it has no such resource */
+    ERROR_REJECTED,     /* it refused the content of this request */
+};
+
 struct error {
+    enum error_kind kind;
     int code; /* an errno value, or 0. ETIMEDOUT is a deadline, ECANCELED a cancellation. */
     char message[2048];
 };
@@ -13,7 +27,9 @@ struct error {
 #define error_set(err, code, ...) (error_format(err, code, __VA_ARGS__), error_result())
 /* The same, for a message that needs no text of the code. */
 #define error_set_plain(err, code, ...) (error_format(err, 0, __VA_ARGS__), error_recode(err, code))
-/* Puts context before the message and keeps the code. */
+/* Sets the message of a failure that has a kind and no errno value. */
+#define error_set_kind(err, kind, ...) (error_format(err, 0, __VA_ARGS__), error_mark(err, kind))
+/* Puts context before the message and keeps the kind and the code. */
 #define error_wrap(err, ...) (error_prepend(err, __VA_ARGS__), error_result())
 
 PRINTF_LIKE(3, 4) void error_format(struct error *err, int code, const char *format, ...);
@@ -29,5 +45,12 @@ static inline int error_result(void)
 static inline int error_recode(struct error *err, int code)
 {
     err->code = code;
+    return -1;
+}
+
+/* Changes the kind and keeps the message. */
+static inline int error_mark(struct error *err, enum error_kind kind)
+{
+    err->kind = kind;
     return -1;
 }

@@ -3,9 +3,9 @@
 #include "base/text.h"
 #include "runner/cli/commands.h"
 #include "runner/cli/flags.h"
-#include "runner/cli/hosted_run.h"
 #include "runner/github/marker.h"
-#include "runner/report/merge.h"
+#include "runner/pull/run.h"
+#include "runner/report/shards.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "runner/cli/commands.h"
 #include "runner/cli/flags.h"
-#include "runner/review/proof.h"
+#include "runner/workbench/proof.h"
 #include "sandbox/check/check.h"
 
 #include <errno.h>
@@ -154,7 +154,7 @@ static int replay(const struct request *request)
         log_error("%s", err.message);
         log_info("--repo must be a clone that has the report's commits: `git fetch origin %s`",
                  report.head);
-        return err.code == EINVAL ? EXIT_USAGE : EXIT_INCOMPLETE;
+        return err.kind == ERROR_USAGE ? EXIT_USAGE : EXIT_INCOMPLETE;
     }
     if (sandbox_open(&sandbox, &settings.sandbox, &workdir, &err) < 0 ||
         check_require_pass(&pass, sandbox, &err) < 0) {

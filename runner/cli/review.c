@@ -1,11 +1,11 @@
+#include "runner/pull/review.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "runner/cli/commands.h"
 #include "runner/cli/flags.h"
-#include "runner/cli/hosted.h"
 #include "runner/git/repository.h"
 #include "runner/net/http.h"
-#include "runner/report/merge.h"
+#include "runner/report/shards.h"
 
 #include <stdlib.h>
 

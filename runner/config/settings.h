@@ -1,7 +1,8 @@
 /* The settings: defaults, then the repository's file, then the operator's. */
 #pragma once
 
-#include "runner/report/finding.h"
+#include "base/record.h"
+#include "runner/common/severity.h"
 #include "sandbox/sandbox.h"
 
 #define SETTINGS_FILE_MAX (256 * KIB)

@@ -113,8 +113,8 @@ static int download(struct fetch *fetch, git_repository *git, int depth,
         const struct git_revision *revision = &fetch->wanted[i].revision;
         char *expression = plan_revision(fetch, revision, &advertised, &refspecs);
         if (!expression)
-            return error_set_plain(err, EINVAL, "there is no branch, tag or commit called %s",
-                                   text_or(revision->ref, revision->id));
+            return error_set_kind(err, ERROR_USAGE, "there is no branch, tag or commit called %s",
+                                  text_or(revision->ref, revision->id));
         *list_add(expressions) = expression;
     }
     git_strarray list = {refspecs.items, refspecs.count};

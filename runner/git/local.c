@@ -19,7 +19,7 @@ static int open_users(git_repository **out, const char *location, struct error *
     else
         (void)library_error(err, "%s is not a git repository; give a clone's folder to --repo",
                             path);
-    return error_recode(err, EINVAL);
+    return error_mark(err, ERROR_USAGE);
 }
 
 static int resolve_all(struct resolved *commits, git_repository *users,
@@ -31,11 +31,11 @@ static int resolve_all(struct resolved *commits, git_repository *users,
         const char *name = text_or(wanted[i].revision.id, wanted[i].revision.ref);
         if (resolve_commit(wanted[i].commit, users, name) == 0)
             continue;
-        return error_set_plain(err, EINVAL, "%s has no commit called %s; %s", source->location,
-                               name,
-                               git_repository_is_shallow(users)
-                                   ? DEEPEN
-                                   : "name a branch, tag or commit that `git log` knows there");
+        return error_set_kind(err, ERROR_USAGE, "%s has no commit called %s; %s", source->location,
+                              name,
+                              git_repository_is_shallow(users)
+                                  ? DEEPEN
+                                  : "name a branch, tag or commit that `git log` knows there");
     }
     return 0;
 }
@@ -48,8 +48,8 @@ static int find_merge_base(struct resolved *commits, git_repository *users, stru
             ? ancestry_meet(&commits->merge_base, users, &commits->head, &commits->base)
             : git_merge_base(&commits->merge_base, users, &commits->head, &commits->base) == 0)
         return 0;
-    return error_set_plain(err, EINVAL, "the base and the head have no commit in common; %s",
-                           shallow ? DEEPEN : "choose the branch that the head was started from");
+    return error_set_kind(err, ERROR_USAGE, "the base and the head have no commit in common; %s",
+                          shallow ? DEEPEN : "choose the branch that the head was started from");
 }
 
 int local_borrow(git_repository **out, struct resolved *commits, const struct git_source *source,

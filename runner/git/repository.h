@@ -5,9 +5,9 @@
 #include "base/buf.h"
 #include "base/deadline.h"
 #include "base/workdir.h"
+#include "runner/common/side.h"
 #include "runner/git/library.h"
 #include "runner/git/source.h"
-#include "runner/report/finding.h"
 
 struct repository {
     char *path;
@@ -20,7 +20,7 @@ struct repository {
 };
 
 /* Fetches from a URL, or borrows a local repository's objects. A source with no base has the head
- * on both sides. EINVAL means that the location or a revision names nothing. */
+ * on both sides. ERROR_USAGE means that the location or a revision names nothing. */
 MUST_CHECK int repository_open(struct repository **out, const struct git_source *source,
                                const struct workdir *workdir, struct deadline deadline,
                                struct error *err);

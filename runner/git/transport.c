@@ -105,7 +105,7 @@ static int refused(const struct transport *transport, long status, struct error 
     const char *remedy = transport->token
                              ? "check the address, and that the token has `contents: read`"
                              : "check the address; for a private repository, set GITHUB_TOKEN";
-    return error_set_plain(err, EINVAL, "the server answered %ld; %s", status, remedy);
+    return error_set_kind(err, ERROR_USAGE, "the server answered %ld; %s", status, remedy);
 }
 
 static int send_with_retries(struct exchange *exchange, struct error *err)
@@ -113,7 +113,7 @@ static int send_with_retries(struct exchange *exchange, struct error *err)
     for (int attempt = 1;; attempt++) {
         cleanup_http_response struct http_response response = {0};
         if (send_once(exchange, &response, err) < 0) {
-            if (err->code != 0)
+            if (err->code != 0 || err->kind == ERROR_USAGE)
                 return -1;
         } else if (response.status == 200) {
             return lseek(exchange->spool_fd, 0, SEEK_SET) < 0 ? error_set(err, errno, "seek") : 0;

@@ -3,7 +3,7 @@
 #include "base/io.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "runner/report/render.h"
+#include "runner/render/render.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -137,7 +137,7 @@ static int save_files(struct buf *outputs, const struct report *report, struct e
     int shard = (int)strspn(text_or(report->shard, ""), "0123456789");
     cleanup_free char *stem =
         xasprintf("%s/report%s%.*s", folder, shard ? "-" : "", shard, text_or(report->shard, ""));
-    if (save_as_output(outputs, "report", stem, "json", report_to_json(report), err) < 0)
+    if (save_as_output(outputs, "report", stem, "json", render_report_json(report), err) < 0)
         return -1;
     return save_as_output(outputs, "sarif", stem, "sarif", render_sarif(report), err);
 }

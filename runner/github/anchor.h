@@ -1,7 +1,7 @@
 /* Which lines can take a comment. GitHub's own patch decides, as its diff may differ from ours. */
 #pragma once
 
-#include "runner/report/finding.h"
+#include "runner/finding/finding.h"
 
 struct anchor {
     int64_t start_line;

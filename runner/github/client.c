@@ -94,8 +94,8 @@ static int send_once(struct github *github, struct exchange *exchange, struct de
                      struct error *err)
 {
     if (!http_same_origin(exchange->url, github->api_url))
-        return error_set_plain(err, EINVAL, "the token is not sent outside GITHUB_API_URL (%s)",
-                               github->api_url);
+        return error_set_kind(err, ERROR_USAGE, "the token is not sent outside GITHUB_API_URL (%s)",
+                              github->api_url);
     cleanup_strings struct strings headers = {0};
     strings_add(&headers, "Accept: application/vnd.github+json");
     strings_add(&headers, "X-GitHub-Api-Version: 2022-11-28");
@@ -119,8 +119,8 @@ static int send_once(struct github *github, struct exchange *exchange, struct de
     int result = http_send(github->http, &request, &exchange->response, err);
     if (writes)
         github->next_write = deadline_in(github->pace_ms);
-    if (result < 0 && (err->code == 0 || err->code == ETIMEDOUT))
-        err->code = EAGAIN;
+    if (result < 0 && err->kind == ERROR_GENERAL && (err->code == 0 || err->code == ETIMEDOUT))
+        err->kind = ERROR_TRANSIENT;
     return result;
 }
 
@@ -148,23 +148,23 @@ static bool is_throttled(const struct http_response *response)
            (response->status == 422 && strstr(body, "was submitted too quickly"));
 }
 
-static int code_of(const struct http_response *response)
+static enum error_kind kind_of(const struct http_response *response)
 {
     if (is_throttled(response))
-        return EBUSY;
+        return ERROR_RATE_LIMITED;
     switch (response->status) {
     case 401:
-        return EPERM;
+        return ERROR_BAD_TOKEN;
     case 403:
-        return EACCES;
+        return ERROR_FORBIDDEN;
     case 404:
     case 410:
-        return ENOENT;
+        return ERROR_NOT_FOUND;
     default:
         /* A success gets here when its body is not JSON: a proxy's page, or a cut reply. */
         return response->status / 100 == 5 || response->status / 100 == 2 || response->status == 408
-                   ? EAGAIN
-                   : EBADMSG;
+                   ? ERROR_TRANSIENT
+                   : ERROR_REJECTED;
     }
 }
 
@@ -181,7 +181,7 @@ static int judge(struct exchange *exchange, struct error *err)
     error_format(err, 0, "GitHub answered %ld (%.300s%s%.300s)", response->status,
                  text_or(json_text_at(exchange->reply, "message"), "no message"),
                  detail ? ": " : "", text_or(detail, ""));
-    return error_recode(err, code_of(response));
+    return error_mark(err, kind_of(response));
 }
 
 static int64_t wait_before_retry(const struct github *github, const struct http_response *response,
@@ -206,7 +206,8 @@ static int perform(struct github *github, struct exchange *exchange, struct erro
     for (int attempt = 0;; attempt++) {
         if (send_following(github, exchange, deadline, err) == 0 && judge(exchange, err) == 0)
             return 0;
-        bool may_retry = err->code == EBUSY || (err->code == EAGAIN && exchange->repeatable);
+        bool may_retry = err->kind == ERROR_RATE_LIMITED ||
+                         (err->kind == ERROR_TRANSIENT && exchange->repeatable);
         if (!may_retry || attempt + 1 == ATTEMPTS_MAX)
             break;
         int64_t wait = wait_before_retry(github, &exchange->response, attempt);
@@ -298,7 +299,7 @@ int github_create(struct github *github, const char *path, const char *list_path
             search.found = json_integer_at(exchange.reply, "id", 0);
             break;
         }
-        if (err->code != EAGAIN)
+        if (err->kind != ERROR_TRANSIENT)
             return -1;
         log_warning("%s; looking whether it took effect", err->message);
         struct error problem;

@@ -1,8 +1,7 @@
 /* The one client for GitHub's API: its URLs, redirects, rate limits, retries and pages.
  *
- * A `path` starts with a slash, below the API's URL. Beside those of http_send, an error's code is
- * EPERM (a bad token), EACCES (a missing permission), ENOENT, EBADMSG (GitHub refused the content),
- * EBUSY (a rate limit outlasted our patience) or EAGAIN (it kept failing). */
+ * A `path` starts with a slash, below the API's URL. An error's kind says how GitHub answered.
+ * ERROR_RATE_LIMITED and ERROR_TRANSIENT mean that the retries did not outlast the trouble. */
 #pragma once
 
 #include "base/json.h"

@@ -1,6 +1,6 @@
 /* What the board means: for the next review, and for the report that comes of it. */
 #include "base/text.h"
-#include "runner/github/board.h"
+#include "runner/github/pull_comments.h"
 
 #include <stdlib.h>
 #include <string.h>

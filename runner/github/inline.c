@@ -4,9 +4,8 @@
 #include "base/task.h"
 #include "base/text.h"
 #include "runner/github/marker.h"
-#include "runner/report/comment.h"
+#include "runner/render/comment.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -118,7 +117,8 @@ static int post_review(struct board *board, json_t *comments, size_t batch, stru
 /* Whether the next write has no better chance than the one that failed. */
 static bool is_hopeless(const struct error *err)
 {
-    return err->code != EBADMSG && err->code != EAGAIN && err->code != ENOENT;
+    return err->kind != ERROR_REJECTED && err->kind != ERROR_TRANSIENT &&
+           err->kind != ERROR_NOT_FOUND;
 }
 
 /* Returns how many reviews were sent, or -1. */
@@ -173,7 +173,7 @@ int inline_post(struct board *board, const struct report *report,
             continue;
         if (!giving_up && post_alone(board, report, placement, err) == 0)
             continue;
-        giving_up = err->code != EBADMSG;
+        giving_up = err->kind != ERROR_REJECTED;
         log_warning("%s; the finding goes into the summary", err->message);
         demote(placement->finding, "GitHub did not take the comment");
     }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runner/github/anchor.h"
-#include "runner/github/board.h"
+#include "runner/github/pull_comments.h"
 
 struct placement {
     struct finding *finding;

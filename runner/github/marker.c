@@ -1,7 +1,7 @@
 #include "runner/github/marker.h"
 
 #include "base/text.h"
-#include "runner/report/markdown.h"
+#include "runner/render/markdown.h"
 
 #include <ctype.h>
 #include <openssl/evp.h>

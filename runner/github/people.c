@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "runner/github/client.h"
 
-#include <errno.h>
 #include <strings.h>
 
 #define ACTIONS_BOT "github-actions"
@@ -13,7 +12,8 @@ enum { PEOPLE_LOOKED_UP_MAX = 100 };
 
 static bool is_refusal(const struct error *err)
 {
-    return err->code == EACCES || err->code == ENOENT || err->code == EBADMSG;
+    return err->kind == ERROR_FORBIDDEN || err->kind == ERROR_NOT_FOUND ||
+           err->kind == ERROR_REJECTED;
 }
 
 /* An app's token has no user, but GraphQL still names its bot. */
@@ -61,7 +61,7 @@ int github_may_write(struct github *github, const char *repository, const char *
     cleanup_free char *path =
         xasprintf("/repos/%s/collaborators/%s/permission", repository, escaped);
     cleanup_json json_t *reply = NULL;
-    if (github_call(github, "GET", path, NULL, &reply, err) < 0 && err->code != ENOENT)
+    if (github_call(github, "GET", path, NULL, &reply, err) < 0 && err->kind != ERROR_NOT_FOUND)
         return error_wrap(err, "find out whether %s may write", login);
     /* `maintain` is given as `write`. On a public repository, everyone has `read`. */
     const char *permission = json_text_at(reply, "permission");

@@ -5,10 +5,9 @@
 #include "runner/github/actions.h"
 #include "runner/github/inline.h"
 #include "runner/github/marker.h"
-#include "runner/report/markdown.h"
-#include "runner/report/summary.h"
+#include "runner/render/markdown.h"
+#include "runner/render/summary.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,7 +26,7 @@ static int edit_or_create(struct board *board, int64_t *id, const char *folder,
         cleanup_free char *path = board_path(board, "/%s/comments/%" PRId64, folder, *id);
         if (github_call(board->github, "PATCH", path, request, NULL, err) == 0)
             return 0;
-        if (err->code != ENOENT)
+        if (err->kind != ERROR_NOT_FOUND)
             return -1;
     }
     cleanup_free char *list =

@@ -1,10 +1,10 @@
 /* Everything that we write to a pull request. The board must have been loaded. */
 #pragma once
 
-#include "runner/github/board.h"
+#include "runner/github/pull_comments.h"
 
 /* Claims the summary for this run and shows that it has begun. As the first write it also tests the
- * token: EACCES means that it may only read. */
+ * token: ERROR_FORBIDDEN means that it may only read. */
 MUST_CHECK int post_start(struct board *board, struct error *err);
 /* Each loads the board again and changes only the summary's status, unless another run has claimed
  * it since. `post_ending` is for a run that has nothing to publish. */

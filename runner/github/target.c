@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -76,8 +75,9 @@ int target_read_pull(struct target *target, struct github *github, struct error 
         fill_from_pull(target, pull, err) == 0)
         return 0;
     return error_wrap(err, "read %s#%" PRId64 "%s", target->repository, target->pr,
-                      err->code == ENOENT ? " (check the number, and that GITHUB_TOKEN may see it)"
-                                          : "");
+                      err->kind == ERROR_NOT_FOUND
+                          ? " (check the number, and that GITHUB_TOKEN may see it)"
+                          : "");
 }
 
 void target_free(struct target *target)

@@ -31,8 +31,8 @@ struct target {
     struct order order;
 };
 
-/* `pr` is OWNER/REPO#N or a number, and NULL follows the event; `base` may be NULL. An error with
- * the code 0 is a mistake of the caller's. `out` must be freed after an error too. */
+/* `pr` is OWNER/REPO#N or a number, and NULL follows the event; `base` may be NULL.
+ * `out` must be freed after an error too. */
 MUST_CHECK int target_resolve(struct target *out, struct github *github, const char *pr,
                               const char *base, struct error *err);
 /* Fills in the pull request `target->pr` of `target->repository`, as it is now. */

@@ -48,8 +48,9 @@ int budget_check_time(const struct budget *budget, struct error *err)
 {
     if (!deadline_passed(budget->deadline))
         return 0;
-    return error_set_plain(err, EDQUOT, "the time budget of %g minutes ran out (budget.minutes)",
-                           budget->minutes);
+    return error_set_kind(err, ERROR_OVER_BUDGET,
+                          "the time budget of %g minutes ran out (budget.minutes)",
+                          budget->minutes);
 }
 
 /* Nothing says beforehand how the cache will serve a request, so take the dearest way. */
@@ -81,7 +82,7 @@ static int refuse(const struct budget *budget, struct amount wanted, struct erro
     else
         error_format(err, 0, "the next request could pass the budget of $%g (budget.usd)",
                      budget->cap.usd);
-    return error_recode(err, EDQUOT);
+    return error_mark(err, ERROR_OVER_BUDGET);
 }
 
 /* The highest output limit that fits, given that the least one does. */

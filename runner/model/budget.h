@@ -3,7 +3,7 @@
 
 #include "base/deadline.h"
 #include "runner/model/catalog.h"
-#include "runner/report/report.h"
+#include "runner/model/usage.h"
 
 struct budget;
 
@@ -27,12 +27,12 @@ struct reservation {
     int64_t output_least;  /* ...but not below this */
 };
 
-/* Waits while only other requests' reservations are in the way. Fails with EDQUOT at a cap, which
- * the message names, or with ECANCELED. */
+/* Waits while only other requests' reservations are in the way. Fails with ERROR_OVER_BUDGET at a
+ * cap, which the message names, or with ECANCELED. */
 MUST_CHECK int budget_reserve(struct budget *budget, const struct model_facts *model,
                               struct reservation *reservation, struct error *err);
 /* Ends a reservation, and charges what the request used. */
 void budget_settle(struct budget *budget, const struct model_facts *model,
                    const struct reservation *reservation, const struct token_count *used);
-/* Fails with EDQUOT once the time is up. */
+/* Fails with ERROR_OVER_BUDGET once the time is up. */
 MUST_CHECK int budget_check_time(const struct budget *budget, struct error *err);

@@ -142,7 +142,7 @@ static int64_t retry_wait_ms(struct exchange *exchange, int attempt)
 static bool end_conversation(struct turn *out, enum failure_kind failure, const struct error *err)
 {
     enum turn_ending ending;
-    if (err->code == EDQUOT)
+    if (err->kind == ERROR_OVER_BUDGET)
         ending = TURN_OVER_BUDGET;
     else if (failure == FAILURE_OVERFLOW)
         ending = TURN_CONTEXT_FULL;

@@ -162,8 +162,8 @@ int exchange_run(struct exchange *exchange, struct error *err)
         return -1;
     /* A connection that breaks after the last word has lost nothing but the usage. */
     if (broke && !completion->complete) {
-        if (err->code == EINVAL || err->code == EFBIG)
-            exchange->failure = err->code == EINVAL ? FAILURE_ACCOUNT : FAILURE_REQUEST;
+        if (err->kind == ERROR_USAGE || err->code == EFBIG)
+            exchange->failure = err->kind == ERROR_USAGE ? FAILURE_ACCOUNT : FAILURE_REQUEST;
         return -1;
     }
     if (response.status / 100 != 2)

@@ -18,6 +18,6 @@ struct exchange {
     int64_t retry_after_ms; /* or -1 */
 };
 
-/* Succeeds with a complete reply. EDQUOT is a cap and ECANCELED a cancellation; for any other
- * error, `failure` says what to do. The caller frees the completion either way. */
+/* Succeeds with a complete reply. ERROR_OVER_BUDGET is a cap and ECANCELED a cancellation; for any
+ * other error, `failure` says what to do. The caller frees the completion either way. */
 MUST_CHECK int exchange_run(struct exchange *exchange, struct error *err);

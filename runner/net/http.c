@@ -153,9 +153,9 @@ static int list_headers(struct curl_slist **out, const struct strings *headers, 
     *out = curl_slist_append(NULL, "Expect:");
     list_each (header, headers) {
         if (strpbrk(*header, "\r\n"))
-            return error_set(err, EINVAL,
-                             "the %.*s header holds a line end; check the key or token",
-                             (int)strcspn(*header, ":\r\n"), *header);
+            return error_set_kind(err, ERROR_USAGE,
+                                  "the %.*s header holds a line end; check the key or token",
+                                  (int)strcspn(*header, ":\r\n"), *header);
         if (!*out || !curl_slist_append(*out, *header))
             return error_set(err, ENOMEM, "add a header");
     }
@@ -225,7 +225,7 @@ static int explain(CURLcode code, const char *detail, struct error *err)
     error_format(err, 0, "%s%s", text,
                  untrusted ? "; for a private CA, set GLOVEBOX_CA_FILE to its PEM file" : "");
     if (untrusted || code == CURLE_URL_MALFORMAT || code == CURLE_UNSUPPORTED_PROTOCOL)
-        err->code = EINVAL;
+        err->kind = ERROR_USAGE;
     else if (code == CURLE_OPERATION_TIMEDOUT)
         err->code = ETIMEDOUT;
     return -1;

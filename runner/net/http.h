@@ -37,8 +37,9 @@ struct http_response {
     char *redirect_url; /* the Location header as an absolute URL, or NULL */
 };
 
-/* Any status is a success. ETIMEDOUT, ECANCELED, EFBIG (past `response_max`) and EINVAL (no retry
- * can help: a bad URL, header or certificate) are told apart; other failures have the code 0. */
+/* Any status is a success. ETIMEDOUT, ECANCELED, EFBIG (past `response_max`) and ERROR_USAGE (no
+ * retry can help: a bad URL, header or certificate) are told apart; other failures have the code 0.
+ */
 MUST_CHECK int http_send(struct http_client *client, const struct http_request *request,
                          struct http_response *out, struct error *err);
 /* Lends the value of the first header of that name, or NULL. */

@@ -2,7 +2,6 @@
 
 #include "base/io.h"
 #include "base/text.h"
-#include "runner/report/render.h"
 
 #include <string.h>
 
@@ -34,25 +33,6 @@ static const struct field ledger_fields[] = {
     FIELD(struct ledger_entry, network, FIELD_LIST, .record = &network_record_type),
 };
 static const struct record_type ledger_type = RECORD_TYPE(struct ledger_entry, ledger_fields);
-
-static const struct field model_fields[] = {
-    FIELD(struct model_usage, model, FIELD_TEXT, .required = true),
-    FIELD(struct model_usage, requests, FIELD_INTEGER),
-    FIELD(struct model_usage, input_tokens, FIELD_INTEGER),
-    FIELD(struct model_usage, cached_tokens, FIELD_INTEGER),
-    FIELD(struct model_usage, output_tokens, FIELD_INTEGER),
-    FIELD(struct model_usage, cost_usd, FIELD_REAL),
-};
-static const struct record_type model_type = RECORD_TYPE(struct model_usage, model_fields);
-
-static const struct field usage_fields[] = {
-    FIELD(struct usage, input_tokens, FIELD_INTEGER),
-    FIELD(struct usage, cached_tokens, FIELD_INTEGER),
-    FIELD(struct usage, output_tokens, FIELD_INTEGER),
-    FIELD(struct usage, cost_usd, FIELD_REAL),
-    FIELD(struct usage, models, FIELD_LIST, .record = &model_type),
-};
-static const struct record_type usage_type = RECORD_TYPE(struct usage, usage_fields);
 
 static const struct field sandbox_fields[] = {
     FIELD(struct sandbox_summary, vmm, FIELD_TEXT),
@@ -167,12 +147,6 @@ int report_load(struct report *out, const char *path, struct error *err)
     if (report_parse(out, buf_text(&content), content.length, err) < 0)
         return error_wrap(err, "%s", path);
     return 0;
-}
-
-char *report_to_json(const struct report *report)
-{
-    cleanup_json json_t *json = record_to_json(&report_type, report);
-    return render_json(json);
 }
 
 void report_free(struct report *report)

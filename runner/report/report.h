@@ -2,7 +2,8 @@
  * All of its text is untrusted, and a text field may be NULL unless report.c requires it. */
 #pragma once
 
-#include "runner/report/finding.h"
+#include "runner/finding/finding.h"
+#include "runner/model/usage.h"
 #include "sandbox/policy/network.h"
 
 #define REPORT_SCHEMA 1
@@ -50,23 +51,6 @@ struct ledger_entry {
     char *output;
     double seconds;
     struct network_log network;
-};
-
-struct model_usage {
-    char *model;
-    int64_t requests;
-    int64_t input_tokens; /* cached ones included */
-    int64_t cached_tokens;
-    int64_t output_tokens;
-    double cost_usd; /* NAN if the price is unknown */
-};
-
-struct usage {
-    int64_t input_tokens;
-    int64_t cached_tokens;
-    int64_t output_tokens;
-    double cost_usd; /* NAN if any price is unknown */
-    LIST_OF(struct model_usage) models;
 };
 
 struct sandbox_summary {
@@ -117,7 +101,5 @@ bool check_is_broken_by_change(const struct check_result *check);
 MUST_CHECK int report_parse(struct report *out, const char *bytes, size_t length,
                             struct error *err);
 MUST_CHECK int report_load(struct report *out, const char *path, struct error *err);
-/* A new string that ends in a line end, and is safe to print in a workflow's log. */
-NEVER_NULL char *report_to_json(const struct report *report);
 void report_free(struct report *report);
 #define cleanup_report CLEANUP(report_free)

@@ -1,7 +1,7 @@
 #include "runner/report/settle.h"
 
 #include "base/text.h"
-#include "runner/report/identity.h"
+#include "runner/finding/identity.h"
 
 #include <stdlib.h>
 #include <string.h>

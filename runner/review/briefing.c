@@ -2,9 +2,9 @@
 
 #include "base/log.h"
 #include "base/text.h"
-#include "runner/report/identity.h"
+#include "runner/finding/identity.h"
 #include "runner/review/guidance.h"
-#include "runner/review/proof.h"
+#include "runner/workbench/proof.h"
 
 #include <string.h>
 

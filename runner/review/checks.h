@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runner/git/change.h"
-#include "runner/review/workbench.h"
+#include "runner/workbench/workbench.h"
 
 /* Adds a result to the report for each check that concerns the change. */
 MUST_CHECK int checks_run(struct workbench *workbench, const struct change *change,

@@ -4,7 +4,7 @@
 #include "base/log.h"
 #include "base/task.h"
 #include "base/text.h"
-#include "runner/review/machines.h"
+#include "runner/review/tools/vm_tools.h"
 
 #include <math.h>
 #include <stdlib.h>

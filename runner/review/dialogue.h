@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runner/model/model.h"
-#include "runner/review/claims.h"
+#include "runner/review/tools/report_finding.h"
 
 enum dialogue_role { ROLE_REVIEW, ROLE_OPINION, ROLE_ANSWER };
 

@@ -2,10 +2,10 @@
 
 #include "base/log.h"
 #include "base/text.h"
-#include "runner/report/identity.h"
+#include "runner/finding/identity.h"
 #include "runner/report/settle.h"
-#include "runner/review/claims.h"
-#include "runner/review/proof.h"
+#include "runner/review/tools/report_finding.h"
+#include "runner/workbench/proof.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
-#include "runner/report/identity.h"
+#include "runner/finding/identity.h"
 #include "runner/report/settle.h"
 #include "runner/review/briefing.h"
 #include "runner/review/dialogue.h"

@@ -4,7 +4,7 @@
 #include "base/log.h"
 #include "base/task.h"
 #include "base/text.h"
-#include "runner/report/identity.h"
+#include "runner/finding/identity.h"
 #include "runner/review/selection.h"
 #include "sandbox/check/check.h"
 
@@ -21,7 +21,7 @@ enum { CONTEXT_WITHOUT_MODEL = 200000 };
 static int operators_to_fix(struct error *err)
 {
     if (err->code != ECANCELED)
-        err->code = EINVAL;
+        err->kind = ERROR_USAGE;
     return -1;
 }
 

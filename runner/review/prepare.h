@@ -1,4 +1,5 @@
-/* The stages before any money is spent. An error with the code EINVAL is the operator's to fix. */
+/* The stages before any money is spent. An error of the kind ERROR_USAGE is the operator's to fix.
+ */
 #pragma once
 
 #include "runner/review/state.h"

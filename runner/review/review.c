@@ -104,7 +104,7 @@ static int prepare(struct review *review, struct error *err)
         return 0;
     if (prepare_sandbox(review, err) < 0) {
         /* A fork's author can do nothing about our runner, and no review was due anyway. */
-        if (!lacks_key || err->code != EINVAL)
+        if (!lacks_key || err->kind != ERROR_USAGE)
             return -1;
         report_degrade(review->report, STATUS_SKIPPED, "the checks did not run: %s", err->message);
         return 0;
@@ -192,7 +192,7 @@ int review_run(const struct review_job *job, struct report *report, struct error
     start_report(report, job);
 
     int result = prepare(&review, err);
-    bool operators_to_fix = result < 0 && err->code == EINVAL && !cancelled();
+    bool operators_to_fix = result < 0 && err->kind == ERROR_USAGE && !cancelled();
     if (result == 0 && review.workbench)
         result = job->question ? answer_question(&review, err) : investigate(&review, err);
     if (result < 0 && cancelled())

@@ -4,7 +4,7 @@
 #include "runner/model/model.h"
 #include "runner/review/plan.h"
 #include "runner/review/review.h"
-#include "runner/review/workbench.h"
+#include "runner/workbench/workbench.h"
 
 enum { JURY_MAX = 8 };
 

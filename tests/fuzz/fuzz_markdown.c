@@ -1,5 +1,5 @@
 /* Whatever a model or a guest writes, GitHub finds only text in what we make of it. */
-#include "runner/report/markdown.h"
+#include "runner/render/markdown.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/unit/inert.h"
 

@@ -1,6 +1,6 @@
 /* The input is a quote, a suggestion and a file in any encoding, separated by form feeds. */
 #include "base/text.h"
-#include "runner/review/quote.h"
+#include "runner/finding/quote.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* A report file is read, merged, written again and rendered in every format. */
 #include "base/text.h"
-#include "runner/report/merge.h"
-#include "runner/report/render.h"
+#include "runner/render/render.h"
+#include "runner/report/shards.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <string.h>
@@ -22,7 +22,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (report_parse(&report, (const char *)data, size, &err) < 0 ||
         report_merge(&merged, &report, 1, &err) < 0)
         return 0;
-    char *json = report_to_json(&merged);
+    char *json = render_report_json(&merged);
     fuzz_require(report_parse(&again, json, strlen(json), &err) == 0);
     require_harmless(json);
     require_harmless(render_text(&merged, false));

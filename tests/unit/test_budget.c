@@ -1,5 +1,6 @@
 #include "base/task.h"
 #include "runner/model/budget.h"
+#include "runner/report/report.h"
 #include "tests/unit/unit.h"
 
 #include <errno.h>
@@ -70,7 +71,7 @@ static void the_limit_is_lowered_before_a_request_is_refused(void **state)
 
     struct reservation second = {10000, 32000, 1024};
     assert_int_equal(budget_reserve(budget, &model, &second, &err), -1);
-    assert_int_equal(err.code, EDQUOT);
+    assert_int_equal(err.kind, ERROR_OVER_BUDGET);
     assert_contains(err.message, "budget.usd");
 }
 

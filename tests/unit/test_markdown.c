@@ -1,8 +1,8 @@
 #include "base/log.h"
-#include "runner/report/comment.h"
-#include "runner/report/markdown.h"
-#include "runner/report/render.h"
-#include "runner/report/summary.h"
+#include "runner/render/comment.h"
+#include "runner/render/markdown.h"
+#include "runner/render/render.h"
+#include "runner/render/summary.h"
 #include "tests/unit/inert.h"
 #include "tests/unit/unit.h"
 

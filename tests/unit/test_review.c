@@ -1,7 +1,7 @@
 /* The review's steps that do no I/O: quotes, labels, plans and earlier findings. */
+#include "runner/finding/quote.h"
 #include "runner/review/earlier.h"
-#include "runner/review/proof.h"
-#include "runner/review/quote.h"
+#include "runner/workbench/proof.h"
 #include "tests/unit/unit.h"
 
 #include <stdlib.h>

@@ -1,8 +1,0 @@
-/* The commands in a comment that ask for no review: `ask`, `dismiss`, and any that we do not know.
- */
-#pragma once
-
-#include "runner/cli/hosted_run.h"
-
-MUST_CHECK int hosted_converse(struct hosted_run *run, const struct hosted_request *request,
-                               struct error *err);

@@ -1,0 +1,7 @@
+#include "runner/common/severity.h"
+#include "runner/common/side.h"
+
+#include <stddef.h>
+
+const char *const side_names[] = {"head", "base", NULL};
+const char *const severity_names[] = {"low", "medium", "high", "critical", NULL};

@@ -1,0 +1,71 @@
+#include "runner/pull/commands.h"
+
+#include "base/task.h"
+#include "runner/github/post.h"
+#include "runner/render/comment.h"
+
+#define HELP                                                                                       \
+    "| Comment | Glovebox will |\n|---|---|\n"                                                     \
+    "| `/glovebox review` | review what changed since the last review |\n"                         \
+    "| `/glovebox full` | review the whole pull request again |\n"                                 \
+    "| `/glovebox ask QUESTION` | answer, trying things in the sandbox |\n"                        \
+    "| `/glovebox dismiss` | drop the finding whose thread you are in, for good |\n"               \
+    "| `/glovebox dismiss ID` | the same for a finding that is only in the summary |\n"
+
+static int answer(struct hosted_run *run, const struct hosted_request *request, struct error *err)
+{
+    const struct order *order = &run->target.order;
+    CLEANUP(history_free) struct review_history history = {0};
+    int64_t unused = 0;
+    if (board_history(&run->board, &history, &unused, err) < 0 ||
+        (run->posting && post_answer(&run->board, "⏳ Looking into it.", err) < 0))
+        return -1;
+    hosted_call_review(run, request,
+                       (struct review_job){.history = &history,
+                                           .question = order->argument,
+                                           .question_finding_id =
+                                               board_finding_at(&run->board, order->thread_id)});
+    run->answer = render_answer(&run->report, order->thread_id ? NULL : order->argument,
+                                GITHUB_BODY_MAX - KIB);
+    if (run->report.status == STATUS_COMPLETE)
+        hosted_skip(run, "the comment only asked a question");
+    if (cancel_signal())
+        cancel_grant_grace(CANCEL_GRACE_MS);
+    return run->posting ? post_answer(&run->board, run->answer, err) : 0;
+}
+
+static int explain_commands(struct hosted_run *run, const char *problem, struct error *err)
+{
+    cleanup_free char *text = xasprintf("%s\n\n" HELP, problem);
+    hosted_skip(run, "the comment was answered with the list of commands");
+    return run->posting ? post_answer(&run->board, text, err) : 0;
+}
+
+static int dismiss(struct hosted_run *run, struct error *err)
+{
+    const struct order *order = &run->target.order;
+    struct finding *finding =
+        board_dismissal_target(&run->board, order->thread_id, order->argument);
+    if (!finding)
+        return explain_commands(run, "That names none of Glovebox's findings.", err);
+    finding->state = FINDING_DISMISSED;
+    hosted_skip(run, "the comment only dismissed the finding %s", finding->id);
+    if (!run->posting)
+        return 0;
+    if (post_dismissals(&run->board, err) < 0)
+        return -1;
+    post_reaction(&run->board, "+1");
+    return 0;
+}
+
+int hosted_converse(struct hosted_run *run, const struct hosted_request *request, struct error *err)
+{
+    switch (run->target.order.kind) {
+    case COMMAND_ASK:
+        return answer(run, request, err);
+    case COMMAND_DISMISS:
+        return dismiss(run, err);
+    default:
+        return explain_commands(run, "These are Glovebox's commands.", err);
+    }
+}

@@ -1,0 +1,8 @@
+/* The commands in a comment that ask for no review: `ask`, `dismiss`, and any that we do not know.
+ */
+#pragma once
+
+#include "runner/pull/run.h"
+
+MUST_CHECK int hosted_converse(struct hosted_run *run, const struct hosted_request *request,
+                               struct error *err);

@@ -1,0 +1,166 @@
+#include "runner/pull/review.h"
+
+#include "base/log.h"
+#include "base/task.h"
+#include "base/text.h"
+#include "runner/github/post.h"
+#include "runner/model/model.h"
+#include "runner/pull/commands.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define PROGRESS_INTERVAL_MS (30 * SECOND_MS)
+#define PROGRESS_PATIENCE_MS (10 * SECOND_MS)
+
+/* The first few are a review's stages, which can follow each other closely. */
+enum { PROGRESS_EDITS_UNTHROTTLED = 3 };
+
+struct hosted {
+    struct hosted_run run;
+    const struct hosted_request *request;
+    bool summary_pending; /* it may say that this run is in progress */
+    int progress_edits;
+    struct deadline next_progress;
+};
+
+static void show_progress(void *context, const char *progress)
+{
+    struct hosted *hosted = context;
+    if (++hosted->progress_edits > PROGRESS_EDITS_UNTHROTTLED &&
+        !deadline_passed(hosted->next_progress))
+        return;
+    /* The review waits for this, and can do without it. */
+    struct github *github = &hosted->run.github;
+    int64_t patience = github->patience_ms;
+    github->patience_ms = PROGRESS_PATIENCE_MS;
+    struct error problem;
+    if (post_progress(&hosted->run.board, progress, &problem) < 0 && !cancelled())
+        log_warning("%s", problem.message);
+    github->patience_ms = patience;
+    hosted->next_progress = deadline_in(PROGRESS_INTERVAL_MS);
+}
+
+static bool has_key(const struct review_options *options)
+{
+    list_each (name, &options->models)
+        if (text_equal(*name, MODEL_NONE) || model_is_reachable(*name))
+            return true;
+    return !options->models.count && model_default_name();
+}
+
+/* Tests the token by using it, before anything is spent. */
+static int begin_posting(struct hosted *hosted, struct error *err)
+{
+    struct hosted_run *run = &hosted->run;
+    if (run->target.gets_no_key && !has_key(hosted->request->options)) {
+        hosted_degrade(run, "GitHub gives a fork's or Dependabot's run no model key. A maintainer "
+                            "can comment `/glovebox review`");
+        return 0;
+    }
+    hosted->summary_pending = true;
+    if (post_start(&run->board, err) < 0)
+        return hosted_degrade_if_read_only(run, err);
+    if (run->target.order.kind != COMMAND_NONE)
+        post_reaction(&run->board, "eyes");
+    return 0;
+}
+
+static int publish(struct hosted *hosted, struct error *err)
+{
+    struct hosted_run *run = &hosted->run;
+    if (cancel_signal()) {
+        report_degrade(&run->report, STATUS_FAILED, "cancelled");
+        return 0;
+    }
+    if (hosted_post(run, err) < 0)
+        return -1;
+    hosted->summary_pending = false;
+    return 0;
+}
+
+static int review(struct hosted *hosted, struct error *err)
+{
+    struct hosted_run *run = &hosted->run;
+    CLEANUP(history_free) struct review_history history = {0};
+    int64_t replies_through = 0;
+    if (board_history(&run->board, &history, &replies_through, err) < 0 ||
+        (run->posting && begin_posting(hosted, err) < 0))
+        return -1;
+    hosted_call_review(run, hosted->request,
+                       (struct review_job){.history = &history,
+                                           .context = hosted,
+                                           .on_progress = run->posting ? show_progress : NULL});
+    /* Replies count as read once a model has had them. */
+    if (run->report.status != STATUS_FAILED && run->report.usage.input_tokens > 0)
+        run->report.replies_through = replies_through;
+    return run->posting ? publish(hosted, err) : 0;
+}
+
+/* Leaves no summary at "in progress", whatever stopped the run. */
+static void close_summary(struct hosted_run *run)
+{
+    if (cancel_signal()) {
+        cancel_grant_grace(CANCEL_GRACE_MS);
+        run->github.pace_ms = 0;
+    }
+    struct error problem;
+    if (post_ending(&run->board, &run->report, &problem) < 0)
+        log_warning("%s", problem.message);
+}
+
+static int choose_destination(struct hosted *hosted, struct error *err)
+{
+    struct hosted_run *run = &hosted->run;
+    const struct hosted_request *request = hosted->request;
+    bool delivers = (run->target.from_event || request->post) && !request->dry_run &&
+                    !request->options->shard && !request->options->preview;
+    run->posting = delivers && run->target.pr;
+    run->annotating = delivers && !run->target.pr;
+    if (run->posting && hosted_require_token(run, err) < 0)
+        return -1;
+    /* At a terminal, without --post, one wants the whole review and not only what is new. */
+    bool follows_history = run->target.pr && (run->target.from_event || request->post);
+    return follows_history ? board_load(&run->board, err) : 0;
+}
+
+static int obey(struct hosted *hosted, struct error *err)
+{
+    struct hosted_run *run = &hosted->run;
+    const struct hosted_request *request = hosted->request;
+    if (hosted_open(run, request->pr, request->base, request->id, err) < 0)
+        return -1;
+    if (run->target.skip)
+        return hosted_skip(run, "%s", run->target.skip);
+    if (request->options->shard && !command_wants_review(run->target.order.kind))
+        return hosted_skip(run, "a shard only reviews");
+    if (choose_destination(hosted, err) < 0)
+        return -1;
+    if (command_wants_review(run->target.order.kind))
+        return review(hosted, err);
+    if (hosted_converse(run, request, err) == 0)
+        return 0;
+    if (!run->target.gets_no_key || err->kind != ERROR_FORBIDDEN)
+        return -1;
+    return hosted_skip(run, "on a fork's pull request, GitHub gives a command in a review thread a "
+                            "read-only token; comment in the conversation instead");
+}
+
+int hosted_review(const struct hosted_request *request)
+{
+    struct hosted hosted = {.request = request};
+    struct hosted_run *run = &hosted.run;
+    report_init(&run->report);
+    struct error err;
+    if (obey(&hosted, &err) < 0)
+        hosted_fail(run, &err);
+    if (run->posting && hosted.summary_pending)
+        close_summary(run);
+
+    hosted_label(run);
+    replace_text(&run->report.id, xstrdup(request->id));
+    if (request->options->shard)
+        replace_text(&run->report.shard, xasprintf("%" PRId64 "/%" PRId64, request->options->shard,
+                                                   request->options->shard_count));
+    return hosted_finish(run, request->output);
+}

@@ -1,0 +1,173 @@
+#include "runner/pull/run.h"
+
+#include "base/log.h"
+#include "base/text.h"
+#include "runner/common/exit_code.h"
+#include "runner/github/actions.h"
+#include "runner/github/post.h"
+#include "runner/render/summary.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#define PERMISSIONS "`contents: read` and `pull-requests: write`"
+
+int hosted_open(struct hosted_run *run, const char *pr, const char *base, const char *id,
+                struct error *err)
+{
+    if (github_open(&run->github, err) == 0 &&
+        board_open(&run->board, &run->github, &run->target, id, err) == 0 &&
+        target_resolve(&run->target, &run->github, pr, base, err) == 0)
+        return 0;
+    run->refused =
+        err->kind != ERROR_TRANSIENT && err->kind != ERROR_RATE_LIMITED && err->code != ECANCELED;
+    return -1;
+}
+
+void hosted_label(struct hosted_run *run)
+{
+    struct report *report = &run->report;
+    if (!report->repository)
+        report->repository = xstrdup(run->target.repository);
+    if (!report->pr)
+        report->pr = run->target.pr;
+    if (!report->head)
+        report->head = xstrdup(run->target.head_id);
+}
+
+void hosted_call_review(struct hosted_run *run, const struct hosted_request *request,
+                        struct review_job job)
+{
+    const struct target *target = &run->target;
+    struct review_options options = *request->options;
+    options.full |= target->order.kind == COMMAND_FULL;
+    cleanup_free char *url = xasprintf("%s/%s.git", run->github.server_url, target->repository);
+    job.options = &options;
+    job.source = (struct git_source){.location = url,
+                                     .token = run->github.token,
+                                     .base = {target->base_ref, target->base_id},
+                                     .head = {target->head_ref, target->head_id},
+                                     .trusted = {target->default_ref, NULL}};
+    job.repository = target->repository;
+    job.pr = target->pr;
+    job.id = request->id;
+    job.title = target->title;
+    job.description = target->description;
+    job.from_outsider = target->from_outsider;
+    job.key_optional = target->gets_no_key;
+
+    cleanup_strings struct strings notes = run->report.notes;
+    run->report.notes = (struct strings){0};
+    report_free(&run->report);
+    struct error problem;
+    if (review_run(&job, &run->report, &problem) < 0) {
+        log_error("%s", problem.message);
+        run->refused = true;
+    }
+    list_each (note, &notes)
+        report_note(&run->report, "%s", *note);
+    hosted_label(run);
+}
+
+int hosted_skip(struct hosted_run *run, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    replace_text(&run->report.reason, xvasprintf(format, arguments));
+    va_end(arguments);
+    run->report.status = STATUS_SKIPPED;
+    return 0;
+}
+
+int hosted_refuse(struct hosted_run *run)
+{
+    run->refused = true;
+    return -1;
+}
+
+int hosted_require_token(struct hosted_run *run, struct error *err)
+{
+    if (run->github.token)
+        return 0;
+    error_format(err, 0, "posting needs a token in GITHUB_TOKEN");
+    return hosted_refuse(run);
+}
+
+int hosted_post(struct hosted_run *run, struct error *err)
+{
+    /* People and other runs may have commented since the review began. */
+    if (board_load(&run->board, err) == 0 && post_report(&run->board, &run->report, err) == 0)
+        return 0;
+    run->annotating = true;
+    return hosted_degrade_if_read_only(run, err);
+}
+
+void hosted_degrade(struct hosted_run *run, const char *why)
+{
+    run->posting = false;
+    run->annotating = true;
+    log_warning("%s", why);
+    report_note(&run->report, "Nothing was posted to the pull request: %s.", why);
+}
+
+int hosted_degrade_if_read_only(struct hosted_run *run, const struct error *err)
+{
+    if (err->kind != ERROR_FORBIDDEN || !run->target.from_event)
+        return -1;
+    hosted_degrade(run, run->target.gets_no_key
+                            ? "GitHub gives a fork's or Dependabot's run a read-only token. A "
+                              "maintainer can comment `/glovebox review`"
+                            : "the token may not write to it. Unless it is locked, give the job "
+                              "`pull-requests: write`");
+    return 0;
+}
+
+void hosted_fail(struct hosted_run *run, const struct error *err)
+{
+    const char *remedy = err->kind == ERROR_FORBIDDEN   ? "; the token needs " PERMISSIONS
+                         : err->kind == ERROR_BAD_TOKEN ? "; check GITHUB_TOKEN"
+                                                        : "";
+    run->refused |= *remedy != '\0';
+    log_error("%s%s", err->message, remedy);
+    report_degrade(&run->report, STATUS_FAILED, "%s%s", err->message, remedy);
+}
+
+static char *job_summary(const struct hosted_run *run)
+{
+    if (run->answer)
+        return xstrdup(run->answer);
+    bool linkable = run->github.server_url && is_repository_name(run->target.repository);
+    cleanup_free char *url =
+        linkable ? xasprintf("%s/%s", run->github.server_url, run->target.repository) : NULL;
+    /* Other commands of the step may add to it. */
+    return render_summary(&run->report, &(struct summary_setting){.repository_url = url},
+                          JOB_SUMMARY_MAX - 64 * KIB);
+}
+
+int hosted_finish(struct hosted_run *run, const struct output_options *output)
+{
+    struct error err;
+    cleanup_free char *summary = job_summary(run);
+    if (actions_write_summary(summary, &err) < 0)
+        log_warning("%s", err.message);
+    if (actions_set_outputs(&run->report, &err) < 0)
+        hosted_fail(run, &err);
+    /* The runner reads both streams, and a program may be reading the result from stdout. */
+    FILE *stream = output->format == FORMAT_TEXT ? stdout : stderr;
+    actions_annotate_status(stream, &run->report);
+    if (run->annotating)
+        actions_annotate_findings(stream, &run->report);
+    int code = EXIT_USAGE;
+    if (run->refused && !run->report.findings.count)
+        output_save(output, &run->report); /* the error is all there is to print */
+    else
+        code = output_deliver(output, &run->report);
+    code = run->refused ? EXIT_USAGE : code;
+
+    free(run->answer);
+    report_free(&run->report);
+    board_close(&run->board);
+    target_free(&run->target);
+    github_close(&run->github);
+    return code;
+}

@@ -1,0 +1,46 @@
+/* What `review` and `publish` share when their target is on GitHub. */
+#pragma once
+
+#include "runner/github/pull_comments.h"
+#include "runner/pull/review.h"
+#include "runner/render/output.h"
+
+/* The Actions runner kills a step ten seconds after its first signal. */
+#define CANCEL_GRACE_MS (7 * SECOND_MS)
+
+struct hosted_run {
+    struct github github;
+    struct target target;
+    struct board board;
+    struct report report;
+    bool posting;    /* the result goes to the pull request */
+    bool annotating; /* or else, to annotations */
+    bool refused;    /* for a reason that the operator must put right */
+    char *answer;    /* replaces the report in the job summary, or NULL */
+};
+
+/* Fills a zeroed run, as far as it gets. The arguments are those of target_resolve and board_open.
+ */
+MUST_CHECK int hosted_open(struct hosted_run *run, const char *pr, const char *base, const char *id,
+                           struct error *err);
+/* Gives the report the target's names and head where it has none. */
+void hosted_label(struct hosted_run *run);
+/* Completes `job` from the target and runs it. The run's report is replaced, but for its notes. */
+void hosted_call_review(struct hosted_run *run, const struct hosted_request *request,
+                        struct review_job job);
+/* Makes the report `skipped` for this reason, and returns 0. */
+PRINTF_LIKE(2, 3) int hosted_skip(struct hosted_run *run, const char *format, ...);
+/* Marks the error at hand as one that the operator must put right, and returns -1. */
+int hosted_refuse(struct hosted_run *run);
+MUST_CHECK int hosted_require_token(struct hosted_run *run, struct error *err);
+/* Posts the report, or else leaves it to the annotations. */
+MUST_CHECK int hosted_post(struct hosted_run *run, struct error *err);
+/* Turns from posting to annotations, and says why in the log and the report. */
+void hosted_degrade(struct hosted_run *run, const char *why);
+/* The same if `err` says that the token may only read and this is an Actions run; else -1. */
+MUST_CHECK int hosted_degrade_if_read_only(struct hosted_run *run, const struct error *err);
+/* Logs an error and fails the report with it. */
+void hosted_fail(struct hosted_run *run, const struct error *err);
+/* Writes the annotations, the job summary and the outputs, delivers the report, frees the run and
+ * returns the exit code. */
+MUST_CHECK int hosted_finish(struct hosted_run *run, const struct output_options *output);

@@ -1,0 +1,210 @@
+#include "runner/render/comment.h"
+
+#include "base/text.h"
+#include "runner/render/markdown.h"
+
+#include <inttypes.h>
+
+const struct allowance allowances[ALLOWANCE_COUNT] = {
+    {.line = 1000, .prose = 20000, .output = 4000, .items = 200, .findings = 1000},
+    {.line = 500, .prose = 6000, .output = 1500, .items = 50, .findings = 300},
+    {.line = 300, .prose = 1500, .output = 400, .items = 20, .findings = 200},
+    {.line = 200, .prose = 300, .output = 100, .items = 10, .findings = 100},
+    {.line = 120, .items = 10, .findings = 100},
+    {.line = 120, .items = 3, .findings = 20},
+    {.line = 60},
+};
+
+void comment_add_title(struct buf *out, const struct finding *finding,
+                       const struct allowance *allowance)
+{
+    static const char *const labels[] = {"🔵 **Low", "🟡 **Medium", "🟠 **High", "🔴 **Critical"};
+    buf_printf(out, "%s: ", labels[finding->severity]);
+    markdown_line(out, text_is_blank(finding->title) ? "untitled" : finding->title,
+                  allowance->line);
+    buf_add_text(out, "**");
+}
+
+void comment_end_list(struct buf *out, size_t count, size_t shown)
+{
+    if (count > shown)
+        buf_printf(out, "- and %zu more, listed in the JSON report\n", count - shown);
+    if (count)
+        buf_add_char(out, '\n');
+}
+
+static bool fix_was_tried(const struct finding *finding)
+{
+    list_each (run, &finding->runs)
+        if (run->with_fix)
+            return true;
+    return false;
+}
+
+static void add_evidence(struct buf *out, const struct finding *finding)
+{
+    static const char *const meanings[] = {
+        [EVIDENCE_REFUTED] = "**Refuted:** the reproducer passes on this PR",
+        [EVIDENCE_UNVERIFIED] = "**Unverified:** the reproducer gave no clear result",
+        [EVIDENCE_PREEXISTING] = "**Already there:** fails on base as well as on this PR",
+        [EVIDENCE_DEMONSTRATED] = "**Demonstrated:** fails on this PR, and cannot run on base",
+        [EVIDENCE_REGRESSION] = "**Regression:** passes on base, fails on this PR",
+    };
+    if (finding->evidence == EVIDENCE_UNVERIFIED && !finding->reproducer)
+        buf_add_text(out, "**Unverified:** no reproducer was run");
+    else
+        buf_add_text(out, meanings[finding->evidence]);
+    if (finding->fix_verified)
+        buf_add_text(out, "; the suggested fix passes");
+    else if (fix_was_tried(finding))
+        buf_add_text(out, "; the suggested fix does not pass");
+    buf_add_text(out, ".\n\n");
+}
+
+static void add_suggestion(struct buf *out, const struct finding *finding, bool anchored,
+                           const struct allowance *allowance)
+{
+    const char *code = finding->suggestion;
+    if (!code || text_equal(code, finding->quote))
+        return;
+    if (anchored && finding->committable && finding->side == SIDE_HEAD &&
+        markdown_fence_is_exact(code, allowance->prose)) {
+        markdown_fence(out, "suggestion", code, allowance->prose);
+        return;
+    }
+    cleanup_free char *lines =
+        finding->start_line == finding->line
+            ? xasprintf("line %" PRId64, finding->line)
+            : xasprintf("lines %" PRId64 " to %" PRId64, finding->start_line, finding->line);
+    buf_printf(out, *code ? "Suggested for %s:\n\n" : "Suggested: delete %s.\n\n", lines);
+    if (*code)
+        markdown_fence(out, "", code, allowance->prose);
+}
+
+/* Each side runs twice, and the second run is news only when it ended differently. */
+static bool repeats_previous(const struct finding *finding, const struct proof_run *run)
+{
+    for (const struct proof_run *other = finding->runs.items; other < run; other++)
+        if (other->side == run->side && other->with_fix == run->with_fix &&
+            other->exit == run->exit)
+            return true;
+    return false;
+}
+
+static void add_run(struct buf *out, const struct proof_run *run, const struct allowance *allowance)
+{
+    buf_add_text(out, run->with_fix            ? "With the fix"
+                      : run->side == SIDE_BASE ? "On base"
+                                               : "On this PR");
+    if (run->exit == NO_VALUE)
+        buf_add_text(out, " (did not finish)");
+    else
+        buf_printf(out, " (exit %" PRId64 ")", run->exit);
+    if (text_is_blank(run->output)) {
+        buf_add_text(out, ": no output.\n\n");
+        return;
+    }
+    buf_add_text(out, ":\n\n");
+    markdown_fence(out, "", run->output, allowance->output);
+}
+
+static void add_proof(struct buf *out, const struct finding *finding,
+                      const struct allowance *allowance)
+{
+    enum { RUNS_SHOWN_MAX = 6 };
+    if (!finding->reproducer)
+        return;
+    buf_printf(out, "<details><summary>Reproducer%s</summary>\n\n",
+               finding->runs.count ? " and output" : "");
+    markdown_fence(out, "sh", finding->reproducer, allowance->prose);
+    list_each (run, &finding->runs)
+        if (run - finding->runs.items < RUNS_SHOWN_MAX && !repeats_previous(finding, run))
+            add_run(out, run, allowance);
+    buf_add_text(out, "</details>\n\n");
+}
+
+static void add_models(struct buf *out, const struct finding *finding,
+                       const struct allowance *allowance)
+{
+    for (size_t i = 0; i < SMALLER(finding->models.count, allowance->items); i++) {
+        buf_add_text(out, i ? ", " : "");
+        markdown_code(out, finding->models.items[i], allowance->line);
+    }
+}
+
+static void add_jury(struct buf *out, const struct report *report, const struct finding *finding,
+                     const struct allowance *allowance)
+{
+    if (finding->models.count > 1) {
+        buf_add_text(out, "Found by ");
+        add_models(out, finding, allowance);
+        buf_add_text(out, ".\n\n");
+    }
+    size_t shown = 0;
+    list_each (other, &report->findings) {
+        if (!text_equal(other->duplicate_of, finding->id) || shown == allowance->items)
+            continue;
+        if (shown++ == 0)
+            buf_add_text(out, "<details><summary>In other models' words</summary>\n\n");
+        comment_add_title(out, other, allowance);
+        buf_add_char(out, ' ');
+        add_models(out, other, allowance);
+        buf_add_text(out, "\n\n");
+        markdown_prose(out, other->body, allowance->prose);
+    }
+    if (shown)
+        buf_add_text(out, "</details>\n\n");
+}
+
+void comment_add_body(struct buf *out, const struct report *report, const struct finding *finding,
+                      bool anchored, const struct allowance *allowance)
+{
+    if (!allowance->prose)
+        return;
+    markdown_prose(out, finding->body, allowance->prose);
+    add_evidence(out, finding);
+    add_suggestion(out, finding, anchored, allowance);
+    add_proof(out, finding, allowance);
+    add_jury(out, report, finding, allowance);
+}
+
+char *render_comment(const struct report *report, const struct finding *finding, bool anchored,
+                     size_t max)
+{
+    struct buf out = {.max = max, .overflowed = true};
+    for (size_t i = 0; i < ALLOWANCE_COUNT && out.overflowed; i++) {
+        buf_truncate(&out, 0);
+        comment_add_title(&out, finding, &allowances[i]);
+        buf_add_text(&out, "\n\n");
+        comment_add_body(&out, report, finding, anchored, &allowances[i]);
+    }
+    return buf_take(&out);
+}
+
+static void add_answer(struct buf *out, const struct report *report, const char *question,
+                       const struct allowance *allowance)
+{
+    if (question) {
+        buf_add_text(out, "> **Asked:** ");
+        markdown_line(out, question, allowance->line);
+        buf_add_text(out, "\n\n");
+    }
+    bool answered = !text_is_blank(report->summary);
+    if (!answered || report->status != STATUS_COMPLETE) {
+        buf_add_text(out, answered ? "⚠️ **This answer may be incomplete:** "
+                                   : "❌ **Glovebox could not answer:** ");
+        markdown_line(out, text_or(report->reason, "the model said nothing"), allowance->line);
+        buf_add_text(out, "\n\n");
+    }
+    markdown_prose(out, report->summary, allowance->prose);
+}
+
+char *render_answer(const struct report *report, const char *question, size_t max)
+{
+    struct buf out = {.max = max, .overflowed = true};
+    for (size_t i = 0; i < ALLOWANCE_COUNT && out.overflowed; i++) {
+        buf_truncate(&out, 0);
+        add_answer(&out, report, question, &allowances[i]);
+    }
+    return buf_take(&out);
+}

@@ -1,0 +1,275 @@
+/* The part of the summary that tells how the run went. */
+#include "base/text.h"
+#include "runner/render/comment.h"
+#include "runner/render/markdown.h"
+#include "runner/render/summary.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+static void add_notes(struct buf *out, const struct report *report,
+                      const struct allowance *allowance)
+{
+    if (allowance->prose)
+        markdown_prose(out, report->summary, allowance->prose);
+    for (size_t i = 0; i < SMALLER(report->notes.count, allowance->items); i++) {
+        buf_add_text(out, "> **Note:** ");
+        markdown_line(out, report->notes.items[i], 2 * allowance->line);
+        buf_add_text(out, "\n\n");
+    }
+}
+
+static const char *check_outcome(const struct check_result *check)
+{
+    if (check->head_exit == NO_VALUE)
+        return "could not run";
+    if (check->head_exit == 0)
+        return "passes";
+    if (check->base_exit == NO_VALUE)
+        return "**fails on this PR**, and could not run on base";
+    return check->base_exit == 0 ? "**broken by this PR**: it passes on base"
+                                 : "already broken: it fails on base too";
+}
+
+static void add_check(struct buf *out, const struct check_result *check,
+                      const struct allowance *allowance)
+{
+    buf_add_text(out, check->head_exit == 0              ? "✅ "
+                      : check_is_broken_by_change(check) ? "❌ "
+                                                         : "⚠️ ");
+    markdown_code(out, check->name, allowance->line);
+    buf_printf(out, " %s", check_outcome(check));
+    if (check->head_exit > 0)
+        buf_printf(out, " (exit %" PRId64 ")", check->head_exit);
+    buf_add_text(out, "\n\n");
+    if (check->head_exit != 0 && allowance->output && !text_is_blank(check->output))
+        markdown_fence(out, "", check->output, allowance->output);
+}
+
+static void add_checks(struct buf *out, const struct report *report,
+                       const struct allowance *allowance)
+{
+    size_t count = report->checks.count;
+    if (!count)
+        return;
+    size_t passed = 0;
+    size_t broken = 0;
+    list_each (check, &report->checks) {
+        passed += check->head_exit == 0;
+        broken += check_is_broken_by_change(check);
+    }
+    buf_printf(out, "<details%s><summary>Checks: %zu of %zu pass</summary>\n\n",
+               broken ? " open" : "", passed, count);
+    size_t shown = 0;
+    for (int wants_broken = 1; wants_broken >= 0; wants_broken--) {
+        list_each (check, &report->checks) {
+            if (check_is_broken_by_change(check) == wants_broken && shown < allowance->items) {
+                add_check(out, check, allowance);
+                shown++;
+            }
+        }
+    }
+    comment_end_list(out, count, shown);
+    buf_add_text(out, "</details>\n\n");
+}
+
+static const char *reason_in_words(const char *reason)
+{
+    static const char *const words[][2] = {
+        {LEFT_OUT_UNCHANGED, "unchanged since the last review"},
+        {LEFT_OUT_TOO_LARGE, "too large"},
+        {LEFT_OUT_BUDGET, "the budget ran out"},
+        {LEFT_OUT_ERROR, "an error stopped its review"},
+        {LEFT_OUT_TURNED_BINARY, "source that turned binary"},
+        {LEFT_OUT_NO_MODEL, "no model was used"},
+        {LEFT_OUT_OTHER_SHARD, "another shard's"},
+        {LEFT_OUT_MISSING_SHARD, "its shard is missing"},
+    };
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (text_equal(words[i][0], reason))
+            return words[i][1];
+    return text_or(reason, "not reviewed");
+}
+
+static void add_files(struct buf *out, const struct report *report, bool gaps, const char *label,
+                      const struct allowance *allowance)
+{
+    size_t count = 0;
+    list_each (file, &report->files) {
+        if (file->reviewed || file_is_gap(file) != gaps)
+            continue;
+        if (count++ == 0)
+            buf_printf(out, "%s\n\n", label);
+        if (count > allowance->items)
+            continue;
+        buf_add_text(out, "- ");
+        markdown_code(out, file->path, allowance->line);
+        buf_add_text(out, ": ");
+        markdown_line(out, reason_in_words(file->reason), allowance->line);
+        buf_add_char(out, '\n');
+    }
+    comment_end_list(out, count, allowance->items);
+}
+
+static void add_coverage(struct buf *out, const struct report *report,
+                         const struct allowance *allowance)
+{
+    size_t count = report->files.count;
+    if (!count)
+        return;
+    size_t reviewed = 0;
+    size_t unchanged = 0;
+    size_t gaps = 0;
+    list_each (file, &report->files) {
+        reviewed += file->reviewed;
+        unchanged += !file->reviewed && text_equal(file->reason, LEFT_OUT_UNCHANGED);
+        gaps += file_is_gap(file);
+    }
+    buf_printf(out, "<details%s><summary>Coverage: %zu of %zu file%s reviewed", gaps ? " open" : "",
+               reviewed, count, text_plural(count));
+    if (unchanged)
+        buf_printf(out, ", %zu unchanged", unchanged);
+    buf_add_text(out, "</summary>\n\n");
+    if (reviewed == count)
+        buf_add_text(out, "Every changed line reached a model.\n\n");
+    add_files(out, report, true, "**Not reviewed:**", allowance);
+    add_files(out, report, false, "Left out:", allowance);
+    buf_add_text(out, "</details>\n\n");
+}
+
+/* The line of configuration that ends a remedy is shown as code, ready to be copied. */
+static void add_remedy(struct buf *out, const struct network_record *record,
+                       const struct allowance *allowance)
+{
+    cleanup_free char *remedy = network_remedy(record);
+    const char *setting = text_or(strstr(remedy, "network: {"), "");
+    cleanup_free char *words = xstrndup(remedy, strlen(remedy) - strlen(setting));
+    buf_add_text(out, ": ");
+    markdown_line(out, words, 2 * allowance->line);
+    buf_add_text(out, *setting ? " " : "");
+    markdown_code(out, setting, 2 * allowance->line);
+}
+
+static void add_hosts(struct buf *out, const struct report *report, bool allowed,
+                      const struct allowance *allowance)
+{
+    size_t count = 0;
+    list_each (record, &report->network) {
+        if (record->allowed != allowed || count++ >= allowance->items)
+            continue;
+        cleanup_free char *host = xasprintf("%s:%" PRId64, text_or(record->host, ""), record->port);
+        buf_add_text(out, allowed ? "- Allowed " : "- **Refused** ");
+        markdown_code(out, host, allowance->line);
+        buf_printf(out, ", %" PRId64 " request%s", record->requests,
+                   text_plural((size_t)record->requests));
+        if (record->reason) {
+            buf_add_text(out, ", ");
+            markdown_code(out, record->reason, allowance->line);
+        }
+        if (!allowed || record->reason)
+            add_remedy(out, record, allowance);
+        buf_add_char(out, '\n');
+    }
+    comment_end_list(out, count, allowance->items);
+}
+
+static void add_network(struct buf *out, const struct report *report,
+                        const struct allowance *allowance)
+{
+    if (!report->network.count)
+        return;
+    size_t allowed = 0;
+    list_each (record, &report->network)
+        allowed += record->allowed;
+    buf_printf(out, "<details><summary>Network: %zu allowed, %zu refused</summary>\n\n", allowed,
+               report->network.count - allowed);
+    add_hosts(out, report, false, allowance);
+    add_hosts(out, report, true, allowance);
+    buf_add_text(out, "</details>\n\n");
+}
+
+static void add_sandbox(struct buf *out, const struct sandbox_summary *sandbox,
+                        const struct allowance *allowance)
+{
+    if (!sandbox->vmm)
+        return;
+    const char *const facts[][2] = {{"VMM", sandbox->vmm},
+                                    {"Acceleration", sandbox->accel},
+                                    {"Image", sandbox->image},
+                                    {"Passed `glovebox check` as", sandbox->check}};
+    buf_printf(out, "<details><summary>Sandbox: %s%s</summary>\n\n",
+               sandbox->check ? "check passed" : "not checked",
+               text_equal(sandbox->accel, "tcg") ? ", software emulation" : "");
+    for (size_t i = 0; i < COUNT_OF(facts); i++) {
+        if (!facts[i][1])
+            continue;
+        buf_printf(out, "- %s: ", facts[i][0]);
+        markdown_code(out, facts[i][1], allowance->line);
+        buf_add_char(out, '\n');
+    }
+    buf_add_text(out, "\n</details>\n\n");
+}
+
+static void add_dollars(struct buf *out, double cost)
+{
+    if (isfinite(cost))
+        buf_printf(out, cost > 0 && cost < 0.1 ? "%.4f USD" : "%.2f USD", cost);
+    else
+        buf_add_text(out, "unknown");
+}
+
+static void add_grouped(struct buf *out, int64_t number)
+{
+    if (number >= 1000)
+        add_grouped(out, number / 1000);
+    buf_printf(out, number >= 1000 ? ",%03d" : "%d", (int)(number % 1000));
+}
+
+static void add_model_receipt(struct buf *out, const struct model_usage *model,
+                              const struct allowance *allowance)
+{
+    buf_add_text(out, "- ");
+    markdown_code(out, model->model, allowance->line);
+    buf_printf(out, ": %" PRId64 " request%s, ", model->requests,
+               text_plural((size_t)model->requests));
+    add_grouped(out, model->input_tokens);
+    buf_add_text(out, " tokens in (");
+    add_grouped(out, model->cached_tokens);
+    buf_add_text(out, " cached), ");
+    add_grouped(out, model->output_tokens);
+    buf_add_text(out, " out, cost ");
+    add_dollars(out, model->cost_usd);
+    buf_add_char(out, '\n');
+}
+
+static void add_receipt(struct buf *out, const struct usage *usage,
+                        const struct allowance *allowance)
+{
+    if (!usage->models.count && !usage->input_tokens)
+        return;
+    buf_add_text(out, "<details><summary>Cost: ");
+    add_dollars(out, usage->cost_usd);
+    buf_add_text(out, ", ");
+    add_grouped(out, usage->input_tokens + usage->output_tokens);
+    buf_add_text(out, " tokens</summary>\n\n");
+    for (size_t i = 0; i < SMALLER(usage->models.count, allowance->items); i++)
+        add_model_receipt(out, &usage->models.items[i], allowance);
+    comment_end_list(out, usage->models.count, allowance->items);
+    buf_add_text(out, "</details>\n\n");
+}
+
+char *render_details(const struct report *report, size_t max)
+{
+    struct buf out = {.max = max, .overflowed = true};
+    for (size_t i = 0; i < ALLOWANCE_COUNT && out.overflowed; i++) {
+        buf_truncate(&out, 0);
+        add_notes(&out, report, &allowances[i]);
+        add_checks(&out, report, &allowances[i]);
+        add_coverage(&out, report, &allowances[i]);
+        add_network(&out, report, &allowances[i]);
+        add_sandbox(&out, &report->sandbox, &allowances[i]);
+        add_receipt(&out, &report->usage, &allowances[i]);
+    }
+    return buf_take(&out);
+}

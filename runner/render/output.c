@@ -1,0 +1,92 @@
+#include "runner/render/output.h"
+
+#include "base/io.h"
+#include "base/log.h"
+#include "base/task.h"
+#include "base/text.h"
+#include "runner/common/exit_code.h"
+#include "runner/render/render.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define SAVE_GRACE_MS (2 * SECOND_MS)
+
+static int check_writable(const char *path, struct error *err)
+{
+    struct stat st;
+    bool exists = stat(path, &st) == 0;
+    if (exists && S_ISDIR(st.st_mode))
+        return error_set(err, 0, "--report %s is a folder; name a file in it", path);
+    cleanup_free char *copy = xstrdup(path);
+    if (access(exists && !S_ISREG(st.st_mode) ? path : dirname(copy), W_OK) < 0)
+        return error_set(err, errno, "--report %s needs a folder that exists and can be written to",
+                         path);
+    return 0;
+}
+
+int output_choose(struct output_options *out, const char *format_name, const char *report_path,
+                  struct error *err)
+{
+    static const char *const names[] = {"text", "json", "markdown", "sarif", NULL};
+    int format = text_index(names, text_or(format_name, "text"));
+    if (format < 0)
+        return error_set(err, 0, "there is no format %s; choose text, json, markdown or sarif",
+                         format_name);
+    *out = (struct output_options){(enum output_format)format, report_path};
+    return report_path ? check_writable(report_path, err) : 0;
+}
+
+static char *render(const struct report *report, enum output_format format)
+{
+    if (format == FORMAT_JSON)
+        return render_report_json(report);
+    if (format == FORMAT_SARIF)
+        return render_sarif(report);
+    if (report->plan)
+        return render_plan(report);
+    if (format == FORMAT_MARKDOWN)
+        return render_markdown(report);
+    return render_text(report, isatty(STDOUT_FILENO) && !text_from_environment("NO_COLOR"));
+}
+
+static int exit_code(const struct report *report)
+{
+    int fail_on = text_index(severity_names, json_text_at(report->config, "review.fail_on"));
+    list_each (finding, &report->findings)
+        if (fail_on >= 0 && finding_is_open(finding) && (int)finding->severity >= fail_on)
+            return EXIT_FINDINGS;
+    bool partial_passes = json_is_false(json_at(report->config, "review.fail_on_partial"));
+    return report->status == STATUS_FAILED || (report->status == STATUS_PARTIAL && !partial_passes)
+               ? EXIT_INCOMPLETE
+               : EXIT_CLEAN;
+}
+
+bool output_save(const struct output_options *options, const struct report *report)
+{
+    if (!options->report_path)
+        return true;
+    struct error err;
+    cleanup_free char *json = render_report_json(report);
+    if (file_write(options->report_path, json, strlen(json), &err) == 0)
+        return true;
+    log_error("cannot save the report: %s", err.message);
+    return false;
+}
+
+int output_deliver(const struct output_options *options, const struct report *report)
+{
+    cancel_grant_grace(SAVE_GRACE_MS);
+    bool delivered = output_save(options, report);
+    cleanup_free char *text = render(report, options->format);
+    if (fputs(text, stdout) < 0 || fflush(stdout) != 0) {
+        log_error("cannot print the result: %s", strerror(errno));
+        delivered = false;
+    }
+    int code = exit_code(report);
+    return code == EXIT_CLEAN && !delivered ? EXIT_INCOMPLETE : code;
+}

@@ -1,0 +1,219 @@
+#include "runner/report/shards.h"
+
+#include "base/text.h"
+#include "runner/finding/identity.h"
+#include "runner/report/settle.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+bool shard_parse(int64_t *index, int64_t *count, const char *text)
+{
+    const char *slash = text ? strchr(text, '/') : NULL;
+    cleanup_free char *first = slash ? xstrndup(text, (size_t)(slash - text)) : NULL;
+    return slash && text_to_integer(count, slash + 1, 1, SHARDS_MAX) &&
+           text_to_integer(index, first, 1, *count);
+}
+
+/* A run that stopped early knows less of the change, and what it does not know cannot conflict. */
+static bool conflict(const char *a, const char *b)
+{
+    return a && b && strcmp(a, b) != 0;
+}
+
+static int check_same_change(const struct report *a, const struct report *b, struct error *err)
+{
+    static const char remedy[] = "give only the reports of one run";
+    if (conflict(a->head, b->head) || conflict(a->base, b->base))
+        return error_set(err, 0, "shard %s is of %s..%s, but shard %s of %s..%s; %s", a->shard,
+                         text_or(a->base, "?"), text_or(a->head, "?"), b->shard,
+                         text_or(b->base, "?"), text_or(b->head, "?"), remedy);
+    bool same_files = !a->files.count || !b->files.count || a->files.count == b->files.count;
+    for (size_t i = 0; same_files && i < SMALLER(a->files.count, b->files.count); i++)
+        same_files = strcmp(a->files.items[i].path, b->files.items[i].path) == 0;
+    if (!same_files || conflict(a->repository, b->repository) || a->pr != b->pr ||
+        !text_equal(a->id, b->id))
+        return error_set(err, 0, "shards %s and %s are of different reviews; %s", a->shard,
+                         b->shard, remedy);
+    return 0;
+}
+
+/* Puts each report at its shard's place. */
+static int arrange(const struct report *shards[SHARDS_MAX], int64_t *total,
+                   const struct report *reports, size_t count, struct error *err)
+{
+    for (size_t i = 0; i < count; i++) {
+        int64_t index = 0;
+        int64_t of = 0;
+        if (!shard_parse(&index, &of, reports[i].shard))
+            return error_set(err, 0,
+                             "report %zu is not a shard; only reports from --shard can be merged",
+                             i + 1);
+        if (i > 0 && of != *total)
+            return error_set(
+                err, 0,
+                "shards %s and %s divide the work differently; give only the reports of one run",
+                reports[0].shard, reports[i].shard);
+        for (size_t j = 0; j < i; j++)
+            if (check_same_change(&reports[j], &reports[i], err) < 0)
+                return -1;
+        if (shards[index - 1])
+            return error_set(err, 0, "shard %s is given twice; give each report once",
+                             reports[i].shard);
+        shards[index - 1] = &reports[i];
+        *total = of;
+    }
+    return 0;
+}
+
+#define SWAP(a, b)                                                                                 \
+    do {                                                                                           \
+        __typeof__(a) first_ = (a);                                                                \
+        (a) = (b);                                                                                 \
+        (b) = first_;                                                                              \
+    } while (0)
+/* Leaves `from` empty but for its allocation. */
+#define MOVE_ITEMS(to, from)                                                                       \
+    do {                                                                                           \
+        list_each (item_, from)                                                                    \
+            *list_add(to) = *item_;                                                                \
+        (from)->count = 0;                                                                         \
+    } while (0)
+
+static void fill_in(char **slot, char **from)
+{
+    if (!*slot)
+        *slot = TAKE(*from);
+}
+
+static void merge_files(struct report *out, struct report *shard)
+{
+    if (out->files.count == 0) {
+        SWAP(out->files.items, shard->files.items);
+        SWAP(out->files.count, shard->files.count);
+    }
+    for (size_t i = 0; i < shard->files.count; i++) {
+        struct file_coverage *known = &out->files.items[i];
+        struct file_coverage *theirs = &shard->files.items[i];
+        if (text_equal(known->reason, LEFT_OUT_OTHER_SHARD) || theirs->reviewed)
+            SWAP(*known, *theirs);
+    }
+}
+
+static void merge_findings(struct report *out, struct report *shard)
+{
+    list_each (finding, &shard->findings)
+        if (!finding->earlier && finding_with_id(&out->findings, finding->id))
+            finding_change_id(&shard->findings, finding,
+                              finding_new_id(finding, &out->findings, &shard->findings));
+    /* Every shard lists the earlier findings. One that still sees the fault is believed. */
+    list_each (finding, &shard->findings) {
+        struct finding *known = finding_with_id(&out->findings, finding->id);
+        if (!known)
+            record_copy(&finding_type, list_add(&out->findings), finding);
+        else if (finding_is_open(finding) && !finding_is_open(known))
+            SWAP(*known, *finding);
+    }
+}
+
+static void merge_usage(struct usage *out, struct usage *shard)
+{
+    out->input_tokens += shard->input_tokens;
+    out->cached_tokens += shard->cached_tokens;
+    out->output_tokens += shard->output_tokens;
+    out->cost_usd += shard->cost_usd;
+    list_each (theirs, &shard->models) {
+        struct model_usage *sum = NULL;
+        list_each (known, &out->models)
+            if (strcmp(known->model, theirs->model) == 0)
+                sum = known;
+        if (!sum)
+            (sum = list_add(&out->models))->model = xstrdup(theirs->model);
+        sum->requests += theirs->requests;
+        sum->input_tokens += theirs->input_tokens;
+        sum->cached_tokens += theirs->cached_tokens;
+        sum->output_tokens += theirs->output_tokens;
+        sum->cost_usd += theirs->cost_usd;
+    }
+}
+
+/* Takes what it needs from `shard`, which is a copy. */
+static void merge_shard(struct report *out, struct report *shard)
+{
+    fill_in(&out->repository, &shard->repository);
+    fill_in(&out->id, &shard->id);
+    fill_in(&out->base, &shard->base);
+    fill_in(&out->head, &shard->head);
+    if (!out->config)
+        out->config = TAKE(shard->config);
+    if (!out->sandbox.vmm)
+        SWAP(out->sandbox, shard->sandbox);
+    if (out->checks.count == 0)
+        MOVE_ITEMS(&out->checks, &shard->checks);
+    out->replies_through = SMALLER(out->replies_through, shard->replies_through);
+    MOVE_ITEMS(&out->ledger, &shard->ledger);
+    settle_summary(out, shard->summary);
+    list_each (note, &shard->notes)
+        report_note(out, "%s", *note);
+    list_each (record, &shard->network)
+        network_log_add(&out->network, record);
+    merge_files(out, shard);
+    merge_findings(out, shard);
+    merge_usage(&out->usage, &shard->usage);
+}
+
+static void merge_status(struct report *out, const struct report *const *shards, int64_t total)
+{
+    bool all_alike = true;
+    const struct report *first = NULL;
+    for (int64_t i = 0; i < total; i++) {
+        first = first ? first : shards[i];
+        all_alike &= !shards[i] || shards[i]->status == first->status;
+    }
+    for (int64_t i = 0; i < total; i++) {
+        const struct report *shard = shards[i];
+        if (!shard)
+            report_degrade(out, STATUS_PARTIAL, "shard %lld/%lld is missing", (long long)i + 1,
+                           (long long)total);
+        else if (shard->status == STATUS_SKIPPED && all_alike)
+            report_degrade(out, STATUS_SKIPPED, "%s", text_or(shard->reason, "skipped"));
+        else if (shard->status != STATUS_COMPLETE)
+            report_degrade(out, all_alike ? shard->status : STATUS_PARTIAL, "shard %s: %s",
+                           shard->shard,
+                           text_or(shard->reason, report_status_names[shard->status]));
+    }
+    list_each (file, &out->files)
+        if (text_equal(file->reason, LEFT_OUT_OTHER_SHARD))
+            replace_text(&file->reason, xstrdup(LEFT_OUT_MISSING_SHARD));
+    settle_coverage(out);
+}
+
+int report_merge(struct report *out, const struct report *reports, size_t count, struct error *err)
+{
+    if (count == 0)
+        return error_set(err, 0, "there is no report to merge");
+    if (count == 1 && !reports[0].shard) {
+        record_copy(&report_type, out, reports);
+        return 0;
+    }
+    const struct report *shards[SHARDS_MAX] = {0};
+    int64_t total = 0;
+    if (arrange(shards, &total, reports, count, err) < 0)
+        return -1;
+
+    report_init(out);
+    out->status = STATUS_COMPLETE;
+    out->pr = reports[0].pr;
+    out->replies_through = reports[0].replies_through;
+    for (int64_t i = 0; i < total; i++) {
+        if (!shards[i])
+            continue;
+        cleanup_report struct report copy = {0};
+        record_copy(&report_type, &copy, shards[i]);
+        merge_shard(out, &copy);
+    }
+    merge_status(out, shards, total);
+    settle_duplicates(&out->findings);
+    settle_order(&out->findings, json_integer_at(out->config, "review.max_comments", INT64_MAX));
+    return 0;
+}
