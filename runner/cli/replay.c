@@ -65,8 +65,7 @@ static bool is_wanted(const struct finding *finding, const char *id)
 
 static int check_report(const struct report *report, const char *id, struct error *err)
 {
-    git_oid oid;
-    if (!oid_parse(&oid, report->base) || !oid_parse(&oid, report->head))
+    if (!object_id_is_valid(report->base) || !object_id_is_valid(report->head))
         return error_set(err, 0,
                          "the report names no base and head commits, so it has nothing to replay");
     cleanup_buf struct buf ids = {.max = KIB};

@@ -1,7 +1,10 @@
 #include "runner/git/change.h"
 
 #include "base/text.h"
+#include "runner/git/internal.h"
+#include "runner/git/tree_check.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,7 +14,7 @@ static struct file_version version_of(const git_diff_file *file)
 {
     if (!(file->flags & GIT_DIFF_FLAG_EXISTS))
         return (struct file_version){0};
-    return (struct file_version){xstrdup(file->path), file->id, file->mode};
+    return (struct file_version){xstrdup(file->path), oid_text(&file->id), file->mode};
 }
 
 static int compare_files(const void *a, const void *b)
@@ -19,7 +22,7 @@ static int compare_files(const void *a, const void *b)
     return strcmp(((const struct changed_file *)a)->path, ((const struct changed_file *)b)->path);
 }
 
-int change_list(struct change *out, const struct repository *repository, struct error *err)
+static int list_between(struct change *out, git_tree *base, git_tree *head, struct error *err)
 {
     git_diff_options options;
     git_diff_options_init(&options, GIT_DIFF_OPTIONS_VERSION);
@@ -31,8 +34,7 @@ int change_list(struct change *out, const struct repository *repository, struct 
     renames.rename_limit = RENAME_CANDIDATES_MAX;
 
     CLEANUP(git_diff_free_at) git_diff *diff = NULL;
-    if (git_diff_tree_to_tree(&diff, repository->git, repository->tree[SIDE_BASE],
-                              repository->tree[SIDE_HEAD], &options) < 0)
+    if (git_diff_tree_to_tree(&diff, git_tree_owner(base), base, head, &options) < 0)
         return library_error(err, "compare the base and the head");
     if (git_diff_num_deltas(diff) > CHANGED_FILES_MAX)
         return error_set(err, 0, "%zu files changed, and the limit is %d; split the change",
@@ -48,6 +50,39 @@ int change_list(struct change *out, const struct repository *repository, struct 
         file->path = text_repair(delta->new_file.path, strlen(delta->new_file.path));
     }
     list_sort(out, compare_files);
+    return 0;
+}
+
+int change_list(struct change *out, const struct repository *repository, struct error *err)
+{
+    return list_between(out, repository->tree[TREE_BASE], repository->tree[TREE_HEAD], err);
+}
+
+int change_list_since(struct change *out, const struct repository *repository, const char *commit,
+                      enum side side, struct error *err)
+{
+    git_oid oid;
+    CLEANUP(git_commit_free_at) git_commit *found = NULL;
+    CLEANUP(git_tree_free_at) git_tree *tree = NULL;
+    bool has_submodules;
+    if (!oid_parse(&oid, commit) || git_commit_lookup(&found, repository->git, &oid) < 0 ||
+        git_commit_tree(&tree, found) < 0)
+        return error_set(err, ENOENT, "the earlier commit %.40s", text_or(commit, ""));
+    if (tree_check(&tree, 1, &has_submodules, err) < 0)
+        return -1;
+    return list_between(out, tree, repository->tree[side], err);
+}
+
+int change_read_version(const struct changed_file *file, enum side side,
+                        const struct repository *repository, struct buf *out, struct error *err)
+{
+    const struct file_version *version = &file->version[side];
+    git_oid oid;
+    if (!version->path || !oid_parse(&oid, version->blob.hex))
+        return error_set(err, ENOENT, "%s", file->path);
+    if (version->mode != GIT_FILEMODE_COMMIT)
+        return repository_read_blob(repository, &oid, out, err);
+    buf_printf(out, "Subproject commit %s\n", version->blob.hex);
     return 0;
 }
 

@@ -25,8 +25,8 @@ struct hunk {
 
 struct file_version {
     char *path; /* in git's bytes; NULL if the file is not on this side */
-    git_oid blob;
-    uint32_t mode;
+    struct object_id blob;
+    uint32_t mode; /* git's, such as 0100644 */
 };
 
 struct changed_file {
@@ -40,7 +40,7 @@ struct changed_file {
     size_t added;
     size_t deleted;
     bool is_lfs_pointer;
-    struct digest patch_id; /* of the heading and the patch less its line numbers */
+    struct digest patch_id; /* of the heading, and each hunk with its place but no line number */
 };
 
 struct change {
@@ -50,6 +50,15 @@ struct change {
 
 MUST_CHECK int change_list(struct change *out, const struct repository *repository,
                            struct error *err);
+/* The change from one of the source's earlier commits, which is the base in `out`, to today's
+ * `side`, which is the head in `out`. ENOENT if that commit is not to be had. */
+MUST_CHECK int change_list_since(struct change *out, const struct repository *repository,
+                                 const char *commit, enum side side, struct error *err);
+/* Appends a version's bytes; a submodule is one line. ENOENT if the file is not on that side, and
+ * EFBIG if `out` has no room. */
+MUST_CHECK int change_read_version(const struct changed_file *file, enum side side,
+                                   const struct repository *repository, struct buf *out,
+                                   struct error *err);
 MUST_CHECK int change_load_patch(struct changed_file *file, const struct repository *repository,
                                  struct error *err);
 /* By its path, or its path before a rename. NULL if the change leaves that file alone. */

@@ -30,7 +30,7 @@ struct git_file {
 
 struct history_files {
     struct git_file files[HISTORY_FILE_COUNT];
-    char refs[2 * (OID_HEX_LENGTH + sizeof " refs/heads/head\n")];
+    char refs[2 * (OBJECT_ID_LENGTH + sizeof " refs/heads/head\n")];
 };
 
 static void describe_history(struct history_files *out, const struct checkout *checkout)
@@ -95,7 +95,7 @@ static int add_stand_in(const struct checkout *checkout, struct object_writer *w
 static char *list_cut_commits(const struct object_writer *writer, git_commit *const *commits,
                               size_t count)
 {
-    struct buf cut = {.max = count * (OID_HEX_LENGTH + 1)};
+    struct buf cut = {.max = count * (OBJECT_ID_LENGTH + 1)};
     for (size_t i = 0; i < count; i++) {
         bool whole = true;
         for (unsigned p = 0; p < git_commit_parentcount(commits[i]); p++)

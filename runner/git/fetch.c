@@ -192,6 +192,42 @@ static int fetch_deep_enough(struct fetch *fetch, git_repository **git, const ch
     return outcome == ATTEMPT_DONE ? 0 : -1;
 }
 
+static int download_commit(struct fetch *fetch, git_repository *git, char *id)
+{
+    git_fetch_options options;
+    git_fetch_options_init(&options, GIT_FETCH_OPTIONS_VERSION);
+    options.download_tags = GIT_REMOTE_DOWNLOAD_TAGS_NONE;
+#if HAVE_SHALLOW_FETCH
+    options.depth = git_repository_is_shallow(git);
+#endif
+    transport_install(&options.callbacks, &fetch->transport);
+    CLEANUP(git_remote_free_at) git_remote *remote = NULL;
+    git_remote_create_options creation = {.version = GIT_REMOTE_CREATE_OPTIONS_VERSION,
+                                          .repository = git,
+                                          .flags = GIT_REMOTE_CREATE_SKIP_INSTEADOF};
+    if (git_remote_create_with_opts(&remote, fetch->transport.url, &creation) < 0)
+        return -1;
+    return git_remote_download(remote, &(git_strarray){&id, 1}, &options);
+}
+
+/* One at a time, because a server refuses the whole request for one commit that it has lost. */
+static void fetch_earlier(struct fetch *fetch, git_repository *git, const char *const *earlier)
+{
+    /* The server leaves out what our refs reach. */
+    for (size_t i = 0; i < REVISION_COUNT; i++) {
+        cleanup_free char *name = xasprintf("refs/heads/have-%zu", i);
+        git_reference *ref = NULL;
+        git_reference_create(&ref, git, name, fetch->wanted[i].commit, true, NULL);
+        git_reference_free(ref);
+    }
+    for (size_t i = 0; i < EARLIER_COMMITS_MAX && earlier[i]; i++) {
+        git_oid oid;
+        CLEANUP(git_commit_free_at) git_commit *commit = NULL;
+        if (oid_parse(&oid, earlier[i]) && git_commit_lookup(&commit, git, &oid) < 0)
+            download_commit(fetch, git, oid_text(&oid).hex);
+    }
+}
+
 int fetch_source(git_repository **out, struct resolved *commits, const struct git_source *source,
                  const char *path, struct deadline deadline, struct error *err)
 {
@@ -211,6 +247,8 @@ int fetch_source(git_repository **out, struct resolved *commits, const struct gi
     cleanup_free char *shown = http_url_without_login(source->location);
     log_info("fetching %s", shown);
     int result = fetch_deep_enough(&fetch, out, path, err);
+    if (result == 0)
+        fetch_earlier(&fetch, *out, source->earlier);
     free(fetch.transport.url);
     return result < 0 ? error_wrap(err, "fetch %s", shown) : 0;
 }

@@ -37,14 +37,14 @@ void library_describe(struct error *err)
     error_format(err, 0, "%s", last && last->message ? last->message : "libgit2 gave no reason");
 }
 
-struct oid_text oid_text(const git_oid *oid)
+struct object_id oid_text(const git_oid *oid)
 {
-    struct oid_text text;
+    struct object_id text;
     git_oid_tostr(text.hex, sizeof text.hex, oid);
     return text;
 }
 
 bool oid_parse(git_oid *out, const char *text)
 {
-    return text && strlen(text) == OID_HEX_LENGTH && git_oid_fromstr(out, text) == 0;
+    return text && strlen(text) == OBJECT_ID_LENGTH && git_oid_fromstr(out, text) == 0;
 }

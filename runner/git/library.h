@@ -2,16 +2,11 @@
 #pragma once
 
 #include "base/error.h"
+#include "runner/git/object_id.h"
 
 #include <git2.h>
 
 #define HAVE_SHALLOW_FETCH (LIBGIT2_VER_MAJOR > 1 || LIBGIT2_VER_MINOR >= 7)
-
-enum { OID_HEX_LENGTH = 40 };
-
-struct oid_text {
-    char hex[OID_HEX_LENGTH + 1];
-};
 
 DEFINE_CLEANUP(git_blob, git_blob_free)
 DEFINE_CLEANUP(git_commit, git_commit_free)
@@ -32,6 +27,6 @@ void library_start(void);
 #define library_error(err, ...) (library_describe(err), error_wrap(err, __VA_ARGS__))
 void library_describe(struct error *err);
 
-struct oid_text oid_text(const git_oid *oid);
+struct object_id oid_text(const git_oid *oid);
 /* Takes exactly 40 hex digits. */
 bool oid_parse(git_oid *out, const char *text);

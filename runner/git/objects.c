@@ -64,7 +64,7 @@ int objects_add(struct object_writer *writer, const git_oid *oid, git_object_t t
     if (deflate(stream, Z_FINISH) != Z_STREAM_END)
         return error_set(err, 0, "zlib failed on an object");
 
-    struct oid_text name = oid_text(oid);
+    struct object_id name = oid_text(oid);
     cleanup_free char *path = xasprintf("%s/%.2s/%s", writer->folder, name.hex, name.hex + 2);
     if (add_entry(writer, DRIVE_FILE, path, loose, stream->total_out, err) < 0)
         return -1;

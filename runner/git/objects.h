@@ -2,8 +2,8 @@
  * Loose objects need no deltas, hashing or index, which are what make a pack slow to build. */
 #pragma once
 
+#include "runner/git/internal.h"
 #include "runner/git/oid_map.h"
-#include "runner/git/repository.h"
 #include "sandbox/sandbox.h"
 
 #define ZLIB_CONST

@@ -1,6 +1,8 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "runner/git/change.h"
+#include "runner/git/hunk_locator.h"
+#include "runner/git/library.h"
 
 #include <errno.h>
 #include <string.h>
@@ -22,17 +24,14 @@ static void content_free(struct content *content)
 }
 
 static int load_content(struct content *out, const struct repository *repository,
-                        const struct file_version *version, struct error *err)
+                        const struct changed_file *file, enum side side, struct error *err)
 {
+    const struct file_version *version = &file->version[side];
     out->text.max = 3 * CHANGED_FILE_MAX;
     if (!version->path)
         return 0;
-    if (version->mode == GIT_FILEMODE_COMMIT) {
-        buf_printf(&out->text, "Subproject commit %s\n", oid_text(&version->blob).hex);
-        return 0;
-    }
     cleanup_buf struct buf raw = {.max = CHANGED_FILE_MAX};
-    if (repository_read_blob(repository, &version->blob, &raw, err) < 0) {
+    if (change_read_version(file, side, repository, &raw, err) < 0) {
         out->too_large = err->code == EFBIG;
         return out->too_large ? 0 : error_wrap(err, "%s", version->path);
     }
@@ -128,6 +127,9 @@ static int make_patch(struct changed_file *file, const struct buf *base, const s
     for (size_t i = 0; i < git_patch_num_hunks(patch); i++)
         if (add_hunk(file, &text, hasher, patch, i) < 0)
             return library_error(err, "compare %s", file->path);
+    struct hunk_locator locator = {.text = base};
+    list_each (hunk, &file->hunks)
+        hunk_locator_hash(&locator, hasher, hunk->start[SIDE_BASE], hunk->lines[SIDE_BASE]);
     if (text.overflowed)
         file->kind = PATCH_TOO_LARGE;
     file->patch_length = text.length;
@@ -152,9 +154,9 @@ int change_load_patch(struct changed_file *file, const struct repository *reposi
     CLEANUP(content_free) struct content base = {0};
     const struct file_version *version = file->version;
     /* A pure rename or mode change needs no content, however large the file. */
-    if (!git_oid_equal(&version[SIDE_HEAD].blob, &version[SIDE_BASE].blob) &&
-        (load_content(&head, repository, &version[SIDE_HEAD], err) < 0 ||
-         load_content(&base, repository, &version[SIDE_BASE], err) < 0))
+    if (!text_equal(version[SIDE_HEAD].blob.hex, version[SIDE_BASE].blob.hex) &&
+        (load_content(&head, repository, file, SIDE_HEAD, err) < 0 ||
+         load_content(&base, repository, file, SIDE_BASE, err) < 0))
         return -1;
     file->kind = classify(file, &head, &base);
     file->is_lfs_pointer = text_starts_with(buf_text(&head.text), "version https://git-lfs");
@@ -165,7 +167,7 @@ int change_load_patch(struct changed_file *file, const struct repository *reposi
     int result =
         file->kind == PATCH_TEXT ? make_patch(file, &base.text, &head.text, hasher, err) : 0;
     if (file->hunks.count == 0)
-        hasher_add_text(hasher, oid_text(&version[SIDE_HEAD].blob).hex);
+        hasher_add_text(hasher, version[SIDE_HEAD].blob.hex);
     file->patch_id = hasher_finish(hasher);
     return result;
 }

@@ -2,8 +2,10 @@
 
 #include "base/text.h"
 #include "runner/git/fetch.h"
+#include "runner/git/internal.h"
 #include "runner/git/local.h"
 #include "runner/git/tree_check.h"
+#include "runner/net/http.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -24,6 +26,20 @@ static int load_tree(git_tree **out, git_repository *git, const git_oid *oid, st
     return 0;
 }
 
+static char *identify(const char *location)
+{
+    if (!location_is_url(location)) {
+        char *path = realpath(location + (text_starts_with(location, "file://") ? 7 : 0), NULL);
+        return path ? path : xstrdup(location);
+    }
+    char *url = http_url_without_login(location);
+    if (text_ends_with(url, "/"))
+        url[strlen(url) - 1] = '\0';
+    if (text_ends_with(url, ".git"))
+        url[strlen(url) - strlen(".git")] = '\0';
+    return url;
+}
+
 int repository_open(struct repository **out, const struct git_source *source,
                     const struct workdir *workdir, struct deadline deadline, struct error *err)
 {
@@ -42,11 +58,14 @@ int repository_open(struct repository **out, const struct git_source *source,
 
     repository->commit[SIDE_HEAD] = commits.head;
     repository->commit[SIDE_BASE] = commits.merge_base;
-    for (enum side side = 0; side < SIDE_COUNT; side++)
-        if (load_tree(&repository->tree[side], repository->git, &repository->commit[side], err) < 0)
+    repository->commit[TREE_TRUSTED] = commits.trusted;
+    for (enum tree tree = 0; tree < TREE_COUNT; tree++) {
+        repository->commit_id[tree] = oid_text(&repository->commit[tree]);
+        if (load_tree(&repository->tree[tree], repository->git, &repository->commit[tree], err) < 0)
             return -1;
-    if (load_tree(&repository->trusted_tree, repository->git, &commits.trusted, err) < 0 ||
-        tree_check(repository->tree, SIDE_COUNT, &repository->has_submodules, err) < 0)
+    }
+    repository->identity = identify(source->location);
+    if (tree_check(repository->tree, SIDE_COUNT, &repository->has_submodules, err) < 0)
         return -1;
     *out = TAKE(repository);
     return 0;
@@ -54,13 +73,28 @@ int repository_open(struct repository **out, const struct git_source *source,
 
 void repository_close(struct repository *repository)
 {
-    for (enum side side = 0; side < SIDE_COUNT; side++)
-        git_tree_free(repository->tree[side]);
-    git_tree_free(repository->trusted_tree);
+    for (enum tree tree = 0; tree < TREE_COUNT; tree++)
+        git_tree_free(repository->tree[tree]);
+    free(repository->identity);
     git_odb_free(repository->objects);
     git_repository_free(repository->git);
     free(repository->path);
     free(repository);
+}
+
+const char *repository_commit(const struct repository *repository, enum tree tree)
+{
+    return repository->commit_id[tree].hex;
+}
+
+const char *repository_identity(const struct repository *repository)
+{
+    return repository->identity;
+}
+
+bool repository_has_submodules(const struct repository *repository)
+{
+    return repository->has_submodules;
 }
 
 int repository_read_blob(const struct repository *repository, const git_oid *oid, struct buf *out,
@@ -112,13 +146,14 @@ static git_tree_entry *walk_to(const git_tree *tree, const char *path, size_t *e
     }
 }
 
-int repository_read_file(const struct repository *repository, const git_tree *tree,
-                         const char *path, struct buf *out, struct error *err)
+int repository_read_file(const struct repository *repository, enum tree tree, const char *path,
+                         struct buf *out, struct error *err)
 {
     cleanup_free char *wanted = normalise(path);
     for (int links = 0; wanted && links <= LINKS_FOLLOWED_MAX; links++) {
         size_t end = 0;
-        CLEANUP(git_tree_entry_free_at) git_tree_entry *entry = walk_to(tree, wanted, &end);
+        CLEANUP(git_tree_entry_free_at)
+        git_tree_entry *entry = walk_to(repository->tree[tree], wanted, &end);
         if (!entry || git_tree_entry_type(entry) != GIT_OBJECT_BLOB)
             break;
         if (git_tree_entry_filemode(entry) != GIT_FILEMODE_LINK)
@@ -134,6 +169,35 @@ int repository_read_file(const struct repository *repository, const git_tree *tr
         replace_text(&wanted, normalise(joined));
     }
     return error_set(err, ENOENT, "%s", path);
+}
+
+int repository_list_files(const struct repository *repository, enum tree tree, size_t max,
+                          struct strings *out, struct error *err)
+{
+    cleanup_strings struct strings folders = {0};
+    strings_add(&folders, "");
+    size_t left = SMALLER(max, LISTED_FILES_MAX);
+    const git_tree *top = repository->tree[tree];
+    for (size_t next = 0; next < folders.count && left > 0; next++) {
+        const char *folder = folders.items[next];
+        CLEANUP(git_object_free_at) git_object *found = NULL;
+        if (*folder &&
+            git_object_lookup_bypath(&found, (const git_object *)top, folder, GIT_OBJECT_TREE) < 0)
+            return library_error(err, "list %s", folder);
+        const git_tree *listed = found ? (const git_tree *)found : top;
+        for (size_t i = 0; i < git_tree_entrycount(listed) && left > 0; i++) {
+            const git_tree_entry *entry = git_tree_entry_byindex(listed, i);
+            const char *name = git_tree_entry_name(entry);
+            if (git_tree_entry_type(entry) == GIT_OBJECT_BLOB) {
+                *list_add(out) = xasprintf("%s%s", folder, name);
+                left--;
+            } else if (git_tree_entry_type(entry) == GIT_OBJECT_TREE &&
+                       folders.count < LISTED_FILES_MAX) {
+                *list_add(&folders) = xasprintf("%s%s/", folder, name);
+            }
+        }
+    }
+    return 0;
 }
 
 void repository_messages(const struct repository *repository, struct buf *out)

@@ -6,18 +6,22 @@
 #include "base/deadline.h"
 #include "base/workdir.h"
 #include "runner/common/side.h"
-#include "runner/git/library.h"
+#include "runner/git/object_id.h"
 #include "runner/git/source.h"
 
-struct repository {
-    char *path;
-    git_repository *git;
-    git_odb *objects;
-    git_oid commit[SIDE_COUNT]; /* the head, and the merge base */
-    git_tree *tree[SIDE_COUNT]; /* both have passed tree_check */
-    git_tree *trusted_tree;
-    bool has_submodules;
+enum tree {
+    TREE_HEAD = SIDE_HEAD,
+    TREE_BASE = SIDE_BASE, /* the merge base */
+    TREE_TRUSTED,
+    TREE_COUNT,
 };
+
+static inline enum tree tree_of(enum side side)
+{
+    return (enum tree)side;
+}
+
+struct repository;
 
 /* Fetches from a URL, or borrows a local repository's objects. A source with no base has the head
  * on both sides. ERROR_USAGE means that the location or a revision names nothing. */
@@ -29,11 +33,22 @@ DEFINE_CLEANUP(struct repository, repository_close)
 
 bool location_is_url(const char *location);
 
-/* Appends a blob. One that `out` has no room for is EFBIG, and is not loaded. */
-MUST_CHECK int repository_read_blob(const struct repository *repository, const git_oid *oid,
-                                    struct buf *out, struct error *err);
-/* Appends a file, following links only inside `tree`. ENOENT if no file is there. */
-MUST_CHECK int repository_read_file(const struct repository *repository, const git_tree *tree,
+/* Lends a commit's 40 hex digits. */
+const char *repository_commit(const struct repository *repository, enum tree tree);
+/* Lends a name for cache keys: the URL with no login or `.git`, or the local repository's path. */
+const char *repository_identity(const struct repository *repository);
+bool repository_has_submodules(const struct repository *repository);
+
+/* Appends a file, following links only inside `tree`. ENOENT if no file is there. One that `out`
+ * has no room for is EFBIG, and is not loaded. */
+MUST_CHECK int repository_read_file(const struct repository *repository, enum tree tree,
                                     const char *path, struct buf *out, struct error *err);
+
+enum { LISTED_FILES_MAX = 100000 };
+
+/* Adds the paths of the first `max` files and links (at most LISTED_FILES_MAX), in git's bytes.
+ * Those nearest the top folder come first. */
+MUST_CHECK int repository_list_files(const struct repository *repository, enum tree tree,
+                                     size_t max, struct strings *out, struct error *err);
 /* Appends the messages of the change's commits, the newest first, as far as they fit. */
 void repository_messages(const struct repository *repository, struct buf *out);

@@ -27,7 +27,7 @@ extern const char *const report_status_names[];
 #define LEFT_OUT_NO_MODEL "no_model"
 #define LEFT_OUT_MISSING_SHARD "missing_shard"
 
-#define PATCH_ID_LENGTH 16
+#define PATCH_ID_LENGTH 32
 
 struct file_coverage {
     char *path;

@@ -22,7 +22,7 @@ static void add_guide(struct buf *out, const struct repository *repository, cons
 {
     cleanup_buf struct buf raw = {.max = GUIDE_FILE_MAX};
     struct error err;
-    if (repository_read_file(repository, repository->trusted_tree, path, &raw, &err) < 0) {
+    if (repository_read_file(repository, TREE_TRUSTED, path, &raw, &err) < 0) {
         if (err.code != ENOENT)
             log_warning("skipping %s", err.message);
         return;

@@ -47,8 +47,7 @@ static int apply_repositorys_settings(struct review *review, struct error *err)
     const char *applied = NULL;
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         cleanup_buf struct buf text = {.max = SETTINGS_FILE_MAX};
-        if (repository_read_file(review->repository, review->repository->trusted_tree, names[i],
-                                 &text, err) < 0) {
+        if (repository_read_file(review->repository, TREE_TRUSTED, names[i], &text, err) < 0) {
             if (err->code == ENOENT)
                 continue;
             return -1;
@@ -126,9 +125,8 @@ static int choose_models(struct review *review, struct error *err)
 static int describe_change(struct review *review, struct error *err)
 {
     const struct review_job *job = review->job;
-    review->report->base = xstrdup(oid_text(&review->repository->commit[SIDE_BASE]).hex);
-    replace_text(&review->report->head,
-                 xstrdup(oid_text(&review->repository->commit[SIDE_HEAD]).hex));
+    review->report->base = xstrdup(repository_commit(review->repository, TREE_BASE));
+    replace_text(&review->report->head, xstrdup(repository_commit(review->repository, TREE_HEAD)));
     struct buf intent = {.max = INTENT_MAX};
     if (job->title)
         buf_printf(&intent, "%s\n\n%s", job->title, text_or(job->description, ""));

@@ -92,8 +92,8 @@ static void list_generated_patterns(struct selector *selector)
     /* If it cannot be read, more files are reviewed, which is the safe side. */
     cleanup_buf struct buf attributes = {.max = ATTRIBUTES_MAX};
     struct error ignored;
-    if (repository_read_file(selector->repository, selector->repository->trusted_tree,
-                             ".gitattributes", &attributes, &ignored) == 0)
+    if (repository_read_file(selector->repository, TREE_TRUSTED, ".gitattributes", &attributes,
+                             &ignored) == 0)
         for (char *rest = attributes.data, *line; (line = strsep(&rest, "\n"));)
             add_attribute_line(&selector->generated, line);
     list_each (pattern, &selector->settings->paths.generated)
@@ -110,7 +110,7 @@ static bool always_matches(const struct strings *patterns, const struct changed_
 }
 
 /* Appends nothing if the file cannot be read. `path` may be NULL. */
-static void read_start(struct buf *out, const struct repository *repository, const git_tree *tree,
+static void read_start(struct buf *out, const struct repository *repository, enum tree tree,
                        const char *path)
 {
     struct error ignored;
@@ -118,7 +118,7 @@ static void read_start(struct buf *out, const struct repository *repository, con
         buf_truncate(out, MARKER_SEARCH_BYTES);
 }
 
-static bool starts_with_marker(const struct repository *repository, const git_tree *tree,
+static bool starts_with_marker(const struct repository *repository, enum tree tree,
                                const char *path)
 {
     cleanup_buf struct buf content = {.max = CHANGED_FILE_MAX};
@@ -134,10 +134,8 @@ static bool is_generated(const struct selector *selector, const struct changed_f
     if (glob_list_matches(&selector->settings->paths.include, file->path))
         return false;
     return always_matches(&selector->generated, file) ||
-           (starts_with_marker(repository, repository->trusted_tree,
-                               file->version[SIDE_BASE].path) &&
-            starts_with_marker(repository, repository->tree[SIDE_HEAD],
-                               file->version[SIDE_HEAD].path));
+           (starts_with_marker(repository, TREE_TRUSTED, file->version[SIDE_BASE].path) &&
+            starts_with_marker(repository, TREE_HEAD, file->version[SIDE_HEAD].path));
 }
 
 /* Compilers and interpreters run a file whatever bytes its comments hold. */
@@ -147,7 +145,7 @@ static bool is_source(const struct repository *repository, const char *path)
         if (text_ends_with(path, source_endings[i]))
             return true;
     cleanup_buf struct buf content = {.max = CHANGED_FILE_MAX};
-    read_start(&content, repository, repository->tree[SIDE_HEAD], path);
+    read_start(&content, repository, TREE_HEAD, path);
     return text_starts_with(buf_text(&content), "#!");
 }
 
@@ -207,7 +205,7 @@ int selection_make(struct report *report, struct change *change,
         if (change->items[i].is_lfs_pointer)
             report_note(report, "Git LFS content is not fetched: only its pointers were reviewed.");
     }
-    if (repository->has_submodules)
+    if (repository_has_submodules(repository))
         report_note(report, "Submodules are not fetched: their folders were empty.");
     return 0;
 }

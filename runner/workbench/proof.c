@@ -113,8 +113,7 @@ static bool make_fixed_file(struct buf *out, const struct repository *repository
 {
     cleanup_buf struct buf file = {.max = CHANGED_FILE_MAX};
     struct error ignored;
-    if (repository_read_file(repository, repository->tree[SIDE_HEAD], finding->path, &file,
-                             &ignored) < 0)
+    if (repository_read_file(repository, TREE_HEAD, finding->path, &file, &ignored) < 0)
         return false;
     enum text_encoding encoding = text_detect(buf_text(&file), file.length);
     bool is_ascii = true;

@@ -23,15 +23,8 @@ static int read_version(struct buf *raw, const struct repository *repository,
                         const struct changed_file *file, const char *path, enum side side,
                         struct error *err)
 {
-    if (!file)
-        return repository_read_file(repository, repository->tree[side], path, raw, err);
-    const struct file_version *version = &file->version[side];
-    if (!version->path)
-        return error_set(err, ENOENT, "%s", path);
-    if (version->mode != GIT_FILEMODE_COMMIT)
-        return repository_read_blob(repository, &version->blob, raw, err);
-    buf_printf(raw, "Subproject commit %s\n", oid_text(&version->blob).hex);
-    return 0;
+    return file ? change_read_version(file, side, repository, raw, err)
+                : repository_read_file(repository, tree_of(side), path, raw, err);
 }
 
 int claims_locate(struct finding *finding, struct quoted *quoted,
