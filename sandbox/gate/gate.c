@@ -58,7 +58,7 @@ static int add_uplink(struct gate_setup *setup, struct error *err)
  * spares each TLS client the parsing of some 140 certificates. */
 static int gather_real_roots(struct gate *gate, const struct gate_setup *setup, struct error *err)
 {
-    if (setup->policy.tunnel.count == 0)
+    if (setup->policy.tunnel.count == 0 || setup->policy.learning)
         return 0;
     buf_add_text(&gate->real_roots, text_or(setup->extra_cas, ""));
     if (certificates_read(&gate->real_roots, X509_get_default_cert_file(), err) < 0)
@@ -72,8 +72,7 @@ static int prepare_setup(struct gate *gate, const struct gate_options *options, 
                                     .canary_port = options->canary_port};
     struct gate_setup setup;
     record_copy(&gate_setup_type, &setup, &lent);
-    bool goes_out =
-        !options->canary_port && setup.policy.allow.count + setup.policy.tunnel.count > 0;
+    bool goes_out = !options->canary_port && network_policy_grants_any(&setup.policy);
     bool ready = greeting_begin(&gate->greeting, options->policy, err) == 0 &&
                  address_list_own(&setup.own_addresses, err) == 0 &&
                  (!goes_out || add_uplink(&setup, err) == 0) &&

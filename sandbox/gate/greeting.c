@@ -72,6 +72,8 @@ int greeting_begin(struct greeting_parts *out, const struct network_policy *poli
         return -1;
     add_ports(&out->ports, &parsed.allow);
     add_ports(&out->ports, &parsed.tunnel);
+    if (parsed.learning)
+        add_ports(&out->ports, &parsed.private);
     if (out->ports.overflowed)
         return error_set(err, 0, "the network lists name more than %d different ports",
                          GREETING_PORTS_MAX);

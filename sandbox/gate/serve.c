@@ -155,7 +155,7 @@ static const char *judge_destination(const struct visit *visit)
             address_classify_text(visit->host.text, &state->setup.own_addresses),
             visit->grant.private))
         return REASON_ADDRESS;
-    if (visit->grant.by_wildcard && !ledger_admit_wildcard_name(&state->ledger, visit->host.text))
+    if (visit->grant.unnamed && !ledger_admit_wildcard_name(&state->ledger, visit->host.text))
         return REASON_LIMIT;
     return NULL;
 }

@@ -41,6 +41,27 @@ void network_log_free(struct network_log *log)
     *log = (struct network_log){0};
 }
 
+/* The shortest entry that matches the host and port. */
+static char *entry_for(const char *host, int64_t port)
+{
+    return authority_print(host, port == HTTP_PORT || port == HTTPS_PORT ? 0 : (int)port);
+}
+
+void network_log_hosts(struct strings *entries, const struct network_log *log)
+{
+    list_each (record, log) {
+        cleanup_free char *entry = entry_for(record->host, record->port);
+        if (record->allowed && record->bytes_down > 0 && !strings_contain(entries, entry))
+            strings_add(entries, entry);
+    }
+    list_sort(entries, text_compare_at);
+}
+
+bool network_policy_grants_any(const struct network_policy *policy)
+{
+    return policy->learning || policy->allow.count + policy->tunnel.count > 0;
+}
+
 int network_entry_check(const char *entry, struct error *err)
 {
     struct entry parsed;
@@ -59,8 +80,7 @@ static char *remedy_for_destination(const struct network_record *record)
     if (class == ADDRESS_FORBIDDEN)
         return xstrdup("no setting allows link-local and cloud metadata addresses");
 
-    bool usual_port = record->port == HTTP_PORT || record->port == HTTPS_PORT;
-    cleanup_free char *entry = authority_print(host.text, usual_port ? 0 : (int)record->port);
+    cleanup_free char *entry = entry_for(host.text, record->port);
     if (text_equal(record->reason, REASON_METHOD))
         return xasprintf("allowed hosts are download-only; to permit uploads, the operator's "
                          "settings need network: {tunnel: [\"%s\"]}",

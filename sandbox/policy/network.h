@@ -9,7 +9,13 @@ struct network_policy {
     struct strings allow;   /* downloads only */
     struct strings tunnel;  /* opaque TLS both ways */
     struct strings private; /* may resolve to a private address */
+    /* Also allows downloads from any name with a public address, and from the hosts in `private`,
+     * and opens no tunnel. It is for a VM that runs no untrusted code, so no setting maps to it. */
+    bool learning;
 };
+
+/* Whether any request at all can be allowed. */
+bool network_policy_grants_any(const struct network_policy *policy);
 
 /* Refuses a malformed or too broad entry, saying what to write instead. */
 MUST_CHECK int network_entry_check(const char *entry, struct error *err);
@@ -52,5 +58,8 @@ extern const struct record_type network_record_type;
 /* Adds a copy, or adds its counts to the record with the same host, port and outcome. */
 void network_log_add(struct network_log *log, const struct network_record *record);
 void network_log_free(struct network_log *log);
+/* Adds the `allow` entry (`host`, or `host:port`) of each destination that was allowed and that
+ * answered. `entries` ends up sorted, and gains no entry twice. */
+void network_log_hosts(struct strings *entries, const struct network_log *log);
 /* A new string: for a refusal, the line of configuration that would allow it, or why none can. */
 NEVER_NULL char *network_remedy(const struct network_record *record);

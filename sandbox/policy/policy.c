@@ -13,7 +13,7 @@ static int parse_list(struct entries *out, const char *key, const struct strings
 
 int policy_parse(struct policy *out, const struct network_policy *lists, struct error *err)
 {
-    *out = (struct policy){0};
+    *out = (struct policy){.learning = lists->learning};
     if (parse_list(&out->allow, "allow", &lists->allow, err) == 0 &&
         parse_list(&out->tunnel, "tunnel", &lists->tunnel, err) == 0 &&
         parse_list(&out->private, "private", &lists->private, err) == 0)
@@ -48,9 +48,14 @@ struct grant policy_grant(const struct policy *policy, const struct host *host, 
     struct grant grant = {0};
     grant.download = lists(&policy->allow, host, port, &by_name);
     grant.tunnel = lists(&policy->tunnel, host, port, &by_name);
+    if (policy->learning) {
+        bool is_private = lists(&policy->private, host, port, &by_name);
+        bool is_web = host->kind == HOST_NAME && (port == HTTP_PORT || port == HTTPS_PORT);
+        grant = (struct grant){.download = grant.download || grant.tunnel || is_private || is_web};
+    }
     if (!grant.download && !grant.tunnel)
         return grant;
-    grant.by_wildcard = !by_name;
+    grant.unnamed = !by_name;
     /* `private` opens no port itself, so with none given it covers those that the host has. */
     list_each (entry, &policy->private)
         grant.private |= entry_matches_host(entry, host) && (!entry->port || entry->port == port);

@@ -14,6 +14,7 @@ struct policy {
     struct entries allow;
     struct entries tunnel;
     struct entries private;
+    bool learning;
 };
 
 /* For one host and port. All false is a refusal. */
@@ -21,7 +22,7 @@ struct grant {
     bool download;
     bool tunnel;
     bool private;
-    bool by_wildcard; /* no entry names the host itself */
+    bool unnamed; /* no entry names the host itself: a wildcard or learning allows it */
 };
 
 MUST_CHECK int policy_parse(struct policy *out, const struct network_policy *lists,

@@ -75,6 +75,25 @@ def test_no_list_means_no_network(start_gate, world):
     assert (world.island.asked, world.connections) == ([], 0)
 
 
+def test_learning_allows_public_downloads_and_private_hosts_and_no_more(start_gate, world):
+    world.island.names |= {"corp.example.com": ["127.0.0.1"], "inner.example.com": ["127.0.0.1"]}
+    link = start_gate(learning=True, private=["corp.example.com"], tunnel=["t.example.com"]).link()
+    hosts = ["a.example.com", "corp.example.com", "inner.example.com", PUBLIC, "missing.test"]
+    refused = "address_not_allowed"
+    assert [link.get(host).verdict for host in hosts] == [200, 200, refused, refused, 502]
+    assert link.get("a.example.com", port=8443).verdict == "host_not_allowed"
+    assert link.get("t.example.com", method="PUT", body=b"x").verdict == "method_not_allowed"
+    answered = {record["host"] for record in link.take() if record["bytes_down"]}
+    assert answered == {"a.example.com", "corp.example.com"}
+
+
+def test_learning_tries_only_so_many_hosts(start_gate, world):
+    link = start_gate(learning=True, limits={"wildcard_names": 2}).link()
+    verdicts = [link.get(f"{name}.example.com").verdict for name in "abca"]
+    assert verdicts == [200, 200, "limit_exceeded", 200]
+    assert "c.example.com" not in world.island.asked
+
+
 def test_no_search_domain_is_tried(start_gate, world):
     world.island.names["mirror.corp.test"] = [PUBLIC]
     assert start_gate(allow=["mirror"]).link().get("mirror", tls=False).status == 502

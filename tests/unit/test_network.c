@@ -140,6 +140,87 @@ static void a_remedy_is_the_line_that_would_help(void **state)
     expect_remedy("x\"]}\n", 80, REASON_HOST, "no setting");
 }
 
+/* The grant as letters: download, tunnel, private, and unnamed (counted against the cap). */
+static void expect_grant(const struct policy *policy, const char *name, int port,
+                         const char *expected)
+{
+    struct host host = host_parse(name, strlen(name));
+    struct grant grant = policy_grant(policy, &host, port);
+    cleanup_free char *got =
+        xasprintf("%s%s%s%s", grant.download ? "d" : "", grant.tunnel ? "t" : "",
+                  grant.private ? "p" : "", grant.unnamed ? "u" : "");
+    if (!text_equal(got, expected))
+        fail_msg("%s:%d is granted \"%s\", not \"%s\"", name, port, got, expected);
+}
+
+static void learning_adds_downloads_from_names_and_private_hosts(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *host;
+        int port;
+        const char *usually;
+        const char *learning;
+    } cases[] = {
+        {"any.example.com", 443, "", "du"},
+        {"any.example.com", 80, "", "du"},
+        {"any.example.com", 8443, "", ""},
+        {"listed.example.com", 8443, "d", "d"},
+        {"tunnel.example.com", 443, "t", "d"},
+        {"corp.example", 443, "", "dp"},
+        {"corp.example", 8081, "", ""},
+        {"nexus.example", 8081, "", "dp"},
+        {"nexus.example", 443, "", "du"},
+        {"11.0.0.1", 443, "", ""},
+        {"2003::1", 443, "", ""},
+        {"11.1", 80, "", ""},
+        {"a b", 80, "", ""},
+        {"10.0.0.1", 80, "", "dp"},
+    };
+    const char *allow[] = {"listed.example.com:8443"};
+    const char *tunnel[] = {"tunnel.example.com"};
+    const char *private[] = {"corp.example", "nexus.example:8081", "10.0.0.1"};
+    for (int learning = 0; learning < 2; learning++) {
+        const struct network_policy lists = {{(char **)allow, COUNT_OF(allow)},
+                                             {(char **)tunnel, COUNT_OF(tunnel)},
+                                             {(char **)private, COUNT_OF(private)},
+                                             learning};
+        cleanup_policy struct policy policy = {0};
+        struct error err;
+        assert_int_equal(policy_parse(&policy, &lists, &err), 0);
+        for (size_t i = 0; i < COUNT_OF(cases); i++)
+            expect_grant(&policy, cases[i].host, cases[i].port,
+                         learning ? cases[i].learning : cases[i].usually);
+    }
+}
+
+static void only_hosts_that_answered_are_learned(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *host;
+        int port;
+        bool allowed;
+        int bytes_down;
+    } seen[] = {
+        {"b.example.com", 443, true, 9},  {"b.example.com", 80, true, 9},
+        {"a.example.com", 8443, true, 9}, {"silent.example.com", 443, true, 0},
+        {"2003::1", 81, true, 9},         {"refused.example.com", 443, false, 9},
+    };
+    CLEANUP(network_log_free) struct network_log log = {0};
+    cleanup_strings struct strings entries = {0};
+    for (size_t i = 0; i < COUNT_OF(seen); i++)
+        network_log_add(&log, &(struct network_record){.host = (char *)seen[i].host,
+                                                       .port = seen[i].port,
+                                                       .allowed = seen[i].allowed,
+                                                       .bytes_down = seen[i].bytes_down});
+    network_log_hosts(&entries, &log);
+    assert_int_equal(entries.count, 3);
+    assert_string_equal(entries.items[0], "[2003::1]:81");
+    assert_string_equal(entries.items[1], "a.example.com:8443");
+    assert_string_equal(entries.items[2], "b.example.com");
+}
+
 static struct in_addr resolve(struct resolver *resolver, unsigned number)
 {
     unsigned char query[] = "id\1\0\0\1\0\0\0\0\0\0\10........\0\0\1\0\1";
@@ -178,6 +259,8 @@ int main(void)
         cmocka_unit_test(entries_are_checked),
         cmocka_unit_test(names_end_at_their_limits),
         cmocka_unit_test(a_remedy_is_the_line_that_would_help),
+        cmocka_unit_test(learning_adds_downloads_from_names_and_private_hosts),
+        cmocka_unit_test(only_hosts_that_answered_are_learned),
         cmocka_unit_test(an_invented_address_never_stands_for_another_name),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
