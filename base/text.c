@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 enum { NAME_COMPARED_MAX = 64 };
 
@@ -109,6 +110,13 @@ static size_t edit_distance(const char *a, const char *b)
         }
     }
     return row[b_length];
+}
+
+bool text_is_near(const char *name, const char *typed)
+{
+    size_t shared = SMALLER(strlen(name), strlen(typed));
+    return edit_distance(name, typed) <= (shared > 3 ? 2U : 1U) ||
+           (shared >= 3 && strncasecmp(name, typed, shared) == 0);
 }
 
 const char *text_nearest(const char *const *names, const char *name)

@@ -27,6 +27,8 @@ MUST_CHECK bool text_to_integer(int64_t *out, const char *text, int64_t min, int
 int text_index(const char *const *names, const char *name);
 /* The closest of the NULL-terminated `names` by edit distance, for "did you mean". */
 const char *text_nearest(const char *const *names, const char *name);
+/* Whether `typed` could be a slip for `name`: a few letters differ, or one starts the other. */
+bool text_is_near(const char *name, const char *typed);
 
 /* Decodes one character and returns its byte count, or 0 for bytes that are not UTF-8. */
 size_t utf8_decode(uint32_t *code_point, const char *bytes, size_t length);

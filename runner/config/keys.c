@@ -3,6 +3,9 @@
 #include "base/text.h"
 #include "runner/config/glob.h"
 
+#include <ctype.h>
+#include <string.h>
+
 #define KEY_AT(key_name, type, member, ...)                                                        \
     {                                                                                              \
         .name = key_name, .offset = offsetof(type, member), .kind = __VA_ARGS__                    \
@@ -19,6 +22,17 @@ const char *const output_limit_params[] = {"max_tokens", "max_completion_tokens"
 static const char *const threshold_words[] = {"low", "medium", "high", "critical", "none", NULL};
 static const char *const vmm_words[] = {"qemu", "firecracker", NULL};
 static const char *const accel_words[] = {"auto", "kvm", "tcg", NULL};
+static const char *const user_words[] = {"root", "runner", NULL};
+
+static int folder_check(const char *path, struct error *err)
+{
+    cleanup_free char *bounded = xasprintf("/%s/", path);
+    bool valid = *path != '/' && !strstr(bounded, "/../") && strlen(path) <= GLOB_LENGTH_MAX;
+    for (const char *at = path; *at; at++)
+        valid &= !iscntrl((unsigned char)*at);
+    return valid ? 0
+                 : error_set(err, 0, "expected a folder inside the repository, such as web/app");
+}
 
 static const struct key path_keys[] = {
     SETTING(paths, ignore, KEY_STRINGS, .check = glob_check),
@@ -37,6 +51,16 @@ static const struct key check_keys[] = {
     KEY(struct check_setting, name, KEY_TEXT),
     KEY(struct check_setting, run, KEY_SCRIPT),
     KEY(struct check_setting, paths, KEY_STRINGS, .check = glob_check),
+    KEY(struct check_setting, dir, KEY_TEXT, .check = folder_check),
+    KEY(struct check_setting, timeout_minutes, KEY_REAL, .min = 0.01, .max = 7200),
+    KEY(struct check_setting, results, KEY_STRINGS, .check = glob_check),
+    {0},
+};
+
+static const struct key install_keys[] = {
+    KEY(struct install_setting, run, KEY_SCRIPT),
+    KEY(struct install_setting, files, KEY_STRINGS, .check = glob_check),
+    KEY(struct install_setting, dir, KEY_TEXT, .check = folder_check),
     {0},
 };
 
@@ -65,6 +89,7 @@ static const struct key review_keys[] = {
     SETTING(review, max_comments, KEY_INTEGER, .max = 1000),
     SETTING(review, fail_on, KEY_WORD, .words = threshold_words),
     SETTING(review, fail_on_partial, KEY_BOOL),
+    SETTING(review, fail_on_checks, KEY_BOOL),
     SETTING(review, second_opinion, KEY_BOOL),
     SETTING(review, concurrency, KEY_INTEGER, .max = 64),
     SETTING(review, max_turns, KEY_INTEGER, .min = 1, .max = 1000),
@@ -98,6 +123,10 @@ const struct key settings_keys[] = {
     {.name = "paths", .kind = KEY_SECTION, .keys = path_keys},
     {.name = "instructions", .kind = KEY_INSTRUCTIONS, .keys = instruction_keys},
     SETTING(sandbox, env, KEY_ENV),
+    KEY_AT("auto", struct settings, automatic, KEY_BOOL),
+    KEY(struct settings, tools, KEY_TOOLS, .check = tool_version_check),
+    KEY(struct settings, user, KEY_WORD, .words = user_words),
+    {.name = "install", .kind = KEY_INSTALL, .keys = install_keys},
     KEY(struct settings, setup, KEY_SCRIPT),
     KEY(struct settings, build, KEY_SCRIPT),
     {.name = "checks", .kind = KEY_CHECKS, .keys = check_keys},

@@ -13,8 +13,10 @@ enum key_kind {
     KEY_BOOL,         /* bool */
     KEY_WORD,         /* an enum, written as one of `words` */
     KEY_ENV,          /* struct strings of NAME=VALUE, from a mapping */
+    KEY_TOOLS,        /* struct tool_versions, from a mapping */
     KEY_PARAMS,       /* json_t * */
     KEY_INSTRUCTIONS, /* the lists of struct settings, whose items have `keys` */
+    KEY_INSTALL,
     KEY_CHECKS,
     KEY_MODELS,
 };
@@ -38,4 +40,5 @@ extern const struct key settings_keys[];
 MUST_CHECK int param_check(const char *name, enum settings_source source, struct error *err);
 
 void instructions_clear(struct settings *settings);
+void install_clear(struct settings *settings);
 void checks_clear(struct settings *settings);

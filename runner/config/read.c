@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "runner/config/document.h"
 #include "runner/config/keys.h"
+#include "runner/config/script.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -10,7 +11,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { ITEMS_MAX = 1000, TABLE_MAX = 16, CHECK_NAME_MAX = 80, TEXT_MAX = 64 * KIB };
+enum { ITEMS_MAX = 1000, TABLE_MAX = 32, CHECK_NAME_MAX = 80, TEXT_MAX = 64 * KIB };
 
 struct reader {
     struct settings *settings;
@@ -95,10 +96,26 @@ static int refuse_unknown_key(struct reader *reader, const struct key *keys, con
             return error_set(reader->err, 0, "unknown key; did you mean \"%s\" under \"%s\"?", name,
                              section->name);
     const char *names[TABLE_MAX + 1] = {0};
-    for (size_t i = 0; i < TABLE_MAX && keys[i].name; i++)
-        names[i] = keys[i].name;
-    return error_set(reader->err, 0, "unknown key; did you mean \"%s\"?",
-                     text_nearest(names, name));
+    size_t near_count = 0;
+    cleanup_buf struct buf listed = {.max = KIB};
+    for (size_t i = 0; i < TABLE_MAX && keys[i].name; i++) {
+        if (text_is_near(keys[i].name, name))
+            names[near_count++] = keys[i].name;
+        buf_printf(&listed, "%s%s", i ? ", " : "", keys[i].name);
+    }
+    const char *nearest = text_nearest(names, name);
+    if (nearest)
+        return error_set(reader->err, 0, "unknown key; did you mean \"%s\"?", nearest);
+    return error_set(reader->err, 0, "unknown key; the keys here are %s", buf_text(&listed));
+}
+
+static void note_written(struct reader *reader, const struct key *key, const struct node *value)
+{
+    bool keeps_default =
+        value->kind == NODE_NULL && (key->kind == KEY_BOOL || key->kind == KEY_WORD ||
+                                     key->kind == KEY_INTEGER || key->kind == KEY_REAL);
+    if (!keeps_default && !settings_written(reader->settings, buf_text(&reader->path)))
+        strings_add(&reader->settings->written, buf_text(&reader->path));
 }
 
 static int read_member(struct reader *reader, const struct key *section, void *base,
@@ -117,6 +134,8 @@ static int read_member(struct reader *reader, const struct key *section, void *b
                          "only the runner's operator may set this; move it to --config (the "
                          "action's `config` input)");
     }
+    if (base == reader->settings)
+        note_written(reader, key, value);
     return read_value(reader, key, (char *)base + key->offset, value);
 }
 
@@ -156,16 +175,10 @@ static int read_script(struct reader *reader, const struct key *key, char **slot
     cleanup_strings struct strings commands = {0};
     if (read_items(reader, key, &commands, node, read_string_item) < 0)
         return -1;
-    cleanup_buf struct buf script = {.max = TEXT_MAX};
-    list_each (command, &commands) {
-        if (commands.count == 1)
-            buf_add_text(&script, *command);
-        else
-            buf_printf(&script, "{\n%s\n} || exit\n", *command);
-    }
-    if (script.overflowed)
+    cleanup_free char *script = script_join(&commands);
+    if (strlen(script) > TEXT_MAX)
         return error_set(reader->err, 0, "longer than %d bytes", TEXT_MAX);
-    replace_text(slot, commands.count ? buf_take(&script) : NULL);
+    replace_text(slot, commands.count ? TAKE(script) : NULL);
     return 0;
 }
 
@@ -218,6 +231,16 @@ static int read_variable(struct reader *reader, const struct key *key, void *slo
     return 0;
 }
 
+static int read_tool(struct reader *reader, const struct key *key, void *slot, const char *name,
+                     const struct node *value)
+{
+    bool any = value->kind == NODE_NULL;
+    if (tool_name_check(name, reader->err) < 0 || (!any && check_text(reader, key, value) < 0))
+        return -1;
+    tool_versions_set(slot, name, any ? TOOL_ANY_VERSION : value->text);
+    return 0;
+}
+
 static int read_param(struct reader *reader, const struct key *key, void *slot, const char *name,
                       const struct node *value)
 {
@@ -245,6 +268,18 @@ static int read_instruction(struct reader *reader, const struct key *key, void *
                                   : read_entries(reader, key, instruction, node, read_member) < 0)
         return -1;
     return instruction->text ? 0 : error_set(reader->err, 0, "an instruction needs `text`");
+}
+
+static int read_install(struct reader *reader, const struct key *key, void *slot,
+                        const struct node *node)
+{
+    struct settings *settings = slot;
+    if (node->kind == NODE_SCALAR)
+        return expected(reader, "{run: COMMAND, files: [what it reads]}", node);
+    struct install_setting *step = list_add(&settings->install);
+    if (read_entries(reader, key, step, node, read_member) < 0)
+        return -1;
+    return step->run ? 0 : error_set(reader->err, 0, "an install step needs `run`, the command");
 }
 
 static int read_check(struct reader *reader, const struct key *key, void *slot,
@@ -313,11 +348,16 @@ static int read_value(struct reader *reader, const struct key *key, void *slot,
         return absent ? 0 : read_word(reader, key, slot, node);
     case KEY_ENV:
         return read_entries(reader, key, slot, node, read_variable);
+    case KEY_TOOLS:
+        return read_entries(reader, key, slot, node, read_tool);
     case KEY_PARAMS:
         return read_entries(reader, key, slot, node, read_param);
     case KEY_INSTRUCTIONS:
         instructions_clear(slot);
         return read_items(reader, key, slot, node, read_instruction);
+    case KEY_INSTALL:
+        install_clear(slot);
+        return read_items(reader, key, slot, node, read_install);
     case KEY_CHECKS:
         checks_clear(slot);
         return read_items(reader, key, slot, node, read_check);

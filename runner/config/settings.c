@@ -42,6 +42,11 @@ int settings_allow_hosts(struct settings *settings, const struct strings *hosts,
     return 0;
 }
 
+bool settings_written(const struct settings *settings, const char *key)
+{
+    return strings_contain(&settings->written, key);
+}
+
 const struct model_setting *settings_model(const struct settings *settings, const char *name)
 {
     list_each (model, &settings->models)
@@ -72,12 +77,23 @@ static json_t *env_to_json(const struct strings *env)
     return object;
 }
 
+static json_t *tools_to_json(const struct tool_versions *tools)
+{
+    json_t *object = json_object();
+    list_each (tool, tools)
+        json_set_text(object, tool->name, tool->version);
+    return object;
+}
+
 static json_t *list_to_json(const struct key *key, const struct settings *settings)
 {
     json_t *json = key->kind == KEY_MODELS ? json_object() : json_array();
     if (key->kind == KEY_INSTRUCTIONS) {
         list_each (instruction, &settings->instructions)
             json_array_append_new(json, section_to_json(key->keys, instruction));
+    } else if (key->kind == KEY_INSTALL) {
+        list_each (step, &settings->install)
+            json_array_append_new(json, section_to_json(key->keys, step));
     } else if (key->kind == KEY_CHECKS) {
         list_each (check, &settings->checks)
             json_array_append_new(json, section_to_json(key->keys, check));
@@ -111,9 +127,12 @@ static json_t *value_to_json(const struct key *key, const void *slot)
         return json_string(key->words[*(const int *)slot]);
     case KEY_ENV:
         return env_to_json(slot);
+    case KEY_TOOLS:
+        return tools_to_json(slot);
     case KEY_PARAMS:
         return json_deep_copy(*(json_t *const *)slot);
     case KEY_INSTRUCTIONS:
+    case KEY_INSTALL:
     case KEY_CHECKS:
     case KEY_MODELS:
         break;
@@ -160,12 +179,25 @@ void instructions_clear(struct settings *settings)
     settings->instructions.count = 0;
 }
 
+void install_clear(struct settings *settings)
+{
+    list_each (step, &settings->install) {
+        free(step->run);
+        strings_free(&step->files);
+        free(step->dir);
+    }
+    free(TAKE(settings->install.items));
+    settings->install.count = 0;
+}
+
 void checks_clear(struct settings *settings)
 {
     list_each (check, &settings->checks) {
         free(check->name);
         free(check->run);
         strings_free(&check->paths);
+        free(check->dir);
+        strings_free(&check->results);
     }
     free(TAKE(settings->checks.items));
     settings->checks.count = 0;
@@ -175,7 +207,10 @@ void settings_free(struct settings *settings)
 {
     section_free(settings_keys, settings);
     instructions_clear(settings);
+    install_clear(settings);
     checks_clear(settings);
+    tool_versions_free(&settings->tools);
+    strings_free(&settings->written);
     list_each (model, &settings->models) {
         free(model->name);
         json_decref(model->params);

@@ -3,6 +3,7 @@
 
 #include "base/record.h"
 #include "runner/common/severity.h"
+#include "runner/config/tools.h"
 #include "sandbox/sandbox.h"
 
 #define SETTINGS_FILE_MAX (256 * KIB)
@@ -21,8 +22,20 @@ struct instruction {
 struct check_setting {
     char *name;
     char *run;
-    struct strings paths; /* if any, it runs only when a changed file matches one */
+    struct strings paths;   /* if any, it runs only when a changed file matches one */
+    char *dir;              /* where it runs, from the repository's root; NULL is the root */
+    double timeout_minutes; /* 0 where not given */
+    struct strings results; /* patterns of its JUnit files, from `dir` */
 };
+
+/* A step that sees only its files, so that its result can be cached. */
+struct install_setting {
+    char *run;
+    struct strings files; /* patterns (glob.h), from the repository's root whatever `dir` is */
+    char *dir;            /* as a check's */
+};
+
+enum step_user { STEP_USER_ROOT, STEP_USER_RUNNER };
 
 /* Dollars per million tokens; NAN where not given. */
 struct price {
@@ -55,7 +68,11 @@ struct settings {
         struct strings include;   /* reviewed although they count as generated */
     } paths;
     LIST_OF(struct instruction) instructions;
-    char *setup; /* a shell script, or NULL */
+    bool automatic; /* the key `auto` */
+    struct tool_versions tools;
+    enum step_user user;
+    LIST_OF(struct install_setting) install;
+    char *setup; /* a shell script (script.h), or NULL */
     char *build;
     LIST_OF(struct check_setting) checks;
     struct sandbox_options sandbox; /* with `env` and `network` */
@@ -64,6 +81,7 @@ struct settings {
         int64_t max_comments;
         enum severity fail_on; /* SEVERITY_NONE never fails */
         bool fail_on_partial;
+        bool fail_on_checks;
         bool second_opinion;
         int64_t concurrency; /* conversations at once; 0 is as many as the machine holds */
         int64_t max_turns;   /* for each conversation */
@@ -71,6 +89,7 @@ struct settings {
     struct budget_setting budget;
     enum settings_source usd_source;
     LIST_OF(struct model_setting) models;
+    struct strings written; /* see settings_written */
 };
 
 /* NULL-terminated: how a model's name may start, and what services call the output limit. */
@@ -90,6 +109,9 @@ MUST_CHECK int settings_allow_hosts(struct settings *settings, const struct stri
                                     struct error *err);
 /* The effective settings in the shape of the file, which settings_apply accepts back. */
 NEVER_NULL json_t *settings_to_json(const struct settings *settings);
+/* Whether a file gave this key, such as "setup" or "sandbox.image". An empty script or list counts,
+ * as it is the way to turn a detected step off. */
+bool settings_written(const struct settings *settings, const char *key);
 /* NULL when the settings say nothing of this model. */
 const struct model_setting *settings_model(const struct settings *settings, const char *name);
 void settings_free(struct settings *settings);

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/task.h"
+#include "runner/config/script.h"
 #include "runner/git/checkout.h"
 
 #include <errno.h>
@@ -51,12 +52,13 @@ int workbench_run_step(struct workbench *workbench, struct box *box, enum side s
     struct shell_script run = {strict, STEP_TIMEOUT_SECONDS, workbench->parts.deadline,
                                STEP_OUTPUT_MAX};
     int64_t started_ms = clock_ms();
-    log_info("%s on the %s: %.100s", step, side_names[side], script);
+    cleanup_free char *shown = script_display(script);
+    log_info("%s on the %s: %.100s", step, side_names[side], shown);
     if (shell_run(box, &run, out, err) < 0)
         return error_wrap(err, "%s", step);
 
     cleanup_json json_t *arguments =
-        json_pack("{s:s,s:o}", "side", side_names[side], "command", json_text(script));
+        json_pack("{s:s,s:o}", "side", side_names[side], "command", json_text(shown));
     cleanup_free char *output = shell_description(out, STEP_OUTPUT_MAX);
     ledger_add(workbench->parts.ledger,
                &(struct ledger_event){"runner", step, arguments, shell_exit(out), output,

@@ -1,5 +1,7 @@
+#include "base/process.h"
 #include "base/text.h"
 #include "runner/config/document.h"
+#include "runner/config/script.h"
 #include "runner/config/settings.h"
 #include "tests/unit/unit.h"
 
@@ -104,6 +106,9 @@ static void what_is_written_reads_back(void **state)
     static const char all[] =
         "instructions: [Be brief., {path: src/**, text: 'null'}]\n"
         "env: {CI: true, EMPTY: , V: 1.10}\nbuild: [a, b]\n"
+        "auto: true\nuser: runner\ntools: {python: 3.10, go: , node: '>=20,<23|24.*'}\n"
+        "install: {run: a, files: b, dir: c}\nreview: {fail_on_checks: true}\n"
+        "checks: {run: a, dir: web, timeout_minutes: 1.5, results: r/*.xml}\n"
         "network: {allow: packages.example.com, tunnel: 'db.example.com:5432'}\n"
         "models: {compatible/a.b: {context: 8192, price: {input: 0, output: 0.5},\n"
         "  params: {max_tokens: null, seed: 1, x: {y: [off, '2', 0.5, True]}}}}\n";
@@ -111,7 +116,10 @@ static void what_is_written_reads_back(void **state)
     assert_contains(written, "\"env\":{\"CI\":\"true\",\"EMPTY\":\"\",\"V\":\"1.10\"}");
     assert_contains(written,
                     "{\"max_tokens\":null,\"seed\":1,\"x\":{\"y\":[\"off\",\"2\",0.5,true]}}");
-    assert_contains(written, "\"build\":\"{\\na\\n} || exit\\n{\\nb\\n} || exit\\n\"");
+    assert_contains(written,
+                    "\"tools\":{\"python\":\"3.10\",\"go\":\"*\",\"node\":\">=20,<23|24.*\"}");
+    assert_contains(written, "\"install\":[{\"run\":\"a\",\"files\":[\"b\"],\"dir\":\"c\"}]");
+    assert_contains(written, "\"dir\":\"web\",\"timeout_minutes\":1.5,\"results\":[\"r/*.xml\"]");
     assert_same_effect(written, strlen(written), all);
 }
 
@@ -124,6 +132,23 @@ static void mistakes_are_located(void **state)
         {"fail_on: high", "did you mean \"fail_on\" under \"review\""},
         {"checks:\n- run: a\n- rum: b", "f.yml:3: checks.rum: unknown key; did you mean \"run\""},
         {"checks:\n- a\n- name: b", "f.yml:3: checks: a check needs `run`"},
+        {"services: {}", "unknown key; the keys here are paths, instructions, env, auto"},
+        {"secrets: {}", "the keys here are"},
+        {"submodules: true", "the keys here are"},
+        {"review: {language: de}", "the keys here are min_severity, "},
+        {"biuld: a", "did you mean \"build\""},
+        {"checks: {run: a, timeout: 1}", "did you mean \"timeout_minutes\""},
+        {"checks: {run: a, dir: a/../..}", "checks.dir: expected a folder inside"},
+        {"install: {run: a, dir: /etc}", "install.dir: expected a folder inside"},
+        {"install: npm ci", "expected {run: COMMAND, files:"},
+        {"install: {files: a}", "needs `run`"},
+        {"user: me", "one of root, runner"},
+        {"tools: {-c: 1}", "a tool's name"},
+        {"tools: {'other::node': 1}", "a tool's name"},
+        {"tools: {node: '22; id'}", "tools.node: expected a version"},
+        {"tools: {node: '22,'}", "expected a version"},
+        {"tools: {node: --help}", "expected a version"},
+        {"tools: {node: ''}", "expected a version"},
         {"instructions: {path: a}", "needs `text`"},
         {"review: {fail_on: hihg}", "one of low, medium, high, critical, none, not \"hihg\""},
         {"review: {min_severity: none}", "one of low, medium, high, critical, not"},
@@ -212,6 +237,55 @@ static void the_operator_has_the_last_word(void **state)
     assert_false(settings.sandbox.image_untrusted);
 }
 
+static void written_keys_are_told_from_defaults(void **state)
+{
+    (void)state;
+    cleanup_settings struct settings settings;
+    settings_init(&settings);
+    apply(&settings, SETTINGS_REPOSITORY, "user: root\nchecks: []\nsetup:\nauto:\n");
+    apply(&settings, SETTINGS_OPERATOR, "sandbox: {image: default}");
+    assert_true(settings_written(&settings, "user") && settings_written(&settings, "checks"));
+    assert_true(settings_written(&settings, "setup") &&
+                settings_written(&settings, "sandbox.image"));
+    assert_false(settings_written(&settings, "auto") || settings_written(&settings, "build"));
+}
+
+static void any_failing_line_fails_a_list(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *setup;
+        int exit_code;
+        const char *shown;
+    } cases[] = {
+        {"[\"false\\necho a\", echo b]", 1, "false\necho a\necho b"},
+        {"[echo a, \"(exit 7)\\necho b\"]", 7, "echo a\n(exit 7)\necho b"},
+        {"[(exit 5) && echo a, echo b]", 5, "(exit 5) && echo a\necho b"},
+        {"['A=1 # note', \"cat <<E\\nE\\n\", test $A = 1]", 0,
+         "A=1 # note\ncat <<E\nE\ntest $A = 1"},
+        /* As reports of version 0.1.0 hold a list. */
+        {"\"{\\ntrue\\n} || exit\\n{\\n(exit 4)\\n} || exit\\n\"", 4, "true\n(exit 4)"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        cleanup_settings struct settings settings;
+        settings_init(&settings);
+        cleanup_free char *file = xasprintf("setup: %s", cases[i].setup);
+        apply(&settings, SETTINGS_REPOSITORY, file);
+        cleanup_free char *shown = script_display(settings.setup);
+        assert_string_equal(shown, cases[i].shown);
+
+        struct process_spec spec = {
+            .argv = (const char *const[]){"/bin/bash", "-ec", settings.setup, NULL}};
+        cleanup_process struct process shell = {0};
+        struct error err;
+        int exit_code = -1;
+        if (process_spawn(&shell, &spec, &err) < 0 ||
+            process_wait(&shell, &exit_code, deadline_in(MINUTE_MS), &err) < 0)
+            fail_msg("%s", err.message);
+        assert_int_equal(exit_code, cases[i].exit_code);
+    }
+}
+
 static void bombs_are_refused(void **state)
 {
     (void)state;
@@ -249,6 +323,8 @@ int main(void)
         cmocka_unit_test(mistakes_are_located),
         cmocka_unit_test(a_repository_cannot_widen_the_host),
         cmocka_unit_test(the_operator_has_the_last_word),
+        cmocka_unit_test(written_keys_are_told_from_defaults),
+        cmocka_unit_test(any_failing_line_fails_a_list),
         cmocka_unit_test(bombs_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

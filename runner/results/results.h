@@ -1,0 +1,64 @@
+/* What a check says of each test, read from its output or from its JUnit files.
+ *
+ * The two sides of a change are compared by these names, and "the same tests fail on both" counts
+ * as no fault of the change. So the readers fail closed: unless a tool reached its end and its own
+ * count of failures equals the number that were named, the results are `incomplete`. */
+#pragma once
+
+#include "base/deadline.h"
+
+#define RESULTS_INPUT_MAX (8 * MIB) /* of a check's output, or of all its JUnit files */
+#define TEST_NAME_MAX 512
+#define TEST_OUTPUT_MAX (4 * KIB)
+
+enum { RESULTS_TESTS_MAX = 100000, JUNIT_DOCUMENTS_MAX = 2000 };
+
+enum test_status { TEST_PASSED, TEST_FAILED, TEST_SKIPPED };
+
+struct test_result {
+    /* UTF-8 on one line, and unique: the second test of a name is "NAME (2)". */
+    char *name;
+    enum test_status status;
+    /* It is no test, but a file, package or program that did not load, compile or finish. */
+    bool stands_for_others;
+    char *output; /* of a failed test, where the tool gives it; else NULL */
+};
+
+struct test_totals {
+    int64_t passed;
+    int64_t failed;
+    int64_t skipped;
+};
+
+/* All zeros is no results. */
+struct test_results {
+    LIST_OF(struct test_result) tests; /* sorted by name */
+    struct strings formats;            /* such as "pytest"; empty if none was recognised */
+    /* Every test that passed is in `tests`. Otherwise one that is absent passed or did not run. */
+    bool names_passes;
+    bool has_totals;
+    struct test_totals totals; /* the tools' own, added up */
+    /* Why failures may be missing from `tests`, as a clause such as "pytest stopped early". NULL
+     * if they are all there, or if no format was recognised. */
+    char *incomplete;
+};
+
+/* Reads merged stdout and stderr, in any bytes. */
+void results_from_output(struct test_results *out, const char *bytes, size_t length);
+
+struct junit_document {
+    const char *bytes;
+    size_t length;
+};
+
+/* Has a jailed program parse the documents. One that is not JUnit XML makes the results
+ * incomplete; an error means that the program could not run or did not answer in time. */
+MUST_CHECK int results_from_junit(struct test_results *out, const struct junit_document *documents,
+                                  size_t count, struct deadline deadline, struct error *err);
+
+/* Whether a check's failure is explained: a test failed, and no failure can be missing. */
+bool results_account_for_failure(const struct test_results *results);
+/* NULL if no test has this name. */
+const struct test_result *results_find(const struct test_results *results, const char *name);
+void results_free(struct test_results *results);
+#define cleanup_results CLEANUP(results_free)
