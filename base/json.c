@@ -1,5 +1,6 @@
 #include "base/json.h"
 
+#include "base/log.h"
 #include "base/text.h"
 
 #include <stdlib.h>
@@ -90,6 +91,31 @@ int json_parse(json_t **out, const char *bytes, size_t length, struct error *err
         return error_set(err, 0, "invalid JSON at line %d: %s", problem.line, problem.text);
     *out = value;
     return 0;
+}
+
+/* Recursion is as deep as the value, which jansson's parser limits. */
+static json_t *copy_without_secrets(json_t *value)
+{
+    if (json_is_string(value)) {
+        cleanup_free char *hidden = secret_hide(json_string_value(value));
+        return json_text(hidden);
+    }
+    json_t *copy = json_is_object(value) ? json_object() : json_copy(value);
+    const char *key;
+    json_t *member;
+    json_object_foreach (value, key, member) {
+        cleanup_free char *hidden_key = secret_hide(key);
+        json_object_set_new(copy, hidden_key, copy_without_secrets(member));
+    }
+    for (size_t i = 0; i < json_array_size(value); i++)
+        json_array_set_new(copy, i, copy_without_secrets(json_array_get(value, i)));
+    return copy;
+}
+
+json_t *json_hide_secrets(json_t *value)
+{
+    cleanup_json json_t *plain = value;
+    return copy_without_secrets(plain);
 }
 
 char *json_print(const json_t *value, size_t flags)

@@ -1,6 +1,5 @@
 #include "base/record.h"
 
-#include "base/log.h"
 #include "base/text.h"
 
 #include <math.h>
@@ -16,37 +15,13 @@ struct any_list {
     for (const struct field *field = (type)->fields; field < (type)->fields + (type)->field_count; \
          field++)
 
-static json_t *text_to_json(const char *text)
-{
-    cleanup_free char *hidden = text ? secret_hide(text) : NULL;
-    return json_text(hidden);
-}
-
-/* Recursion is as deep as the value, which jansson's parser limits. */
-static json_t *copy_without_secrets(json_t *value)
-{
-    if (json_is_string(value))
-        return text_to_json(json_string_value(value));
-    json_t *copy = json_copy(value);
-    const char *key;
-    json_t *member;
-    json_object_foreach (value, key, member) {
-        cleanup_free char *hidden_key = secret_hide(key);
-        json_object_del(copy, key);
-        json_object_set_new(copy, hidden_key, copy_without_secrets(member));
-    }
-    for (size_t i = 0; i < json_array_size(value); i++)
-        json_array_set_new(copy, i, copy_without_secrets(json_array_get(value, i)));
-    return copy;
-}
-
 static json_t *list_to_json(const struct field *field, const struct any_list *list)
 {
     json_t *array = json_array();
     for (size_t i = 0; i < list->count; i++)
         json_array_append_new(
             array, field->kind == FIELD_STRINGS
-                       ? text_to_json(((char **)list->items)[i])
+                       ? json_text(((char **)list->items)[i])
                        : record_to_json(field->record, list->items + i * field->record->size));
     return array;
 }
@@ -57,7 +32,7 @@ static json_t *field_to_json(const struct field *field, const void *slot)
     const double *real = slot;
     switch (field->kind) {
     case FIELD_TEXT:
-        return text_to_json(*(char *const *)slot);
+        return json_text(*(char *const *)slot);
     case FIELD_INTEGER:
         return json_integer(*integer);
     case FIELD_OPTIONAL:
@@ -71,7 +46,7 @@ static json_t *field_to_json(const struct field *field, const void *slot)
     case FIELD_ENUM:
         return json_string(field->names[*(const int *)slot]);
     case FIELD_JSON:
-        return *(json_t *const *)slot ? copy_without_secrets(*(json_t *const *)slot) : json_null();
+        return *(json_t *const *)slot ? json_deep_copy(*(json_t *const *)slot) : json_null();
     case FIELD_RECORD:
         return record_to_json(field->record, slot);
     case FIELD_STRINGS:

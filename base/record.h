@@ -46,7 +46,7 @@ struct record_type {
         sizeof(type), fields, COUNT_OF(fields)                                                     \
     }
 
-/* Registered secrets are hidden in every string. */
+/* Copies every string as it is. What is written for others goes through json_hide_secrets. */
 NEVER_NULL json_t *record_to_json(const struct record_type *type, const void *record);
 /* Fills a zeroed record. Unknown keys are skipped; a missing one is null, zero or empty. After an
  * error, which names the field, the record is zeroed again. */

@@ -24,7 +24,7 @@ $(BUILD)/weak/glovebox: $(call objects_of,tests/weak/runner.c $(wildcard runner/
 	$(link)
 
 $(BUILD)/weak/glovebox-gate: LIBRARIES += $(call wraps_in,tests/weak/gate.c)
-$(BUILD)/weak/glovebox-gate: $(call objects_of,tests/weak/gate.c sandbox/gate/main.c) $(ARCHIVE)
+$(BUILD)/weak/glovebox-gate: $(call objects_of,tests/weak/gate.c sandbox/gate/jailed/main.c) $(ARCHIVE)
 	$(link)
 
 $(BUILD)/weak/glovebox-%: $(BUILD)/glovebox-%

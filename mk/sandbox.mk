@@ -10,7 +10,7 @@ $(BUILD)/obj/plain/%.o: %.c mk/compile.mk
 	@$(CC) $(PLAIN_CFLAGS) -MMD -MP -c $< -o $@
 
 $(PLAIN_BASE): $(call plain_objects_of,$(addprefix base/,buf.c deadline.c error.c io.c memory.c \
-		passing.c task.c text.c unicode.c))
+		fd_passing.c task.c text.c unicode.c))
 	@rm -f $@
 	@$(AR) qcs $@ $^
 
@@ -33,7 +33,7 @@ $(BUILD)/glovebox-guest: $(call plain_objects_of,$(GUEST_SOURCES)) $(PLAIN_BASE)
 LIBRARIES += -lmicrohttpd -lssl
 PROGRAMS += $(BUILD)/glovebox-gate $(BUILD)/glovebox-fence
 
-$(BUILD)/glovebox-gate: $(call objects_of,sandbox/gate/main.c) $(ARCHIVE)
+$(BUILD)/glovebox-gate: $(call objects_of,sandbox/gate/jailed/main.c) $(ARCHIVE)
 	$(link)
 
 $(BUILD)/glovebox-fence: $(call objects_of,sandbox/oci/fence/main.c) $(ARCHIVE)

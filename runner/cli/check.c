@@ -42,7 +42,7 @@ static int print(const struct check_report *report, bool as_json, struct error *
 {
     cleanup_buf struct buf out = {.max = MIB};
     if (as_json) {
-        cleanup_json json_t *json = record_to_json(&check_report_type, report);
+        cleanup_json json_t *json = json_hide_secrets(record_to_json(&check_report_type, report));
         cleanup_free char *text = json_print(json, JSON_INDENT(2));
         buf_printf(&out, "%s\n", text);
     } else {

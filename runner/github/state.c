@@ -134,7 +134,7 @@ static void thin_finding(json_t *finding, enum detail detail)
 
 char *finding_marker(const struct finding *finding, const char *workflow, size_t max)
 {
-    cleanup_json json_t *data = record_to_json(&finding_type, finding);
+    cleanup_json json_t *data = json_hide_secrets(record_to_json(&finding_type, finding));
     struct marker marker = {MARKER_FINDING, (char *)workflow, finding->id, data};
     for (enum detail detail = DETAIL_ALL; detail <= DETAIL_IDENTITY; detail++) {
         thin_finding(data, detail);
@@ -181,7 +181,7 @@ static bool thin_state(json_t *data, const json_t *commented, int step)
 char *state_marker(const struct state *state, const json_t *commented, const char *workflow,
                    const char *run, size_t max)
 {
-    cleanup_json json_t *data = record_to_json(&state_type, state);
+    cleanup_json json_t *data = json_hide_secrets(record_to_json(&state_type, state));
     json_t *verdict = json_at(data, "verdict");
     json_object_del(verdict, "usage");
     json_object_del(verdict, "sandbox");

@@ -1,9 +1,9 @@
 #include "runner/net/http.h"
 
 #include "base/log.h"
+#include "base/proxy_env.h"
 #include "base/task.h"
 #include "base/text.h"
-#include "base/uplink.h"
 #include "base/version.h"
 
 #include <curl/curl.h>
@@ -67,7 +67,7 @@ const char *http_proxy_for(const char *url)
         return NULL;
     const char *start = origin.host + (origin.host[0] == '[');
     cleanup_free char *host = xstrndup(start, strcspn(start, "]"));
-    return uplink_proxy(origin.scheme, host, (int)port);
+    return proxy_env_url(origin.scheme, host, (int)port);
 }
 
 bool http_same_origin(const char *url, const char *other)
@@ -183,9 +183,9 @@ static void configure(struct transfer *transfer, struct curl_slist *headers, cha
     curl_easy_setopt(easy, CURLOPT_PROXY, text_or(http_proxy_for(request->url), ""));
     curl_easy_setopt(easy, CURLOPT_NOPROXY, "");
     /* The system's CAs stay trusted through libcurl's default CA folder. */
-    if (uplink_ca_file()) {
-        curl_easy_setopt(easy, CURLOPT_CAINFO, uplink_ca_file());
-        curl_easy_setopt(easy, CURLOPT_PROXY_CAINFO, uplink_ca_file());
+    if (proxy_env_ca_file()) {
+        curl_easy_setopt(easy, CURLOPT_CAINFO, proxy_env_ca_file());
+        curl_easy_setopt(easy, CURLOPT_PROXY_CAINFO, proxy_env_ca_file());
     }
     if (request->body) {
         curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body_length);

@@ -1,4 +1,4 @@
-/* One HTTP client for GitHub and the models, with the proxy and CA of base/uplink.h.
+/* One HTTP client for GitHub and the models, with the proxy and CA of base/proxy_env.h.
  * It follows no redirect and retries nothing: those rules belong to each API. */
 #pragma once
 

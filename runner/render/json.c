@@ -20,6 +20,6 @@ char *render_json(const json_t *value)
 
 char *render_report_json(const struct report *report)
 {
-    cleanup_json json_t *json = record_to_json(&report_type, report);
+    cleanup_json json_t *json = json_hide_secrets(record_to_json(&report_type, report));
     return render_json(json);
 }

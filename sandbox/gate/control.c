@@ -1,7 +1,7 @@
 #include "sandbox/gate/control.h"
 
+#include "base/fd_passing.h"
 #include "base/io.h"
-#include "base/passing.h"
 #include "base/task.h"
 
 #include <errno.h>
@@ -71,8 +71,8 @@ int control_send(int fd, const json_t *message, int passed_fd, struct deadline d
         return error_set(err, EMSGSIZE, "talk to the gate");
 
     for (size_t done = 0; done < packet.length;) {
-        ssize_t sent =
-            passing_send(fd, packet.data + done, packet.length - done, done == 0 ? passed_fd : -1);
+        ssize_t sent = fd_passing_send(fd, packet.data + done, packet.length - done,
+                                       done == 0 ? passed_fd : -1);
         if (sent < 0 && await(fd, POLLOUT, &deadline, err) < 0)
             return -1;
         done += sent > 0 ? (size_t)sent : 0;
@@ -84,8 +84,8 @@ static int receive_exact(int fd, void *bytes, size_t length, int *passed_fd,
                          struct deadline *deadline, struct error *err)
 {
     for (size_t done = 0; done < length;) {
-        ssize_t got =
-            passing_receive(fd, (char *)bytes + done, length - done, done == 0 ? passed_fd : NULL);
+        ssize_t got = fd_passing_receive(fd, (char *)bytes + done, length - done,
+                                         done == 0 ? passed_fd : NULL);
         if (got == 0)
             return error_set(err, EPIPE, "use the gate's control socket");
         if (got < 0 && await(fd, POLLIN, deadline, err) < 0)

@@ -2,9 +2,9 @@
 
 #include "base/io.h"
 #include "base/log.h"
+#include "base/proxy_env.h"
 #include "base/task.h"
 #include "base/text.h"
-#include "base/uplink.h"
 #include "sandbox/gate/control.h"
 #include "sandbox/gate/greeting.h"
 #include "sandbox/jail/jail.h"
@@ -40,15 +40,15 @@ struct gate_link {
     struct network_log untaken;
 };
 
-static int add_uplink(struct gate_setup *setup, struct error *err)
+static int add_proxy_settings(struct gate_setup *setup, struct error *err)
 {
-    const char *ca_file = uplink_ca_file();
+    const char *ca_file = proxy_env_ca_file();
     cleanup_buf struct buf cas = {.max = MIB};
     if (ca_file && certificates_read(&cas, ca_file, err) < 0)
         return error_wrap(err, "read the private CA");
     setup->extra_cas = buf_take(&cas);
-    setup->http_proxy = xstrdup(uplink_proxy("http", "", 0));
-    setup->https_proxy = xstrdup(uplink_proxy("https", "", 0));
+    setup->http_proxy = xstrdup(proxy_env_url("http", "", 0));
+    setup->https_proxy = xstrdup(proxy_env_url("https", "", 0));
     setup->no_proxy =
         xstrdup(text_or(text_from_environment("no_proxy"), text_from_environment("NO_PROXY")));
     return 0;
@@ -75,12 +75,9 @@ static int prepare_setup(struct gate *gate, const struct gate_options *options, 
     bool goes_out = !options->canary_port && network_policy_grants_any(&setup.policy);
     bool ready = greeting_begin(&gate->greeting, options->policy, err) == 0 &&
                  address_list_own(&setup.own_addresses, err) == 0 &&
-                 (!goes_out || add_uplink(&setup, err) == 0) &&
+                 (!goes_out || add_proxy_settings(&setup, err) == 0) &&
                  gather_real_roots(gate, &setup, err) == 0;
     gate->setup = record_to_json(&gate_setup_type, &setup);
-    /* That hid the proxy's password, and the gate is the one reader that needs it. */
-    json_set_text(gate->setup, "http_proxy", setup.http_proxy);
-    json_set_text(gate->setup, "https_proxy", setup.https_proxy);
     record_free(&gate_setup_type, &setup);
     return ready ? 0 : -1;
 }
@@ -109,18 +106,18 @@ static void give_up(struct gate *gate, const struct error *cause)
         log_warning("%s; the sandbox has no network from now on", gate->death.message);
 }
 
-/* Takes over `order`. */
-static void tell(struct gate *gate, json_t *order, int passed_fd)
+/* Takes over `command`. */
+static void send_command(struct gate *gate, json_t *command, int passed_fd)
 {
     struct error err;
     if (!gate->dead &&
-        control_send(gate->control_fd, order, passed_fd, deadline_in(ANSWER_WAIT_MS), &err) < 0)
+        control_send(gate->control_fd, command, passed_fd, deadline_in(ANSWER_WAIT_MS), &err) < 0)
         give_up(gate, &err);
-    json_decref(order);
+    json_decref(command);
 }
 
 /* A new value, or NULL once the gate is dead. */
-static json_t *hear(struct gate *gate)
+static json_t *receive_answer(struct gate *gate)
 {
     struct error err;
     json_t *answer = NULL;
@@ -130,10 +127,10 @@ static json_t *hear(struct gate *gate)
     return answer;
 }
 
-static json_t *ask(struct gate *gate, json_t *order, int passed_fd)
+static json_t *call_gate(struct gate *gate, json_t *command, int passed_fd)
 {
-    tell(gate, order, passed_fd);
-    return hear(gate);
+    send_command(gate, command, passed_fd);
+    return receive_answer(gate);
 }
 
 int gate_start(struct gate **out, const struct gate_options *options, struct error *err)
@@ -146,14 +143,14 @@ int gate_start(struct gate **out, const struct gate_options *options, struct err
     if (spawn(gate, options->program, err) < 0)
         return error_wrap(err, "start the gate");
     /* It makes its CA while the first VM starts. */
-    tell(gate, TAKE(gate->setup), -1);
+    send_command(gate, TAKE(gate->setup), -1);
     *out = TAKE(gate);
     return 0;
 }
 
 static int await_start(struct gate *gate, struct error *err)
 {
-    cleanup_json json_t *hello = gate->came_up ? NULL : hear(gate);
+    cleanup_json json_t *hello = gate->came_up ? NULL : receive_answer(gate);
     if (hello) {
         cleanup_free char *pem =
             xasprintf("%s%s", text_or(json_text_at(hello, "ca"), ""), buf_text(&gate->real_roots));
@@ -171,7 +168,7 @@ static void collect(struct gate_link *link, const char *verb)
 {
     struct gate *gate = link->gate;
     cleanup_json json_t *answer =
-        ask(gate, json_pack("{sssI}", "do", verb, "link", (json_int_t)link->id), -1);
+        call_gate(gate, json_pack("{sssI}", "do", verb, "link", (json_int_t)link->id), -1);
     CLEANUP(network_log_free) struct network_log records = {0};
     struct error err;
     if (answer && record_from_json(&gate_records_type, &records, answer, &err) < 0)
@@ -219,7 +216,7 @@ int gate_verdict(bool *permitted, struct gate *gate, const char *address, bool p
     LOCK_SCOPE(&gate->lock);
     if (await_start(gate, err) < 0)
         return -1;
-    cleanup_json json_t *answer = ask(
+    cleanup_json json_t *answer = call_gate(
         gate, json_pack("{sssssb}", "do", "verdict", "address", address, "private", private), -1);
     if (!json_is_boolean(json_at(answer, "permitted")))
         return error_set(err, 0, "the gate gave no verdict on %s", address);
@@ -255,7 +252,7 @@ int gate_attach(struct gate_link **out, struct buf *greeting, struct gate *gate,
     json_t *bytes = json_array();
     for (size_t i = 0; i < FRAME_MARK_SIZE; i++)
         json_array_append_new(bytes, json_integer(mark.bytes[i]));
-    json_decref(ask(
+    json_decref(call_gate(
         gate, json_pack("{sssIso}", "do", "attach", "link", (json_int_t)link->id, "mark", bytes),
         fd));
     *out = link;

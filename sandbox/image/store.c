@@ -124,7 +124,7 @@ int store_put(struct stored *stored, const char *draft, struct error *err)
         return -1;
     if (rename(draft, path) < 0)
         return error_set(err, errno, "move %s to %s", draft, path);
-    cleanup_json json_t *json = record_to_json(&stored_type, stored);
+    cleanup_json json_t *json = json_hide_secrets(record_to_json(&stored_type, stored));
     cleanup_free char *text = json_print(json, JSON_INDENT(2));
     return file_write(record, text, strlen(text), err);
 }

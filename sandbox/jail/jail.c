@@ -1,7 +1,7 @@
 #include "sandbox/jail/jail.h"
 
+#include "base/fd_passing.h"
 #include "base/io.h"
-#include "base/passing.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -24,7 +24,7 @@ static int receive_probation(int *out, struct buf *report, int report_fd, struct
     char byte;
     if (wait_for_fd(report_fd, POLLIN, deadline, err) < 0)
         return -1;
-    ssize_t got = passing_receive(report_fd, &byte, 1, out);
+    ssize_t got = fd_passing_receive(report_fd, &byte, 1, out);
     if (got <= 0)
         return error_set(err, got < 0 ? errno : EPIPE, "receive the probation");
     if (byte != '\0')

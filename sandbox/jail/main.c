@@ -2,8 +2,8 @@
  *
  * Confines itself and becomes PROGRAM, which keeps the descriptors below REPORT_FD. If any step
  * fails, it writes the reason to REPORT_FD and runs nothing. Only jail_spawn starts it. */
+#include "base/fd_passing.h"
 #include "base/io.h"
-#include "base/passing.h"
 #include "base/text.h"
 #include "sandbox/jail/confine.h"
 
@@ -93,7 +93,7 @@ static int run_confined(const struct jail *jail, int report_fd, char **command, 
         syscalls_confine(&probation, jail->role, err) < 0)
         return -1;
     if (probation >= 0 && (fcntl(probation, F_SETFD, FD_CLOEXEC) < 0 ||
-                           passing_send(report_fd, "", 1, probation) < 0))
+                           fd_passing_send(report_fd, "", 1, probation) < 0))
         return error_set(err, errno, "hand over the probation");
     execveat(program, "", command, (char *[]){NULL}, AT_EMPTY_PATH);
     return error_set(err, errno, "run %s", command[0]);

@@ -4,8 +4,8 @@
 #include "base/io.h"
 #include "base/log.h"
 #include "base/process.h"
+#include "base/proxy_env.h"
 #include "base/text.h"
-#include "base/uplink.h"
 #include "sandbox/oci/archive.h"
 
 #include <errno.h>
@@ -40,7 +40,7 @@ static void gather_environment(struct strings *env)
         if (text_from_environment(passed[i]))
             *list_add(env) = xasprintf("%s=%s", passed[i], text_from_environment(passed[i]));
     /* Go trusts this file beside the system's folder of CAs. */
-    cleanup_free char *ca_file = uplink_ca_file() ? realpath(uplink_ca_file(), NULL) : NULL;
+    cleanup_free char *ca_file = proxy_env_ca_file() ? realpath(proxy_env_ca_file(), NULL) : NULL;
     if (ca_file)
         *list_add(env) = xasprintf("SSL_CERT_FILE=%s", ca_file);
     *list_add(env) = NULL;

@@ -1,8 +1,8 @@
 #include "sandbox/vm/qmp.h"
 
+#include "base/fd_passing.h"
 #include "base/io.h"
 #include "base/json.h"
-#include "base/passing.h"
 #include "base/text.h"
 #include "sandbox/vm/files.h"
 
@@ -104,7 +104,7 @@ static int open_state_stream(int *out, struct monitor *monitor, struct error *er
     cleanup_fd int theirs = -1;
     if (stream_pair(out, &theirs, err) < 0)
         return -1;
-    if (passing_send(monitor->fd, text, strlen(text), theirs) != (ssize_t)strlen(text))
+    if (fd_passing_send(monitor->fd, text, strlen(text), theirs) != (ssize_t)strlen(text))
         return error_set(err, errno, "pass a descriptor to QEMU");
     return await_answer(monitor, err);
 }

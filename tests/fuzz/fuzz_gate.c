@@ -2,7 +2,7 @@
  * and its canary is not listed, so nothing is looked up or dialled: what passes is a "breach". */
 #include "base/io.h"
 #include "base/text.h"
-#include "sandbox/gate/serve.h"
+#include "sandbox/gate/jailed/serve.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <openssl/crypto.h>
@@ -13,7 +13,8 @@
 static struct gate_state state;
 static sem_t ended;
 
-static void serve(void *account, struct stream *stream, const char *host, size_t length, int port)
+static void serve(void *account, struct mux_stream *stream, const char *host, size_t length,
+                  int port)
 {
     serve_stream(&state, account, stream, host, length, port);
     /* The thread's own clean-up could lose the race with the end of the process, and look a leak.

@@ -1,5 +1,5 @@
 /* A tunnel's first bytes. The verdict must not depend on how they were split. */
-#include "sandbox/gate/hello.h"
+#include "sandbox/gate/jailed/hello.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
-/* Both ends of the network without a VM, for tests and the benchmark. Each line of input is an
- * order, and gets one line of JSON.
+/* Both ends of the network without a VM, for tests and the benchmark. Each line of input is a
+ * command, and gets one line of JSON.
  *
  *   gate_driver host GATE SETUP    attach FD | take FD | detach FD | totals | verdict ADDRESS
  *   gate_driver guest              FD GREETING_IN_HEX, in a network namespace of its own */
@@ -46,7 +46,7 @@ static json_t *attach(struct gate *gate, int fd)
     return json_text(buf_text(&hex));
 }
 
-static json_t *obey(struct gate *gate, const char *verb, const char *argument)
+static json_t *run_command(struct gate *gate, const char *verb, const char *argument)
 {
     CLEANUP(network_log_free) struct network_log log = {0};
     int64_t fd = 0;
@@ -81,7 +81,7 @@ static void be_host(const char *program, const char *setup_text)
     for (char line[256]; fgets(line, sizeof line, stdin);) {
         char *rest = line;
         const char *verb = strsep(&rest, " \n");
-        reply(obey(gate, verb, text_or(strsep(&rest, "\n"), "")));
+        reply(run_command(gate, verb, text_or(strsep(&rest, "\n"), "")));
     }
     for (size_t fd = 0; fd < FD_MAX; fd++)
         gate_detach_at(&links[fd]);
@@ -96,11 +96,11 @@ static void be_guest(void)
     while (getline(&line, &capacity, stdin) > 0) {
         char *hex;
         long length;
-        struct welcome welcome;
+        struct parsed_greeting welcome;
         int fd = (int)strtol(line, &hex, 10);
         hex[strcspn(hex, "\n")] = '\0';
         unsigned char *greeting = OPENSSL_hexstr2buf(hex + 1, &length);
-        require(welcome_parse(&welcome, greeting, (size_t)length, &err));
+        require(greeting_parse(&welcome, greeting, (size_t)length, &err));
         require(service_attach(fd, &welcome, &err));
         OPENSSL_free(greeting);
         reply(json_true());

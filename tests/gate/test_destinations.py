@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.gates import Gate, ask, order, outcomes
+from support.gates import Gate, ask, send_command, outcomes
 from support.island import OWN_PUBLIC, PUBLIC
 
 
@@ -155,7 +155,7 @@ def test_a_sealed_gate_reaches_only_its_canary(start_gate, world):
     link = gate.link()
     assert link.get(canary, tls=False).status == 200
     assert [link.get(host).verdict for host in listed] == ["breach"] * 3
-    assert [order(gate.process, f"verdict {host}") for host in (PUBLIC, OWN_PUBLIC)] == [
+    assert [send_command(gate.process, f"verdict {host}") for host in (PUBLIC, OWN_PUBLIC)] == [
         True,
         False,
     ]

@@ -27,7 +27,7 @@ def frame(stream, kind, payload=b"", size=None):
     )
 
 
-def order(process, line):
+def send_command(process, line):
     process.stdin.write(f"{line}\n")
     process.stdin.flush()
     answer = process.stdout.readline()
@@ -66,7 +66,7 @@ class Gate:
         return Link(self.attach())
 
     def totals(self):
-        return order(self.process, "totals")["records"]
+        return send_command(self.process, "totals")["records"]
 
     @property
     def pid(self):
@@ -92,15 +92,15 @@ class Egress:
 
     def __init__(self, gate, ours, number):
         self.gate, self.socket, self.number = gate, ours, number
-        self.greeting = bytes.fromhex(order(gate.process, f"attach {number}"))
+        self.greeting = bytes.fromhex(send_command(gate.process, f"attach {number}"))
         self.mark, port_count, pem_length, _ = struct.unpack_from("=16s3I", self.greeting)
         self.pem = self.greeting[28 + 2 * port_count :][:pem_length].decode()
 
     def take(self):
-        return order(self.gate.process, f"take {self.number}")["records"]
+        return send_command(self.gate.process, f"take {self.number}")["records"]
 
     def detach(self):
-        order(self.gate.process, f"detach {self.number}")
+        send_command(self.gate.process, f"detach {self.number}")
 
 
 class Link:
@@ -128,11 +128,11 @@ class Link:
             while header := source.read(8):
                 stream, word = struct.unpack(">II", header)
                 kind, size = word >> 24, word & 0xFFFFFF
-                self.obey(stream, kind, size, source.read(size) if kind == DATA else b"")
+                self.handle_frame(stream, kind, size, source.read(size) if kind == DATA else b"")
         for stream in list(self.streams):
-            self.obey(stream, RESET, 0, b"")
+            self.handle_frame(stream, RESET, 0, b"")
 
-    def obey(self, stream, kind, size, payload):
+    def handle_frame(self, stream, kind, size, payload):
         with contextlib.suppress(OSError):
             if kind == DATA:
                 self.streams[stream].sendall(payload)
@@ -203,7 +203,7 @@ class Guest:
         self.attach(egresses[0])
 
     def attach(self, egress):
-        order(self.process, f"{egress.socket.fileno()} {egress.greeting.hex()}")
+        send_command(self.process, f"{egress.socket.fileno()} {egress.greeting.hex()}")
 
     def start(self, *command, **options):
         enter = ["nsenter", "--target", str(self.process.pid), "--net", "--mount", "--root"]

@@ -2,9 +2,9 @@
 #include "base/io.h"
 #include "base/json.h"
 #include "base/log.h"
+#include "base/proxy_env.h"
 #include "base/task.h"
 #include "base/text.h"
-#include "base/uplink.h"
 #include "base/workdir.h"
 #include "tests/unit/unit.h"
 
@@ -85,6 +85,10 @@ static void secrets_are_hidden(void **state)
 {
     (void)state;
     secret_add("ghs_0123456789");
+    cleanup_json json_t *json =
+        json_hide_secrets(json_pack("{s[si]}", "key ghs_0123456789", "value ghs_0123456789", 1));
+    cleanup_free char *printed = json_print(json, 0);
+    assert_string_equal(printed, "{\"key ***\":[\"value ***\",1]}");
     cleanup_free char *hidden = secret_hide("a ghs_0123456789ghs_0123456789 b");
     assert_string_equal(hidden, "a ****** b");
 }
@@ -104,15 +108,15 @@ static void no_proxy_matches_at_label_boundaries(void **state)
 {
     (void)state;
     static const char list[] = "localhost, .corp.example,git.example:8443,10.0.0.0/9,::1";
-    assert_true(uplink_exempts(list, "A.corp.example", 443));
-    assert_true(uplink_exempts(list, "git.example", 8443));
-    assert_true(uplink_exempts(list, "10.127.0.1", 80));
-    assert_true(uplink_exempts(list, "::1", 80));
-    assert_true(uplink_exempts("*", "any.example", 80));
-    assert_false(uplink_exempts(list, "evilcorp.example", 443));
-    assert_false(uplink_exempts(list, "git.example", 443));
-    assert_false(uplink_exempts(list, "10.128.0.1", 80));
-    assert_false(uplink_exempts(",.", "any.example", 80));
+    assert_true(proxy_env_exempts(list, "A.corp.example", 443));
+    assert_true(proxy_env_exempts(list, "git.example", 8443));
+    assert_true(proxy_env_exempts(list, "10.127.0.1", 80));
+    assert_true(proxy_env_exempts(list, "::1", 80));
+    assert_true(proxy_env_exempts("*", "any.example", 80));
+    assert_false(proxy_env_exempts(list, "evilcorp.example", 443));
+    assert_false(proxy_env_exempts(list, "git.example", 443));
+    assert_false(proxy_env_exempts(list, "10.128.0.1", 80));
+    assert_false(proxy_env_exempts(",.", "any.example", 80));
 }
 
 static void digests_match_the_standard(void **state)

@@ -1,6 +1,6 @@
 /* Linked with --wrap into a gate for tests: see tests/weak/runner.c. It stays sealed. */
 #include "base/text.h"
-#include "sandbox/gate/rules.h"
+#include "sandbox/gate/jailed/rules.h"
 #include "sandbox/policy/policy.h"
 
 #define WRAP(name) __typeof__(name) __real_##name, __wrap_##name
@@ -27,8 +27,8 @@ struct grant __wrap_policy_grant(const struct policy *policy, const struct host 
     return __real_policy_grant(policy, host, port);
 }
 
-const char *__wrap_rules_judge(const struct request *request, const struct host *host, int port,
-                               bool tls, const char **path)
+const char *__wrap_rules_judge(const struct guest_request *request, const struct host *host,
+                               int port, bool tls, const char **path)
 {
     const char *refusal = __real_rules_judge(request, host, port, tls, path);
     if (!text_equal(wall, "methods") || !text_equal(refusal, REASON_METHOD))

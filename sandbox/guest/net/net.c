@@ -83,7 +83,8 @@ int net_start(struct error *err)
     return service_start(err);
 }
 
-static int fill(const struct trust_file *file, const struct welcome *welcome, struct error *err)
+static int fill(const struct trust_file *file, const struct parsed_greeting *welcome,
+                struct error *err)
 {
     const char *bytes = file->content == ALL_FOR_JAVA ? welcome->java : welcome->pem;
     size_t length =
@@ -97,8 +98,8 @@ static int fill(const struct trust_file *file, const struct welcome *welcome, st
 
 int net_attach(int egress_fd, const void *greeting, size_t length, struct error *err)
 {
-    struct welcome welcome;
-    if (welcome_parse(&welcome, greeting, length, err) < 0 ||
+    struct parsed_greeting welcome;
+    if (greeting_parse(&welcome, greeting, length, err) < 0 ||
         service_attach(egress_fd, &welcome, err) < 0)
         return -1;
     for (; unwritten.count; unwritten.count--) {

@@ -12,7 +12,7 @@
 
 enum { HOST_RETRY_MS = 5 };
 
-struct connection {
+struct relay_stream {
     int fd; /* -1 for a free slot */
     uint32_t id;
     size_t credit;      /* what the gate will still take */
@@ -43,7 +43,7 @@ struct relay {
     uint32_t opened;
     size_t open_count;
     size_t slots_used;
-    struct connection connections[RELAY_STREAMS_MAX];
+    struct relay_stream connections[RELAY_STREAMS_MAX];
     unsigned char scratch[2 * FRAME_PAYLOAD_MAX];
 };
 
@@ -54,7 +54,7 @@ struct relay *relay_new(void)
     return relay;
 }
 
-static void queue_frame(struct relay *relay, const struct connection *connection,
+static void queue_frame(struct relay *relay, const struct relay_stream *connection,
                         enum frame_kind kind, size_t size)
 {
     unsigned char header[FRAME_HEADER_SIZE];
@@ -64,7 +64,7 @@ static void queue_frame(struct relay *relay, const struct connection *connection
     buf_add(&relay->outgoing, header, sizeof header);
 }
 
-static void release(struct relay *relay, struct connection *connection)
+static void release(struct relay *relay, struct relay_stream *connection)
 {
     fd_close(&connection->fd);
     buf_free(&connection->backlog);
@@ -74,7 +74,7 @@ static void release(struct relay *relay, struct connection *connection)
 }
 
 /* With a TCP reset, so that a cut download cannot look complete. */
-static void abandon(struct relay *relay, struct connection *connection)
+static void abandon(struct relay *relay, struct relay_stream *connection)
 {
     const struct linger at_once = {.l_onoff = 1};
     setsockopt(connection->fd, SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once);
@@ -119,8 +119,8 @@ void relay_add(struct relay *relay, int fd, const char *host, size_t host_length
         slot++;
     relay->slots_used = LARGER(relay->slots_used, slot + 1);
     relay->open_count++;
-    struct connection *connection = &relay->connections[slot];
-    *connection = (struct connection){
+    struct relay_stream *connection = &relay->connections[slot];
+    *connection = (struct relay_stream){
         .fd = fd,
         .id = ++relay->opened * RELAY_STREAMS_MAX + slot,
         .credit = WINDOW_UP,
@@ -133,16 +133,16 @@ void relay_add(struct relay *relay, int fd, const char *host, size_t host_length
 }
 
 /* NULL for one that has gone while the gate's frame was on its way. */
-static struct connection *find(struct relay *relay, uint32_t id)
+static struct relay_stream *find(struct relay *relay, uint32_t id)
 {
     size_t slot = id % RELAY_STREAMS_MAX;
-    struct connection *connection = &relay->connections[slot];
+    struct relay_stream *connection = &relay->connections[slot];
     return slot < relay->slots_used && connection->fd >= 0 && connection->id == id ? connection
                                                                                    : NULL;
 }
 
 /* Passes on the gate's end once the backlog is out, and lets go when both sides are done. */
-static void settle(struct relay *relay, struct connection *connection)
+static void finish_if_done(struct relay *relay, struct relay_stream *connection)
 {
     if (!connection->gate_ended || connection->backlog.length)
         return;
@@ -153,8 +153,8 @@ static void settle(struct relay *relay, struct connection *connection)
 }
 
 /* Returns how much the client took, or -1 after abandoning it. */
-static ssize_t send_to_client(struct relay *relay, struct connection *connection, const void *bytes,
-                              size_t length)
+static ssize_t send_to_client(struct relay *relay, struct relay_stream *connection,
+                              const void *bytes, size_t length)
 {
     ssize_t sent = send(connection->fd, bytes, length, MSG_NOSIGNAL);
     if (sent < 0 && errno == EAGAIN)
@@ -173,7 +173,7 @@ static ssize_t send_to_client(struct relay *relay, struct connection *connection
 
 static void deliver(struct relay *relay, const unsigned char *bytes, size_t length)
 {
-    struct connection *connection = find(relay, relay->frame.stream);
+    struct relay_stream *connection = find(relay, relay->frame.stream);
     if (!connection)
         return;
     ssize_t sent =
@@ -185,9 +185,9 @@ static void deliver(struct relay *relay, const unsigned char *bytes, size_t leng
         abandon(relay, connection);
 }
 
-static void obey(struct relay *relay, struct frame frame)
+static void handle_frame(struct relay *relay, struct frame frame)
 {
-    struct connection *connection = find(relay, frame.stream);
+    struct relay_stream *connection = find(relay, frame.stream);
     if (!connection)
         return;
     if (frame.kind == FRAME_CREDIT) {
@@ -199,7 +199,7 @@ static void obey(struct relay *relay, struct frame frame)
     if (frame.kind == FRAME_RESET)
         abandon(relay, connection);
     else
-        settle(relay, connection);
+        finish_if_done(relay, connection);
 }
 
 static void take_header_byte(struct relay *relay, unsigned char byte)
@@ -214,7 +214,7 @@ static void take_header_byte(struct relay *relay, unsigned char byte)
     else if (frame.kind == FRAME_DATA)
         relay->frame = frame;
     else
-        obey(relay, frame);
+        handle_frame(relay, frame);
 }
 
 static void take_from_gate(struct relay *relay, const unsigned char *bytes, size_t length)
@@ -266,14 +266,14 @@ static void write_gate(struct relay *relay)
         buf_consume(&relay->outgoing, done);
 }
 
-static bool wants_input(const struct relay *relay, const struct connection *connection)
+static bool wants_input(const struct relay *relay, const struct relay_stream *connection)
 {
     return !connection->client_ended &&
            (connection->gate_closed ||
             (connection->credit && relay->outgoing.length < OUTGOING_PAUSE));
 }
 
-static void read_client(struct relay *relay, struct connection *connection)
+static void read_client(struct relay *relay, struct relay_stream *connection)
 {
     size_t room =
         connection->gate_closed ? sizeof relay->scratch : SMALLER(connection->credit, WINDOW_UP);
@@ -284,7 +284,7 @@ static void read_client(struct relay *relay, struct connection *connection)
     } else if (got == 0) {
         connection->client_ended = true;
         queue_frame(relay, connection, FRAME_END, 0);
-        settle(relay, connection);
+        finish_if_done(relay, connection);
     } else if (connection->gate_closed) {
         connection->linger = deadline_in(LINGER_MS);
     } else {
@@ -294,17 +294,17 @@ static void read_client(struct relay *relay, struct connection *connection)
     }
 }
 
-static void write_client(struct relay *relay, struct connection *connection)
+static void write_client(struct relay *relay, struct relay_stream *connection)
 {
     ssize_t sent =
         send_to_client(relay, connection, connection->backlog.data, connection->backlog.length);
     if (sent <= 0)
         return;
     buf_consume(&connection->backlog, (size_t)sent);
-    settle(relay, connection);
+    finish_if_done(relay, connection);
 }
 
-static bool is_lingering(const struct connection *connection)
+static bool is_lingering(const struct relay_stream *connection)
 {
     return connection->gate_closed && !connection->backlog.length;
 }
@@ -315,7 +315,7 @@ size_t relay_watch(struct relay *relay, struct pollfd fds[RELAY_WATCHED_MAX], in
     if (relay->state == LINK_DOWN)
         return 0;
     for (size_t i = 0; i < relay->slots_used; i++) {
-        const struct connection *connection = &relay->connections[i];
+        const struct relay_stream *connection = &relay->connections[i];
         short events = (short)((wants_input(relay, connection) ? POLLIN : 0) |
                                (connection->backlog.length ? POLLOUT : 0));
         fds[i + 1] = (struct pollfd){.fd = events ? connection->fd : -1, .events = events};
@@ -334,7 +334,7 @@ void relay_work(struct relay *relay, const struct pollfd *fds, size_t count)
     if (count == 0)
         return;
     for (size_t i = 1; i < count; i++) {
-        struct connection *connection = &relay->connections[i - 1];
+        struct relay_stream *connection = &relay->connections[i - 1];
         if (fds[i].revents && connection->backlog.length)
             write_client(relay, connection);
         if (connection->fd >= 0 && fds[i].revents && wants_input(relay, connection))

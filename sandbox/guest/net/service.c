@@ -27,7 +27,8 @@ static struct {
     struct resolver *resolver;
 } service = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-int welcome_parse(struct welcome *out, const void *greeting, size_t length, struct error *err)
+int greeting_parse(struct parsed_greeting *out, const void *greeting, size_t length,
+                   struct error *err)
 {
     if (length < sizeof out->head)
         return error_set(err, 0, "the gate's greeting is cut short");
@@ -177,7 +178,7 @@ int service_start(struct error *err)
     return 0;
 }
 
-int service_attach(int egress_fd, const struct welcome *welcome, struct error *err)
+int service_attach(int egress_fd, const struct parsed_greeting *welcome, struct error *err)
 {
     LOCK_SCOPE(&service.lock);
     if (fd_set_nonblocking(egress_fd, err) < 0)

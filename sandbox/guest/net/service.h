@@ -5,16 +5,17 @@
 #include "sandbox/wire/frame.h"
 
 /* A greeting, taken apart. It points into the bytes that it came from. */
-struct welcome {
+struct parsed_greeting {
     struct greeting head;
     uint16_t ports[GREETING_PORTS_MAX];
     const char *pem;
     const char *java;
 };
 
-MUST_CHECK int welcome_parse(struct welcome *out, const void *greeting, size_t length,
-                             struct error *err);
+MUST_CHECK int greeting_parse(struct parsed_greeting *out, const void *greeting, size_t length,
+                              struct error *err);
 
 MUST_CHECK int service_start(struct error *err);
 /* Listens on the welcome's ports, and starts again on `egress_fd`. */
-MUST_CHECK int service_attach(int egress_fd, const struct welcome *welcome, struct error *err);
+MUST_CHECK int service_attach(int egress_fd, const struct parsed_greeting *welcome,
+                              struct error *err);

@@ -5,7 +5,7 @@
  * made at connect(2), where names and redirects have become addresses. This guards an honest
  * program against a hostile server. It is no jail: hostile code could race the check. */
 #include "base/io.h"
-#include "base/uplink.h"
+#include "base/proxy_env.h"
 #include "sandbox/policy/address.h"
 
 #include <curl/curl.h>
@@ -131,8 +131,8 @@ static int intercept(struct error *err)
 
 static int run(struct fence *fence, char **argv, struct error *err)
 {
-    add_proxy(fence, uplink_proxy("https", "", 0));
-    add_proxy(fence, uplink_proxy("http", "", 0));
+    add_proxy(fence, proxy_env_url("https", "", 0));
+    add_proxy(fence, proxy_env_url("http", "", 0));
     int listener = address_list_own(&fence->own_addresses, err) < 0 ? -1 : intercept(err);
     if (listener < 0)
         return -1;

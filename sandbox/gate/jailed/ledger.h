@@ -1,0 +1,47 @@
+/* The run's allowances, and each VM's record of decisions. Any thread may call these. */
+#pragma once
+
+#include "sandbox/gate/gate.h"
+
+#include <pthread.h>
+
+enum allowance {
+    ALLOWANCE_STREAMS,
+    ALLOWANCE_REQUESTS,
+    ALLOWANCE_UP,
+    ALLOWANCE_DOWN,
+    ALLOWANCE_HELD, /* request bodies in memory at once */
+
+    ALLOWANCE_COUNT
+};
+
+enum { LEDGER_REFUSED_NAMES_MAX = 256 };
+
+struct gate_ledger {
+    pthread_mutex_t lock;
+    struct gate_limits limits;
+    int64_t left[ALLOWANCE_COUNT];
+    struct strings wildcard_names;
+    struct strings refused_names;
+};
+
+struct account {
+    struct network_log log;
+    bool closed;
+};
+
+/* Limits of zero become the defaults. */
+void ledger_init(struct gate_ledger *ledger, const struct gate_limits *limits);
+void ledger_free(struct gate_ledger *ledger);
+
+/* Takes all of `amount`, or nothing. */
+MUST_CHECK bool ledger_spend(struct gate_ledger *ledger, enum allowance allowance, size_t amount);
+void ledger_refund(struct gate_ledger *ledger, enum allowance allowance, size_t amount);
+/* The labels of a name reach its domain's servers, so only so many may be chosen freely. */
+MUST_CHECK bool ledger_admit_wildcard_name(struct gate_ledger *ledger, const char *name);
+
+/* False once the account is closed: nobody would hear of it, so it must not happen. */
+bool ledger_note(struct gate_ledger *ledger, struct account *account,
+                 const struct network_record *record);
+/* Gives the caller what was noted since the last call. */
+struct network_log ledger_take(struct gate_ledger *ledger, struct account *account, bool and_close);

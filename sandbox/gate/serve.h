@@ -1,8 +1,0 @@
-/* The course of one connection: judge its destination, then tunnel it, forward it or refuse it. */
-#pragma once
-
-#include "sandbox/gate/visit.h"
-
-/* `host` is whatever bytes the guest sent. */
-void serve_stream(struct gate_state *state, struct account *account, struct stream *stream,
-                  const char *host, size_t host_length, int port);
