@@ -2,13 +2,15 @@
 
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))
 PYTEST_FLAGS ?= -n 2 --dist loadfile
+GATE_TESTS ?= tests/gate
 
-.PHONY: test test-unit test-e2e test-programs sanitize
+.PHONY: test test-unit test-e2e test-gate test-programs sanitize
 
 test:
 	@scripts/install-packages build run test
 	@$(MAKE) test-unit test-corpus
 	@$(MAKE) test-e2e
+	@$(MAKE) test-gate
 
 sanitize:
 	@$(MAKE) test BUILD=$(BUILD)/sanitize SANITIZE=address,undefined CFLAGS='-O1 -g'
@@ -25,3 +27,7 @@ test-programs: all
 
 test-e2e: test-programs image
 	GLOVEBOX_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest $(PYTEST_FLAGS)
+
+# A pytest of their own, because they move it into a network namespace with no route out.
+test-gate: test-programs image
+	GLOVEBOX_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -n 2 --dist loadfile $(GATE_TESTS)

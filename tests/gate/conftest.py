@@ -1,16 +1,30 @@
-"""These tests run on an island (support/island.py), where tests/e2e/test_gate.py starts them."""
+"""These tests run in a network namespace with no route out (support/island.py).
+
+Naming any of them moves the whole pytest process there, so give them a command of their own.
+Those in quick/ need no VM.
+"""
 
 import contextlib
+import os
 import random
+import sys
 import time
 
 import pytest
 
 from servers.web import Authority, WebServer
 from support.gates import Gate
-from support.island import PUBLIC, Island
+from support.island import PUBLIC, Island, island_command, on_island
 
 NOISE = random.Random(1).randbytes(1 << 20)
+
+
+def pytest_configure(config):
+    if not on_island() and not hasattr(config, "workerinput"):
+        config.pluginmanager.getplugin("capturemanager").stop_global_capturing()
+        sys.stdout.flush()
+        command = island_command("-m", "pytest", *config.invocation_params.args)
+        os.execvp(command[0], command)
 
 
 def send_noise(handler, mebibytes):

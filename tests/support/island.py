@@ -1,5 +1,6 @@
 """A network namespace with no route out, in which tests start their own DNS and web servers."""
 
+import ctypes
 import os
 import socket
 import struct
@@ -14,23 +15,40 @@ from support.program import ROOT
 PUBLIC = "11.0.0.1"
 OWN_PUBLIC = "11.0.1.1"
 
+CLONE_NEWNS = 0x00020000
+CLONE_NEWNET = 0x40000000
 
-def run_on_island(*arguments, **options):
-    """Runs Python in new network, mount and process namespaces, for root or an ordinary user."""
+
+def island_command(*arguments):
+    """Python in new network, mount and process namespaces, for root or an ordinary user."""
     as_user = ["--map-current-user", "--keep-caps"] if os.geteuid() else []
     namespaces = ["--net", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"]
-    inherited = {name: value for name, value in os.environ.items() if "PYTEST" not in name}
-    path = f"{os.environ['PATH']}:/usr/sbin:/sbin"
-    return subprocess.run(
-        ["unshare", *as_user, *namespaces, sys.executable, *map(str, arguments)],
-        cwd=ROOT,
-        env=inherited | {"PYTHONPATH": str(ROOT / "tests"), "PATH": path},
-        **options,
-    )
+    settings = [f"PYTHONPATH={ROOT / 'tests'}", f"PATH={os.environ['PATH']}:/usr/sbin:/sbin"]
+    return [
+        "unshare",
+        *as_user,
+        *namespaces,
+        "env",
+        *settings,
+        sys.executable,
+        *map(str, arguments),
+    ]
+
+
+def run_on_island(*arguments, **options):
+    return subprocess.run(island_command(*arguments), cwd=ROOT, **options)
 
 
 def on_island():
-    return os.getpid() == 1 and not Path("/proc/net/route").read_text().splitlines()[1:]
+    """True for the process that island_command starts, and for its children (pytest's workers)."""
+    is_first = os.getpid() == 1 or (os.getppid() == 1 and "PYTEST_XDIST_WORKER" in os.environ)
+    return is_first and not Path("/proc/net/route").read_text().splitlines()[1:]
+
+
+def leave_shared_namespaces():
+    """Each of pytest's workers needs ports 53, 80 and 443 and /etc/resolv.conf to itself."""
+    if ctypes.CDLL(None, use_errno=True).unshare(CLONE_NEWNET | CLONE_NEWNS) != 0:
+        raise OSError(ctypes.get_errno(), "unshare")
 
 
 def cover(path, substitute, text):
@@ -43,7 +61,9 @@ class Island:
     """Sets the namespace up. `names` is what its DNS server knows, `asked` what it was asked."""
 
     def __init__(self, folder):
-        assert on_island(), "start these through tests/e2e/test_gate.py"
+        assert on_island(), "start this with island_command"
+        if os.getpid() != 1:
+            leave_shared_namespaces()
         for command in (
             "link set lo up",
             "route add local 11.0.0.0/24 dev lo",
