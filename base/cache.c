@@ -32,6 +32,12 @@ int cache_folder(char **out, const char *name, struct error *err)
 
 int cache_lock(int *out, const char *name, const char *waiting, struct error *err)
 {
+    return cache_lock_until(out, name, waiting, deadline_in(LOCK_WAIT_MS), err);
+}
+
+int cache_lock_until(int *out, const char *name, const char *waiting, struct deadline deadline,
+                     struct error *err)
+{
     cleanup_free char *folder = NULL;
     if (cache_folder(&folder, "locks", err) < 0)
         return -1;
@@ -39,9 +45,9 @@ int cache_lock(int *out, const char *name, const char *waiting, struct error *er
     cleanup_fd int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     if (fd < 0)
         return error_set(err, errno, "open %s", path);
-    for (struct deadline deadline = deadline_in(LOCK_WAIT_MS); flock(fd, LOCK_EX | LOCK_NB) < 0;) {
+    while (flock(fd, LOCK_EX | LOCK_NB) < 0) {
         if (errno != EWOULDBLOCK || deadline_passed(deadline))
-            return error_set(err, errno, "lock %s", path);
+            return error_set(err, errno == EWOULDBLOCK ? ETIMEDOUT : errno, "lock %s", path);
         if (waiting)
             log_info("%s", TAKE(waiting));
         if (sleep_ms(LOCK_PAUSE_MS, err) < 0)

@@ -2,33 +2,43 @@
 
 #include "base/io.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "sandbox/image/image.h"
 #include "sandbox/vm/snapshot.h"
 #include "sandbox/vm/vmm.h"
 
 #include <errno.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <time.h>
+
+/* A box that holds more of the host's memory gives up its file cache when it is frozen. A smaller
+ * one keeps it, as its clones then start programs sooner. */
+#define FROZEN_CACHE_KEPT_MAX (384 * MIB)
 
 enum { SEED_BYTES = 64 };
 
 struct frozen_box {
     struct sandbox *sandbox;
-    const struct drive *drive;
+    struct box_spec spec;
     struct machine_state state;
 };
 
-static struct box *box_new(struct sandbox *sandbox, const struct drive *drive)
+static struct box *box_new(struct sandbox *sandbox, const struct box_spec *spec)
 {
     struct box *box = xcalloc(1, sizeof *box);
     box->sandbox = sandbox;
-    box->drive = drive;
+    box->spec = *spec;
     return box;
 }
 
-static int drive_of(const struct box *box)
+static struct machine_drives drives_of(const struct box_spec *spec)
 {
-    return box->drive ? drive_fd(box->drive) : NO_DRIVE;
+    struct machine_drives drives = {.drive_fd = spec->drive ? drive_fd(spec->drive) : NO_DRIVE,
+                                    .layer_count = spec->layer_count};
+    for (size_t i = 0; i < spec->layer_count; i++)
+        drives.layer_fds[i] = layer_fd(spec->layers[i]);
+    return drives;
 }
 
 static void put_environment(struct buf *payload, const struct strings *env)
@@ -45,38 +55,58 @@ static bool should_rehearse(const struct machine *machine)
            image_name_is_valid(blueprint->image.name);
 }
 
-/* Gives the guest its network, randomness, time and environment, and if it is `fresh`, its drive.
- */
+/* The guest's note on waking is about the image, so every box of a run would repeat it. */
+static void warn_once(const char *note)
+{
+    static atomic_flag warned = ATOMIC_FLAG_INIT;
+    if (*note && !atomic_flag_test_and_set(&warned))
+        log_warning("%s", note);
+}
+
+/* Gives the guest its network, randomness, time and environment, and if it is `fresh`, its drive
+ * and layers. */
 static int wake(struct box *box, bool fresh, struct error *err)
 {
+    const struct box_spec *spec = &box->spec;
+    const struct sandbox_options *options = sandbox_options(box->sandbox);
     char seed[SEED_BYTES];
     cleanup_buf struct buf greeting = {.max = GATE_GREETING_MAX};
     if (random_bytes(seed, sizeof seed, err) < 0 ||
-        gate_attach(&box->link, &greeting, sandbox_gate(box->sandbox), box->machine->egress_fd,
-                    err) < 0)
+        gate_attach(&box->link, &greeting, spec->gate ? spec->gate : sandbox_gate(box->sandbox),
+                    box->machine->egress_fd, err) < 0)
         return -1;
     fd_close(&box->machine->egress_fd);
 
+    /* In the order of enum wire_wake_field. */
+    cleanup_free char *layers = xasprintf("%zu", fresh ? spec->layer_count : 0);
     cleanup_buf struct buf payload = {.max = WIRE_REQUEST_MAX};
     wire_put(&payload, seed, sizeof seed);
-    wire_put_text(&payload, fresh && box->drive ? BOX_WORK_FOLDER : "");
+    wire_put_flag(&payload, fresh && spec->drive);
+    wire_put_text(&payload, layers);
+    wire_put_flag(&payload, options->user == BOX_USER_RUNNER);
     wire_put(&payload, greeting.data, greeting.length);
     put_environment(&payload, &box->machine->blueprint->image.env);
-    put_environment(&payload, &sandbox_options(box->sandbox)->env);
-    wire_put_text(&payload, should_rehearse(box->machine) ? "yes" : "");
+    put_environment(&payload, &spec->env);
+    put_environment(&payload, &options->env);
+    wire_put_text(&payload, text_or(spec->path, ""));
+    wire_put_flag(&payload, should_rehearse(box->machine));
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     struct box_request request = {
         .type = WIRE_WAKE, .value = now.tv_sec * 1000000000 + now.tv_nsec, .payload = &payload};
     struct reply reply;
-    return box_order(&reply, box, &request, err);
+    if (box_order(&reply, box, &request, err) < 0)
+        return -1;
+    warn_once(reply.note);
+    return 0;
 }
 
-static int start_by_boot(struct box **out, struct sandbox *sandbox, const struct drive *drive,
+static int start_by_boot(struct box **out, struct sandbox *sandbox, const struct box_spec *spec,
                          struct error *err)
 {
-    CLEANUP(box_stop_at) struct box *box = box_new(sandbox, drive);
-    if (machine_boot(&box->machine, sandbox_blueprint(sandbox), drive_of(box), false, err) < 0 ||
+    CLEANUP(box_stop_at) struct box *box = box_new(sandbox, spec);
+    struct machine_drives drives = drives_of(spec);
+    if (machine_boot(&box->machine, sandbox_blueprint(sandbox), &drives, false, err) < 0 ||
         wake(box, true, err) < 0)
         return -1;
     *out = TAKE(box);
@@ -85,16 +115,17 @@ static int start_by_boot(struct box **out, struct sandbox *sandbox, const struct
 
 /* `*suspect` says whether the snapshot may be to blame for a failure. */
 static int start_by_restore(struct box **out, bool *suspect, struct sandbox *sandbox,
-                            const struct drive *drive, bool light, struct error *err)
+                            const struct box_spec *spec, bool light, struct error *err)
 {
     const struct blueprint *blueprint = sandbox_blueprint(sandbox);
     cleanup_machine_state struct machine_state state = MACHINE_STATE_EMPTY;
-    CLEANUP(box_stop_at) struct box *box = box_new(sandbox, drive);
+    CLEANUP(box_stop_at) struct box *box = box_new(sandbox, spec);
+    struct machine_drives drives = drives_of(spec);
     *suspect = false;
     if (snapshot_open(&state, blueprint, err) < 0)
         return -1;
-    if ((light ? machine_clone : machine_restore)(&box->machine, blueprint, &state, drive_of(box),
-                                                  err) < 0 ||
+    if ((light ? machine_clone : machine_restore)(&box->machine, blueprint, &state, &drives, err) <
+            0 ||
         machine_resume(box->machine, &state, err) < 0 || wake(box, true, err) < 0) {
         *suspect = err->code != ECANCELED && err->code != ENOSPC && err->code != EMFILE;
         return -1;
@@ -108,35 +139,41 @@ static bool uses_snapshots(const struct sandbox *sandbox)
     return sandbox_options(sandbox)->snapshot && sandbox_blueprint(sandbox)->vmm->save;
 }
 
-static int start(struct box **out, struct sandbox *sandbox, const struct drive *drive, bool light,
+static int start(struct box **out, struct sandbox *sandbox, const struct box_spec *spec, bool light,
                  struct error *err)
 {
     const struct blueprint *blueprint = sandbox_blueprint(sandbox);
-    if (drive && !drive_is_finished(drive))
+    if (spec->drive && !drive_is_finished(spec->drive))
         return error_set(err, 0, "its drive is not finished");
     if (!uses_snapshots(sandbox))
-        return start_by_boot(out, sandbox, drive, err);
+        return start_by_boot(out, sandbox, spec, err);
     bool suspect;
-    if (start_by_restore(out, &suspect, sandbox, drive, light, err) == 0)
+    if (start_by_restore(out, &suspect, sandbox, spec, light, err) == 0)
         return 0;
     if (!suspect)
         return -1;
     log_warning("making a new snapshot, as the VM did not start from the old: %s", err->message);
     if (snapshot_discard(blueprint, err) < 0)
         return -1;
-    return start_by_restore(out, &suspect, sandbox, drive, false, err);
+    return start_by_restore(out, &suspect, sandbox, spec, false, err);
+}
+
+int box_start_from(struct box **out, struct sandbox *sandbox, const struct box_spec *spec,
+                   enum box_use use, struct error *err)
+{
+    return start(out, sandbox, spec, use == BOX_LIGHT, err) < 0 ? error_wrap(err, "start a VM") : 0;
 }
 
 int box_start(struct box **out, struct sandbox *sandbox, const struct drive *drive,
               struct error *err)
 {
-    return start(out, sandbox, drive, false, err) < 0 ? error_wrap(err, "start a VM") : 0;
+    return box_start_from(out, sandbox, &(struct box_spec){.drive = drive}, BOX_TO_SAVE, err);
 }
 
 int box_start_light(struct box **out, struct sandbox *sandbox, const struct drive *drive,
                     struct error *err)
 {
-    return start(out, sandbox, drive, true, err) < 0 ? error_wrap(err, "start a VM") : 0;
+    return box_start_from(out, sandbox, &(struct box_spec){.drive = drive}, BOX_LIGHT, err);
 }
 
 int box_start_packing(struct box **out, struct sandbox *sandbox, const struct drive *drive,
@@ -145,9 +182,10 @@ int box_start_packing(struct box **out, struct sandbox *sandbox, const struct dr
 {
     const struct blueprint *blueprint = sandbox_blueprint(sandbox);
     cleanup_machine_state struct machine_state state = MACHINE_STATE_EMPTY;
-    CLEANUP(box_stop_at) struct box *box = box_new(sandbox, drive);
+    CLEANUP(box_stop_at) struct box *box = box_new(sandbox, &(struct box_spec){.drive = drive});
+    struct machine_drives drives = drives_of(&box->spec);
     bool launched = uses_snapshots(sandbox) && snapshot_find(&state, blueprint) &&
-                    machine_clone(&box->machine, blueprint, &state, drive_fd(drive), err) == 0;
+                    machine_clone(&box->machine, blueprint, &state, &drives, err) == 0;
     if (pack(context, err) < 0)
         return -1;
     if (launched && machine_resume(box->machine, &state, err) == 0 && wake(box, true, err) == 0) {
@@ -165,10 +203,16 @@ int box_freeze(struct frozen_box **out, struct box *box, struct error *err)
     if (!machine_can_save(box->machine))
         return error_set(err, ENOTSUP, "save this VM");
     CLEANUP(frozen_box_free_at) struct frozen_box *frozen = xmalloc(sizeof *frozen);
-    *frozen = (struct frozen_box){box->sandbox, box->drive, MACHINE_STATE_EMPTY};
+    *frozen = (struct frozen_box){box->sandbox, box->spec, MACHINE_STATE_EMPTY};
+    cleanup_buf struct buf spare = {.max = WIRE_REPLY_MAX};
+    struct box_request sleep = {
+        .type = WIRE_SLEEP,
+        .value = machine_memory_held(box->machine) > FROZEN_CACHE_KEPT_MAX,
+        .rules = {.output_max = spare.max, .on_output = reply_append, .context = &spare},
+        .extra_ms = BOX_SYNC_MS};
     struct reply reply;
-    if (box_order(&reply, box, &(struct box_request){.type = WIRE_SLEEP}, err) < 0 ||
-        machine_save(&frozen->state, box->machine, err) < 0)
+    if (box_order(&reply, box, &sleep, err) < 0 ||
+        machine_save(&frozen->state, box->machine, &spare, err) < 0)
         return error_wrap(err, "save a VM");
     *out = TAKE(frozen);
     return 0;
@@ -176,8 +220,9 @@ int box_freeze(struct frozen_box **out, struct box *box, struct error *err)
 
 int box_clone(struct box **out, const struct frozen_box *frozen, struct error *err)
 {
-    CLEANUP(box_stop_at) struct box *box = box_new(frozen->sandbox, frozen->drive);
-    if (machine_clone(&box->machine, sandbox_blueprint(box->sandbox), &frozen->state, drive_of(box),
+    CLEANUP(box_stop_at) struct box *box = box_new(frozen->sandbox, &frozen->spec);
+    struct machine_drives drives = drives_of(&box->spec);
+    if (machine_clone(&box->machine, sandbox_blueprint(box->sandbox), &frozen->state, &drives,
                       err) < 0 ||
         machine_resume(box->machine, &frozen->state, err) < 0 || wake(box, false, err) < 0)
         return error_wrap(err, "clone a VM");

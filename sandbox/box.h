@@ -7,10 +7,12 @@
 
 /* For any request but a command, and for a command beyond its time-out. */
 #define BOX_ANSWER_MS (45 * SECOND_MS)
+/* More, for a request that writes the guest's file cache to its disk. */
+#define BOX_SYNC_MS (10 * MINUTE_MS)
 
 struct box {
     struct sandbox *sandbox;
-    const struct drive *drive;
+    struct box_spec spec;
     struct machine *machine;
     struct gate_link *link;
     bool lost;

@@ -12,7 +12,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { FOLDER_ENTRIES_IN_LAYER = 2048, DEPTH_COUNTED = 64 };
+enum { FOLDER_ENTRIES_IN_PART = 2048, DEPTH_COUNTED = 64 };
 
 struct drive {
     char *path;
@@ -20,8 +20,8 @@ struct drive {
     struct archive_entry *entry;
     int fd;
     bool finished;
-    unsigned layer;
-    char *previous;                  /* the last path in this layer */
+    unsigned part;
+    char *previous;                  /* the last path in this part */
     unsigned entries[DEPTH_COUNTED]; /* in each folder on the way to it */
 };
 
@@ -35,7 +35,9 @@ int drive_begin(struct drive **out, struct sandbox *sandbox, struct error *err)
                             .fd = -1};
     if (!drive->entry)
         return error_set(err, ENOMEM, "pack");
-    if (packer_begin(&drive->packer, drive->path, true, err) < 0)
+    /* Packed with its owner, because a chown in the guest would copy every file. */
+    int owner = sandbox_options(sandbox)->user == BOX_USER_RUNNER ? WIRE_RUNNER_ID : 0;
+    if (packer_begin(&drive->packer, drive->path, owner, err) < 0)
         return -1;
     drive->fd = open(drive->path, O_RDONLY | O_CLOEXEC);
     if (drive->fd < 0)
@@ -61,22 +63,22 @@ static int check_path(const char *path, struct error *err)
 }
 
 /* mksquashfs takes time quadratic in a folder's entries (half a minute for 50,000), so a wide
- * folder is spread over layers. The count assumes a walk of a tree; any order gives the same files.
+ * folder is spread over parts. The count assumes a walk of a tree; any order gives the same files.
  */
-static unsigned choose_layer(struct drive *drive, const char *path)
+static unsigned choose_part(struct drive *drive, const char *path)
 {
     size_t depth = 0;
     for (size_t i = 0; drive->previous && path[i] && path[i] == drive->previous[i]; i++)
         depth += path[i] == '/' && depth + 1 < DEPTH_COUNTED;
     replace_text(&drive->previous, xstrdup(path));
-    if (++drive->entries[depth] > FOLDER_ENTRIES_IN_LAYER &&
-        drive->layer + 1 < WIRE_DRIVE_LAYERS_MAX) {
-        drive->layer++;
+    if (++drive->entries[depth] > FOLDER_ENTRIES_IN_PART &&
+        drive->part + 1 < WIRE_DRIVE_PARTS_MAX) {
+        drive->part++;
         memset(drive->entries, 0, sizeof drive->entries);
     }
     for (size_t deeper = depth + 1; deeper < DEPTH_COUNTED; deeper++)
         drive->entries[deeper] = 0;
-    return drive->layer;
+    return drive->part;
 }
 
 static struct archive_entry *describe(struct drive *drive, const char *path, mode_t mode)
@@ -103,8 +105,8 @@ int drive_add(struct drive *drive, enum drive_entry_kind kind, const char *path,
         kind = DRIVE_FILE;
     size_t size = S_ISREG(modes[kind]) ? length : 0;
 
-    cleanup_free char *layered = xasprintf("%u/%s", choose_layer(drive, path), path);
-    struct archive_entry *entry = describe(drive, layered, modes[kind]);
+    cleanup_free char *in_part = xasprintf("%u/%s", choose_part(drive, path), path);
+    struct archive_entry *entry = describe(drive, in_part, modes[kind]);
     if (kind == DRIVE_LATER_FILE)
         archive_entry_set_mtime(entry, DRIVE_MTIME + 2, 0);
     archive_entry_set_size(entry, (la_int64_t)size);

@@ -25,3 +25,5 @@ const char *drive_path(const struct drive *drive);
 /* Read-only. */
 int drive_fd(const struct drive *drive);
 bool drive_is_finished(const struct drive *drive);
+/* Read-only. */
+int layer_fd(const struct layer *layer);

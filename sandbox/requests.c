@@ -46,7 +46,8 @@ static int put_command(struct buf *payload, const struct box_command *command, s
     if (bytes > BOX_COMMAND_MAX)
         return error_set(err, E2BIG, "a command of more than %zu bytes", BOX_COMMAND_MAX);
     wire_put_text(payload, text_or(command->folder, "/"));
-    wire_put_text(payload, command->on_output ? "" : "merged");
+    wire_put_flag(payload, !command->on_output);
+    wire_put_flag(payload, command->as_root);
     wire_put_list(payload, command->argv, count);
     return 0;
 }
@@ -96,12 +97,6 @@ void box_result_free(struct box_result *result)
     *result = (struct box_result){0};
 }
 
-static void append(void *out, int stream, const char *bytes, size_t length)
-{
-    (void)stream;
-    buf_add(out, bytes, length);
-}
-
 int box_read_file(struct box *box, const char *path, struct buf *out, struct error *err)
 {
     size_t room = SMALLER(out->max - out->length, BOX_FILE_MAX);
@@ -111,7 +106,7 @@ int box_read_file(struct box *box, const char *path, struct buf *out, struct err
         .type = WIRE_READ,
         .value = (int64_t)room,
         .payload = &payload,
-        .rules = {.value_max = 1, .output_max = room, .on_output = append, .context = out}};
+        .rules = {.value_max = 1, .output_max = room, .on_output = reply_append, .context = out}};
     struct reply reply;
     if (box_order(&reply, box, &request, err) < 0)
         return -1;

@@ -1,3 +1,4 @@
+#include "base/task.h"
 #include "sandbox/inspect.h"
 #include "sandbox/vm/accel.h"
 #include "sandbox/vm/vmm.h"
@@ -9,17 +10,19 @@ struct sandbox {
     struct blueprint *blueprint;
     bool sealed; /* the blueprint is borrowed */
     struct gate *gate;
+    LIST_OF(struct gate *) added_gates;
+    pthread_mutex_t lock; /* of that list */
     char *gate_path;
     char *jail_path;
     char *image_path;
 };
 
-static int start_gate(struct sandbox *sandbox, const struct network_policy *policy, int canary_port,
-                      struct error *err)
+static int start_gate(struct gate **out, const struct sandbox *sandbox,
+                      const struct network_policy *policy, int canary_port, struct error *err)
 {
     struct gate_options options = {
         .program = sandbox->gate_path, .policy = policy, .canary_port = canary_port};
-    return gate_start(&sandbox->gate, &options, err);
+    return gate_start(out, &options, err);
 }
 
 static int find_helpers(struct sandbox *sandbox, struct error *err)
@@ -34,11 +37,12 @@ int sandbox_open(struct sandbox **out, const struct sandbox_options *options,
 {
     CLEANUP(sandbox_close_at) struct sandbox *sandbox = xcalloc(1, sizeof *sandbox);
     sandbox->options = *options;
+    pthread_mutex_init(&sandbox->lock, NULL);
     /* The gate is jailed, so starting it also shows that the jail can be had. */
     if (find_helpers(sandbox, err) < 0 ||
         blueprint_open(&sandbox->blueprint, options, workdir, err) < 0 ||
         store_path(&sandbox->image_path, &sandbox->blueprint->image, err) < 0 ||
-        start_gate(sandbox, &options->network, 0, err) < 0 ||
+        start_gate(&sandbox->gate, sandbox, &options->network, 0, err) < 0 ||
         accel_choose(sandbox->blueprint, options->accel, err) < 0)
         return -1;
     *out = TAKE(sandbox);
@@ -53,8 +57,10 @@ int sandbox_open_sealed(struct sandbox **out, struct sandbox *model,
         .options = {.image = model->options.image, .snapshot = model->options.snapshot},
         .blueprint = model->blueprint,
         .sealed = true,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
         .image_path = xstrdup(model->image_path)};
-    if (find_helpers(sandbox, err) < 0 || start_gate(sandbox, policy, canary_port, err) < 0)
+    if (find_helpers(sandbox, err) < 0 ||
+        start_gate(&sandbox->gate, sandbox, policy, canary_port, err) < 0)
         return -1;
     *out = TAKE(sandbox);
     return 0;
@@ -70,6 +76,19 @@ struct sandbox_facts sandbox_facts(const struct sandbox *sandbox)
 void sandbox_network_totals(struct sandbox *sandbox, struct network_log *out)
 {
     gate_totals(sandbox->gate, out);
+    LOCK_SCOPE(&sandbox->lock);
+    list_each (gate, &sandbox->added_gates)
+        gate_totals(*gate, out);
+}
+
+int sandbox_add_gate(struct gate **out, struct sandbox *sandbox,
+                     const struct network_policy *policy, struct error *err)
+{
+    if (start_gate(out, sandbox, policy, 0, err) < 0)
+        return -1;
+    LOCK_SCOPE(&sandbox->lock);
+    *list_add(&sandbox->added_gates) = *out;
+    return 0;
 }
 
 static void add_program(struct hasher *hasher, const char *path)
@@ -117,6 +136,10 @@ const char *sandbox_image_path(const struct sandbox *sandbox)
 void sandbox_close(struct sandbox *sandbox)
 {
     gate_stop_at(&sandbox->gate);
+    list_each (gate, &sandbox->added_gates)
+        gate_stop(*gate);
+    free(sandbox->added_gates.items);
+    pthread_mutex_destroy(&sandbox->lock);
     if (!sandbox->sealed)
         blueprint_close_at(&sandbox->blueprint);
     free(sandbox->gate_path);

@@ -8,9 +8,10 @@
 #include "base/deadline.h"
 #include "base/workdir.h"
 #include "sandbox/vm/options.h"
+#include "sandbox/wire/wire.h"
 
 /* Where a box shows its drive, writable through an overlay. */
-#define BOX_WORK_FOLDER "/work"
+#define BOX_WORK_FOLDER WIRE_WORK_FOLDER
 
 /* What really runs. The strings live as long as the sandbox. */
 struct sandbox_facts {
@@ -53,16 +54,46 @@ MUST_CHECK int drive_finish(struct drive *drive, struct error *err);
 void drive_close(struct drive *drive);
 DEFINE_CLEANUP(struct drive, drive_close)
 
+/* What a box left on its disk, to be shown again in other boxes (sandbox/layer.h). */
+struct layer;
+/* A gate for boxes that have another network policy than the sandbox's. */
+struct gate;
+
+/* The gate lives as long as the sandbox, and counts in its totals. `policy` is not kept. */
+MUST_CHECK int sandbox_add_gate(struct gate **out, struct sandbox *sandbox,
+                                const struct network_policy *policy, struct error *err);
+
+enum { BOX_LAYERS_MAX = WIRE_LAYERS_MAX };
+
+/* What a box has beyond the image. All zeros is nothing. The struct is copied; what it points to
+ * must outlive the box and whatever is frozen from it. */
+struct box_spec {
+    const struct drive *drive;
+    /* Lowest first. They lie over the image and under the drive. */
+    const struct layer *layers[BOX_LAYERS_MAX];
+    size_t layer_count;
+    struct gate *gate;  /* in place of the sandbox's own */
+    struct strings env; /* NAME=VALUE, over the image's and under the options' */
+    const char *path;   /* folders that go before PATH, joined by colons */
+};
+
 /* One running VM. */
 struct box;
 /* A VM's memory, processes and disk, private to this run, from which clones start. */
 struct frozen_box;
 
-/* Starts a fresh VM. `drive` may be NULL, and must outlive the box and whatever is frozen from it.
- */
+enum box_use {
+    BOX_TO_SAVE, /* it can be frozen, or become a layer */
+    BOX_LIGHT,   /* it cannot, but starts sooner and shares memory with others */
+};
+
+/* Starts a fresh VM. */
+MUST_CHECK int box_start_from(struct box **out, struct sandbox *sandbox,
+                              const struct box_spec *spec, enum box_use use, struct error *err);
+/* A box to save, with nothing but a drive, which may be NULL. */
 MUST_CHECK int box_start(struct box **out, struct sandbox *sandbox, const struct drive *drive,
                          struct error *err);
-/* The same for a box that will not be frozen. It starts sooner, and shares memory with others. */
+/* The same for a light box. */
 MUST_CHECK int box_start_light(struct box **out, struct sandbox *sandbox, const struct drive *drive,
                                struct error *err);
 /* A light box for a drive that has only been begun. `pack` finishes it while the VMM loads. */
@@ -87,6 +118,7 @@ DEFINE_CLEANUP(struct box, box_stop)
 struct box_command {
     const char *const *argv; /* NULL-terminated; argv[0] is looked up on the guest's PATH */
     const char *folder;      /* NULL is / */
+    bool as_root;            /* whatever the options' user */
     int64_t timeout_ms;
     size_t output_max; /* of more, the start and the end are kept */
     /* If set, it gets all output as it comes (`stream` is 1 or 2), and the result holds none. */
@@ -108,9 +140,9 @@ struct box_result {
     struct network_log network; /* the decisions made while it ran */
 };
 
-/* Runs as root with stdin at /dev/null. It returns when the command itself ends; what that started
- * in the background lives on. Nothing that a guest does is an error: only cancellation and our own
- * failures are. */
+/* Runs as the options' user with stdin at /dev/null. It returns when the command itself ends; what
+ * that started in the background lives on. Nothing that a guest does is an error: only cancellation
+ * and our own failures are. */
 MUST_CHECK int box_run(struct box *box, const struct box_command *command, struct box_result *out,
                        struct error *err);
 void box_result_free(struct box_result *result);
@@ -119,7 +151,7 @@ void box_result_free(struct box_result *result);
 /* Appends a regular file, by absolute path. If `out` has no room for it all, the start is read and
  * `out->overflowed` is set. After an error, box_is_lost() tells a bad path from a dead VM. */
 MUST_CHECK int box_read_file(struct box *box, const char *path, struct buf *out, struct error *err);
-/* Creates missing parents. An existing file keeps its mode. */
+/* Writes as the options' user. Creates missing parents. An existing file keeps its mode. */
 MUST_CHECK int box_write_file(struct box *box, const char *path, const void *content, size_t length,
                               struct error *err);
 bool box_is_lost(const struct box *box);

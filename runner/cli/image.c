@@ -4,6 +4,7 @@
 #include "runner/cli/commands.h"
 #include "runner/cli/flags.h"
 #include "sandbox/image/debian.h"
+#include "sandbox/layer.h"
 #include "sandbox/oci/oci.h"
 #include "sandbox/vm/snapshot.h"
 
@@ -26,8 +27,8 @@ static const struct usage_text list_usage = {
 static const struct usage_text prune_usage = {
     "image prune",
     "usage: glovebox image prune [--all] [NAME]...\n\n"
-    "Removes the snapshots and converted references that went unused for a week, and the images\n"
-    "that you name. Runs in progress are not disturbed.",
+    "Removes the snapshots, layers and converted references that went unused for a week, and the\n"
+    "images that you name. Runs in progress are not disturbed.",
     false};
 static const struct usage_text usage = {"image",
                                         "usage: glovebox image build|list|prune\n\n`glovebox image "
@@ -172,7 +173,7 @@ static int prune_images(int argc, char **argv)
     int64_t since = all ? INT64_MAX : time(NULL) - PRUNE_AFTER_DAYS * DAY_SECONDS;
     uint64_t freed = 0;
     if (images_prune(&freed, since, &err) < 0 || snapshots_prune(&freed, since, &err) < 0 ||
-        workdir_open(&workdir, &err) < 0)
+        layers_prune(&freed, since, &err) < 0 || workdir_open(&workdir, &err) < 0)
         return failed(&err);
     printf("freed %" PRIu64 " MiB\n", (freed + MIB - 1) / MIB);
     return EXIT_CLEAN;

@@ -9,6 +9,7 @@ struct agent {
     int egress_fd;
     int scratch_fd;     /* the root of the scratch disk */
     struct strings env; /* of commands */
+    bool as_runner;     /* commands and writes act as the ordinary user */
 };
 
 /* A request being served. Unless the handler fails, it ends with `ending`, `result` and `note`. */
@@ -28,6 +29,7 @@ MUST_CHECK int agent_send(const struct agent *agent, enum wire_type type, int64_
 MUST_CHECK int serve_wake(struct agent *agent, struct request *request, struct error *err);
 MUST_CHECK int serve_warm(struct agent *agent, struct request *request, struct error *err);
 MUST_CHECK int serve_sleep(struct agent *agent, struct request *request, struct error *err);
+MUST_CHECK int serve_seal(struct agent *agent, struct request *request, struct error *err);
 MUST_CHECK int serve_run(struct agent *agent, struct request *request, struct error *err);
 MUST_CHECK int serve_read(struct agent *agent, struct request *request, struct error *err);
 MUST_CHECK int serve_write(struct agent *agent, struct request *request, struct error *err);

@@ -12,11 +12,14 @@ int64_t boot_timer_khz(void);
 void boot_drain_console(void);
 
 /* Makes the image, under an overlay on the scratch disk, the root. Runs nothing from it. The
- * working folder stays in the initramfs, where the layers are mounted. */
+ * working folder stays in the initramfs, where the devices are mounted. */
 MUST_CHECK int boot_root(struct agent *agent, struct error *err);
-/* Shows the drive at `folder`, under an overlay. Before this the drive has not been read, so a
- * snapshot can be restored with any. */
-MUST_CHECK int boot_drive(const char *folder, struct error *err);
+/* Makes a new root with the first `count` layers over the image. The files that were written since
+ * the boot are not in it. Like the drive, the layers' devices have not been read before. */
+MUST_CHECK int boot_layers(unsigned count, struct error *err);
+/* Shows the drive, if it is `present`, at WIRE_WORK_FOLDER, over what the layers have there. Before
+ * this the drive has not been read, so a snapshot can be restored with any. */
+MUST_CHECK int boot_drive(bool present, unsigned layer_count, struct error *err);
 
 /* Creates `target` if it is missing. */
 MUST_CHECK int mount_at(const char *target, const char *type, const char *source,

@@ -1,6 +1,7 @@
 /* Reading and writing files without starting a program, which emulation makes slow. */
 #include "base/io.h"
 #include "sandbox/guest/agent.h"
+#include "sandbox/guest/user.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -50,14 +51,16 @@ int serve_read(struct agent *agent, struct request *request, struct error *err)
 
 int serve_write(struct agent *agent, struct request *request, struct error *err)
 {
-    (void)agent;
     const char *path;
     struct wire_field content;
     if (take_path(&path, request, err) < 0 || request_field(&content, request, err) < 0)
         return -1;
-    folder_make_parents(path);
     cleanup_fd int fd = -1;
-    if (open_regular(&fd, path, O_WRONLY | O_CREAT | O_TRUNC, err) < 0)
+    user_own_file_access(agent->as_runner);
+    folder_make_parents(path);
+    int opened = open_regular(&fd, path, O_WRONLY | O_CREAT | O_TRUNC, err);
+    user_own_file_access(false);
+    if (opened < 0)
         return -1;
     if (fd_write_all(fd, content.bytes, content.length, deadline_in(SECOND_MS), err) < 0)
         return error_wrap(err, "%s", path);

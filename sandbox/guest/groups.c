@@ -80,6 +80,11 @@ void group_kill(int group)
         children_poll(NULL, 0, deadline_in(KILL_PAUSE_MS));
 }
 
+void groups_kill_all(void)
+{
+    group_kill(commands_fd);
+}
+
 void groups_end_runaways(struct buf *note)
 {
     list_each (number, &living) {

@@ -12,6 +12,7 @@ MUST_CHECK int groups_setup(struct error *err);
 MUST_CHECK int group_create(int *out, struct error *err);
 /* Kills all in the group, and waits a few seconds at most for them to go. */
 void group_kill(int group);
+void groups_kill_all(void);
 /* Kills the groups that ran into GROUP_TASKS_MAX, saying so in `note`: a fork bomb in the
  * background would spoil every later command. */
 void groups_end_runaways(struct buf *note);

@@ -21,6 +21,7 @@ typedef int handler(struct agent *, struct request *, struct error *);
 static handler *const handlers[] = {
     [WIRE_WAKE] = serve_wake, [WIRE_WARM] = serve_warm, [WIRE_SLEEP] = serve_sleep,
     [WIRE_RUN] = serve_run,   [WIRE_READ] = serve_read, [WIRE_WRITE] = serve_write,
+    [WIRE_SEAL] = serve_seal,
 };
 
 int request_field(struct wire_field *out, struct request *request, struct error *err)

@@ -1,8 +1,12 @@
+/* The guest's two overlays: the root, over the image, and the work folder, over the drive. Each
+ * keeps its changes in one folder of the scratch disk. A layer is an earlier VM's scratch disk, so
+ * its two folders go back into the same two overlays as lower ones, deletions included. */
 #include "base/io.h"
 #include "sandbox/guest/boot.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
@@ -12,6 +16,11 @@
 #define IMAGE_DEVICE "/dev/vda"
 #define DRIVE_DEVICE "/dev/vdb"
 #define SCRATCH_DEVICE "/dev/vdc"
+#define LAYER_DEVICE(index) xasprintf("/dev/vd%c", 'd' + (index))
+
+/* On the scratch disk. Cached layers depend on these names. */
+#define ROOT_CHANGES "image"
+#define WORK_CHANGES "drive"
 
 #define HOST_NAME "glovebox"
 #define HOSTS "127.0.0.1 localhost " HOST_NAME "\n::1 localhost ip6-localhost ip6-loopback\n"
@@ -71,8 +80,7 @@ static int enter_root(const char *root, struct error *err)
     return 0;
 }
 
-/* What programs take for granted, and a small image may lack. */
-static int furnish(struct error *err)
+static int mount_system(struct error *err)
 {
     for (size_t i = 0; i < COUNT_OF(system_mounts); i++)
         if (mount_at(system_mounts[i].target, system_mounts[i].type, system_mounts[i].type,
@@ -81,6 +89,12 @@ static int furnish(struct error *err)
     for (size_t i = 0; i < COUNT_OF(device_links); i++)
         if (symlink(device_links[i].target, device_links[i].path) < 0)
             return error_set(err, errno, "create %s", device_links[i].path);
+    return 0;
+}
+
+/* What programs take for granted, and a small image may lack. */
+static int furnish(struct error *err)
+{
     mkdir("/etc", 0755);
     mkdir("/root", 0700);
     if (mkdir("/tmp", 0755) == 0)
@@ -101,21 +115,68 @@ int boot_root(struct agent *agent, struct error *err)
     if (agent->scratch_fd < 0)
         return error_set(err, errno, "open the scratch disk");
     if (mount_at("image", "squashfs", IMAGE_DEVICE, MS_RDONLY, NULL, err) < 0 ||
-        mount_overlay("overlay", "image", "image", err) < 0 || enter_root("overlay", err) < 0)
+        mount_overlay("overlay", "image", ROOT_CHANGES, err) < 0 || enter_root("overlay", err) < 0)
+        return -1;
+    return mount_system(err) < 0 ? -1 : furnish(err);
+}
+
+/* Appends the folder `name` of each layer that has it, uppermost first, as overlayfs wants. */
+static void list_layers(struct buf *lower, unsigned count, const char *name)
+{
+    while (count-- > 0) {
+        cleanup_free char *folder = xasprintf("layer%u/%s", count, name);
+        if (access(folder, F_OK) == 0)
+            buf_printf(lower, "%s:", folder);
+    }
+}
+
+/* Each takes the mounts below it along. */
+static int move_system_mounts(const char *root, struct error *err)
+{
+    for (size_t i = 0; i < COUNT_OF(system_mounts); i++) {
+        const char *source = system_mounts[i].target;
+        cleanup_free char *target = xasprintf("%s%s", root, source);
+        if (!strchr(source + 1, '/') && mount_at(target, NULL, source, MS_MOVE, NULL, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int boot_layers(unsigned count, struct error *err)
+{
+    for (unsigned i = 0; i < count; i++) {
+        cleanup_free char *device = LAYER_DEVICE(i);
+        cleanup_free char *target = xasprintf("layer%u", i);
+        if (mount_at(target, "ext4", device, MS_RDONLY, "no_prefetch_block_bitmaps", err) < 0)
+            return -1;
+    }
+    /* An overlay cannot gain lower folders, so the one from the boot is covered by a new one. */
+    if (rename("scratch/" ROOT_CHANGES, "scratch/boot") < 0 ||
+        rename("scratch/" ROOT_CHANGES ".work", "scratch/boot.work") < 0)
+        return error_set(err, errno, "set the first root aside");
+    cleanup_buf struct buf lower = {.max = KIB};
+    list_layers(&lower, count, ROOT_CHANGES);
+    buf_add_text(&lower, "image");
+    if (mount_overlay("layered", buf_text(&lower), ROOT_CHANGES, err) < 0 ||
+        move_system_mounts("layered", err) < 0 || enter_root("layered", err) < 0)
         return -1;
     return furnish(err);
 }
 
-int boot_drive(const char *folder, struct error *err)
+int boot_drive(bool present, unsigned layer_count, struct error *err)
 {
-    if (mount_at("drive", "squashfs", DRIVE_DEVICE, MS_RDONLY, NULL, err) < 0)
+    if (present && mount_at("drive", "squashfs", DRIVE_DEVICE, MS_RDONLY, NULL, err) < 0)
         return -1;
-    cleanup_buf struct buf layers = {.max = 4 * KIB};
-    for (unsigned i = 0; i < WIRE_DRIVE_LAYERS_MAX; i++) {
-        cleanup_free char *layer = xasprintf("drive/%u", i);
-        if (access(layer, F_OK) < 0)
+    cleanup_buf struct buf lower = {.max = 4 * KIB};
+    for (unsigned i = 0; present && i < WIRE_DRIVE_PARTS_MAX; i++) {
+        cleanup_free char *part = xasprintf("drive/%u", i);
+        if (access(part, F_OK) < 0)
             break;
-        buf_printf(&layers, "%s%s", i ? ":" : "", layer);
+        buf_printf(&lower, "%s:", part);
     }
-    return mount_overlay(folder, buf_text(&layers), "drive", err);
+    list_layers(&lower, layer_count, WORK_CHANGES);
+    if (lower.length == 0)
+        return 0;
+    buf_truncate(&lower, lower.length - 1);
+    return mount_overlay(WIRE_WORK_FOLDER, buf_text(&lower), WORK_CHANGES, err);
 }

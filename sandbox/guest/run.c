@@ -1,9 +1,11 @@
 /* Runs one command, passes its output on, and says what went wrong around it. */
 #include "base/io.h"
+#include "base/text.h"
 #include "sandbox/guest/agent.h"
 #include "sandbox/guest/children.h"
 #include "sandbox/guest/groups.h"
 #include "sandbox/guest/pressure.h"
+#include "sandbox/guest/user.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -23,6 +25,8 @@ struct command {
     const char *folder;
     struct strings argv; /* these two end with NULL */
     struct strings env;
+    bool as_runner;
+    struct user_groups user_groups;
     int group;
     int readers[STREAMS];
     int writers[STREAMS];
@@ -61,6 +65,8 @@ static _Noreturn void become(const struct command *command)
     setsid();
     dup2(command->writers[0], STDOUT_FILENO);
     dup2(command->writers[1], STDERR_FILENO);
+    if (command->as_runner && !user_become(&command->user_groups))
+        give_up("become", USER_NAME);
     if (chdir("/") < 0 || chdir(command->folder) < 0)
         give_up("enter", command->folder);
     environ = command->env.items;
@@ -167,9 +173,10 @@ static int parse(struct command *command, bool *merged, const struct agent *agen
 {
     struct wire_field folder;
     struct wire_field merge;
+    struct wire_field as_root;
     struct wire_field argv;
     if (request_field(&folder, request, err) < 0 || request_field(&merge, request, err) < 0 ||
-        request_field(&argv, request, err) < 0)
+        request_field(&as_root, request, err) < 0 || request_field(&argv, request, err) < 0)
         return -1;
     command->folder = folder.bytes;
     *merged = merge.length > 0;
@@ -179,6 +186,12 @@ static int parse(struct command *command, bool *merged, const struct agent *agen
         return error_set(err, 0, "there is no command");
     list_each (variable, &agent->env)
         strings_add(&command->env, *variable);
+    command->as_runner = agent->as_runner && !as_root.length;
+    if (command->as_runner)
+        command->user_groups = user_find_groups();
+    else if (agent->as_runner)
+        for (const char *const *variable = user_root_environment; *variable; variable++)
+            variables_set(&command->env, *variable);
     *list_add(&command->argv) = NULL;
     *list_add(&command->env) = NULL;
     return 0;

@@ -5,9 +5,12 @@
 #include "sandbox/guest/groups.h"
 #include "sandbox/guest/net/net.h"
 #include "sandbox/guest/rehearsal.h"
+#include "sandbox/guest/spare.h"
+#include "sandbox/guest/user.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/fs.h>
 #include <linux/random.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -57,27 +60,59 @@ static void set_received(struct strings *env, struct wire_field list)
         variables_set(env, assignment.bytes);
 }
 
+static void prepend_path(struct strings *env, const char *folders)
+{
+    list_each (variable, env)
+        if (*folders && text_starts_with(*variable, "PATH="))
+            replace_text(variable, xasprintf("PATH=%s:%s", folders, *variable + strlen("PATH=")));
+}
+
+static void set_environment(struct agent *agent, const struct wire_field *fields)
+{
+    struct strings *env = &agent->env;
+    strings_free(env);
+    set_built_in(env, default_environment);
+    set_received(env, fields[WAKE_IMAGE_ENV]);
+    if (agent->as_runner)
+        set_built_in(env, user_environment);
+    set_built_in(env, net_environment);
+    set_received(env, fields[WAKE_BOX_ENV]);
+    set_received(env, fields[WAKE_USER_ENV]);
+    prepend_path(env, agent->as_runner ? USER_PROGRAMS : "");
+    prepend_path(env, fields[WAKE_PATH].bytes);
+}
+
+static int mount_files(const struct wire_field *fields, struct error *err)
+{
+    int64_t layers;
+    if (!text_to_integer(&layers, fields[WAKE_LAYERS].bytes, 0, WIRE_LAYERS_MAX))
+        return error_set(err, EPROTO, "the number of layers");
+    /* A layer has the CA of the run that built it, so the network's files are made again. */
+    if (layers > 0 && (boot_layers((unsigned)layers, err) < 0 || net_reserve_files(err) < 0))
+        return -1;
+    return boot_drive(fields[WAKE_DRIVE].length > 0, (unsigned)layers, err);
+}
+
 int serve_wake(struct agent *agent, struct request *request, struct error *err)
 {
-    enum { SEED, DRIVE_FOLDER, GREETING, IMAGE_ENV, USER_ENV, REHEARSE, FIELD_COUNT };
-    struct wire_field fields[FIELD_COUNT];
-    for (size_t i = 0; i < FIELD_COUNT; i++)
+    struct wire_field fields[WAKE_FIELDS];
+    for (size_t i = 0; i < WAKE_FIELDS; i++)
         if (request_field(&fields[i], request, err) < 0)
             return -1;
-    if (fields[REHEARSE].length)
+    spare_release();
+    if (fields[WAKE_REHEARSE].length)
         rehearsal_begin();
-    if (set_clock(request->value, err) < 0 || reseed(fields[SEED], err) < 0)
+    if (set_clock(request->value, err) < 0 || reseed(fields[WAKE_SEED], err) < 0 ||
+        mount_files(fields, err) < 0)
         return -1;
-    if (fields[DRIVE_FOLDER].length && boot_drive(fields[DRIVE_FOLDER].bytes, err) < 0)
+    /* A clone has the user already. */
+    if (fields[WAKE_RUNNER].length && !agent->as_runner && user_create(&request->note, err) < 0)
         return -1;
-    if (net_attach(agent->egress_fd, fields[GREETING].bytes, fields[GREETING].length, err) < 0)
+    agent->as_runner = fields[WAKE_RUNNER].length > 0;
+    struct wire_field greeting = fields[WAKE_GREETING];
+    if (net_attach(agent->egress_fd, greeting.bytes, greeting.length, err) < 0)
         return -1;
-
-    strings_free(&agent->env);
-    set_built_in(&agent->env, default_environment);
-    set_received(&agent->env, fields[IMAGE_ENV]);
-    set_built_in(&agent->env, net_environment);
-    set_received(&agent->env, fields[USER_ENV]);
+    set_environment(agent, fields);
     return groups_hold(false, err);
 }
 
@@ -101,7 +136,21 @@ int serve_warm(struct agent *agent, struct request *request, struct error *err)
 
 int serve_sleep(struct agent *agent, struct request *request, struct error *err)
 {
-    (void)agent, (void)request;
     rehearsal_prepare();
-    return groups_hold(true, err);
+    if (groups_hold(true, err) < 0)
+        return -1;
+    cleanup_buf struct buf map = {.max = WIRE_REPLY_MAX};
+    if (request->value)
+        spare_reserve(&map);
+    return map.length ? agent_send(agent, WIRE_STDOUT, 0, map.data, map.length, err) : 0;
+}
+
+int serve_seal(struct agent *agent, struct request *request, struct error *err)
+{
+    (void)request;
+    groups_kill_all();
+    /* Only the sync reports a write that failed; only the freeze keeps later ones out. */
+    if (syncfs(agent->scratch_fd) < 0 || ioctl(agent->scratch_fd, FIFREEZE, 0) < 0)
+        return error_set(err, errno, "write the VM's disk out");
+    return 0;
 }

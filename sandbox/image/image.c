@@ -52,7 +52,7 @@ int image_build(const struct image_recipe *recipe, const struct workdir *workdir
                                           .source = xstrdup(recipe->source)};
     CLEANUP(packer_close_at) struct packer *packer = NULL;
     uint64_t freed = 0;
-    if (packer_begin(&packer, draft, false, err) < 0 ||
+    if (packer_begin(&packer, draft, PACKER_KEEP_OWNERS, err) < 0 ||
         recipe->fill(recipe->context, packer, &image.env, err) < 0 ||
         packer_finish(packer, err) < 0 || store_put(&image, draft, err) < 0)
         return -1;

@@ -60,7 +60,7 @@ int packer_check(struct error *err)
     return find_program(&program, err);
 }
 
-static int start_program(struct packer *packer, bool all_root, struct error *err)
+static int start_program(struct packer *packer, int owner, struct error *err)
 {
     cleanup_free char *program = NULL;
     int ends[2];
@@ -72,13 +72,14 @@ static int start_program(struct packer *packer, bool all_root, struct error *err
     packer->stream_fd = ends[1];
     fcntl(input, F_SETPIPE_SZ, PIPE_BYTES);
 
+    cleanup_free char *id = xasprintf("%d", owner);
     /* LZ4, because an emulated guest pays dearly for anything stronger. */
     /* clang-format off */
     const char *argv[] = {
         program, "-", "/proc/self/fd/3", "-tar", "-noappend", "-comp", "lz4", "-no-xattrs",
         "-no-duplicates", "-mem", "16M", "-processors", "2", "-exit-on-error", "-quiet",
         "-no-progress", "-root-mode", "755", "-root-uid", "0", "-root-gid", "0",
-        all_root ? "-all-root" : NULL, NULL};
+        owner == PACKER_KEEP_OWNERS ? NULL : "-force-uid", id, "-force-gid", id, NULL};
     /* clang-format on */
     int fds[] = {input, PROCESS_LOG, PROCESS_LOG, packer->output_fd};
     struct process_spec spec = {.argv = argv, .fds = fds, .fd_count = COUNT_OF(fds)};
@@ -88,7 +89,7 @@ static int start_program(struct packer *packer, bool all_root, struct error *err
     return fd_set_nonblocking(packer->stream_fd, err);
 }
 
-int packer_begin(struct packer **out, const char *path, bool all_root, struct error *err)
+int packer_begin(struct packer **out, const char *path, int owner, struct error *err)
 {
     CLEANUP(packer_close_at) struct packer *packer = xcalloc(1, sizeof *packer);
     packer->stream_fd = -1;
@@ -96,7 +97,7 @@ int packer_begin(struct packer **out, const char *path, bool all_root, struct er
     /* The packer may be another user; the folder keeps everyone else out. */
     if (packer->output_fd < 0 || fchmod(packer->output_fd, 0666) < 0)
         return error_set(err, errno, "create %s", path);
-    if (start_program(packer, all_root, err) < 0)
+    if (start_program(packer, owner, err) < 0)
         return -1;
 
     /* GNU's format carries names of any length as plain bytes. */

@@ -11,9 +11,10 @@ DEFINE_CLEANUP(struct archive, archive_free)
 
 struct packer;
 
-/* `path` is created, in a private folder. With `all_root`, the entries' owners are ignored. */
-MUST_CHECK int packer_begin(struct packer **out, const char *path, bool all_root,
-                            struct error *err);
+enum { PACKER_KEEP_OWNERS = -1 };
+
+/* `path` is created, in a private folder. `owner` becomes every entry's user and group id. */
+MUST_CHECK int packer_begin(struct packer **out, const char *path, int owner, struct error *err);
 /* Adds an entry, whose content then follows in any number of writes. Each path may come once, a
  * folder before what is in it if at all, and a hard link after its target. */
 MUST_CHECK int packer_add(struct packer *packer, struct archive_entry *entry, struct error *err);

@@ -2,6 +2,7 @@
 
 #include "base/io.h"
 #include "base/text.h"
+#include "sandbox/image/stamp.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -23,6 +24,7 @@ static const struct field stored_fields[] = {
     FIELD(struct stored, id, FIELD_TEXT, .required = true),
     FIELD(struct stored, recipe, FIELD_TEXT, .required = true),
     FIELD(struct stored, source, FIELD_TEXT, .required = true),
+    FIELD(struct stored, stamp, FIELD_TEXT),
     FIELD(struct stored, bytes, FIELD_INTEGER),
     FIELD(struct stored, built, FIELD_INTEGER),
     FIELD(struct stored, env, FIELD_STRINGS),
@@ -70,6 +72,27 @@ static int read_record(struct stored *out, const char *path, struct error *err)
     return 0;
 }
 
+static int write_record(const char *path, const struct stored *stored, struct error *err)
+{
+    cleanup_json json_t *json = json_hide_secrets(record_to_json(&stored_type, stored));
+    cleanup_free char *text = json_print(json, JSON_INDENT(2));
+    return file_write(path, text, strlen(text), err);
+}
+
+/* Reads the content at `path`, which is open as `fd`, and renews the record's stamp if it is whole.
+ */
+static bool verify(struct stored *stored, const char *record, const char *path, int fd)
+{
+    struct digest digest;
+    struct error ignored;
+    replace_text(&stored->stamp, stamp_of(fd));
+    if (digest_of_file(&digest, path, &ignored) < 0 || !text_equal(digest.hex, stored->id))
+        return false;
+    /* If this fails, the next run reads the content too. */
+    (void)!write_record(record, stored, &ignored);
+    return true;
+}
+
 int store_open(struct stored *out, int *fd, const char *name, struct error *err)
 {
     cleanup_free char *record = NULL;
@@ -84,7 +107,8 @@ int store_open(struct stored *out, int *fd, const char *name, struct error *err)
     struct stat st;
     if (content < 0 || fstat(content, &st) < 0)
         return error_set(err, errno, "open %s", path);
-    if (st.st_size != stored.bytes)
+    if (st.st_size != stored.bytes ||
+        (!stamp_holds(stored.stamp, content) && !verify(&stored, record, path, content)))
         return error_set(err, ENOENT, "%s is damaged", path);
     utimensat(AT_FDCWD, record, NULL, 0);
     *out = stored;
@@ -124,9 +148,8 @@ int store_put(struct stored *stored, const char *draft, struct error *err)
         return -1;
     if (rename(draft, path) < 0)
         return error_set(err, errno, "move %s to %s", draft, path);
-    cleanup_json json_t *json = json_hide_secrets(record_to_json(&stored_type, stored));
-    cleanup_free char *text = json_print(json, JSON_INDENT(2));
-    return file_write(record, text, strlen(text), err);
+    replace_text(&stored->stamp, stamp_of(fd));
+    return write_record(record, stored, err);
 }
 
 /* The paths of the files whose names end in `suffix`, sorted. */

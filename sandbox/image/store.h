@@ -11,6 +11,7 @@ struct stored {
     char *id;     /* the digest of the content */
     char *recipe; /* a digest of what it was made from */
     char *source; /* the same for people */
+    char *stamp;  /* of the content when it last matched `id` (stamp.h), or NULL */
     int64_t bytes;
     int64_t built; /* seconds since 1970 */
     int64_t used;  /* the same; only store_list sets it */

@@ -64,8 +64,8 @@ static int try_boot(struct buf *verdict, const struct blueprint *blueprint, stru
     trial.memory_mib = TRIAL_MEMORY_MIB;
     trial.disk_mib = TRIAL_DISK_MIB;
     CLEANUP(machine_stop_at) struct machine *machine = NULL;
-    if (machine_try_boot(&machine, &trial, NO_DRIVE, deadline_in(TRIAL_SECONDS * SECOND_MS), err) ==
-        0)
+    if (machine_try_boot(&machine, &trial, MACHINE_NO_DRIVES,
+                         deadline_in(TRIAL_SECONDS * SECOND_MS), err) == 0)
         buf_add_text(verdict, WORKS);
     else if (err->code == ETIMEDOUT)
         buf_printf(verdict, "a guest did not boot on it in %d s", TRIAL_SECONDS);

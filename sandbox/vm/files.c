@@ -75,10 +75,12 @@ int file_read_from(struct buf *out, int fd, struct error *err)
     return file_read(out, path, err);
 }
 
-typedef int copier(int to, int from, off_t offset, size_t length, struct error *err);
+/* Is given each stretch of a sparse file that is not a hole. */
+typedef int extent_visitor(void *context, int from, off_t offset, size_t length, struct error *err);
 
-static int copy_as_is(int to, int from, off_t offset, size_t length, struct error *err)
+static int copy_as_is(void *context, int from, off_t offset, size_t length, struct error *err)
 {
+    int to = *(const int *)context;
     if (lseek(to, offset, SEEK_SET) < 0)
         return error_set(err, errno, "seek");
     while (length > 0) {
@@ -90,15 +92,28 @@ static int copy_as_is(int to, int from, off_t offset, size_t length, struct erro
     return 0;
 }
 
-static int copy_without_zeros(int to, int from, off_t offset, size_t length, struct error *err)
+static int read_at(int fd, char *bytes, size_t length, off_t offset, struct error *err)
+{
+    ssize_t got = pread(fd, bytes, length, offset);
+    return got == (ssize_t)length ? 0 : error_set(err, got < 0 ? errno : EIO, "read");
+}
+
+/* Whether the page at the start of these bytes has any that is not zero. */
+static bool page_has_data(const char *bytes, size_t length)
 {
     static const char zeros[PAGE_BYTES];
+    return memcmp(bytes, zeros, SMALLER(PAGE_BYTES, length)) != 0;
+}
+
+static int copy_without_zeros(void *context, int from, off_t offset, size_t length,
+                              struct error *err)
+{
+    int to = *(const int *)context;
     cleanup_free char *bytes = xmalloc(length);
-    ssize_t got = pread(from, bytes, length, offset);
-    if (got != (ssize_t)length)
-        return error_set(err, got < 0 ? errno : EIO, "read");
+    if (read_at(from, bytes, length, offset, err) < 0)
+        return -1;
     for (size_t start = 0, end = 0; start < length; start = end += PAGE_BYTES) {
-        while (end < length && memcmp(bytes + end, zeros, SMALLER(PAGE_BYTES, length - end)) != 0)
+        while (end < length && page_has_data(bytes + end, length - end))
             end += PAGE_BYTES;
         if (write_at(to, bytes + start, SMALLER(end, length) - start, offset + (off_t)start, err) <
             0)
@@ -107,7 +122,22 @@ static int copy_without_zeros(int to, int from, off_t offset, size_t length, str
     return 0;
 }
 
-static int copy_extents(int to, int from, copier *copy, struct error *err)
+static int hash_pages(void *hasher, int from, off_t offset, size_t length, struct error *err)
+{
+    cleanup_free char *bytes = xmalloc(length);
+    if (read_at(from, bytes, length, offset, err) < 0)
+        return -1;
+    for (size_t at = 0; at < length; at += PAGE_BYTES) {
+        off_t position = offset + (off_t)at;
+        if (!page_has_data(bytes + at, length - at))
+            continue;
+        hasher_add(hasher, &position, sizeof position);
+        hasher_add(hasher, bytes + at, SMALLER(PAGE_BYTES, length - at));
+    }
+    return 0;
+}
+
+static int visit_extents(int from, extent_visitor *visit, void *context, struct error *err)
 {
     for (off_t at = 0; (at = lseek(from, at, SEEK_DATA)) >= 0;) {
         off_t end = lseek(from, at, SEEK_HOLE);
@@ -115,7 +145,7 @@ static int copy_extents(int to, int from, copier *copy, struct error *err)
             break;
         for (size_t length; at < end; at += (off_t)length) {
             length = (size_t)SMALLER(end - at, STEP_BYTES);
-            if (cancel_check(err) < 0 || copy(to, from, at, length, err) < 0)
+            if (cancel_check(err) < 0 || visit(context, from, at, length, err) < 0)
                 return -1;
         }
     }
@@ -124,12 +154,28 @@ static int copy_extents(int to, int from, copier *copy, struct error *err)
 
 int sparse_copy(int to, int from, struct error *err)
 {
-    return copy_extents(to, from, copy_as_is, err);
+    return visit_extents(from, copy_as_is, &to, err);
 }
 
-int sparse_compact(int to, int from, struct error *err)
+int sparse_save(int folder, const char *name, int from, struct error *err)
 {
-    return copy_extents(to, from, copy_without_zeros, err);
+    /* A jailed VMM may be another user; the folder keeps everyone else out. */
+    cleanup_fd int fd = openat(folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd < 0 || fchmod(fd, 0644) < 0 || ftruncate(fd, lseek(from, 0, SEEK_END)) < 0)
+        return error_set(err, errno, "create its %s", name);
+    if (visit_extents(from, copy_without_zeros, &fd, err) < 0)
+        return -1;
+    return fsync(fd) < 0 ? error_set(err, errno, "write its %s", name) : 0;
+}
+
+int sparse_digest(struct digest *out, int fd, struct error *err)
+{
+    struct hasher *hasher = hasher_new();
+    off_t size = lseek(fd, 0, SEEK_END);
+    hasher_add(hasher, &size, sizeof size);
+    int result = visit_extents(fd, hash_pages, hasher, err);
+    *out = hasher_finish(hasher);
+    return result;
 }
 
 char *file_stamp(int folder, const char *path)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/buf.h"
+#include "base/digest.h"
 #include "base/workdir.h"
 
 /* A sparse file with no name, on the disk or in memory. Any user who is handed the descriptor can
@@ -19,8 +20,10 @@ MUST_CHECK int file_read_from(struct buf *out, int fd, struct error *err);
 
 /* Copies all but the holes into `to`, which is new and as long. Threads may share `from`. */
 MUST_CHECK int sparse_copy(int to, int from, struct error *err);
-/* The same, slower, with holes also where `from` has pages of zeros. */
-MUST_CHECK int sparse_compact(int to, int from, struct error *err);
+/* Creates `name` in `folder` as a copy with holes for all pages of zeros, and syncs it. */
+MUST_CHECK int sparse_save(int folder, const char *name, int from, struct error *err);
+/* Of the content, however its zeros are stored. It does not read the holes. */
+MUST_CHECK int sparse_digest(struct digest *out, int fd, struct error *err);
 
 /* A new string that differs once the file was written or replaced. `path` is relative to `folder`
  * unless it is absolute. */

@@ -21,7 +21,8 @@
 
 enum { GUEST_CID = 3, EMPTY_DRIVE_BYTES = 4096 };
 /* Firecracker's descriptors. */
-enum { FD_CONFIG = 3, FD_KERNEL, FD_INITRAMFS, FD_IMAGE, FD_DRIVE, FD_DISK, FD_COUNT };
+enum { FD_CONFIG = 3, FD_KERNEL, FD_INITRAMFS, FD_IMAGE, FD_DRIVE, FD_DISK, FD_LAYERS };
+enum { FD_COUNT = FD_LAYERS + WIRE_LAYERS_MAX };
 
 /* Where Firecracker and we meet, until both streams are there. */
 struct meeting {
@@ -62,6 +63,10 @@ static char *configuration(const struct blueprint *blueprint)
             "guest_cid", GUEST_CID,
             "uds_path", VSOCK_NAME);
     /* clang-format on */
+    for (int i = 0; i < WIRE_LAYERS_MAX; i++) {
+        cleanup_free char *name = xasprintf("layer%d", i);
+        json_array_append_new(json_at(config, "drives"), drive(name, FD_LAYERS + i, true));
+    }
     return json_print(config, 0);
 }
 
@@ -150,6 +155,11 @@ static int await_streams(struct machine *machine, struct meeting *meeting, struc
     return 0;
 }
 
+static int drive_or(int fd, int empty)
+{
+    return fd == NO_DRIVE ? empty : fd;
+}
+
 static int firecracker_launch(struct machine *machine, const struct launch *launch,
                               struct error *err)
 {
@@ -172,8 +182,10 @@ static int firecracker_launch(struct machine *machine, const struct launch *laun
                          [FD_KERNEL] = kernel,
                          [FD_INITRAMFS] = launch->initramfs_fd,
                          [FD_IMAGE] = blueprint->image_fd,
-                         [FD_DRIVE] = launch->drive_fd == NO_DRIVE ? no_drive : launch->drive_fd,
+                         [FD_DRIVE] = drive_or(launch->drives->drive_fd, no_drive),
                          [FD_DISK] = machine->disk_fd};
+    for (size_t i = 0; i < WIRE_LAYERS_MAX; i++)
+        fds[FD_LAYERS + i] = drive_or(launch_layer_fd(launch, i), no_drive);
     struct process_spec spec = {
         .argv = argv, .fds = fds, .fd_count = FD_COUNT, .folder = meeting.folder};
     struct jail jail = {.role = JAIL_FIRECRACKER, .file_size_max = vmm_file_size_max(blueprint)};

@@ -11,6 +11,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -63,8 +64,9 @@ static int create_initramfs(int *out, const struct blueprint *blueprint, struct 
     return file_from_bytes(out, &archive, err);
 }
 
-int machine_try_boot(struct machine **out, const struct blueprint *blueprint, int drive_fd,
-                     struct deadline deadline, struct error *err)
+int machine_try_boot(struct machine **out, const struct blueprint *blueprint,
+                     const struct machine_drives *drives, struct deadline deadline,
+                     struct error *err)
 {
     CLEANUP(machine_stop_at) struct machine *machine = machine_new(blueprint);
     cleanup_fd int initramfs = -1;
@@ -72,7 +74,7 @@ int machine_try_boot(struct machine **out, const struct blueprint *blueprint, in
         scratch_create(&machine->disk_fd, blueprint, err) < 0 ||
         (blueprint->vmm->save && create_memory(machine, err) < 0))
         return -1;
-    struct launch launch = {.drive_fd = drive_fd, .initramfs_fd = initramfs, .deadline = deadline};
+    struct launch launch = {.drives = drives, .initramfs_fd = initramfs, .deadline = deadline};
     struct reply ready;
     if (blueprint->vmm->launch(machine, &launch, err) < 0 ||
         reply_await(&ready, machine->control_fd, &(struct reply_rules){.value_max = INT64_MAX},
@@ -95,13 +97,13 @@ static bool keeps_time(const struct machine *machine, bool strict)
             percent <= (strict ? TIMER_PERCENT_GOOD : TIMER_PERCENT_MAX));
 }
 
-int machine_boot(struct machine **out, const struct blueprint *blueprint, int drive_fd,
-                 bool to_keep, struct error *err)
+int machine_boot(struct machine **out, const struct blueprint *blueprint,
+                 const struct machine_drives *drives, bool to_keep, struct error *err)
 {
     int64_t wait_ms = BOOT_FIRST_WAIT_MS;
     for (int attempt = 0; attempt < BOOT_ATTEMPTS; attempt++) {
         CLEANUP(machine_stop_at) struct machine *machine = NULL;
-        if (machine_try_boot(&machine, blueprint, drive_fd, deadline_in(wait_ms), err) < 0) {
+        if (machine_try_boot(&machine, blueprint, drives, deadline_in(wait_ms), err) < 0) {
             wait_ms *= 2;
             if (err->code != ETIMEDOUT || wait_ms > BOOT_LAST_WAIT_MS)
                 return -1;
@@ -118,10 +120,11 @@ int machine_boot(struct machine **out, const struct blueprint *blueprint, int dr
 }
 
 int machine_restore(struct machine **out, const struct blueprint *blueprint,
-                    const struct machine_state *state, int drive_fd, struct error *err)
+                    const struct machine_state *state, const struct machine_drives *drives,
+                    struct error *err)
 {
     CLEANUP(machine_stop_at) struct machine *machine = machine_new(blueprint);
-    struct launch launch = {.drive_fd = drive_fd, .initramfs_fd = -1};
+    struct launch launch = {.drives = drives, .initramfs_fd = -1};
     /* The memory is filled while the VMM starts up. */
     if (create_memory(machine, err) < 0 ||
         scratch_copy(&machine->disk_fd, blueprint, state->disk_fd, err) < 0 ||
@@ -133,11 +136,13 @@ int machine_restore(struct machine **out, const struct blueprint *blueprint,
 }
 
 int machine_clone(struct machine **out, const struct blueprint *blueprint,
-                  const struct machine_state *state, int drive_fd, struct error *err)
+                  const struct machine_state *state, const struct machine_drives *drives,
+                  struct error *err)
 {
     CLEANUP(machine_stop_at) struct machine *machine = machine_new(blueprint);
-    struct launch launch = {.drive_fd = drive_fd, .initramfs_fd = -1, .shared = state};
-    if (scratch_create_layer(&machine->disk_fd, blueprint, err) < 0 ||
+    struct launch launch = {.drives = drives, .initramfs_fd = -1, .shared = state};
+    machine->cloned = true;
+    if (scratch_create_overlay(&machine->disk_fd, blueprint, err) < 0 ||
         blueprint->vmm->launch(machine, &launch, err) < 0)
         return -1;
     *out = TAKE(machine);
@@ -156,14 +161,45 @@ bool machine_can_save(const struct machine *machine)
     return machine->memory_fd >= 0;
 }
 
-int machine_save(struct machine_state *out, struct machine *machine, struct error *err)
+uint64_t machine_memory_held(const struct machine *machine)
+{
+    struct stat st;
+    return fstat(machine->memory_fd, &st) < 0 ? 0 : (uint64_t)st.st_blocks * S_BLKSIZE;
+}
+
+static void discard_memory(const struct machine *machine, const struct buf *spare)
+{
+    for (size_t i = 0; i < spare->length; i++) {
+        int64_t offset = machine->blueprint->vmm->memory_offset((int64_t)(i * WIRE_SPARE_BLOCK));
+        /* If this fails, the memory is only held for longer. */
+        if (spare->data[i] && offset >= 0)
+            (void)!fallocate(machine->memory_fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset,
+                             WIRE_SPARE_BLOCK);
+    }
+}
+
+int machine_save(struct machine_state *out, struct machine *machine, const struct buf *spare, struct error *err)
 {
     if (machine->blueprint->vmm->save(&out->devices, machine, err) < 0)
         return machine_explain(machine, err);
     process_stop(&machine->process);
+    if (spare)
+        discard_memory(machine, spare);
     out->memory_fd = fd_take(&machine->memory_fd);
     out->disk_fd = fd_take(&machine->disk_fd);
     return file_seal(out->memory_fd, err) < 0 ? -1 : file_reopen_read_only(&out->disk_fd, err);
+}
+
+bool machine_owns_disk(const struct machine *machine)
+{
+    return !machine->cloned;
+}
+
+int machine_take_disk(int *out, struct machine *machine, struct error *err)
+{
+    process_stop(&machine->process);
+    *out = fd_take(&machine->disk_fd);
+    return file_reopen_read_only(out, err);
 }
 
 static char *last_words(const struct machine *machine)

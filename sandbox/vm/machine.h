@@ -3,10 +3,20 @@
 
 #include "base/process.h"
 #include "sandbox/vm/blueprint.h"
+#include "sandbox/wire/wire.h"
 
 #define MACHINE_DEVICES_MAX (16 * MIB)
 
 enum { NO_DRIVE = -1 };
+
+/* The read-only devices beside the image. All borrowed. */
+struct machine_drives {
+    int drive_fd; /* or NO_DRIVE */
+    int layer_fds[WIRE_LAYERS_MAX];
+    size_t layer_count;
+};
+
+#define MACHINE_NO_DRIVES (&(const struct machine_drives){.drive_fd = NO_DRIVE})
 
 /* A descriptor that it lacks is -1. */
 struct machine {
@@ -18,6 +28,7 @@ struct machine {
     int egress_fd;
     int monitor_fd; /* for orders to the VMM itself */
     bool resumed;   /* rather than booted */
+    bool cloned;
     /* Its own. A clone has no memory file, and its disk holds only what it changed. */
     int memory_fd;
     int disk_fd;
@@ -32,30 +43,41 @@ struct machine_state {
 
 #define MACHINE_STATE_EMPTY ((struct machine_state){-1, -1, {.max = MACHINE_DEVICES_MAX}})
 
-/* Returns once the agent is ready. `drive_fd` is read-only, or NO_DRIVE. It boots again if the
+/* Returns once the agent is ready. It boots again if the
  * guest hangs or misjudges its timer, and is stricter about that if the machine is `to_keep`. */
-MUST_CHECK int machine_boot(struct machine **out, const struct blueprint *blueprint, int drive_fd,
-                            bool to_keep, struct error *err);
+MUST_CHECK int machine_boot(struct machine **out, const struct blueprint *blueprint,
+                            const struct machine_drives *drives, bool to_keep, struct error *err);
 /* One attempt. */
 MUST_CHECK int machine_try_boot(struct machine **out, const struct blueprint *blueprint,
-                                int drive_fd, struct deadline deadline, struct error *err);
+                                const struct machine_drives *drives, struct deadline deadline,
+                                struct error *err);
 
 /* These two start a VMM, which loads in the background until machine_resume. The first continues
  * from a copy of `state`, and so can be saved again. */
 MUST_CHECK int machine_restore(struct machine **out, const struct blueprint *blueprint,
-                               const struct machine_state *state, int drive_fd, struct error *err);
+                               const struct machine_state *state,
+                               const struct machine_drives *drives, struct error *err);
 /* This continues from `state` itself, which the VMM can only read; what the guest writes is
  * private. */
 MUST_CHECK int machine_clone(struct machine **out, const struct blueprint *blueprint,
-                             const struct machine_state *state, int drive_fd, struct error *err);
+                             const struct machine_state *state, const struct machine_drives *drives,
+                             struct error *err);
 
 /* The drive may have grown since the VMM started. */
 MUST_CHECK int machine_resume(struct machine *machine, const struct machine_state *state,
                               struct error *err);
 
 bool machine_can_save(const struct machine *machine);
-/* Ends the VMM and moves its memory and disk, made unchangeable, to `out`. */
-MUST_CHECK int machine_save(struct machine_state *out, struct machine *machine, struct error *err);
+/* Of the host's memory, for a machine that can be saved. */
+uint64_t machine_memory_held(const struct machine *machine);
+/* Ends the VMM and moves its memory and disk, made unchangeable, to `out`. `spare`, unless NULL, is
+ * the guest's map of the memory to discard (WIRE_SLEEP); a wrong one harms only that guest. */
+MUST_CHECK int machine_save(struct machine_state *out, struct machine *machine,
+                            const struct buf *spare, struct error *err);
+/* Whether its disk is a whole file system, and not only the changes to a shared one. */
+bool machine_owns_disk(const struct machine *machine);
+/* Ends the VMM and gives the caller the disk, read-only. */
+MUST_CHECK int machine_take_disk(int *out, struct machine *machine, struct error *err);
 /* Turns the error of a stream or of the monitor into what became of the VM, with its last words.
  * Leaves a cancellation as it is. Returns -1. */
 int machine_explain(const struct machine *machine, struct error *err);

@@ -5,6 +5,7 @@
 
 enum vmm_kind { VMM_QEMU, VMM_FIRECRACKER };
 enum accel_kind { ACCEL_AUTO, ACCEL_KVM, ACCEL_TCG };
+enum box_user { BOX_USER_ROOT, BOX_USER_RUNNER };
 
 struct sandbox_options {
     char *image;          /* "default", a built image's name, or an OCI reference */
@@ -15,6 +16,7 @@ struct sandbox_options {
     bool snapshot; /* false boots every VM that has no frozen state to start from */
     enum vmm_kind vmm;
     enum accel_kind accel;
+    enum box_user user; /* runs the commands, and owns the drives' files */
     struct network_policy network;
     struct strings env; /* NAME=VALUE for every command, over the image's own */
 };

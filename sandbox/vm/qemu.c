@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <sys/sendfile.h>
 #include <time.h>
 #include <unistd.h>
@@ -41,7 +42,8 @@ enum {
     FD_DRIVE,
     FD_DISK,
     FD_SHARED_DISK,
-    FD_COUNT
+    FD_LAYERS,
+    FD_COUNT = FD_LAYERS + WIRE_LAYERS_MAX
 };
 
 PRINTF_LIKE(3, 4) static void add(struct strings *argv, const char *option, const char *format, ...)
@@ -79,24 +81,38 @@ static void add_file(struct strings *argv, const char *node, int fd, bool read_o
         read_only ? "read-only=on" : "cache.no-flush=on");
 }
 
+static void add_device(struct strings *argv, const char *node)
+{
+    /* By default a full disk on the host would pause the VM for ever. */
+    add(argv, "-device", "virtio-blk-device,drive=%s,werror=report", node);
+}
+
+/* The guest learns a device's size once, so one that stands in for any is larger than all. */
+static void add_optional_drive(struct strings *argv, const char *node, int fd, bool present)
+{
+    if (present)
+        add_file(argv, node, fd, true);
+    else
+        add(argv, "-blockdev", "null-co,node-name=%s,size=%zu,read-zeroes=on,read-only=on", node,
+            MIB * MIB);
+    add_device(argv, node);
+}
+
 static void add_disks(struct strings *argv, const struct launch *launch)
 {
     add_file(argv, "image", FD_IMAGE, true);
-    /* The guest learns a drive's size once, so one that stands in for any is larger than all. */
-    if (launch->drive_fd == NO_DRIVE)
-        add(argv, "-blockdev", "null-co,node-name=drive,size=%zu,read-zeroes=on,read-only=on",
-            MIB * MIB);
-    else
-        add_file(argv, "drive", FD_DRIVE, true);
-    add_file(argv, launch->shared ? "layer" : "scratch", FD_DISK, false);
+    add_device(argv, "image");
+    add_optional_drive(argv, "drive", FD_DRIVE, launch->drives->drive_fd != NO_DRIVE);
+    add_file(argv, launch->shared ? "changes" : "scratch", FD_DISK, false);
     if (launch->shared) {
         add_file(argv, "shared", FD_SHARED_DISK, true);
-        add(argv, "-blockdev", "qcow2,node-name=scratch,file=layer,backing=shared");
+        add(argv, "-blockdev", "qcow2,node-name=scratch,file=changes,backing=shared");
     }
-    /* By default a full disk on the host would pause the VM for ever. */
-    static const char *const nodes[] = {"image", "drive", "scratch"};
-    for (size_t i = 0; i < COUNT_OF(nodes); i++)
-        add(argv, "-device", "virtio-blk-device,drive=%s,werror=report", nodes[i]);
+    add_device(argv, "scratch");
+    for (size_t i = 0; i < WIRE_LAYERS_MAX; i++) {
+        cleanup_free char *node = xasprintf("layer%zu", i);
+        add_optional_drive(argv, node, FD_LAYERS + (int)i, launch_layer_fd(launch, i) != NO_DRIVE);
+    }
 }
 
 static void add_streams(struct strings *argv)
@@ -226,9 +242,11 @@ static int qemu_launch(struct machine *machine, const struct launch *launch, str
                          [FD_MEMORY] =
                              launch->shared ? launch->shared->memory_fd : machine->memory_fd,
                          [FD_IMAGE] = blueprint->image_fd,
-                         [FD_DRIVE] = launch->drive_fd,
+                         [FD_DRIVE] = launch->drives->drive_fd,
                          [FD_DISK] = machine->disk_fd,
                          [FD_SHARED_DISK] = launch->shared ? launch->shared->disk_fd : -1};
+    for (size_t i = 0; i < WIRE_LAYERS_MAX; i++)
+        fds[FD_LAYERS + i] = launch_layer_fd(launch, i);
     struct process_spec spec = {
         .argv = (const char *const *)argv.items, .fds = fds, .fd_count = FD_COUNT};
     struct jail jail = {.role = JAIL_QEMU,
@@ -245,10 +263,20 @@ static int qemu_find(char **path, struct error *err)
 static void qemu_describe(struct hasher *hasher, bool kvm)
 {
     cleanup_strings struct strings argv = {0};
-    add_hardware(&argv, &(struct blueprint){.kvm = kvm}, &(struct launch){0});
+    add_hardware(&argv, &(struct blueprint){.kvm = kvm},
+                 &(struct launch){.drives = MACHINE_NO_DRIVES});
     list_each (argument, &argv)
         hasher_add_text(hasher, *argument);
     hasher_add_text(hasher, kernel_arguments(kvm));
+}
+
+/* The board leaves the fourth GiB of addresses to devices, and its memory continues above. */
+static int64_t qemu_memory_offset(int64_t address)
+{
+    const int64_t gib = INT64_C(1) << 30;
+    if (address < 3 * gib)
+        return address;
+    return address < 4 * gib ? -1 : address - gib;
 }
 
 const struct vmm vmm_qemu = {.name = "qemu",
@@ -257,4 +285,5 @@ const struct vmm vmm_qemu = {.name = "qemu",
                              .describe = qemu_describe,
                              .launch = qemu_launch,
                              .save = qmp_save,
-                             .resume = qmp_resume};
+                             .resume = qmp_resume,
+ .memory_offset = qemu_memory_offset};

@@ -9,7 +9,8 @@
 #include <unistd.h>
 
 #define MKFS_WAIT_MS (5 * MINUTE_MS)
-/* No journal and no backups, as it never outlives its VM; so a new one is almost all holes. */
+/* No journal and no backups, as it is never written again after its VM ends; so a new one is almost
+ * all holes. */
 #define FEATURES                                                                                   \
     "none,extent,flex_bg,ext_attr,dir_index,dir_nlink,filetype,extra_isize,huge_file,large_file,"  \
     "sparse_super,sparse_super2,uninit_bg"
@@ -73,7 +74,7 @@ static bool put(int fd, int cluster, const void *bytes, size_t length)
     return pwrite(fd, bytes, length, (off_t)cluster * QCOW_CLUSTER) == (ssize_t)length;
 }
 
-int scratch_create_layer(int *out, const struct blueprint *blueprint, struct error *err)
+int scratch_create_overlay(int *out, const struct blueprint *blueprint, struct error *err)
 {
     const uint64_t entries_in_table = QCOW_CLUSTER / sizeof(uint64_t);
     const uint64_t l1_entry_covers = entries_in_table * QCOW_CLUSTER;

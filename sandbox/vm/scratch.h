@@ -8,4 +8,5 @@ MUST_CHECK int scratch_create(int *out, const struct blueprint *blueprint, struc
 MUST_CHECK int scratch_copy(int *out, const struct blueprint *blueprint, int original,
                             struct error *err);
 /* An empty qcow2 image, to take the writes to a disk that clones share. */
-MUST_CHECK int scratch_create_layer(int *out, const struct blueprint *blueprint, struct error *err);
+MUST_CHECK int scratch_create_overlay(int *out, const struct blueprint *blueprint,
+                                      struct error *err);

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "sandbox/vm/accel.h"
+#include "sandbox/vm/entries.h"
 #include "sandbox/vm/files.h"
 #include "sandbox/wire/reply.h"
 
@@ -21,8 +22,6 @@
 #define DISK "disk"
 #define DEVICES "devices"
 #define SEAL "seal"
-
-enum { BYTES_IN_BLOCK = 512 };
 
 static struct digest key_of(const struct blueprint *blueprint)
 {
@@ -84,53 +83,9 @@ static bool load(struct machine_state *out, const char *path)
            text_equal(buf_text(&seal), seal_of(folder, &out->devices).hex);
 }
 
-struct usage {
-    char *path;
-    int64_t used_ns;
-    uint64_t bytes;
-};
-
-static int latest_first(const void *a, const void *b)
-{
-    int64_t first = ((const struct usage *)a)->used_ns;
-    int64_t second = ((const struct usage *)b)->used_ns;
-    return (first < second) - (first > second);
-}
-
-static struct usage usage_of(const char *folder, const char *name)
-{
-    static const char *const parts[] = {MEMORY, DISK, DEVICES};
-    struct usage usage = {.path = xasprintf("%s/%s", folder, name)};
-    cleanup_fd int fd = open(usage.path, O_RDONLY | O_CLOEXEC);
-    struct stat st;
-    if (fd >= 0 && fstat(fd, &st) == 0)
-        usage.used_ns = st.st_mtim.tv_sec * 1000000000 + st.st_mtim.tv_nsec;
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
-        if (fstatat(fd, parts[i], &st, 0) == 0)
-            usage.bytes += (uint64_t)st.st_blocks * BYTES_IN_BLOCK;
-    return usage;
-}
-
 static int prune(uint64_t *freed, size_t keep, int64_t since, struct error *err)
 {
-    cleanup_free char *folder = NULL;
-    cleanup_strings struct strings names = {0};
-    if (cache_folder(&folder, "snapshots", err) < 0 || cache_list(&names, folder, err) < 0)
-        return -1;
-    LIST_OF(struct usage) all = {0};
-    list_each (name, &names)
-        *list_add(&all) = usage_of(folder, *name);
-    list_sort(&all, latest_first);
-    int result = 0;
-    for (size_t i = 0; i < all.count; i++) {
-        if ((i >= keep || all.items[i].used_ns / 1000000000 < since) && result == 0) {
-            result = folder_remove(all.items[i].path, err);
-            *freed += all.items[i].bytes;
-        }
-        free(all.items[i].path);
-    }
-    free(all.items);
-    return result;
+    return entries_prune(freed, "snapshots", (struct entry_limits){keep, UINT64_MAX, since}, err);
 }
 
 int snapshots_prune(uint64_t *freed, int64_t since, struct error *err)
@@ -138,23 +93,14 @@ int snapshots_prune(uint64_t *freed, int64_t since, struct error *err)
     return prune(freed, SNAPSHOTS_MAX, since, err);
 }
 
-static int write_sparse(int folder, const char *name, int from, struct error *err)
+static int write_folder(const char *path, const void *context, struct error *err)
 {
-    cleanup_fd int fd = openat(folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (fd < 0 || ftruncate(fd, lseek(from, 0, SEEK_END)) < 0)
-        return error_set(err, errno, "create its %s", name);
-    if (sparse_compact(fd, from, err) < 0)
-        return -1;
-    return fsync(fd) < 0 ? error_set(err, errno, "write its %s", name) : 0;
-}
-
-static int write_folder(const char *path, const struct machine_state *state, struct error *err)
-{
+    const struct machine_state *state = context;
     cleanup_fd int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     cleanup_free char *devices = xasprintf("%s/" DEVICES, path);
     cleanup_free char *seal = xasprintf("%s/" SEAL, path);
-    if (write_sparse(folder, MEMORY, state->memory_fd, err) < 0 ||
-        write_sparse(folder, DISK, state->disk_fd, err) < 0 ||
+    if (sparse_save(folder, MEMORY, state->memory_fd, err) < 0 ||
+        sparse_save(folder, DISK, state->disk_fd, err) < 0 ||
         file_write(devices, state->devices.data, state->devices.length, err) < 0)
         return -1;
     struct digest digest = seal_of(folder, &state->devices);
@@ -164,19 +110,10 @@ static int write_folder(const char *path, const struct machine_state *state, str
 static int publish(const char *path, const struct machine_state *state,
                    const struct workdir *workdir, struct error *err)
 {
-    cleanup_free char *draft = xasprintf("%s/snapshot-XXXXXX", workdir->path);
     uint64_t freed = 0;
     if (folder_remove(path, err) < 0 || prune(&freed, SNAPSHOTS_MAX - 1, 0, err) < 0)
         return -1;
-    if (!mkdtemp(draft))
-        return error_set(err, errno, "create %s", draft);
-    int result = write_folder(draft, state, err);
-    if (result == 0 && rename(draft, path) < 0)
-        result = error_set(err, errno, "rename to %s", path);
-    struct error removal;
-    if (result < 0 && folder_remove(draft, &removal) < 0)
-        log_warning("%s", removal.message);
-    return result;
+    return entry_publish(path, workdir, write_folder, state, err);
 }
 
 static int warm(const struct machine *machine, struct error *err)
@@ -195,8 +132,8 @@ static int build(struct machine_state *out, const char *path, const struct bluep
     CLEANUP(machine_stop_at) struct machine *machine = NULL;
     machine_state_free(out);
     *out = MACHINE_STATE_EMPTY;
-    if (machine_boot(&machine, blueprint, NO_DRIVE, true, err) < 0 || warm(machine, err) < 0 ||
-        machine_save(out, machine, err) < 0)
+    if (machine_boot(&machine, blueprint, MACHINE_NO_DRIVES, true, err) < 0 ||
+        warm(machine, err) < 0 || machine_save(out, machine, NULL, err) < 0)
         return -1;
     /* This run has its state either way. */
     if (publish(path, out, blueprint->workdir, err) < 0) {

@@ -9,9 +9,10 @@
     "console=ttyS0 loglevel=1 panic=-1 oops=panic pci=off audit=0 apparmor=0 "                     \
     "cryptomgr.notests cgroup_disable=memory edd=off"
 
-/* All borrowed. The guest sees the image, the drive and the machine's disk, in that order. */
+/* All borrowed. The guest sees the image, the drive, the machine's disk and the layers, in that
+ * order. */
 struct launch {
-    int drive_fd;                       /* or NO_DRIVE */
+    const struct machine_drives *drives;
     int initramfs_fd;                   /* to boot; -1 to wait for `resume` */
     const struct machine_state *shared; /* for a clone */
     struct deadline deadline;
@@ -28,10 +29,18 @@ struct vmm {
     /* Both NULL if it has no snapshots. They carry all but the memory and the disk. */
     int (*save)(struct buf *devices, struct machine *machine, struct error *err);
     int (*resume)(struct machine *machine, const struct buf *devices, struct error *err);
+    /* With those: where a guest's physical address lies in the memory file, or -1. */
+    int64_t (*memory_offset)(int64_t address);
 };
 
 extern const struct vmm vmm_qemu;
 extern const struct vmm vmm_firecracker;
+
+/* The descriptor for one of the WIRE_LAYERS_MAX devices, or NO_DRIVE. */
+static inline int launch_layer_fd(const struct launch *launch, size_t slot)
+{
+    return slot < launch->drives->layer_count ? launch->drives->layer_fds[slot] : NO_DRIVE;
+}
 
 /* For the jail: the largest file that the VMM of this blueprint has reason to write. */
 uint64_t vmm_file_size_max(const struct blueprint *blueprint);

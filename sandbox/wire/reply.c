@@ -38,6 +38,12 @@ int reply_await(struct reply *out, int fd, const struct reply_rules *rules,
     return 0;
 }
 
+void reply_append(void *context, int stream, const char *bytes, size_t length)
+{
+    (void)stream;
+    buf_add(context, bytes, length);
+}
+
 struct transcript transcript_new(size_t max)
 {
     size_t end_max = max - max / 2;

@@ -25,6 +25,9 @@ struct reply {
 MUST_CHECK int reply_await(struct reply *out, int fd, const struct reply_rules *rules,
                            struct deadline deadline, struct error *err);
 
+/* Fits reply_rules.on_output; `context` is a struct buf. */
+void reply_append(void *context, int stream, const char *bytes, size_t length);
+
 /* Keeps the start and the end of output of any length. */
 struct transcript {
     struct buf start;

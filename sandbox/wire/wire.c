@@ -51,6 +51,11 @@ void wire_put_text(struct buf *payload, const char *text)
     wire_put(payload, text, strlen(text));
 }
 
+void wire_put_flag(struct buf *payload, bool set)
+{
+    wire_put_text(payload, set ? "yes" : "");
+}
+
 void wire_put_list(struct buf *payload, const char *const *items, size_t count)
 {
     cleanup_buf struct buf list = {.max = payload->max};

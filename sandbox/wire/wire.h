@@ -8,26 +8,50 @@
 /* The longest payload in each direction. */
 #define WIRE_REPLY_MAX (32 * KIB)
 #define WIRE_REQUEST_MAX (20 * MIB)
+/* The unit of a map of spare memory: a huge page. */
+#define WIRE_SPARE_BLOCK (2 * MIB)
 
 /* The streams' numbers: virtio-serial ports, or vsock ports. */
 enum { WIRE_PORT_CONTROL = 1, WIRE_PORT_EGRESS = 2 };
-/* A drive's top folders are layers named 0, 1 and so on, which the guest shows merged. */
-enum { WIRE_DRIVE_LAYERS_MAX = 256 };
+/* A drive's top folders are parts named 0, 1 and so on, which the guest shows merged. */
+enum { WIRE_DRIVE_PARTS_MAX = 256 };
+/* Every VM has this many devices for layers, after its own disk. */
+enum { WIRE_LAYERS_MAX = 8 };
+/* The user and group id of the ordinary user. */
+enum { WIRE_RUNNER_ID = 1001 };
+/* Where the guest shows the drive. */
+#define WIRE_WORK_FOLDER "/work"
 /* In the initramfs: the agent, and the kernel modules that it loads in the order of their names. */
 #define WIRE_AGENT_PATH "init"
 #define WIRE_MODULES_FOLDER "modules"
 /* The agent's argument when the streams are vsock connections. */
 #define WIRE_USE_VSOCK "vsock"
 
+/* The fields of WIRE_WAKE. A flag is set unless it is empty. */
+enum wire_wake_field {
+    WAKE_SEED,
+    WAKE_DRIVE,  /* flag: mount the drive */
+    WAKE_LAYERS, /* in decimal: how many layers to mount */
+    WAKE_RUNNER, /* flag: commands run as the ordinary user */
+    WAKE_GREETING,
+    WAKE_IMAGE_ENV,
+    WAKE_BOX_ENV,
+    WAKE_USER_ENV,
+    WAKE_PATH,     /* folders that go before PATH */
+    WAKE_REHEARSE, /* flag */
+    WAKE_FIELDS
+};
+
 enum wire_type {
     /* Requests. The payload is fields (wire_put). */
-    WIRE_WAKE = 1, /* value: the time in ns; seed, drive folder, greeting, image's env, user's env,
-                      not empty to rehearse */
+    WIRE_WAKE = 1, /* value: the time in ns; enum wire_wake_field */
     WIRE_WARM,     /* before a snapshot: does ahead what would slow down every restored VM */
-    WIRE_SLEEP,    /* holds every process until the next WIRE_WAKE */
-    WIRE_RUN,      /* value: the time-out in ms; folder, not empty to merge the streams, argv */
-    WIRE_READ,     /* value: the most bytes wanted; path */
-    WIRE_WRITE,    /* path, content */
+    WIRE_SLEEP,    /* holds every process until the next WIRE_WAKE. If the value is 1, its output
+                      maps the memory that may be discarded (guest/spare.h) */
+    WIRE_RUN,  /* value: the time-out in ms; folder, flags to merge the streams and to be root, argv
+                */
+    WIRE_READ, /* value: the most bytes wanted; path */
+    WIRE_WRITE, /* path, content */
     /* Replies that carry bytes, any number of them. A file comes as WIRE_STDOUT. */
     WIRE_STDOUT,
     WIRE_STDERR,
@@ -36,6 +60,8 @@ enum wire_type {
                 */
     WIRE_TIMED_OUT, /* only for WIRE_RUN */
     WIRE_FAILED,
+    /* More requests. The numbers above are in the fuzzers' stored inputs. */
+    WIRE_SEAL, /* ends every process and leaves the disk consistent, to become a layer */
 };
 
 struct wire_header {
@@ -60,6 +86,8 @@ struct wire_field {
 
 void wire_put(struct buf *payload, const void *bytes, size_t length);
 void wire_put_text(struct buf *payload, const char *text);
+/* A field that is empty unless `set`. */
+void wire_put_flag(struct buf *payload, bool set);
 /* One field that holds a field for each string. */
 void wire_put_list(struct buf *payload, const char *const *items, size_t count);
 /* Moves the first field of `rest` to `out`. False if there is none, or it is malformed. */

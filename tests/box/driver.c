@@ -3,15 +3,17 @@
 #include "base/task.h"
 #include "base/text.h"
 #include "runner/config/settings.h"
+#include "sandbox/layer.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { SLOTS = 16 };
+enum { SLOTS = 64 };
 
 static struct sandbox *sandbox;
 static struct drive *drives[SLOTS];
+static struct layer *layers[SLOTS];
 static struct box *boxes[SLOTS];
 static struct frozen_box *frozen[SLOTS];
 
@@ -47,13 +49,50 @@ static int do_pack(json_t *answer, const json_t *request, struct error *err)
     return drive_finish(*drive, err);
 }
 
+/* The layers, and the drive if there is one. */
+static struct box_spec spec_of(const json_t *request)
+{
+    static char *env[] = {(char *)"FROM_SPEC=1"};
+    struct box_spec spec = {.path = json_true_at(request, "extras") ? "/opt/first" : NULL};
+    if (spec.path)
+        spec.env = (struct strings){env, COUNT_OF(env)};
+    if (json_is_integer(json_at(request, "drive")))
+        spec.drive = drives[slot(request, "drive")];
+    size_t i;
+    const json_t *layer;
+    json_array_foreach (json_at(request, "layers"), i, layer)
+        spec.layers[spec.layer_count++] = layers[json_integer_value(layer) % SLOTS];
+    return spec;
+}
+
 static int do_start(json_t *answer, const json_t *request, struct error *err)
 {
     (void)answer;
-    struct drive *drive =
-        json_is_integer(json_at(request, "drive")) ? drives[slot(request, "drive")] : NULL;
-    return (json_true_at(request, "light") ? box_start_light : box_start)(
-        &boxes[slot(request, "box")], sandbox, drive, err);
+    struct box_spec spec = spec_of(request);
+    return box_start_from(&boxes[slot(request, "box")], sandbox, &spec,
+                          json_true_at(request, "light") ? BOX_LIGHT : BOX_TO_SAVE, err);
+}
+
+static int do_open_layer(json_t *answer, const json_t *request, struct error *err)
+{
+    const char *key = json_text_at(request, "key");
+    struct box_spec below = spec_of(request);
+    struct layer_request wanted = {digest_of(key, strlen(key)), &below, key,
+                                   deadline_in(json_integer_at(request, "wait_ms", 0))};
+    struct layer **layer = &layers[slot(request, "layer")];
+    layer_close_at(layer);
+    *layer = NULL;
+    if (layer_open(layer, sandbox, &wanted, err) < 0)
+        return -1;
+    json_set_text(answer, "note", layer_is_ready(*layer) ? layer_note(*layer) : NULL);
+    return 0;
+}
+
+static int do_save_layer(json_t *answer, const json_t *request, struct error *err)
+{
+    (void)answer;
+    return layer_save(layers[slot(request, "layer")], TAKE(boxes[slot(request, "box")]),
+                      json_text_at(request, "note"), LAYER_CACHED, err);
 }
 
 static int do_run(json_t *answer, const json_t *request, struct error *err)
@@ -62,6 +101,7 @@ static int do_run(json_t *answer, const json_t *request, struct error *err)
     const char *argv[] = {"/bin/sh", "-c", json_text_at(request, "script"), NULL};
     struct box_command command = {.argv = argv,
                                   .folder = json_text_at(request, "folder"),
+                                  .as_root = json_true_at(request, "as_root"),
                                   .timeout_ms = json_integer_at(request, "timeout_ms", 0),
                                   .output_max = (size_t)json_integer_at(request, "output_max", 0)};
     cleanup_box_result struct box_result result = {0};
@@ -123,10 +163,12 @@ struct call {
 
 static void perform(void *argument)
 {
-    static const char *const names[] = {"pack",   "start", "run",  "read", "write",
-                                        "freeze", "clone", "stop", NULL};
+    static const char *const names[] = {"pack",       "start",      "run",   "read",
+                                        "write",      "freeze",     "clone", "stop",
+                                        "open_layer", "save_layer", NULL};
     static int (*const actions[])(json_t *, const json_t *, struct error *) = {
-        do_pack, do_start, do_run, do_read, do_write, do_freeze, do_clone, do_stop};
+        do_pack,   do_start, do_run,  do_read,       do_write,
+        do_freeze, do_clone, do_stop, do_open_layer, do_save_layer};
     struct call *call = argument;
     struct error err;
     int action = text_index(names, json_text_at(call->request, "do"));
@@ -164,8 +206,11 @@ static int serve(const char *settings_path, struct error *err)
     cleanup_settings struct settings settings;
     settings_init(&settings);
     cleanup_workdir struct workdir workdir = {0};
-    if (cancel_on_signals(err) < 0 || settings_apply_file(&settings, settings_path, err) < 0 ||
-        workdir_open(&workdir, err) < 0 ||
+    if (cancel_on_signals(err) < 0 || settings_apply_file(&settings, settings_path, err) < 0)
+        return -1;
+    if (text_from_environment("AS_RUNNER"))
+        settings.sandbox.user = BOX_USER_RUNNER;
+    if (workdir_open(&workdir, err) < 0 ||
         sandbox_open(&sandbox, &settings.sandbox, &workdir, err) < 0)
         return -1;
     puts("{}");
@@ -179,6 +224,7 @@ static int serve(const char *settings_path, struct error *err)
     for (size_t i = 0; i < SLOTS; i++) {
         frozen_box_free_at(&frozen[i]);
         drive_close_at(&drives[i]);
+        layer_close_at(&layers[i]);
     }
     sandbox_close(sandbox);
     return result;

@@ -32,7 +32,7 @@ def test_the_configuration(sandbox):
     assert config["vsock"] == {"guest_cid": 3, "uds_path": "vsock"}
     keys = {"drive_id", "path_on_host", "is_root_device", "is_read_only"}
     assert all(set(drive) == keys and not drive["is_root_device"] for drive in config["drives"])
-    assert [drive["is_read_only"] for drive in config["drives"]] == [True, True, False]
+    assert [drive["is_read_only"] for drive in config["drives"]] == [True, True, False] + [True] * 8
 
     with pytest.raises(BoxError) as refusal:
         box.freeze()

@@ -156,3 +156,23 @@ def test_converted_references_are_bounded(images):
 def test_mistakes(images, arguments, message):
     assert message in images(*arguments, code=2).stderr
     assert not (images.tools / "calls").exists()
+
+
+def test_an_image_that_was_damaged_in_place_is_refused(tmp_path):
+    cache = private_cache(tmp_path)
+    env = {"GLOVEBOX_CACHE": cache}
+    image = cache / "images" / (json.loads((cache / "images/default.json").read_text())["id"] + ".blob")
+    original = image.resolve()
+    image.unlink()
+    shutil.copy(original, image)
+    assert glovebox("exec", "true", env=env).code == 0
+    times = image.stat()
+    image.chmod(0o644)
+    with image.open("r+b") as file:
+        file.seek(times.st_size // 2)
+        file.write(b"damage" * 100)
+    os.utime(image, ns=(times.st_atime_ns, times.st_mtime_ns))
+    for command in (["exec", "true"], ["check"]):
+        result = glovebox(*command, env=env)
+        assert result.code != 0
+        assert "is missing or damaged; run `glovebox image build`" in result.stderr

@@ -5,6 +5,7 @@ import hashlib
 import os
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
@@ -133,3 +134,19 @@ def test_the_vmm_that_loads_during_packing_sees_the_whole_drive(tmp_path, repo):
     damage_unseen(snapshot)
     result = glovebox(*command, env=env)
     assert result.stdout == "1999\n" and "making a new snapshot" in result.stderr
+
+
+def test_a_frozen_box_gives_back_its_file_cache(tmp_path):
+    # With more than 3 GiB, part of the memory lies above the addresses of devices.
+    with Sandbox(tmp_path, {"memory_mib": 3584}) as sandbox:
+        box = sandbox.start(light=False)
+        box.sh("yes | head -c 8M >/dev/shm/kept; dd if=/dev/zero of=/large bs=1M count=600")
+        before = box.sh("cksum /dev/shm/kept")
+        frozen = box.freeze()
+        descriptors = Path(f"/proc/{sandbox.process.pid}/fd").iterdir()
+        held = sum(fd.stat().st_blocks * 512 for fd in descriptors if "memfd" in os.readlink(fd))
+        print(held >> 20, "MiB")
+        assert 0 < held < 400 << 20
+        clone = sandbox.clone(frozen)
+        assert clone.sh("cksum /dev/shm/kept") == before
+        assert clone.sh("cat /proc/sys/vm/nr_hugepages; stat -c %s /large") == f"0\n{600 << 20}\n"

@@ -84,6 +84,20 @@ class Sandbox:
     def start(self, drive=None, light=True, **options):
         return Box(self, self.create("start", "box", drive=drive, light=light, **options))
 
+    def open_layer(self, key, layers=(), wait=120):
+        """The layer, and its note if it is ready."""
+        layer = next(self.slots)
+        answer = self.ask("open_layer", layer=layer, key=key, layers=layers, wait_ms=wait * 1000)
+        return layer, answer.note
+
+    def build_layer(self, key, script, layers=(), drive=None):
+        layer, note = self.open_layer(key, layers)
+        assert note is None
+        box = self.start(drive, light=False, layers=layers)
+        box.sh(script)
+        box.ask("save_layer", layer=layer, note=f"made for {key}")
+        return layer
+
     def clone(self, frozen):
         return Box(self, self.create("clone", "box", frozen=frozen))
 

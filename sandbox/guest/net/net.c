@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 #define BUNDLE "/etc/ssl/certs/ca-certificates.crt"
-#define JAVA_HOMES "{/usr/lib/jvm/*,/opt/java/*,/usr/java/*,/usr/local/openjdk*}"
+#define JAVA_HOMES "{/usr/lib/jvm/*,/opt/java/*,/usr/java/*,/usr/local/openjdk*,/opt/tools/lib/jvm}"
 #define PEM_END "-----END CERTIFICATE-----\n"
 
 const char *const net_environment[] = {
@@ -67,8 +67,10 @@ static int reserve_where_found(const char *pattern, const char *name, enum conte
     return result;
 }
 
-int net_start(struct error *err)
+int net_reserve_files(struct error *err)
 {
+    for (; unwritten.count; unwritten.count--)
+        fd_close(&unwritten.items[unwritten.count - 1].fd);
     static const char resolver[] = "nameserver " RESOLVER_ADDRESS "\n";
     cleanup_fd int fd = create("/etc/resolv.conf", err);
     if (fd < 0 || fd_write_all(fd, resolver, strlen(resolver), deadline_in(MINUTE_MS), err) < 0 ||
@@ -80,7 +82,12 @@ int net_start(struct error *err)
         reserve_where_found(JAVA_HOMES "/{,jre/}lib/security/", "jssecacerts", ALL_FOR_JAVA, err) <
             0)
         return -1;
-    return service_start(err);
+    return 0;
+}
+
+int net_start(struct error *err)
+{
+    return net_reserve_files(err) < 0 ? -1 : service_start(err);
 }
 
 static int fill(const struct trust_file *file, const struct parsed_greeting *welcome,

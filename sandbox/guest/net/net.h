@@ -8,6 +8,8 @@
 /* Once, at boot, when / is the writable image and before any snapshot: brings up loopback, the
  * routes, the resolver and the thread, and writes /etc/resolv.conf. */
 MUST_CHECK int net_start(struct error *err);
+/* Makes the files of net_start again, when / has been replaced. net_attach must follow. */
+MUST_CHECK int net_reserve_files(struct error *err);
 
 /* In every VM that starts (booted, restored or cloned), before the first command. Drops the
  * connections of an earlier life, skips what is left of them in the stream, and makes the guest

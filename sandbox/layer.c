@@ -1,0 +1,263 @@
+/* An entry in the cache's `layers` folder has the disk and a record with its digest. It is read
+ * with no lock, as it arrives by a rename and its disk never changes. The lock is only the turn to
+ * build, and ends with its holder, so a killed run leaves nothing but a draft in its own folder. */
+#include "sandbox/layer.h"
+
+#include "base/io.h"
+#include "base/log.h"
+#include "base/task.h"
+#include "base/text.h"
+#include "sandbox/box.h"
+#include "sandbox/image/image.h"
+#include "sandbox/image/stamp.h"
+#include "sandbox/vm/entries.h"
+#include "sandbox/vm/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+
+#define LAYERS "layers"
+#define DISK "disk"
+#define RECORD "record.json"
+/* Changes with the layout of a guest's disk (guest/root.c). */
+#define FORMAT "layer 1"
+#define RECORD_MAX MIB
+#define LIMIT_VARIABLE "GLOVEBOX_LAYERS_MIB"
+
+struct layer_record {
+    char *digest; /* of the disk */
+    char *stamp;
+    char *note;
+    int64_t built; /* seconds since 1970 */
+};
+
+static const struct field record_fields[] = {
+    FIELD(struct layer_record, digest, FIELD_TEXT, .required = true),
+    FIELD(struct layer_record, stamp, FIELD_TEXT),
+    FIELD(struct layer_record, note, FIELD_TEXT, .required = true),
+    FIELD(struct layer_record, built, FIELD_INTEGER),
+};
+static const struct record_type record_type = RECORD_TYPE(struct layer_record, record_fields);
+
+struct layer {
+    char *name;
+    char *path; /* of its entry */
+    const struct workdir *workdir;
+    struct layer_record record;
+    int disk_fd; /* once it is ready */
+    int lock_fd; /* while it has the turn */
+};
+
+static struct digest key_of(const struct sandbox *sandbox, const struct layer_request *request)
+{
+    struct hasher *hasher = hasher_new();
+    hasher_add_text(hasher, FORMAT);
+    hasher_add_text(hasher, request->key.hex);
+    hasher_add_text(hasher, sandbox_blueprint(sandbox)->image.id);
+    hasher_add_text(hasher, sandbox_options(sandbox)->user == BOX_USER_ROOT ? "root" : "runner");
+    for (size_t i = 0; i < request->below->layer_count; i++)
+        hasher_add_text(hasher, request->below->layers[i]->record.digest);
+    return hasher_finish(hasher);
+}
+
+static int read_record(struct layer_record *out, const char *folder, struct error *err)
+{
+    cleanup_free char *path = xasprintf("%s/" RECORD, folder);
+    cleanup_buf struct buf text = {.max = RECORD_MAX};
+    cleanup_json json_t *json = NULL;
+    record_free(&record_type, out);
+    if (file_read(&text, path, err) < 0 || json_parse(&json, buf_text(&text), text.length, err) < 0)
+        return -1;
+    return record_from_json(&record_type, out, json, err);
+}
+
+static int write_record(const char *folder, const struct layer_record *record, struct error *err)
+{
+    cleanup_free char *path = xasprintf("%s/" RECORD, folder);
+    cleanup_json json_t *json = record_to_json(&record_type, record);
+    cleanup_free char *text = json_print(json, JSON_INDENT(2));
+    return file_write(path, text, strlen(text), err);
+}
+
+/* Reads the whole disk, and renews the stamp if it matches. It writes, so it needs the turn. */
+static bool verify(struct layer *layer, int disk)
+{
+    struct digest digest;
+    struct error ignored;
+    replace_text(&layer->record.stamp, stamp_of(disk));
+    if (sparse_digest(&digest, disk, &ignored) == 0 &&
+        text_equal(digest.hex, layer->record.digest)) {
+        (void)!write_record(layer->path, &layer->record, &ignored);
+        return true;
+    }
+    if (!cancelled())
+        log_warning("the cached layer for %s is damaged, and is built again", layer->name);
+    return false;
+}
+
+static bool load(struct layer *layer)
+{
+    cleanup_free char *path = xasprintf("%s/" DISK, layer->path);
+    cleanup_fd int disk = open(path, O_RDONLY | O_CLOEXEC);
+    struct error ignored;
+    if (disk < 0 || read_record(&layer->record, layer->path, &ignored) < 0 ||
+        time(NULL) - layer->record.built > IMAGE_FRESH_SECONDS)
+        return false;
+    if (!stamp_holds(layer->record.stamp, disk) && (layer->lock_fd < 0 || !verify(layer, disk)))
+        return false;
+    utimensat(AT_FDCWD, layer->path, NULL, 0);
+    layer->disk_fd = fd_take(&disk);
+    return true;
+}
+
+int layer_open(struct layer **out, struct sandbox *sandbox, const struct layer_request *request,
+               struct error *err)
+{
+    struct digest key = key_of(sandbox, request);
+    cleanup_free char *folder = NULL;
+    if (cache_folder(&folder, LAYERS, err) < 0)
+        return -1;
+    CLEANUP(layer_close_at) struct layer *layer = xmalloc(sizeof *layer);
+    *layer = (struct layer){.name = xstrdup(request->name),
+                            .path = xasprintf("%s/%s", folder, key.hex),
+                            .workdir = sandbox_workdir(sandbox),
+                            .disk_fd = -1,
+                            .lock_fd = -1};
+    if (!load(layer)) {
+        /* Keys share 4,096 locks, so that lock files do not pile up. */
+        cleanup_free char *lock = xasprintf("layer-%.3s", key.hex);
+        cleanup_free char *waiting = xasprintf("waiting for another run's %s", request->name);
+        if (cache_lock_until(&layer->lock_fd, lock, waiting, request->deadline, err) < 0)
+            return error_wrap(err, "%s", waiting);
+        if (load(layer))
+            fd_close(&layer->lock_fd);
+    }
+    *out = TAKE(layer);
+    return 0;
+}
+
+bool layer_is_ready(const struct layer *layer)
+{
+    return layer->disk_fd >= 0;
+}
+
+static int find_limits(struct entry_limits *out, struct error *err)
+{
+    const char *chosen = text_from_environment(LIMIT_VARIABLE);
+    int64_t mib = LAYERS_DEFAULT_MIB;
+    if (chosen && !text_to_integer(&mib, chosen, 0, INT32_MAX))
+        return error_set(err, 0, LIMIT_VARIABLE " must be a whole number of MiB");
+    *out = (struct entry_limits){.count = LAYERS_MAX, .bytes = (uint64_t)mib * MIB};
+    return 0;
+}
+
+int layers_prune(uint64_t *freed, int64_t since, struct error *err)
+{
+    struct entry_limits limits;
+    if (find_limits(&limits, err) < 0)
+        return -1;
+    limits.used_since = since;
+    return entries_prune(freed, LAYERS, limits, err);
+}
+
+/* Removes what must go for one more layer of this disk's size. */
+static int make_room(int disk, struct error *err)
+{
+    struct entry_limits limits;
+    struct stat st;
+    uint64_t freed = 0;
+    if (find_limits(&limits, err) < 0)
+        return -1;
+    if (fstat(disk, &st) < 0)
+        return error_set(err, errno, "measure it");
+    uint64_t bytes = (uint64_t)st.st_blocks * S_BLKSIZE;
+    if (bytes > limits.bytes)
+        return error_set(err, 0,
+                         "its %ju MiB are more than the cache may hold; raise " LIMIT_VARIABLE,
+                         (uintmax_t)(bytes / MIB));
+    limits.count--;
+    limits.bytes -= bytes;
+    return entries_prune(&freed, LAYERS, limits, err);
+}
+
+static int write_entry(const char *draft, const void *context, struct error *err)
+{
+    const struct layer *layer = context;
+    cleanup_fd int folder = open(draft, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (sparse_save(folder, DISK, layer->disk_fd, err) < 0)
+        return -1;
+    cleanup_fd int disk = openat(folder, DISK, O_RDONLY | O_CLOEXEC);
+    cleanup_free char *stamp = stamp_of(disk);
+    struct layer_record record = layer->record;
+    record.stamp = stamp;
+    return write_record(draft, &record, err);
+}
+
+static int publish(struct layer *layer, struct error *err)
+{
+    /* One at a time, or two runs would both count on the same room. */
+    cleanup_fd int lock = -1;
+    if (cache_lock(&lock, LAYERS, NULL, err) < 0 || folder_remove(layer->path, err) < 0 ||
+        make_room(layer->disk_fd, err) < 0 ||
+        entry_publish(layer->path, layer->workdir, write_entry, layer, err) < 0)
+        return -1;
+    /* Changing to the cache's copy frees the space of the run's own. */
+    cleanup_free char *path = xasprintf("%s/" DISK, layer->path);
+    int copy = open(path, O_RDONLY | O_CLOEXEC);
+    if (copy >= 0) {
+        fd_close(&layer->disk_fd);
+        layer->disk_fd = copy;
+    }
+    return 0;
+}
+
+int layer_save(struct layer *layer, struct box *box, const char *note, enum layer_fate fate,
+               struct error *err)
+{
+    CLEANUP(box_stop_at) struct box *owned = box;
+    cleanup_fd int turn = fd_take(&layer->lock_fd);
+    cleanup_fd int disk = -1;
+    struct box_request seal = {.type = WIRE_SEAL, .extra_ms = BOX_SYNC_MS};
+    struct reply reply;
+    struct digest digest;
+    if (!machine_owns_disk(box->machine))
+        return error_set(err, ENOTSUP, "make a layer of a light box or a clone");
+    if (box_order(&reply, box, &seal, err) < 0 || machine_take_disk(&disk, box->machine, err) < 0 ||
+        sparse_digest(&digest, disk, err) < 0)
+        return error_wrap(err, "save the files of %s", layer->name);
+    record_free(&record_type, &layer->record);
+    layer->record = (struct layer_record){
+        .digest = xstrdup(digest.hex), .note = xstrdup(text_or(note, "")), .built = time(NULL)};
+    layer->disk_fd = fd_take(&disk);
+    if (fate == LAYER_CACHED && publish(layer, err) < 0) {
+        if (err->code == ECANCELED)
+            return -1;
+        log_warning("cannot cache the layer for %s, so the next run builds it too: %s", layer->name,
+                    err->message);
+    }
+    return 0;
+}
+
+const char *layer_note(const struct layer *layer)
+{
+    return layer->record.note;
+}
+
+int layer_fd(const struct layer *layer)
+{
+    return layer->disk_fd;
+}
+
+void layer_close(struct layer *layer)
+{
+    fd_close(&layer->disk_fd);
+    fd_close(&layer->lock_fd);
+    record_free(&record_type, &layer->record);
+    free(layer->name);
+    free(layer->path);
+    free(layer);
+}

@@ -1,0 +1,45 @@
+/* Cached layers: what one box left on its disk, shown read-only in later boxes and later runs.
+ *
+ *     layer_open(&layer, ...);
+ *     if (!layer_is_ready(layer))
+ *         start a BOX_TO_SAVE from the same spec, run the work in it, and layer_save(layer, box);
+ *     put the layer on top of the spec's others;
+ *
+ * A layer is the box's own disk, byte for byte. The host copies and hashes it and never looks
+ * inside. Once it is ready, threads may share it. */
+#pragma once
+
+#include "base/digest.h"
+#include "sandbox/sandbox.h"
+
+/* Saving another removes those that were used longest ago. GLOVEBOX_LAYERS_MIB changes the size. */
+enum { LAYERS_MAX = 64, LAYERS_DEFAULT_MIB = 20 * 1024 };
+
+struct layer_request {
+    /* Of all that decides the content, but for the image, the user and the layers in `below`, which
+     * are added here. Whoever can choose the same key gets, and can make, the same layer. */
+    struct digest key;
+    const struct box_spec *below;
+    const char *name;         /* for the log, such as "install" */
+    struct deadline deadline; /* of the wait for another run that builds it */
+};
+
+/* If the cache has the layer whole and at most a week old, it is ready. If not, the caller now has
+ * the turn to build it, and others wait until it saves or closes. Have one turn at a time. */
+MUST_CHECK int layer_open(struct layer **out, struct sandbox *sandbox,
+                          const struct layer_request *request, struct error *err);
+bool layer_is_ready(const struct layer *layer);
+
+enum layer_fate { LAYER_CACHED, LAYER_FOR_THIS_RUN };
+
+/* Makes the layer ready with the box's files, and frees the box as box_stop does, also on failure.
+ * `note` is any text to keep with it. A cache that has no room is a warning, not an error. */
+MUST_CHECK int layer_save(struct layer *layer, struct box *box, const char *note,
+                          enum layer_fate fate, struct error *err);
+/* Lends the note of a ready layer. */
+NEVER_NULL const char *layer_note(const struct layer *layer);
+void layer_close(struct layer *layer);
+DEFINE_CLEANUP(struct layer, layer_close)
+
+/* Removes those last used before `since` (seconds since 1970), and adds their size to `*freed`. */
+MUST_CHECK int layers_prune(uint64_t *freed, int64_t since, struct error *err);
