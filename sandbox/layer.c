@@ -32,6 +32,7 @@ struct layer_record {
     char *digest; /* of the disk */
     char *stamp;
     char *note;
+    char *note_digest;
     int64_t built; /* seconds since 1970 */
 };
 
@@ -39,6 +40,7 @@ static const struct field record_fields[] = {
     FIELD(struct layer_record, digest, FIELD_TEXT, .required = true),
     FIELD(struct layer_record, stamp, FIELD_TEXT),
     FIELD(struct layer_record, note, FIELD_TEXT, .required = true),
+    FIELD(struct layer_record, note_digest, FIELD_TEXT, .required = true),
     FIELD(struct layer_record, built, FIELD_INTEGER),
 };
 static const struct record_type record_type = RECORD_TYPE(struct layer_record, record_fields);
@@ -72,7 +74,10 @@ static int read_record(struct layer_record *out, const char *folder, struct erro
     record_free(&record_type, out);
     if (file_read(&text, path, err) < 0 || json_parse(&json, buf_text(&text), text.length, err) < 0)
         return -1;
-    return record_from_json(&record_type, out, json, err);
+    if (record_from_json(&record_type, out, json, err) < 0)
+        return -1;
+    bool whole = text_equal(digest_of(out->note, strlen(out->note)).hex, out->note_digest);
+    return whole ? 0 : error_set(err, 0, "%s is damaged", path);
 }
 
 static int write_record(const char *folder, const struct layer_record *record, struct error *err)
@@ -215,24 +220,18 @@ static int publish(struct layer *layer, struct error *err)
     return 0;
 }
 
-int layer_save(struct layer *layer, struct box *box, const char *note, enum layer_fate fate,
-               struct error *err)
+/* Takes `*disk` over, and ends the turn. */
+static int finish(struct layer *layer, int *disk, const char *note, enum layer_fate fate,
+                  struct error *err)
 {
-    CLEANUP(box_stop_at) struct box *owned = box;
     cleanup_fd int turn = fd_take(&layer->lock_fd);
-    cleanup_fd int disk = -1;
-    struct box_request seal = {.type = WIRE_SEAL, .extra_ms = BOX_SYNC_MS};
-    struct reply reply;
     struct digest digest;
-    if (!machine_owns_disk(box->machine))
-        return error_set(err, ENOTSUP, "make a layer of a light box or a clone");
-    if (box_order(&reply, box, &seal, err) < 0 || machine_take_disk(&disk, box->machine, err) < 0 ||
-        sparse_digest(&digest, disk, err) < 0)
-        return error_wrap(err, "save the files of %s", layer->name);
+    if (sparse_digest(&digest, *disk, err) < 0)
+        return -1;
     record_free(&record_type, &layer->record);
     layer->record = (struct layer_record){
-        .digest = xstrdup(digest.hex), .note = xstrdup(text_or(note, "")), .built = time(NULL)};
-    layer->disk_fd = fd_take(&disk);
+        .digest = xstrdup(digest.hex), .note = xstrdup(note), .note_digest = xstrdup(digest_of(note, strlen(note)).hex), .built = time(NULL)};
+    layer->disk_fd = fd_take(disk);
     if (fate == LAYER_CACHED && publish(layer, err) < 0) {
         if (err->code == ECANCELED)
             return -1;
@@ -240,6 +239,26 @@ int layer_save(struct layer *layer, struct box *box, const char *note, enum laye
                     err->message);
     }
     return 0;
+}
+
+int layer_save(struct layer *layer, struct box *box, const char *note, enum layer_fate fate,
+               struct error *err)
+{
+    CLEANUP(box_stop_at) struct box *owned = box;
+    cleanup_fd int disk = -1;
+    struct box_request seal = {.type = WIRE_SEAL, .extra_ms = BOX_SYNC_MS};
+    struct reply reply;
+    if (!machine_owns_disk(box->machine))
+        return error_set(err, ENOTSUP, "make a layer of a light box or a clone");
+    if (box_order(&reply, box, &seal, err) < 0 || machine_take_disk(&disk, box->machine, err) < 0)
+        return error_wrap(err, "save the files of %s", layer->name);
+    return finish(layer, &disk, note, fate, err);
+}
+
+int layer_save_note(struct layer *layer, const char *note, struct error *err)
+{
+    cleanup_fd int disk = -1;
+    return file_in_memory(&disk, 0, err) < 0 ? -1 : finish(layer, &disk, note, LAYER_CACHED, err);
 }
 
 const char *layer_note(const struct layer *layer)

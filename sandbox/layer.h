@@ -13,7 +13,7 @@
 #include "sandbox/sandbox.h"
 
 /* Saving another removes those that were used longest ago. GLOVEBOX_LAYERS_MIB changes the size. */
-enum { LAYERS_MAX = 64, LAYERS_DEFAULT_MIB = 20 * 1024 };
+enum { LAYERS_MAX = 256, LAYERS_DEFAULT_MIB = 20 * 1024 };
 
 struct layer_request {
     /* Of all that decides the content, but for the image, the user and the layers in `below`, which
@@ -33,9 +33,11 @@ bool layer_is_ready(const struct layer *layer);
 enum layer_fate { LAYER_CACHED, LAYER_FOR_THIS_RUN };
 
 /* Makes the layer ready with the box's files, and frees the box as box_stop does, also on failure.
- * `note` is any text to keep with it. A cache that has no room is a warning, not an error. */
+ * `note` is UTF-8 text to keep with it. A cache that has no room is a warning, not an error. */
 MUST_CHECK int layer_save(struct layer *layer, struct box *box, const char *note,
                           enum layer_fate fate, struct error *err);
+/* For work of which only the note is worth keeping. Such a layer must not be put in a box. */
+MUST_CHECK int layer_save_note(struct layer *layer, const char *note, struct error *err);
 /* Lends the note of a ready layer. */
 NEVER_NULL const char *layer_note(const struct layer *layer);
 void layer_close(struct layer *layer);

@@ -150,7 +150,11 @@ int serve_seal(struct agent *agent, struct request *request, struct error *err)
     (void)request;
     groups_kill_all();
     /* Only the sync reports a write that failed; only the freeze keeps later ones out. */
-    if (syncfs(agent->scratch_fd) < 0 || ioctl(agent->scratch_fd, FIFREEZE, 0) < 0)
+    if (syncfs(agent->scratch_fd) < 0)
         return error_set(err, errno, "write the VM's disk out");
+    /* Deleted files then take no room in the layer, if the VMM can discard. */
+    ioctl(agent->scratch_fd, FITRIM, &(struct fstrim_range){.len = UINT64_MAX});
+    if (ioctl(agent->scratch_fd, FIFREEZE, 0) < 0)
+        return error_set(err, errno, "freeze the VM's disk");
     return 0;
 }

@@ -178,7 +178,8 @@ static void discard_memory(const struct machine *machine, const struct buf *spar
     }
 }
 
-int machine_save(struct machine_state *out, struct machine *machine, const struct buf *spare, struct error *err)
+int machine_save(struct machine_state *out, struct machine *machine, const struct buf *spare,
+                 struct error *err)
 {
     if (machine->blueprint->vmm->save(&out->devices, machine, err) < 0)
         return machine_explain(machine, err);

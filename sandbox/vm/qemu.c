@@ -78,7 +78,7 @@ static void add_file(struct strings *argv, const char *node, int fd, bool read_o
 {
     add(argv, "-add-fd", "fd=%d,set=%d", fd, fd);
     add(argv, "-blockdev", "file,node-name=%s,filename=/dev/fdset/%d,locking=off,%s", node, fd,
-        read_only ? "read-only=on" : "cache.no-flush=on");
+        read_only ? "read-only=on" : "cache.no-flush=on,discard=unmap");
 }
 
 static void add_device(struct strings *argv, const char *node)
@@ -286,4 +286,4 @@ const struct vmm vmm_qemu = {.name = "qemu",
                              .launch = qemu_launch,
                              .save = qmp_save,
                              .resume = qmp_resume,
- .memory_offset = qemu_memory_offset};
+                             .memory_offset = qemu_memory_offset};

@@ -161,7 +161,9 @@ def test_mistakes(images, arguments, message):
 def test_an_image_that_was_damaged_in_place_is_refused(tmp_path):
     cache = private_cache(tmp_path)
     env = {"GLOVEBOX_CACHE": cache}
-    image = cache / "images" / (json.loads((cache / "images/default.json").read_text())["id"] + ".blob")
+    image = (
+        cache / "images" / (json.loads((cache / "images/default.json").read_text())["id"] + ".blob")
+    )
     original = image.resolve()
     image.unlink()
     shutil.copy(original, image)

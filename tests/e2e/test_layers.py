@@ -102,7 +102,7 @@ def test_the_cache_is_bounded(open_sandbox):
         sandbox.build_layer("used again", fill(10))
         evicted = sandbox.build_layer("idle", fill(10))
         assert sandbox.open_layer("used again")[1]
-        sandbox.build_layer("new", fill(10))
+        sandbox.build_layer("new", fill(30) + "; sync; rm /file;" + fill(10))
         huge = sandbox.build_layer("huge", fill(40))
         kept = [key for key in ("used again", "idle", "new", "huge") if sandbox.open_layer(key)[1]]
         assert kept == ["used again", "new"]

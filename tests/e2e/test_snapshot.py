@@ -145,7 +145,6 @@ def test_a_frozen_box_gives_back_its_file_cache(tmp_path):
         frozen = box.freeze()
         descriptors = Path(f"/proc/{sandbox.process.pid}/fd").iterdir()
         held = sum(fd.stat().st_blocks * 512 for fd in descriptors if "memfd" in os.readlink(fd))
-        print(held >> 20, "MiB")
         assert 0 < held < 400 << 20
         clone = sandbox.clone(frozen)
         assert clone.sh("cksum /dev/shm/kept") == before
