@@ -229,8 +229,10 @@ static int finish(struct layer *layer, int *disk, const char *note, enum layer_f
     if (sparse_digest(&digest, *disk, err) < 0)
         return -1;
     record_free(&record_type, &layer->record);
-    layer->record = (struct layer_record){
-        .digest = xstrdup(digest.hex), .note = xstrdup(note), .note_digest = xstrdup(digest_of(note, strlen(note)).hex), .built = time(NULL)};
+    layer->record = (struct layer_record){.digest = xstrdup(digest.hex),
+                                          .note = xstrdup(note),
+                                          .note_digest = xstrdup(digest_of(note, strlen(note)).hex),
+                                          .built = time(NULL)};
     layer->disk_fd = fd_take(disk);
     if (fate == LAYER_CACHED && publish(layer, err) < 0) {
         if (err->code == ECANCELED)
