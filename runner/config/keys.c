@@ -125,7 +125,7 @@ const struct key settings_keys[] = {
     SETTING(sandbox, env, KEY_ENV),
     KEY_AT("auto", struct settings, automatic, KEY_BOOL),
     KEY(struct settings, tools, KEY_TOOLS, .check = tool_version_check),
-    KEY(struct settings, user, KEY_WORD, .words = user_words),
+    SETTING(sandbox, user, KEY_WORD, .words = user_words),
     {.name = "install", .kind = KEY_INSTALL, .keys = install_keys},
     KEY(struct settings, setup, KEY_SCRIPT),
     KEY(struct settings, build, KEY_SCRIPT),

@@ -35,8 +35,6 @@ struct install_setting {
     char *dir;            /* as a check's */
 };
 
-enum step_user { STEP_USER_ROOT, STEP_USER_RUNNER };
-
 /* Dollars per million tokens; NAN where not given. */
 struct price {
     double input;
@@ -70,12 +68,11 @@ struct settings {
     LIST_OF(struct instruction) instructions;
     bool automatic; /* the key `auto` */
     struct tool_versions tools;
-    enum step_user user;
     LIST_OF(struct install_setting) install;
     char *setup; /* a shell script (script.h), or NULL */
     char *build;
     LIST_OF(struct check_setting) checks;
-    struct sandbox_options sandbox; /* with `env` and `network` */
+    struct sandbox_options sandbox; /* with `user`, `env` and `network` */
     struct {
         enum severity min_severity;
         int64_t max_comments;

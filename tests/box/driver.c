@@ -206,11 +206,8 @@ static int serve(const char *settings_path, struct error *err)
     cleanup_settings struct settings settings;
     settings_init(&settings);
     cleanup_workdir struct workdir workdir = {0};
-    if (cancel_on_signals(err) < 0 || settings_apply_file(&settings, settings_path, err) < 0)
-        return -1;
-    if (text_from_environment("AS_RUNNER"))
-        settings.sandbox.user = BOX_USER_RUNNER;
-    if (workdir_open(&workdir, err) < 0 ||
+    if (cancel_on_signals(err) < 0 || settings_apply_file(&settings, settings_path, err) < 0 ||
+        workdir_open(&workdir, err) < 0 ||
         sandbox_open(&sandbox, &settings.sandbox, &workdir, err) < 0)
         return -1;
     puts("{}");

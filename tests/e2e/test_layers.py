@@ -7,8 +7,6 @@ import pytest
 
 from support.boxes import FILE, BoxError, Sandbox, private_cache
 
-AS_RUNNER = {"AS_RUNNER": 1}
-
 
 @pytest.fixture(scope="module")
 def cache(tmp_path_factory):
@@ -17,8 +15,8 @@ def cache(tmp_path_factory):
 
 @pytest.fixture
 def open_sandbox(tmp_path, cache):
-    def opener(sandbox=None, **env):
-        return Sandbox(tmp_path, sandbox, env={"GLOVEBOX_CACHE": cache, **env})
+    def opener(sandbox=None, user="root", **env):
+        return Sandbox(tmp_path, sandbox, env={"GLOVEBOX_CACHE": cache, **env}, user=user)
 
     return opener
 
@@ -112,7 +110,7 @@ def test_the_cache_is_bounded(open_sandbox):
 
 
 def test_the_ordinary_user(open_sandbox):
-    with open_sandbox(**AS_RUNNER) as sandbox:
+    with open_sandbox(user="runner") as sandbox:
         drive = sandbox.pack([(FILE, "repo/deep/er/file", "text")])
         layer = sandbox.build_layer("home", "echo kept >~/file; git init -q /work/repo", [], drive)
         box = sandbox.start(drive, light=False, layers=[layer])
