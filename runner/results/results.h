@@ -39,8 +39,10 @@ struct test_results {
     bool has_totals;
     struct test_totals totals; /* the tools' own, added up */
     /* Why failures may be missing from `tests`, as a clause such as "pytest stopped early". NULL
-     * if they are all there, or if no format was recognised. */
+     * if nothing says so. */
     char *incomplete;
+    /* The cause lies in the run, which hid tests, and not in our reading of its output. */
+    bool cut_short;
 };
 
 /* Reads merged stdout and stderr, in any bytes. */
@@ -55,6 +57,14 @@ struct junit_document {
  * incomplete; an error means that the program could not run or did not answer in time. */
 MUST_CHECK int results_from_junit(struct test_results *out, const struct junit_document *documents,
                                   size_t count, struct deadline deadline, struct error *err);
+
+/* Replaces what was read from a check's output with what its JUnit files say, if they name a test,
+ * and frees `junit`. The files often show no sign of a crash, of an early stop or of a test file
+ * that did not load, so what the output said of those is kept. */
+void results_prefer_junit(struct test_results *results, struct test_results *junit);
+/* Makes failed results incomplete if the check's script has a flag such as --bail. Several tools
+ * do not say that they stopped at the first failure. */
+void results_note_script(struct test_results *results, const char *script);
 
 /* Whether a check's failure is explained: a test failed, and no failure can be missing. */
 bool results_account_for_failure(const struct test_results *results);

@@ -1,0 +1,34 @@
+/* Minitest, also as Rails runs it. */
+#include "runner/results/formats/scan.h"
+
+enum { BEFORE_NAME = SCAN_OUTSIDE + 1 };
+
+static void add_result(struct scan *scan)
+{
+    enum test_status status = scan_is(scan, 2, "S") ? TEST_SKIPPED : TEST_FAILED;
+    scan_add(scan, scan_text(scan, 1), scan_is(scan, 2, ".") ? TEST_PASSED : status);
+}
+
+static void end(struct scan *scan)
+{
+    struct test_totals *counted = &scan->counted;
+    counted->failed = scan_number(scan, 2) + scan_number(scan, 3);
+    counted->skipped = scan_number(scan, 4);
+    counted->passed = LARGER(scan_number(scan, 1) - counted->failed - counted->skipped, 0);
+    scan_end(scan);
+}
+
+static const struct line_rule rules[] = {
+    {"^# Running:$", .handle = scan_begin},
+    {"^(.+#.+?)(?: \\[[^\\[]*:\\d+\\])?:$", scan_failure_is_first, .in = BEFORE_NAME,
+     .then = SCAN_OUTSIDE},
+    {"^(?: *\\d+\\) )?(?:Failure|Error):$", .then = BEFORE_NAME},
+    {"^ *\\d+\\) Skipped:$", .handle = NULL},
+    {"^(\\S.*?#.+) = [\\d.]+ s = ([.FES])$", .handle = add_result},
+    {"^Interrupted\\. Exiting", .trouble = "stopped early"},
+    {"^(\\d+) runs, \\d+ assertions, (\\d+) failures, (\\d+) errors, (\\d+) skips$", end,
+     .then = SCAN_OUTSIDE},
+    {0},
+};
+
+const struct test_format minitest_format = {.name = "Minitest", .rules = rules};

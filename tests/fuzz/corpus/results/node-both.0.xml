@@ -1,0 +1,1 @@
+../../../results/recorded/node/both.0.xml
