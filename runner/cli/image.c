@@ -18,6 +18,7 @@ enum { PRUNE_AFTER_DAYS = 7, DAY_SECONDS = 24 * 60 * 60 };
 static const struct usage_text build_usage = {
     "image build",
     "usage: glovebox image build [OPTION]...                 the default image\n"
+    "       glovebox image build debian-12                   the same from Debian 12\n"
     "       glovebox image build NAME --package P...         the same with more Debian packages\n"
     "       glovebox image build NAME --from REFERENCE       a converted OCI image\n\n"
     "Builds into the cache, unless the same was built there in the last week.",
@@ -82,7 +83,7 @@ static int parse_build(struct build *build, int argc, char **argv)
                              name, IMAGE_NAME_MAX);
     if (build->from && build->debian.packages.count)
         return flags_mistake(&build_usage, "--package adds to Debian, so it cannot go with --from");
-    if (custom == text_equal(name, IMAGE_DEFAULT))
+    if (custom == text_equal(name, IMAGE_DEFAULT) && !text_equal(name, IMAGE_DEBIAN_12))
         return flags_mistake(&build_usage, custom
                                                ? "give this image a name of its own"
                                                : "say what goes in it, with --package or --from");

@@ -7,6 +7,9 @@
 #define KERNEL_NAME "_kernel"
 #define MODULES_NAME "_modules" /* a cpio archive, the first part of the initramfs */
 
+/* The default image's packages, from the release before. */
+#define IMAGE_DEBIAN_12 "debian-12"
+
 struct debian_options {
     struct strings packages; /* beside the default image's */
     struct strings mirrors;  /* as mmdebstrap takes them; none is its default */
@@ -16,6 +19,9 @@ struct debian_options {
 MUST_CHECK int debian_options_check(const struct debian_options *options, struct error *err);
 MUST_CHECK int debian_build_image(const char *name, const struct debian_options *options,
                                   const struct workdir *workdir, struct error *err);
+/* As image_open. It builds a missing IMAGE_DEBIAN_12, and warns of an outdated default image. */
+MUST_CHECK int debian_open_image(struct stored *out, int *fd, const char *name,
+                                 const struct workdir *workdir, struct error *err);
 /* Every image boots with this kernel. */
 MUST_CHECK int debian_build_kernel(const struct debian_options *options,
                                    const struct workdir *workdir, struct error *err);

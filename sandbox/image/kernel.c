@@ -5,72 +5,48 @@
 #include "sandbox/image/archives.h"
 #include "sandbox/image/debian.h"
 #include "sandbox/image/mmdebstrap.h"
-#include "sandbox/wire/wire.h"
+#include "sandbox/image/modules.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
+/* Debian 12's kernel, which has security updates until mid-2028, runs either release's programs. */
+#define KERNEL_SUITE "bookworm"
 #define KERNEL_PACKAGE "linux-image-cloud-amd64"
 #define KERNEL_PREFIX "./boot/vmlinuz-"
 #define KERNEL_MAX (64 * MIB)
+#define MODULE_SUFFIX ".ko"
 
-/* In the order of loading. */
-static const char *const module_names[] = {"virtio_ring.ko",
-                                           "virtio.ko",
-                                           "virtio_mmio.ko",
-                                           "virtio_console.ko",
-                                           "virtio_blk.ko",
-                                           "squashfs.ko",
-                                           "overlay.ko",
-                                           "vsock.ko",
-                                           "vmw_vsock_virtio_transport_common.ko",
-                                           "vmw_vsock_virtio_transport.ko",
-                                           NULL};
-
-enum { MODULE_COUNT = COUNT_OF(module_names) - 1 };
-
-struct harvest {
+struct kernel_package {
     char *version;
     struct buf kernel;
-    struct buf modules[MODULE_COUNT];
+    struct modules modules;
 };
 
-static void harvest_free(struct harvest *harvest)
+static void kernel_package_free(struct kernel_package *package)
 {
-    replace_text(&harvest->version, NULL);
-    buf_free(&harvest->kernel);
-    for (size_t i = 0; i < MODULE_COUNT; i++)
-        buf_free(&harvest->modules[i]);
+    replace_text(&package->version, NULL);
+    buf_free(&package->kernel);
+    modules_free(&package->modules);
 }
 
 static int pick(void *context, struct archive_entry *entry, struct archive *tar, struct error *err)
 {
-    struct harvest *harvest = context;
+    struct kernel_package *package = context;
     const char *path = text_or(archive_entry_pathname(entry), "");
     const char *slash = strrchr(path, '/');
-    int module = slash ? text_index(module_names, slash + 1) : -1;
-    struct buf *into = module >= 0 ? &harvest->modules[module] : NULL;
+    struct buf *into;
     if (text_starts_with(path, KERNEL_PREFIX)) {
-        replace_text(&harvest->version, xasprintf("Linux %s", path + strlen(KERNEL_PREFIX)));
-        into = &harvest->kernel;
-    }
-    if (!into)
+        replace_text(&package->version, xasprintf("Linux %s", path + strlen(KERNEL_PREFIX)));
+        into = &package->kernel;
+    } else if (slash && text_ends_with(slash, MODULE_SUFFIX)) {
+        struct module *module = list_add(&package->modules);
+        module->name = xstrndup(slash + 1, strlen(slash + 1) - strlen(MODULE_SUFFIX));
+        into = &module->content;
+    } else {
         return 0;
+    }
     into->max = KERNEL_MAX;
     return entry_read(into, tar, err) < 0 ? error_wrap(err, "%s", path) : 0;
-}
-
-static int archive_modules(struct buf *out, const struct harvest *harvest, struct error *err)
-{
-    cleanup_strings struct strings paths = {0};
-    struct cpio_entry entries[1 + MODULE_COUNT] = {{WIRE_MODULES_FOLDER, S_IFDIR | 0755, NULL}};
-    for (size_t i = 0; i < MODULE_COUNT; i++) {
-        if (!harvest->modules[i].length)
-            return error_set(err, 0, KERNEL_PACKAGE " has no %s", module_names[i]);
-        *list_add(&paths) = xasprintf(WIRE_MODULES_FOLDER "/%02zu-%s", i, module_names[i]);
-        entries[1 + i] = (struct cpio_entry){paths.items[i], S_IFREG | 0644, &harvest->modules[i]};
-    }
-    return cpio_write(out, entries, COUNT_OF(entries), err);
 }
 
 static int save(const char *name, const struct buf *content, const char *recipe,
@@ -87,9 +63,8 @@ static int save(const char *name, const struct buf *content, const char *recipe,
 static struct digest recipe_digest(void)
 {
     struct hasher *hasher = hasher_new();
-    hasher_add_text(hasher, DEBIAN_SUITE " " KERNEL_PACKAGE);
-    for (size_t i = 0; i < MODULE_COUNT; i++)
-        hasher_add_text(hasher, module_names[i]);
+    hasher_add_text(hasher, KERNEL_SUITE " " KERNEL_PACKAGE);
+    modules_describe(hasher);
     return hasher_finish(hasher);
 }
 
@@ -105,23 +80,25 @@ int debian_build_kernel(const struct debian_options *options, const struct workd
         return 0;
 
     log_info("fetching the guest's kernel (" KERNEL_PACKAGE ")");
-    CLEANUP(harvest_free) struct harvest harvest = {0};
+    CLEANUP(kernel_package_free) struct kernel_package package = {0};
     struct bootstrap bootstrap = {
+        .suite = KERNEL_SUITE,
         .options = (const char *const[]){"--variant=extract", "--include=" KERNEL_PACKAGE, NULL},
         .mirrors = &options->mirrors,
         .visit = pick,
-        .context = &harvest};
+        .context = &package};
     if (mmdebstrap_run(&bootstrap, err) < 0)
         return -1;
-    if (!harvest.kernel.length)
+    if (!package.kernel.length)
         return error_set(err, 0, KERNEL_PACKAGE " has no kernel");
 
     /* The two must match. Should we die between them, the missing kernel calls for a new build. */
     cleanup_buf struct buf modules = {.max = KERNEL_MAX};
     uint64_t freed = 0;
-    if (archive_modules(&modules, &harvest, err) < 0 || store_forget(KERNEL_NAME, err) < 0 ||
-        save(MODULES_NAME, &modules, recipe.hex, harvest.version, workdir, err) < 0 ||
-        save(KERNEL_NAME, &harvest.kernel, recipe.hex, harvest.version, workdir, err) < 0)
+    if (modules_archive(&modules, &package.modules, err) < 0 ||
+        store_forget(KERNEL_NAME, err) < 0 ||
+        save(MODULES_NAME, &modules, recipe.hex, package.version, workdir, err) < 0 ||
+        save(KERNEL_NAME, &package.kernel, recipe.hex, package.version, workdir, err) < 0)
         return -1;
     return store_collect(&freed, err);
 }

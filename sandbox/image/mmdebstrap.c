@@ -12,7 +12,7 @@
 #define BOOTSTRAP_MS (90 * MINUTE_MS)
 #define MESSAGE_MAX (64 * KIB)
 
-struct stream {
+struct bootstrap_output {
     int tar_fd;
     int message_fd;
     struct buf messages; /* an unfinished line */
@@ -22,22 +22,22 @@ struct stream {
     char block[64 * KIB];
 };
 
-static void stream_close(struct stream *stream)
+static void output_close(struct bootstrap_output *output)
 {
-    fd_close(&stream->tar_fd);
-    fd_close(&stream->message_fd);
-    buf_free(&stream->messages);
+    fd_close(&output->tar_fd);
+    fd_close(&output->message_fd);
+    buf_free(&output->messages);
 }
 
-static void relay_messages(struct stream *stream)
+static void relay_messages(struct bootstrap_output *output)
 {
     char chunk[4 * KIB];
-    ssize_t got = read(stream->message_fd, chunk, sizeof chunk);
+    ssize_t got = read(output->message_fd, chunk, sizeof chunk);
     if (got <= 0) {
-        fd_close(&stream->message_fd);
+        fd_close(&output->message_fd);
         return;
     }
-    struct buf *text = &stream->messages;
+    struct buf *text = &output->messages;
     buf_add(text, chunk, (size_t)got);
     for (const char *end; (end = memchr(text->data, '\n', text->length));) {
         /* Device nodes and mounts that it does without, and so do we. */
@@ -53,20 +53,20 @@ static void relay_messages(struct stream *stream)
 static la_ssize_t read_block(struct archive *tar, void *context, const void **block)
 {
     (void)tar;
-    struct stream *stream = context;
-    *block = stream->block;
-    while (!stream->failed && (stream->tar_fd >= 0 || stream->message_fd >= 0)) {
-        struct pollfd fds[] = {{.fd = stream->tar_fd, .events = POLLIN},
-                               {.fd = stream->message_fd, .events = POLLIN}};
-        stream->failed = wait_for_any(fds, COUNT_OF(fds), stream->deadline, &stream->failure) < 0;
+    struct bootstrap_output *output = context;
+    *block = output->block;
+    while (!output->failed && (output->tar_fd >= 0 || output->message_fd >= 0)) {
+        struct pollfd fds[] = {{.fd = output->tar_fd, .events = POLLIN},
+                               {.fd = output->message_fd, .events = POLLIN}};
+        output->failed = wait_for_any(fds, COUNT_OF(fds), output->deadline, &output->failure) < 0;
         if (fds[1].revents)
-            relay_messages(stream);
+            relay_messages(output);
         if (!fds[0].revents)
             continue;
-        ssize_t got = read(stream->tar_fd, stream->block, sizeof stream->block);
+        ssize_t got = read(output->tar_fd, output->block, sizeof output->block);
         if (got > 0)
             return got;
-        fd_close(&stream->tar_fd);
+        fd_close(&output->tar_fd);
     }
     return 0;
 }
@@ -85,8 +85,8 @@ static void choose_environment(struct strings *env)
     *list_add(env) = NULL;
 }
 
-static int start(struct process *out, struct stream *stream, const struct bootstrap *bootstrap,
-                 struct error *err)
+static int start(struct process *out, struct bootstrap_output *output,
+                 const struct bootstrap *bootstrap, struct error *err)
 {
     cleanup_strings struct strings argv = {0};
     cleanup_strings struct strings env = {0};
@@ -94,7 +94,7 @@ static int start(struct process *out, struct stream *stream, const struct bootst
         return -1;
     for (const char *const *option = bootstrap->options; *option; option++)
         strings_add(&argv, *option);
-    static const char *const fixed[] = {"--format=tar", "--", DEBIAN_SUITE, "-"};
+    const char *const fixed[] = {"--format=tar", "--", bootstrap->suite, "-"};
     for (size_t i = 0; i < COUNT_OF(fixed); i++)
         strings_add(&argv, fixed[i]);
     list_each (mirror, bootstrap->mirrors)
@@ -107,8 +107,8 @@ static int start(struct process *out, struct stream *stream, const struct bootst
     bool piped = pipe2(tar, O_CLOEXEC) == 0 && pipe2(messages, O_CLOEXEC) == 0;
     cleanup_fd int tar_out = tar[1];
     cleanup_fd int messages_out = messages[1];
-    stream->tar_fd = tar[0];
-    stream->message_fd = messages[0];
+    output->tar_fd = tar[0];
+    output->message_fd = messages[0];
     if (!piped)
         return error_set(err, errno, "create a pipe");
     int fds[] = {PROCESS_NULL, tar_out, messages_out};
@@ -121,14 +121,14 @@ static int start(struct process *out, struct stream *stream, const struct bootst
 }
 
 /* `*whole` says whether the archive ended as one should. */
-static int visit_entries(bool *whole, struct stream *stream, const struct bootstrap *bootstrap,
-                         struct error *err)
+static int visit_entries(bool *whole, struct bootstrap_output *output,
+                         const struct bootstrap *bootstrap, struct error *err)
 {
     CLEANUP(archive_free_at) struct archive *tar = archive_read_new();
     if (!tar)
         return error_set(err, ENOMEM, "read an archive");
     archive_read_support_format_tar(tar);
-    int status = archive_read_open(tar, stream, NULL, read_block, NULL);
+    int status = archive_read_open(tar, output, NULL, read_block, NULL);
     struct archive_entry *entry;
     while (status >= ARCHIVE_WARN && status != ARCHIVE_EOF) {
         status = archive_read_next_header(tar, &entry);
@@ -137,7 +137,7 @@ static int visit_entries(bool *whole, struct stream *stream, const struct bootst
             return -1;
     }
     *whole = status == ARCHIVE_EOF;
-    for (const void *rest; read_block(tar, stream, &rest) > 0;) {
+    for (const void *rest; read_block(tar, output, &rest) > 0;) {
     }
     return 0;
 }
@@ -145,21 +145,21 @@ static int visit_entries(bool *whole, struct stream *stream, const struct bootst
 int mmdebstrap_run(const struct bootstrap *bootstrap, struct error *err)
 {
     /* Stopped before its pipes close, as it cannot clean up once writing to them kills it. */
-    CLEANUP(stream_close)
-    struct stream stream = {.tar_fd = -1,
-                            .message_fd = -1,
-                            .messages.max = MESSAGE_MAX,
-                            .deadline = deadline_in(BOOTSTRAP_MS)};
+    CLEANUP(output_close)
+    struct bootstrap_output output = {.tar_fd = -1,
+                                      .message_fd = -1,
+                                      .messages.max = MESSAGE_MAX,
+                                      .deadline = deadline_in(BOOTSTRAP_MS)};
     cleanup_process struct process process = {0};
-    if (start(&process, &stream, bootstrap, err) < 0)
+    if (start(&process, &output, bootstrap, err) < 0)
         return -1;
     bool whole = false;
-    int result = visit_entries(&whole, &stream, bootstrap, err);
-    if (stream.failed) {
-        *err = stream.failure;
+    int result = visit_entries(&whole, &output, bootstrap, err);
+    if (output.failed) {
+        *err = output.failure;
         return error_wrap(err, "mmdebstrap");
     }
-    if (result < 0 || process_succeed(&process, "mmdebstrap", stream.deadline, err) < 0)
+    if (result < 0 || process_succeed(&process, "mmdebstrap", output.deadline, err) < 0)
         return -1;
     return whole ? 0 : error_set(err, 0, "mmdebstrap wrote a damaged archive");
 }

@@ -3,9 +3,8 @@
 
 #include "sandbox/image/pack.h"
 
-#define DEBIAN_SUITE "bookworm"
-
 struct bootstrap {
+    const char *suite;
     const char *const *options; /* NULL-terminated */
     const struct strings *mirrors;
     /* Called for each entry, with `tar` standing at its content. */

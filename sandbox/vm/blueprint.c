@@ -38,7 +38,8 @@ static int open_image(struct blueprint *blueprint, const struct sandbox_options 
                       struct error *err)
 {
     if (image_name_is_valid(options->image))
-        return image_open(&blueprint->image, &blueprint->image_fd, options->image, err);
+        return debian_open_image(&blueprint->image, &blueprint->image_fd, options->image,
+                                 blueprint->workdir, err);
     return oci_open(&blueprint->image, &blueprint->image_fd, options->image,
                     options->image_untrusted, blueprint->workdir, err);
 }

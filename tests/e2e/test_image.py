@@ -107,6 +107,47 @@ def test_a_busybox_image_from_build_to_prune(images, tmp_path):
     assert len(list((images.cache / "images").glob("*.blob"))) == 3
 
 
+def test_the_default_image_is_like_a_ci_runner(tmp_path):
+    programs = "g++ cmake ninja autoconf automake libtoolize pkg-config jq unzip xz pip npm"
+    script = f"""set -e
+        . /etc/os-release; echo $VERSION_ID
+        TZ=Asia/Tokyo date -d @0 +%H; TZ=US/Eastern date -d @0 +%H
+        LC_ALL=en_US.UTF-8 locale charmap
+        for program in {programs}; do command -v $program; done >/dev/null
+        pkg-config --exists python3 zlib openssl
+        ls /usr/lib/python3*/ensurepip/__pycache__/__init__.*.pyc >/dev/null
+        getent passwd runner
+        setpriv --reuid runner sudo sh -c 'id -u; echo $NODE_EXTRA_CA_CERTS'
+    """
+    result = glovebox("exec", "--config", write_settings(tmp_path), "sh", "-c", script)
+    assert result.stdout.split() == [
+        *("13", "09", "19", "UTF-8", "runner:x:1001:1001::/home/runner:/bin/bash"),
+        *("0", "/etc/ssl/certs/ca-certificates.crt"),
+    ], result
+
+
+def test_an_earlier_versions_default_image_works_with_a_warning_until_it_is_built(images, tmp_path):
+    run = ("exec", "--config", write_settings(tmp_path, {"snapshot": False}), "sh", "-c", "echo hi")
+    record = json.loads(images.record("default").read_text())
+    earlier = record | {"recipe": "0" * 64, "source": "Debian bookworm"}
+    images.record("default").write_text(json.dumps(earlier))
+    result = glovebox(*run, env=images.env)
+    assert result.stdout == "hi\n" and "(Debian bookworm) is from another" in result.stderr, result
+    images("build")
+    assert "-- trixie -" in (images.tools / "calls").read_text()
+    result = glovebox(*run, env=images.env)
+    assert result.stdout == "hi\n" and "another version" not in result.stderr, result
+
+
+def test_debian_12_is_built_at_its_first_use(images, tmp_path):
+    settings = write_settings(tmp_path, {"image": "debian-12", "snapshot": False})
+    result = glovebox("exec", "--config", settings, "sh", "-c", "echo hi", env=images.env)
+    assert result.stdout == "hi\n", result
+    assert "-- bookworm -" in (images.tools / "calls").read_text()
+    images("build", "debian-12")
+    assert images.builds() == 1
+
+
 def test_a_failed_build_keeps_the_old_image(images):
     images("build", "tiny", "--package", "jq")
     record = images.record("tiny").read_text()
