@@ -1,6 +1,6 @@
 # Flags, objects and programs.
 
-PACKAGES := libcurl jansson libgit2 yaml-0.1 libarchive libseccomp libcrypto zlib
+PACKAGES := libcurl jansson libgit2 yaml-0.1 libarchive libpsl libseccomp libcrypto zlib
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wvla -Wstrict-prototypes \
 	-Wmissing-prototypes -Wundef -Wwrite-strings $(if $(WERROR),-Werror)
 

@@ -3,6 +3,7 @@
 #include "base/text.h"
 
 #include <arpa/inet.h>
+#include <libpsl.h>
 #include <string.h>
 
 enum { LABEL_LENGTH_MAX = 63 };
@@ -109,8 +110,13 @@ char *authority_print(const char *host, int port)
     return port ? xasprintf("%s:%d", plain, port) : TAKE(plain);
 }
 
+bool port_is_web(int64_t port)
+{
+    return port == HTTP_PORT || port == HTTPS_PORT;
+}
+
 /* `com`, and the common pattern of `co.uk`. */
-static bool is_public_suffix(const char *domain)
+static bool is_top_level(const char *domain)
 {
     static const char *const kinds[] = {"ac", "co",  "com", "edu", "gov",
                                         "ne", "net", "or",  "org", NULL};
@@ -144,10 +150,23 @@ int entry_parse(struct entry *out, const char *text, struct error *err)
         return error_set(
             err, 0, "\"%s\" ends in a number; write a name, or one whole address such as 192.0.2.1",
             text);
-    if (out->wildcard && is_public_suffix(out->host.text))
+    if (out->wildcard && is_top_level(out->host.text))
         return error_set(err, 0, "\"%s\" is too broad; name one domain, as in *.example.%s", text,
                          out->host.text);
     return 0;
+}
+
+bool entry_is_open_to_anyone(const struct entry *entry)
+{
+    if (!entry->wildcard)
+        return false;
+    /* The list has wildcard rules too, which make each name below a domain a suffix. */
+    cleanup_free char *below = xasprintf("any.%s", entry->host.text);
+    psl_ctx_t *list = psl_latest(NULL);
+    bool open =
+        list && (psl_is_public_suffix(list, entry->host.text) || psl_is_public_suffix(list, below));
+    psl_free(list);
+    return open;
 }
 
 bool entry_matches_host(const struct entry *entry, const struct host *host)
@@ -164,5 +183,5 @@ bool entry_matches_host(const struct entry *entry, const struct host *host)
 
 bool entry_matches_port(const struct entry *entry, int port)
 {
-    return entry->port ? entry->port == port : port == HTTP_PORT || port == HTTPS_PORT;
+    return entry->port ? entry->port == port : port_is_web(port);
 }

@@ -24,6 +24,9 @@ MUST_CHECK bool authority_parse(struct host *host, int *port, const char *text, 
 /* A new string, as a URL or an entry has it. A `port` of 0 is left out. */
 NEVER_NULL char *authority_print(const char *host, int port);
 
+/* Port 80 or 443, which an entry need not name. */
+bool port_is_web(int64_t port);
+
 struct entry {
     struct host host; /* of a wildcard, the part after `*.` */
     int port;         /* 0 where none is given */
@@ -31,5 +34,7 @@ struct entry {
 };
 
 MUST_CHECK int entry_parse(struct entry *out, const char *text, struct error *err);
+/* Whether it is a wildcard on a public suffix, such as *.github.io. */
+bool entry_is_open_to_anyone(const struct entry *entry);
 bool entry_matches_host(const struct entry *entry, const struct host *host);
 bool entry_matches_port(const struct entry *entry, int port);

@@ -1,11 +1,14 @@
 #include "sandbox/policy/network.h"
 
+#include "base/log.h"
 #include "base/text.h"
 #include "sandbox/policy/address.h"
 #include "sandbox/policy/name.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+enum { SSH_PORT = 22 };
 
 static const struct field network_record_fields[] = {
     FIELD(struct network_record, host, FIELD_TEXT, .required = true),
@@ -44,7 +47,7 @@ void network_log_free(struct network_log *log)
 /* The shortest entry that matches the host and port. */
 static char *entry_for(const char *host, int64_t port)
 {
-    return authority_print(host, port == HTTP_PORT || port == HTTPS_PORT ? 0 : (int)port);
+    return authority_print(host, port_is_web(port) ? 0 : (int)port);
 }
 
 void network_log_hosts(struct strings *entries, const struct network_log *log)
@@ -65,7 +68,13 @@ bool network_policy_grants_any(const struct network_policy *policy)
 int network_entry_check(const char *entry, struct error *err)
 {
     struct entry parsed;
-    return entry_parse(&parsed, entry, err);
+    if (entry_parse(&parsed, entry, err) < 0)
+        return -1;
+    if (entry_is_open_to_anyone(&parsed))
+        log_warning("the network entry \"%s\" covers names that anyone can register, so code under "
+                    "review could send data to its author; list the hosts that you need",
+                    entry);
+    return 0;
 }
 
 static char *remedy_for_destination(const struct network_record *record)
@@ -79,6 +88,9 @@ static char *remedy_for_destination(const struct network_record *record)
         host.kind == HOST_ADDRESS ? address_classify_text(host.text, NULL) : ADDRESS_PUBLIC;
     if (class == ADDRESS_FORBIDDEN)
         return xstrdup("no setting allows link-local and cloud metadata addresses");
+
+    if (record->port == SSH_PORT)
+        return xstrdup("no setting allows SSH; use an https:// URL, and allow its host");
 
     cleanup_free char *entry = entry_for(host.text, record->port);
     if (text_equal(record->reason, REASON_METHOD))

@@ -17,7 +17,8 @@ struct network_policy {
 /* Whether any request at all can be allowed. */
 bool network_policy_grants_any(const struct network_policy *policy);
 
-/* Refuses a malformed or too broad entry, saying what to write instead. */
+/* Refuses a malformed or too broad entry, saying what to write instead. Logs a warning for a
+ * wildcard on a public suffix. */
 MUST_CHECK int network_entry_check(const char *entry, struct error *err);
 
 /* Refusals, as `x-deny-reason` names them. */

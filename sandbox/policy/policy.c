@@ -50,7 +50,7 @@ struct grant policy_grant(const struct policy *policy, const struct host *host, 
     grant.tunnel = lists(&policy->tunnel, host, port, &by_name);
     if (policy->learning) {
         bool is_private = lists(&policy->private, host, port, &by_name);
-        bool is_web = host->kind == HOST_NAME && (port == HTTP_PORT || port == HTTPS_PORT);
+        bool is_web = host->kind == HOST_NAME && port_is_web(port);
         grant = (struct grant){.download = grant.download || grant.tunnel || is_private || is_web};
     }
     if (!grant.download && !grant.tunnel)

@@ -106,6 +106,27 @@ static void entries_are_checked(void **state)
             fail_msg("%s was accepted", bad[i]);
 }
 
+static void a_wildcard_on_a_public_suffix_is_open_to_anyone(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *entry;
+        bool open;
+    } cases[] = {
+        {"*.github.io", true},        {"*.GitHub.io.:8443", true},
+        {"*.s3.amazonaws.com", true}, {"*.compute.amazonaws.com", true},
+        {"github.io", false},         {"*.me.github.io", false},
+        {"*.example.com", false},     {"*.corp.internal", false},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct entry entry;
+        struct error err;
+        assert_int_equal(entry_parse(&entry, cases[i].entry, &err), 0);
+        if (entry_is_open_to_anyone(&entry) != cases[i].open)
+            fail_msg("%s is misjudged", cases[i].entry);
+    }
+}
+
 static void names_end_at_their_limits(void **state)
 {
     (void)state;
@@ -136,6 +157,7 @@ static void a_remedy_is_the_line_that_would_help(void **state)
     expect_remedy("10.0.0.1", 80, REASON_ADDRESS, "private: [\"10.0.0.1\"]");
     expect_remedy("a.example.com", 443, REASON_METHOD, "{tunnel: [\"a.example.com\"]}");
     expect_remedy("169.254.169.254", 80, REASON_ADDRESS, "no setting");
+    expect_remedy("a.example.com", 22, REASON_HOST, "use an https:// URL");
     expect_remedy("127.1", 80, REASON_ADDRESS, "no setting");
     expect_remedy("x\"]}\n", 80, REASON_HOST, "no setting");
 }
@@ -257,6 +279,7 @@ int main(void)
         cmocka_unit_test(their_neighbours_are_public),
         cmocka_unit_test(private_never_reaches_link_local_or_metadata),
         cmocka_unit_test(entries_are_checked),
+        cmocka_unit_test(a_wildcard_on_a_public_suffix_is_open_to_anyone),
         cmocka_unit_test(names_end_at_their_limits),
         cmocka_unit_test(a_remedy_is_the_line_that_would_help),
         cmocka_unit_test(learning_adds_downloads_from_names_and_private_hosts),
