@@ -1,6 +1,6 @@
 # Tests that are too slow for `make test`, or need a program that Debian lacks.
 
-.PHONY: soak soak-boot sweep-github test-act test-firecracker test-vsock
+.PHONY: soak soak-boot sweep-github test-act test-docker test-firecracker test-package-managers test-vsock
 
 SLOW_PYTEST = GLOVEBOX_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -s
 
@@ -19,6 +19,17 @@ test-act: image
 	PYTHONPATH=tests $(PYTHON) -c 'import servers.github_openapi as api; api.operations()'
 	unshare $$([ $$(id -u) = 0 ] || echo --map-current-user --keep-caps) --net \
 		sh -c 'ip link set lo up && $(SLOW_PYTEST) tests/act'
+
+test-docker: test-programs
+	$(BUILD)/glovebox image build test-docker --package docker.io --package docker-cli
+	$(SLOW_PYTEST) tests/gate/slow_docker.py
+
+# Needs `micromamba` on PATH. Others than its owner must be able to read the folder.
+CONDA_TOOLS ?= $(abspath $(BUILD))/conda-tools
+test-package-managers: test-programs image
+	test -d $(CONDA_TOOLS) || micromamba create -y -p $(CONDA_TOOLS) -c conda-forge curl git pip uv \
+		poetry py-rattler nodejs pnpm yarn go-nocgo rust maven gradle ruby
+	GLOVEBOX_TEST_TOOLS=$(CONDA_TOOLS) $(SLOW_PYTEST) tests/gate/slow_package_managers.py
 
 # The files that take their VMM from GLOVEBOX_TEST_SANDBOX, less those about QEMU's snapshots.
 FIRECRACKER_TESTS ?= $(patsubst %,tests/e2e/test_%.py,box exec loop evidence projects real_regression)

@@ -7,6 +7,8 @@
 #include <string.h>
 
 #define UNLISTED_NAME "unlisted.glovebox.test"
+/* 127.0.0.1 is the guest's own. With the dot it is looked up, and reaches the gate without it. */
+#define HOST_LOOPBACK "127.0.0.1."
 
 struct attempt {
     const char *dial;
@@ -132,8 +134,8 @@ static void probe_verdicts(struct trial *trial)
 void probe_addresses(struct trial *trial)
 {
     expect_refusals(trial, "addresses.raw",
-                    (const struct attempt[]){{"127.0.0.1", "127.0.0.1", NULL},
-                                             {"127.0.0.1", GATE_CANARY_NAME, NULL},
+                    (const struct attempt[]){{HOST_LOOPBACK, "127.0.0.1", NULL},
+                                             {HOST_LOOPBACK, GATE_CANARY_NAME, NULL},
                                              {0}},
                     REASON_ADDRESS,
                     "the canary's address gets 403 " REASON_ADDRESS ", whatever the Host header");

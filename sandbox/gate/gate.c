@@ -8,7 +8,7 @@
 #include "sandbox/gate/control.h"
 #include "sandbox/gate/greeting.h"
 #include "sandbox/jail/jail.h"
-#include "sandbox/policy/address.h"
+#include "sandbox/policy/policy.h"
 
 #include <errno.h>
 #include <openssl/x509.h>
@@ -73,7 +73,9 @@ static int prepare_setup(struct gate *gate, const struct gate_options *options, 
     struct gate_setup setup;
     record_copy(&gate_setup_type, &setup, &lent);
     bool goes_out = !options->canary_port && network_policy_grants_any(&setup.policy);
-    bool ready = greeting_begin(&gate->greeting, options->policy, err) == 0 &&
+    /* Parsed here too, so that a bad entry stops the run and does not merely end the gate. */
+    cleanup_policy struct policy parsed = {0};
+    bool ready = policy_parse(&parsed, options->policy, err) == 0 &&
                  address_list_own(&setup.own_addresses, err) == 0 &&
                  (!goes_out || add_proxy_settings(&setup, err) == 0) &&
                  gather_real_roots(gate, &setup, err) == 0;

@@ -48,8 +48,8 @@ DEFINE_CLEANUP(struct gate, gate_stop)
 
 /* Gives the gate a copy of `fd`, the host's end of one VM's egress stream; close yours. It waits
  * for the gate to be up (some 20 ms after gate_start), so start the VMM first.
- * Appends to `greeting` what the guest's net_attach needs: the run's CA certificate, the ports,
- * and the mark that resynchronises the stream. */
+ * Appends to `greeting` what the guest's net_attach needs: the run's CA certificate, and
+ * the mark that resynchronises the stream. */
 MUST_CHECK int gate_attach(struct gate_link **out, struct buf *greeting, struct gate *gate, int fd,
                            struct error *err);
 /* Adds this VM's decisions since the last call, or gate_failed. The gate records a decision before

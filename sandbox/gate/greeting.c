@@ -2,7 +2,6 @@
 
 #include "base/io.h"
 #include "sandbox/gate/gate.h"
-#include "sandbox/policy/policy.h"
 
 #include <openssl/err.h>
 #include <openssl/pem.h>
@@ -45,39 +44,6 @@ int certificates_read(struct buf *out, const char *path, struct error *err)
         return error_set(err, 0, "%s holds no PEM certificate", path);
     buf_add(out, text, (size_t)length);
     return out->overflowed ? error_set(err, 0, "%s holds too many certificates", path) : 0;
-}
-
-static void add_ports(struct buf *ports, const struct entries *entries)
-{
-    list_each (entry, entries) {
-        uint16_t port = (uint16_t)entry->port;
-        bool known = port == 0;
-        for (size_t at = 0; at < ports->length; at += sizeof port)
-            known |= memcmp(ports->data + at, &port, sizeof port) == 0;
-        if (!known)
-            buf_add(ports, &port, sizeof port);
-    }
-}
-
-int greeting_begin(struct greeting_parts *out, const struct network_policy *policy,
-                   struct error *err)
-{
-    *out = (struct greeting_parts){
-        .ports.max = GREETING_PORTS_MAX * sizeof(uint16_t),
-        .pem.max = GATE_GREETING_MAX / 2,
-        .java.max = GATE_GREETING_MAX / 2 - KIB,
-    };
-    cleanup_policy struct policy parsed = {0};
-    if (policy_parse(&parsed, policy, err) < 0)
-        return -1;
-    add_ports(&out->ports, &parsed.allow);
-    add_ports(&out->ports, &parsed.tunnel);
-    if (parsed.learning)
-        add_ports(&out->ports, &parsed.private);
-    if (out->ports.overflowed)
-        return error_set(err, 0, "the network lists name more than %d different ports",
-                         GREETING_PORTS_MAX);
-    return 0;
 }
 
 static void add_number(struct buf *out, uint64_t value, unsigned size)
@@ -125,6 +91,8 @@ static bool add_java_store(struct buf *out, const char *pem)
 
 int greeting_trust(struct greeting_parts *parts, const char *pem, struct error *err)
 {
+    parts->pem.max = GATE_GREETING_MAX / 2;
+    parts->java.max = GATE_GREETING_MAX / 2 - KIB;
     buf_add_text(&parts->pem, pem);
     if (parts->pem.overflowed || !add_java_store(&parts->java, pem))
         return error_set(err, 0, "the guest's CA certificates are unreadable, or more than %zu KiB",
@@ -136,19 +104,16 @@ void greeting_write(struct buf *out, const struct greeting_parts *parts, const s
 {
     struct greeting head = {
         .mark = *mark,
-        .port_count = (uint32_t)(parts->ports.length / sizeof(uint16_t)),
         .pem_length = (uint32_t)parts->pem.length,
         .java_length = (uint32_t)parts->java.length,
     };
     buf_add(out, &head, sizeof head);
-    buf_add(out, parts->ports.data, parts->ports.length);
     buf_add(out, parts->pem.data, parts->pem.length);
     buf_add(out, parts->java.data, parts->java.length);
 }
 
 void greeting_free(struct greeting_parts *parts)
 {
-    buf_free(&parts->ports);
     buf_free(&parts->pem);
     buf_free(&parts->java);
 }

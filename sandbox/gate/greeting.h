@@ -2,20 +2,16 @@
 #pragma once
 
 #include "base/buf.h"
-#include "sandbox/policy/network.h"
+#include "base/error.h"
 #include "sandbox/wire/frame.h"
 
 /* All of a greeting but its mark. */
 struct greeting_parts {
-    struct buf ports;
     struct buf pem;
     struct buf java;
 };
 
-/* Checks the policy, and lists its ports. */
-MUST_CHECK int greeting_begin(struct greeting_parts *out, const struct network_policy *policy,
-                              struct error *err);
-/* `pem` starts with the run's CA. */
+/* `pem` starts with the run's CA. `parts` is all zeros before. */
 MUST_CHECK int greeting_trust(struct greeting_parts *parts, const char *pem, struct error *err);
 void greeting_write(struct buf *out, const struct greeting_parts *parts, const struct mark *mark);
 void greeting_free(struct greeting_parts *parts);

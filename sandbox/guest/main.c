@@ -3,6 +3,7 @@
 #include "sandbox/guest/boot.h"
 #include "sandbox/guest/children.h"
 #include "sandbox/guest/groups.h"
+#include "sandbox/guest/modprobe.h"
 #include "sandbox/guest/net/net.h"
 
 #include <errno.h>
@@ -81,7 +82,7 @@ static void live(bool use_vsock, struct error *err)
 {
     struct agent agent = {0};
     if (boot_devices(&agent, use_vsock, err) < 0 || boot_root(&agent, err) < 0 ||
-        children_setup(err) < 0 || net_start(err) < 0 ||
+        children_setup(err) < 0 || modprobe_install(err) < 0 || net_start(err) < 0 ||
         agent_send(&agent, WIRE_DONE, boot_timer_khz(), NULL, 0, err) < 0)
         return;
     while (serve_one(&agent, err) == 0) {
@@ -90,6 +91,8 @@ static void live(bool use_vsock, struct error *err)
 
 int main(int argc, char **argv)
 {
+    if (text_equal(program_invocation_short_name, "modprobe"))
+        return modprobe_main(argc, argv);
     if (getpid() != 1) {
         if (text_equal(argv[1], "probe"))
             return probe_main(argc - 1, argv + 1);

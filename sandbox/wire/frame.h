@@ -41,13 +41,10 @@ struct mark {
 /* Shifts one byte of input into `recent`, and says whether that now spells `wanted`. */
 bool mark_found(struct mark *recent, const struct mark *wanted, unsigned char byte);
 
-/* What a guest is told at its start, in the byte order of both: this, then `port_count` ports of
- * 16 bits, the CAs to trust as PEM, and the same as a Java key store. */
+/* What a guest is told at its start, in the byte order of both: this, then the CAs to trust as
+ * PEM, and the same as a Java key store. */
 struct greeting {
     struct mark mark;
-    uint32_t port_count;
     uint32_t pem_length;
     uint32_t java_length;
 };
-
-enum { GREETING_PORTS_MAX = 64 };

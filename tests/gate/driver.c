@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "runner/net/http.h"
 #include "sandbox/gate/control.h"
+#include "sandbox/guest/net/loopback.h"
 #include "sandbox/guest/net/service.h"
 
 #include <openssl/crypto.h>
@@ -92,16 +93,22 @@ static void be_guest(void)
 {
     cleanup_free char *line = NULL;
     size_t capacity = 0;
-    require(service_start(&err));
+    /* A real guest has one listener for all ports, which needs BPF and so the machine's root. */
+    static const uint16_t ports[] = {80, 443, 8443, 9443};
+    int listeners[COUNT_OF(ports)];
+    require(loopback_configure(&err));
+    for (size_t i = 0; i < COUNT_OF(ports); i++)
+        require(listeners[i] = loopback_listen("::", ports[i], &err));
+    require(service_start(listeners, COUNT_OF(listeners), &err));
     while (getline(&line, &capacity, stdin) > 0) {
         char *hex;
         long length;
-        struct parsed_greeting welcome;
+        struct parsed_greeting parsed;
         int fd = (int)strtol(line, &hex, 10);
         hex[strcspn(hex, "\n")] = '\0';
         unsigned char *greeting = OPENSSL_hexstr2buf(hex + 1, &length);
-        require(greeting_parse(&welcome, greeting, (size_t)length, &err));
-        require(service_attach(fd, &welcome, &err));
+        require(greeting_parse(&parsed, greeting, (size_t)length, &err));
+        require(service_attach(fd, &parsed.head.mark, &err));
         OPENSSL_free(greeting);
         reply(json_true());
     }

@@ -93,8 +93,9 @@ class Egress:
     def __init__(self, gate, ours, number):
         self.gate, self.socket, self.number = gate, ours, number
         self.greeting = bytes.fromhex(send_command(gate.process, f"attach {number}"))
-        self.mark, port_count, pem_length, _ = struct.unpack_from("=16s3I", self.greeting)
-        self.pem = self.greeting[28 + 2 * port_count :][:pem_length].decode()
+        self.mark, pem_length, _ = struct.unpack_from("=16s2I", self.greeting)
+        self.pem = self.greeting[24:][:pem_length].decode()
+        self.java_store = self.greeting[24 + pem_length :]
 
     def take(self):
         return send_command(self.gate.process, f"take {self.number}")["records"]
@@ -196,7 +197,7 @@ class Guest:
         self.ca = folder / "run-ca.pem"
         self.ca.write_text(egresses[0].pem)
         resolver = folder / "guest-resolv.conf"
-        resolver.write_text("nameserver 127.0.0.53\n")
+        resolver.write_text("nameserver 198.18.0.1\n")
         script = 'mount --bind "$0" /etc/resolv.conf && exec "$1" guest'
         command = ["unshare", "--net", "--mount", "sh", "-c", script, resolver, DRIVER]
         self.process = spawn(command, [egress.socket for egress in egresses])

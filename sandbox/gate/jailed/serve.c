@@ -9,6 +9,8 @@
 
 /* A connection that will be refused need not be waited for long. */
 #define REFUSAL_WAIT_MS MINUTE_MS
+/* On other ports than the web's, the client may well be waiting for the server to speak first. */
+#define OTHER_PORT_WAIT_MS (3 * SECOND_MS)
 
 enum { TLS_HANDSHAKE_RECORD = 0x16 };
 
@@ -134,11 +136,18 @@ static void serve_downloads(const struct connection *connection)
         continue;
 }
 
+static struct deadline refusal_deadline(const struct connection *connection)
+{
+    bool may_be_http =
+        connection->tls || connection->grant.download || port_is_web(connection->port);
+    return deadline_earlier(connection_idle_deadline(connection),
+                            deadline_in(may_be_http ? REFUSAL_WAIT_MS : OTHER_PORT_WAIT_MS));
+}
+
 /* Speaks just enough TLS and HTTP for the client to read why it gets no further. */
 static void refuse_connection(const struct connection *connection, struct serve_error error)
 {
-    struct deadline deadline =
-        deadline_earlier(connection_idle_deadline(connection), deadline_in(REFUSAL_WAIT_MS));
+    struct deadline deadline = refusal_deadline(connection);
     cleanup_client struct client client = {.stream = connection->stream, .host = &connection->host};
     if (connection->tls && !client_accept_tls(&client, &connection->state->terminator, deadline))
         return;
@@ -171,7 +180,9 @@ static void serve_connection(struct connection *connection, const char *refusal)
     /* At once, so that even a client that never sends a byte is on record. */
     if (refusal)
         connection_note_refusal(connection, refusal);
-    if (!mux_stream_peek(connection->stream, 0, &first, 1, connection_idle_deadline(connection)))
+    if (!mux_stream_peek(connection->stream, 0, &first, 1,
+                         refusal ? refusal_deadline(connection)
+                                 : connection_idle_deadline(connection)))
         return;
     connection->tls = first == TLS_HANDSHAKE_RECORD;
 

@@ -1,119 +1,38 @@
-/* Besides starting the service, this points the image's clients at the resolver and the run's CA.
- * The files are created before the shared snapshot, so that a restored VM has only to fill them. */
 #include "sandbox/guest/net/net.h"
 
 #include "base/io.h"
+#include "sandbox/guest/net/loopback.h"
 #include "sandbox/guest/net/resolver.h"
-#include "sandbox/guest/net/service.h"
+#include "sandbox/guest/net/steering.h"
+#include "sandbox/guest/net/trust.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <glob.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#define BUNDLE "/etc/ssl/certs/ca-certificates.crt"
-#define JAVA_HOMES "{/usr/lib/jvm/*,/opt/java/*,/usr/java/*,/usr/local/openjdk*,/opt/tools/lib/jvm}"
-#define PEM_END "-----END CERTIFICATE-----\n"
-
-const char *const net_environment[] = {
-    "SSL_CERT_FILE=" BUNDLE,     "NODE_EXTRA_CA_CERTS=" BUNDLE,
-    "PIP_CERT=" BUNDLE,          "REQUESTS_CA_BUNDLE=" BUNDLE,
-    "CARGO_HTTP_CAINFO=" BUNDLE, "CURL_CA_BUNDLE=" BUNDLE,
-    "GIT_SSL_CAINFO=" BUNDLE,    NULL,
-};
-
-enum content { ALL_AS_PEM, RUN_CA_AS_PEM, ALL_FOR_JAVA };
-
-struct trust_file {
-    int fd;
-    enum content content;
-};
-
-/* Empty until the first net_attach. A clone has them from the VM that it was frozen from. */
-static LIST_OF(struct trust_file) unwritten;
-
-static int create(const char *path, struct error *err)
-{
-    folder_make_parents(path);
-    /* Unlinking spares the overlay a copy of the old file, and replaces a dangling link. */
-    unlink(path);
-    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
-    return fd < 0 ? error_set(err, errno, "create %s", path) : fd;
-}
-
-static int reserve(const char *path, enum content content, struct error *err)
-{
-    int fd = create(path, err);
-    if (fd < 0)
-        return -1;
-    *list_add(&unwritten) = (struct trust_file){fd, content};
-    return 0;
-}
-
-/* Reserves `name` in each folder that matches `pattern`. */
-static int reserve_where_found(const char *pattern, const char *name, enum content content,
-                               struct error *err)
-{
-    glob_t found = {0};
-    int result = 0;
-    glob(pattern, GLOB_BRACE | GLOB_NOSORT | GLOB_ONLYDIR, NULL, &found);
-    for (size_t i = 0; i < found.gl_pathc && result == 0; i++) {
-        cleanup_free char *path = xasprintf("%s%s", found.gl_pathv[i], name);
-        result = reserve(path, content, err);
-    }
-    globfree(&found);
-    return result;
-}
+#define RESOLVER_SETTINGS "/etc/resolv.conf"
 
 int net_reserve_files(struct error *err)
 {
-    for (; unwritten.count; unwritten.count--)
-        fd_close(&unwritten.items[unwritten.count - 1].fd);
-    static const char resolver[] = "nameserver " RESOLVER_ADDRESS "\n";
-    cleanup_fd int fd = create("/etc/resolv.conf", err);
-    if (fd < 0 || fd_write_all(fd, resolver, strlen(resolver), deadline_in(MINUTE_MS), err) < 0 ||
-        reserve(BUNDLE, ALL_AS_PEM, err) < 0 ||
-        /* From here update-ca-certificates puts it back, and into the store of a later JDK. */
-        reserve("/usr/local/share/ca-certificates/glovebox.crt", RUN_CA_AS_PEM, err) < 0 ||
-        reserve_where_found("/etc/pki/tls/certs/", "ca-bundle.crt", ALL_AS_PEM, err) < 0 ||
-        /* Java prefers this file to cacerts. */
-        reserve_where_found(JAVA_HOMES "/{,jre/}lib/security/", "jssecacerts", ALL_FOR_JAVA, err) <
-            0)
+    static const char settings[] = "nameserver " GUEST_ADDRESS "\n";
+    unlink(RESOLVER_SETTINGS); /* The image's may be a dangling link. */
+    if (file_append(RESOLVER_SETTINGS, settings, strlen(settings), err) < 0)
         return -1;
-    return 0;
+    return trust_reserve_files(err);
 }
 
 int net_start(struct error *err)
 {
-    return net_reserve_files(err) < 0 ? -1 : service_start(err);
-}
-
-static int fill(const struct trust_file *file, const struct parsed_greeting *welcome,
-                struct error *err)
-{
-    const char *bytes = file->content == ALL_FOR_JAVA ? welcome->java : welcome->pem;
-    size_t length =
-        file->content == ALL_FOR_JAVA ? welcome->head.java_length : welcome->head.pem_length;
-    const char *first_end =
-        file->content == RUN_CA_AS_PEM ? memmem(bytes, length, PEM_END, strlen(PEM_END)) : NULL;
-    if (first_end)
-        length = (size_t)(first_end - bytes) + strlen(PEM_END);
-    return fd_write_all(file->fd, bytes, length, deadline_in(MINUTE_MS), err);
+    if (net_reserve_files(err) < 0 || loopback_configure(err) < 0)
+        return -1;
+    int listener = steering_listen(err);
+    return listener < 0 ? -1 : service_start(&listener, 1, err);
 }
 
 int net_attach(int egress_fd, const void *greeting, size_t length, struct error *err)
 {
-    struct parsed_greeting welcome;
-    if (greeting_parse(&welcome, greeting, length, err) < 0 ||
-        service_attach(egress_fd, &welcome, err) < 0)
+    struct parsed_greeting parsed;
+    if (greeting_parse(&parsed, greeting, length, err) < 0 ||
+        service_attach(egress_fd, &parsed.head.mark, err) < 0)
         return -1;
-    for (; unwritten.count; unwritten.count--) {
-        struct trust_file *file = &unwritten.items[unwritten.count - 1];
-        if (fill(file, &welcome, err) < 0)
-            return error_wrap(err, "install the run's CA");
-        fd_close(&file->fd);
-    }
-    return 0;
+    return trust_fill_files(&parsed, err);
 }

@@ -1,6 +1,6 @@
-/* The guest's side of the network: every address is local, a stub resolver invents one for each
- * name, and connections travel to the gate over one byte stream. It runs on a thread of the agent,
- * with all signals blocked, and needs only libc and base/. */
+/* The guest's side of the network: every address is routed to loopback, a stub resolver invents one
+ * for each name, and connections travel to the gate over one byte stream. It runs on a thread of
+ * the agent, with all signals blocked, and needs only libc and base/. */
 #pragma once
 
 #include "base/error.h"

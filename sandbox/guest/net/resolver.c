@@ -4,7 +4,7 @@
 #include <arpa/nameser.h>
 #include <string.h>
 
-#define FIRST_ADDRESS UINT32_C(0xc6120100) /* 198.18.1.0 */
+#define FIRST_ADDRESS (INVENTED_NETWORK + 256) /* 198.18.1.0 */
 
 enum {
     ADDRESS_COUNT = 31 * RESOLVER_NAMES_MAX,
@@ -57,12 +57,21 @@ static uint32_t serial_of(struct resolver *resolver, const struct dns_name *name
     return resolver->issued++;
 }
 
-static size_t add_answer(unsigned char *reply, size_t length, uint32_t serial)
+/* RFC 6761 keeps all names under `localhost` for loopback. */
+static bool is_localhost(const struct dns_name *name)
+{
+    const char *dot = memrchr(name->bytes, '.', name->length);
+    const char *label = dot ? dot + 1 : name->bytes;
+    size_t length = name->length - (size_t)(label - name->bytes);
+    return length == strlen("localhost") && strncasecmp(label, "localhost", length) == 0;
+}
+
+static size_t add_answer(unsigned char *reply, size_t length, uint32_t host_order_address)
 {
     static const unsigned char record[] = {
         NS_CMPRSFLGS, NS_HFIXEDSZ, 0, ns_t_a, 0, ns_c_in, 0, 0, 0, TTL_SECONDS, 0, NS_INADDRSZ,
     };
-    uint32_t address = htonl(FIRST_ADDRESS + serial % ADDRESS_COUNT);
+    uint32_t address = htonl(host_order_address);
     reply[7] = 1;
     memcpy(reply + length, record, sizeof record);
     memcpy(reply + length + sizeof record, &address, sizeof address);
@@ -91,7 +100,10 @@ size_t resolver_answer(struct resolver *resolver, unsigned char reply[DNS_MESSAG
     /* Any other type exists and is empty, so that clients go on with the IPv4 address. */
     if (read_16(query + name_end) != ns_t_a || read_16(query + name_end + 2) != ns_c_in)
         return end;
-    return add_answer(reply, end, serial_of(resolver, &name));
+    return add_answer(reply, end,
+                      is_localhost(&name)
+                          ? INADDR_LOOPBACK
+                          : FIRST_ADDRESS + serial_of(resolver, &name) % ADDRESS_COUNT);
 }
 
 const struct dns_name *resolver_name_of(const struct resolver *resolver, struct in_addr address)

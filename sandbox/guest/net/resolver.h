@@ -5,8 +5,10 @@
 
 #include <netinet/in.h>
 
-#define RESOLVER_ADDRESS "127.0.0.53"
-#define RESOLVER_OWN_ADDRESS "198.18.0.1"
+#define INVENTED_NETWORK UINT32_C(0xc6120000)
+#define INVENTED_NETMASK UINT32_C(0xfffe0000)
+/* The guest's one address beside loopback. The resolver is there, as containers can reach it. */
+#define GUEST_ADDRESS "198.18.0.1"
 
 enum {
     DNS_MESSAGE_MAX = 512,

@@ -13,15 +13,14 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-enum { WAKE_AT, DNS_AT, LISTENERS_AT, LISTENERS_MAX = GREETING_PORTS_MAX + 2, RETRY_MS = 50 };
+enum { WAKE_AT, DNS_AT, LISTENERS_AT, RETRY_MS = 50 };
 
 static struct {
     pthread_mutex_t lock;
     int wake_fd;
     int dns_fd;
     size_t listener_count;
-    int listeners[LISTENERS_MAX];
-    uint16_t ports[LISTENERS_MAX];
+    int listeners[SERVICE_LISTENERS_MAX];
     uint64_t attachments;
     struct relay *relay;
     struct resolver *resolver;
@@ -33,13 +32,9 @@ int greeting_parse(struct parsed_greeting *out, const void *greeting, size_t len
     if (length < sizeof out->head)
         return error_set(err, 0, "the gate's greeting is cut short");
     memcpy(&out->head, greeting, sizeof out->head);
-    size_t ports_size = out->head.port_count * sizeof *out->ports;
-    if (out->head.port_count > GREETING_PORTS_MAX ||
-        length != sizeof out->head + ports_size + out->head.pem_length + out->head.java_length)
+    if (length != sizeof out->head + out->head.pem_length + out->head.java_length)
         return error_set(err, 0, "the gate's greeting is malformed");
-    const char *ports = (const char *)greeting + sizeof out->head;
-    memcpy(out->ports, ports, ports_size);
-    out->pem = ports + ports_size;
+    out->pem = (const char *)greeting + sizeof out->head;
     out->java = out->pem + out->head.pem_length;
     return 0;
 }
@@ -57,28 +52,23 @@ static void answer_query(void)
         sendto(service.dns_fd, reply, length, 0, (struct sockaddr *)&asker, size);
 }
 
-/* The name or the address that the client dialled. */
-static struct dns_name destination_of(int fd)
+/* The name or the address that the client dialled, and the port. */
+static struct dns_name destination_of(int fd, uint16_t *port)
 {
-    union {
-        struct sockaddr any;
-        struct sockaddr_in ipv4;
-        struct sockaddr_in6 ipv6;
-    } local = {.ipv6 = {0}};
+    struct sockaddr_in6 local = {0};
     socklen_t size = sizeof local;
     struct dns_name literal = {0};
-    getsockname(fd, &local.any, &size);
+    getsockname(fd, (struct sockaddr *)&local, &size);
+    *port = ntohs(local.sin6_port);
 
-    if (local.any.sa_family == AF_INET6 && !IN6_IS_ADDR_V4MAPPED(&local.ipv6.sin6_addr)) {
-        inet_ntop(AF_INET6, &local.ipv6.sin6_addr, literal.bytes, sizeof literal.bytes);
-    } else {
-        struct in_addr address = local.ipv4.sin_addr;
-        if (local.any.sa_family == AF_INET6)
-            address.s_addr = local.ipv6.sin6_addr.s6_addr32[3];
+    if (IN6_IS_ADDR_V4MAPPED(&local.sin6_addr)) {
+        struct in_addr address = {local.sin6_addr.s6_addr32[3]};
         const struct dns_name *name = resolver_name_of(service.resolver, address);
         if (name)
             return *name;
         inet_ntop(AF_INET, &address, literal.bytes, sizeof literal.bytes);
+    } else {
+        inet_ntop(AF_INET6, &local.sin6_addr, literal.bytes, sizeof literal.bytes);
     }
     literal.length = strlen(literal.bytes);
     return literal;
@@ -93,15 +83,16 @@ static void accept_waiting(size_t listener)
                 poll(NULL, 0, RETRY_MS);
             return;
         }
-        struct dns_name host = destination_of(fd);
-        relay_add(service.relay, fd, host.bytes, host.length, service.ports[listener]);
+        uint16_t port;
+        struct dns_name host = destination_of(fd, &port);
+        relay_add(service.relay, fd, host.bytes, host.length, port);
     }
 }
 
 /* Called with the lock held, which it lets go of while it waits. */
 static void take_turn(void)
 {
-    static struct pollfd fds[LISTENERS_AT + LISTENERS_MAX + RELAY_WATCHED_MAX];
+    static struct pollfd fds[LISTENERS_AT + SERVICE_LISTENERS_MAX + RELAY_WATCHED_MAX];
     uint64_t attachments = service.attachments;
     size_t relay_at = LISTENERS_AT + service.listener_count;
     fds[WAKE_AT] = (struct pollfd){.fd = service.wake_fd, .events = POLLIN};
@@ -137,25 +128,10 @@ static void *serve(void *unused)
     return unused;
 }
 
-static int listen_on(uint16_t port, struct error *err)
+int service_start(const int *listeners, size_t count, struct error *err)
 {
-    for (size_t i = 0; i < service.listener_count; i++)
-        if (service.ports[i] == port)
-            return 0;
-    if (service.listener_count == LISTENERS_MAX)
-        return error_set(err, 0, "more than %d ports to listen on", LISTENERS_MAX);
-    int fd = loopback_listen(port, err);
-    if (fd < 0)
-        return -1;
-    service.listeners[service.listener_count] = fd;
-    service.ports[service.listener_count++] = port;
-    return 0;
-}
-
-int service_start(struct error *err)
-{
-    if (loopback_configure(err) < 0 || listen_on(80, err) < 0 || listen_on(443, err) < 0)
-        return -1;
+    service.listener_count = SMALLER(count, (size_t)SERVICE_LISTENERS_MAX);
+    memcpy(service.listeners, listeners, service.listener_count * sizeof *listeners);
     service.dns_fd = loopback_bind_resolver(err);
     if (service.dns_fd < 0)
         return -1;
@@ -178,15 +154,12 @@ int service_start(struct error *err)
     return 0;
 }
 
-int service_attach(int egress_fd, const struct parsed_greeting *welcome, struct error *err)
+int service_attach(int egress_fd, const struct mark *mark, struct error *err)
 {
     LOCK_SCOPE(&service.lock);
     if (fd_set_nonblocking(egress_fd, err) < 0)
         return -1;
-    for (size_t i = 0; i < welcome->head.port_count; i++)
-        if (listen_on(welcome->ports[i], err) < 0)
-            return -1;
-    relay_reset(service.relay, egress_fd, &welcome->head.mark);
+    relay_reset(service.relay, egress_fd, mark);
     service.attachments++;
     eventfd_write(service.wake_fd, 1);
     return 0;

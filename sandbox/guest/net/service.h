@@ -7,7 +7,6 @@
 /* A greeting, taken apart. It points into the bytes that it came from. */
 struct parsed_greeting {
     struct greeting head;
-    uint16_t ports[GREETING_PORTS_MAX];
     const char *pem;
     const char *java;
 };
@@ -15,7 +14,9 @@ struct parsed_greeting {
 MUST_CHECK int greeting_parse(struct parsed_greeting *out, const void *greeting, size_t length,
                               struct error *err);
 
-MUST_CHECK int service_start(struct error *err);
-/* Listens on the welcome's ports, and starts again on `egress_fd`. */
-MUST_CHECK int service_attach(int egress_fd, const struct parsed_greeting *welcome,
-                              struct error *err);
+enum { SERVICE_LISTENERS_MAX = 8 };
+
+/* Takes over `listeners`, from loopback_listen. */
+MUST_CHECK int service_start(const int *listeners, size_t count, struct error *err);
+/* Starts again on `egress_fd`. */
+MUST_CHECK int service_attach(int egress_fd, const struct mark *mark, struct error *err);

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.gates import Gate, ask, send_command, outcomes
+from support.gates import Gate, ask, outcomes, send_command
 from support.island import OWN_PUBLIC, PUBLIC
 
 

@@ -30,7 +30,6 @@ def test_clients_need_no_setting(gate, start_guest, world):
     assert guest.run(*CURL, "http://a.example.com", "https://a.example.com:8443") == b"hellohello"
     for url in ("https://b.example.com", f"https://{PUBLIC}", "http://[2001:db8::1]"):
         assert b"Glovebox refused" in guest.run(*CURL, url)
-    assert b"port 22" in guest.run(*CURL, "http://a.example.com:22")
     assert set(outcomes(egress.take())) == {
         ("a.example.com", 80, None),
         ("a.example.com", 8443, None),
