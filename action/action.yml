@@ -38,6 +38,9 @@ outputs:
   status:
     description: "`complete`, `partial`, `failed` or `skipped`."
     value: ${{ steps.glovebox.outputs.status }}
+  verdict:
+    description: "`clean`, `findings` or `inconclusive`. Only `clean` earns a green tick."
+    value: ${{ steps.glovebox.outputs.verdict }}
   findings:
     description: The number of open findings.
     value: ${{ steps.glovebox.outputs.findings }}

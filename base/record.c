@@ -62,6 +62,8 @@ json_t *record_to_json(const struct record_type *type, const void *record)
     each_field (field, type)
         json_object_set_new(object, field->name,
                             field_to_json(field, (const char *)record + field->offset));
+    if (type->finish_writing)
+        type->finish_writing(object, record);
     return object;
 }
 
@@ -144,6 +146,10 @@ int record_from_json(const struct record_type *type, void *record, const json_t 
             record_free(type, record);
             return error_wrap(err, "%s", field->name);
         }
+    }
+    if (type->finish_reading && type->finish_reading(record, object, err) < 0) {
+        record_free(type, record);
+        return -1;
     }
     return 0;
 }

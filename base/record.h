@@ -35,15 +35,19 @@ struct record_type {
     size_t size;
     const struct field *fields;
     size_t field_count;
+    /* For what the stored form says differently from the struct. Each runs after the fields have
+     * been converted, and may be NULL. */
+    void (*finish_writing)(json_t *object, const void *record);
+    int (*finish_reading)(void *record, const json_t *object, struct error *err);
 };
 
 #define FIELD(type, member, ...)                                                                   \
     {                                                                                              \
         .name = #member, .offset = offsetof(type, member), .kind = __VA_ARGS__                     \
     }
-#define RECORD_TYPE(type, fields)                                                                  \
+#define RECORD_TYPE(type, table, ...)                                                             \
     {                                                                                              \
-        sizeof(type), fields, COUNT_OF(fields)                                                     \
+        .size = sizeof(type), .fields = table, .field_count = COUNT_OF(table), __VA_ARGS__ \
     }
 
 /* Copies every string as it is. What is written for others goes through json_hide_secrets. */

@@ -3,7 +3,8 @@ name: Glovebox
 
 on:
   pull_request:
-    types: [opened, synchronize, reopened, ready_for_review]
+    # `edited` is the only event for a change of the base branch, which changes the diff.
+    types: [opened, synchronize, reopened, ready_for_review, edited]
 
 permissions: {}
 

@@ -7,7 +7,6 @@
 #include "runner/workbench/proof.h"
 #include "sandbox/check/check.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -16,24 +15,25 @@
 static const struct usage_text usage = {
     .command = "replay",
     .synopsis = "usage: glovebox replay REPORT [FINDING_ID] [OPTION]...\n\n"
-                "Exits 0 if each replay gives the report's evidence, and 1 if one does not.",
+                "Exits 0 if each replay gives the report's evidence, 1 if one does not,\n"
+"and 3 if one could not be run.",
 };
 
-struct request {
+struct replay_request {
     const char *repo;
     const char *config_path;
     struct strings allow;
     struct strings operands;
 };
 
-static void request_free(struct request *request)
+static void request_free(struct replay_request *request)
 {
     strings_free(&request->allow);
     strings_free(&request->operands);
 }
 
 static int choose_settings(struct settings *settings, const struct report *report,
-                           const struct request *request, struct error *err)
+                           const struct replay_request *request, struct error *err)
 {
     static const char *const guest_only[] = {"env", "setup", "build"};
     cleanup_json json_t *taken = json_object();
@@ -95,30 +95,62 @@ static void print_untrusted(const char *text)
     }
 }
 
-static int replay_findings(struct workbench *workbench, const struct report *report, const char *id)
+/* A replay that never ran says nothing against the report. */
+static bool explain_failed_step(const struct workbench *workbench)
+{
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        const struct preparation *preparation = workbench_preparation(workbench, side);
+        if (!preparation || !preparation->failed_step)
+            continue;
+        print_untrusted(preparation->output);
+        log_error("%s failed on the %s, so nothing could be replayed%s%s", preparation->failed_step,
+                  side_names[side], preparation->obstacle ? ": " : "", text_or(preparation->obstacle, ""));
+        return true;
+    }
+    return false;
+}
+
+static bool could_not_run(const struct finding *finding)
+{
+    list_each (run, &finding->runs)
+        if (finding->evidence == EVIDENCE_UNVERIFIED && (run->missing || run->exit == NO_VALUE))
+            return true;
+    return false;
+}
+
+static int replay_findings(const struct prover *prover, const struct report *report, const char *id)
 {
     int code = EXIT_CLEAN;
     list_each (finding, &report->findings) {
         if (!is_wanted(finding, id) || !finding->reproducer)
             continue;
         enum evidence reported =
-            finding->state == FINDING_FIXED ? EVIDENCE_REFUTED : finding->evidence;
-        bool fix_reported = finding->fix_verified && finding->state != FINDING_FIXED;
+            finding->standing == STANDING_FIXED ? EVIDENCE_REFUTED : finding->evidence;
+        bool fix_reported = finding->fix_verified && finding->standing != STANDING_FIXED;
         CLEANUP(network_log_free) struct network_log network = {0};
         struct error err;
         log_info("replaying %s", finding->id);
-        if (proof_establish(workbench, finding, &network, &err) < 0) {
+        if (proof_establish(prover, finding, &network, &err) < 0) {
             log_error("%s", err.message);
             return EXIT_INCOMPLETE;
         }
+        bool is_as_reported = finding->evidence == reported && (finding->fix_verified || !fix_reported);
+        if (!is_as_reported && explain_failed_step(prover->workbench))
+            return EXIT_INCOMPLETE;
         cleanup_buf struct buf account = {.max = SHOWN_MAX};
         buf_printf(&account, "%s %s:%lld: %s\n--- the script\n%s\n\n", finding->id, finding->path,
                    (long long)finding->line, finding->title, finding->reproducer);
         proof_describe(&account, finding);
         print_untrusted(buf_text(&account));
-        if (finding->evidence == reported && (finding->fix_verified || !fix_reported)) {
+        if (is_as_reported) {
             printf("As reported: %s%s.\n\n", evidence_names[reported],
                    finding->fix_verified ? ", and the fix passes" : "");
+            continue;
+        }
+        if (could_not_run(finding)) {
+            cleanup_free char *why = evidence_why_unverified(finding);
+            log_error("%s could not be replayed: %s", finding->id, why);
+            code = code == EXIT_CLEAN ? EXIT_INCOMPLETE : code;
             continue;
         }
         printf("NOT as reported: the report says %s%s.\n\n", evidence_names[reported],
@@ -128,7 +160,7 @@ static int replay_findings(struct workbench *workbench, const struct report *rep
     return code;
 }
 
-static int replay(const struct request *request)
+static int replay(const struct replay_request *request)
 {
     const char *id = request->operands.count > 1 ? request->operands.items[1] : NULL;
     cleanup_report struct report report = {0};
@@ -149,7 +181,9 @@ static int replay(const struct request *request)
     struct deadline deadline = deadline_in((int64_t)(settings.budget.minutes * (double)MINUTE_MS));
     struct git_source source = {
         .location = text_or(request->repo, "."), .base.id = report.base, .head.id = report.head};
-    if (repository_open(&repository, &source, &workdir, deadline, &err) < 0) {
+    CLEANUP(change_free) struct change change = {0};
+    if (repository_open(&repository, &source, &workdir, deadline, &err) < 0 ||
+        change_list(&change, repository, &err) < 0) {
         log_error("%s", err.message);
         log_info("--repo must be a clone that has the report's commits: `git fetch origin %s`",
                  report.head);
@@ -162,8 +196,8 @@ static int replay(const struct request *request)
     }
     struct ledger ledger = {.lock = PTHREAD_MUTEX_INITIALIZER};
     struct workbench *workbench =
-        workbench_new(&(struct workbench_parts){sandbox, repository, &settings, &ledger, deadline});
-    int code = replay_findings(workbench, &report, id);
+        workbench_new(&(struct workbench_inputs){sandbox, repository, &settings, &ledger, deadline});
+    int code = replay_findings(&(struct prover){workbench, {repository, &change}, &(struct checks){0}}, &report, id);
     workbench_free(workbench);
     ledger_close(&ledger, &report);
     return code;
@@ -171,7 +205,7 @@ static int replay(const struct request *request)
 
 int command_replay(int argc, char **argv)
 {
-    CLEANUP(request_free) struct request request = {0};
+    CLEANUP(request_free) struct replay_request request = {0};
     const struct flag flags[] = {
         {"repo", "DIR", "a clone that has the report's commits (default: this folder)",
          .value = &request.repo},

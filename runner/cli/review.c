@@ -86,12 +86,13 @@ static int review_revisions(const struct arguments *arguments, const struct outp
     };
     cleanup_report struct report report = {0};
     struct error err;
-    if (review_run(&job, &report, &err) < 0) {
-        log_error("%s", err.message);
-        output_save(output, &report);
-        return EXIT_USAGE;
-    }
-    return output_deliver(output, &report);
+    bool refused = review_run(&job, &report, &err) < 0;
+    cleanup_outcome struct outcome outcome = outcome_of(&report);
+    if (!refused)
+        return output_deliver(output, &outcome);
+    log_error("%s", err.message);
+    output_save(output, &outcome);
+    return EXIT_USAGE;
 }
 
 int command_review(int argc, char **argv)

@@ -14,19 +14,41 @@ enum evidence {
     EVIDENCE_REGRESSION,
 };
 
-enum disposition {
-    DISPOSITION_INLINE,
-    DISPOSITION_SUMMARY,
-    DISPOSITION_DUPLICATE, /* an earlier run posted it, or `duplicate_of` speaks for it */
-    DISPOSITION_DROPPED,
+/* Where a finding stands. The first four are for one that this run found. */
+enum standing {
+    STANDING_INLINE,  /* it gets a comment on its lines */
+    STANDING_SUMMARY, /* it is shown in the summary instead */
+    STANDING_MERGED,  /* the finding `duplicate_of` reports the same fault */
+    STANDING_DROPPED, /* refuted, withdrawn or too mild, so only the report keeps it */
+    /* These are for one that an earlier run posted. */
+    STANDING_POSTED, /* and it still holds */
+    STANDING_FIXED,
+    STANDING_OUTDATED, /* its lines were edited or left the change, and no replay shows it */
+    STANDING_DISMISSED,
 };
 
-enum finding_state { FINDING_OPEN, FINDING_FIXED, FINDING_DISMISSED };
+/* How a reader is shown a finding. */
+enum finding_group {
+    GROUP_OPEN,        /* it counts against this change, and `fail_on` applies to it */
+    GROUP_PREEXISTING, /* the base has the fault too */
+    GROUP_CLOSED,      /* it was posted, and is now fixed, outdated or dismissed */
+    GROUP_DROPPED,
+    GROUP_MERGED,
+};
+
+/* How close a finding's lines are to the change, from far to near. */
+enum proximity { PROXIMITY_NONE, PROXIMITY_FILE, PROXIMITY_DIFF };
+
+/* What became of a finding's lines since the commit at which it was last placed. */
+enum code_fate {
+    CODE_SAME, /* white space and position aside */
+    CODE_EDITED,
+    CODE_GONE,
+};
 
 /* NULL-terminated, in the order of their enums. */
 extern const char *const evidence_names[];
-extern const char *const disposition_names[];
-extern const char *const finding_state_names[];
+extern const char *const standing_names[];
 
 /* One replay of a reproducer. */
 struct proof_run {
@@ -34,6 +56,7 @@ struct proof_run {
     int64_t exit; /* NO_VALUE after a time-out, a lost VM or a failed setup */
     char *output;
     bool with_fix; /* on the head, with the suggestion applied */
+    char *missing; /* a program, module or script that it did not find, or NULL */
 };
 
 struct finding {
@@ -42,7 +65,9 @@ struct finding {
     enum side side;
     int64_t start_line; /* equals `line` for one line */
     int64_t line;
-    char *quote; /* those whole lines, joined by \n */
+    char *commit; /* the commit whose line numbers those are; NULL in older state */
+    char *quote;  /* the whole lines at fault, joined by \n */
+    enum proximity proximity; /* when it was reported */
     enum severity severity;
     char *title;
     char *body;
@@ -53,14 +78,17 @@ struct finding {
     struct strings models;
     enum evidence evidence;
     bool fix_verified;
-    bool committable; /* the suggestion may be offered as a commit */
-    enum disposition disposition;
-    char *reason;       /* why it is not inline, or NULL */
-    char *duplicate_of; /* the id of another model's finding of this fault, or NULL */
-    bool earlier;       /* an earlier run posted it */
-    bool distinct;      /* its model says that it is none of the earlier ones; not stored */
-    enum finding_state state;
+    bool committable;  /* the suggestion may be offered as a commit */
+    char *fix_problem; /* why it may not, or NULL */
+    enum standing standing;
+    char *reason;       /* why it has that standing, for people; may be NULL */
+    char *duplicate_of; /* with STANDING_MERGED, an id */
     LIST_OF(struct proof_run) runs;
+
+    /* These last for one run, and are not stored. */
+    bool distinct;           /* its model says that it is none of the earlier ones */
+    enum code_fate code;     /* of an earlier one */
+    bool needs_confirmation; /* an earlier one whose script passes although its lines stand */
 };
 
 struct finding_list {
@@ -70,8 +98,24 @@ struct finding_list {
 
 extern const struct record_type finding_type;
 
-/* Whether it stands against this change: it is counted, and `fail_on` applies to it. */
+/* Sets the standing, with its reason. */
+PRINTF_LIKE(3, 4)
+void finding_set_standing(struct finding *finding, enum standing standing, const char *format, ...);
+enum finding_group finding_group(const struct finding *finding);
 bool finding_is_open(const struct finding *finding);
+/* Whether this run found it, and it is on its way to the maintainers. */
+bool finding_is_pending(const struct finding *finding);
+bool finding_is_earlier(const struct finding *finding);
+/* Whether it is, or is to be, on the pull request in its own right. */
+bool finding_is_posted(const struct finding *finding);
+/* Whether it has a script that showed the fault. */
+bool finding_was_shown(const struct finding *finding);
+
+/* Each lends, or gives NULL. The first accepts a NULL list or id. */
+struct finding *finding_with_id(const struct finding_list *list, const char *id);
+struct finding *posted_finding_with_id(const struct finding_list *list, const char *id);
+
+void finding_forget_runs(struct finding *finding);
 void finding_free(struct finding *finding);
 #define cleanup_finding CLEANUP(finding_free)
 void finding_list_free(struct finding_list *list);

@@ -2,25 +2,15 @@
 
 #include "base/digest.h"
 #include "base/text.h"
+#include "runner/finding/lines.h"
+#include "runner/finding/words.h"
 
-#include <ctype.h>
 #include <string.h>
 
 /* Two accounts of one fault share its identifiers and values; two faults share far fewer. */
 #define SAME_FAULT_LIKENESS 0.2
 
-enum { ID_LENGTH = 12, WORD_LENGTH_MIN = 4, WORDS_MAX = 100 };
-
-static char *without_white_space(const char *text)
-{
-    char *code = xstrdup(text_or(text, ""));
-    char *to = code;
-    for (const char *from = code; *from; from++)
-        if (!isspace((unsigned char)*from))
-            *to++ = *from;
-    *to = '\0';
-    return code;
-}
+enum { ID_LENGTH = 12, SHARED_WORDS_MIN = 3 };
 
 static bool in_one_file(const struct finding *a, const struct finding *b)
 {
@@ -29,8 +19,6 @@ static bool in_one_file(const struct finding *a, const struct finding *b)
 
 bool findings_quote_alike(const struct finding *a, const struct finding *b)
 {
-    if (!in_one_file(a, b))
-        return false;
     cleanup_free char *one = without_white_space(a->quote);
     cleanup_free char *other = without_white_space(b->quote);
     return *one && strcmp(one, other) == 0;
@@ -41,33 +29,33 @@ bool findings_overlap(const struct finding *a, const struct finding *b)
     return a->start_line <= b->line && b->start_line <= a->line && in_one_file(a, b);
 }
 
-static void add_words(struct strings *words, const char *text)
+struct shared_words {
+    size_t count;
+    double fraction; /* of the words in either */
+    bool fit_titles; /* each title has a word that the other finding uses */
+};
+
+static size_t count_shared(const struct strings *one, size_t first_few, const struct strings *other)
 {
-    while (*text && words->count < WORDS_MAX) {
-        size_t length = 0;
-        while (isalnum((unsigned char)text[length]) || text[length] == '_' || (text[length] & 0x80))
-            length++;
-        cleanup_free char *word = xstrndup(text, length);
-        for (char *at = word; *at; at++)
-            *at = (char)tolower((unsigned char)*at);
-        if (length >= WORD_LENGTH_MIN && !strings_contain(words, word))
-            strings_add(words, word);
-        text += LARGER(length, 1);
-    }
+    size_t shared = 0;
+    for (size_t i = 0; i < first_few; i++)
+        shared += strings_contain(other, one->items[i]);
+    return shared;
 }
 
-static double shared_words(const struct finding *a, const struct finding *b)
+static struct shared_words compare_words(const struct finding *a, const struct finding *b)
 {
     cleanup_strings struct strings one = {0};
     cleanup_strings struct strings other = {0};
-    add_words(&one, a->title);
-    add_words(&one, a->body);
-    add_words(&other, b->title);
-    add_words(&other, b->body);
-    size_t shared = 0;
-    list_each (word, &one)
-        shared += strings_contain(&other, *word);
-    return shared ? (double)shared / (double)(one.count + other.count - shared) : 0;
+    words_add(&one, a->title);
+    words_add(&other, b->title);
+    size_t title_words[] = {one.count, other.count};
+    words_add(&one, a->body);
+    words_add(&other, b->body);
+    size_t shared = count_shared(&one, one.count, &other);
+    return (struct shared_words){
+        shared, shared ? (double)shared / (double)(one.count + other.count - shared) : 0,
+        count_shared(&one, title_words[0], &other) && count_shared(&other, title_words[1], &one)};
 }
 
 static bool both_are(const char *a, const char *b)
@@ -77,24 +65,32 @@ static bool both_are(const char *a, const char *b)
 
 double findings_likeness(const struct finding *a, const struct finding *b)
 {
-    return shared_words(a, b) + both_are(a->title, b->title) +
+    return compare_words(a, b).fraction + both_are(a->title, b->title) +
            both_are(a->reproducer, b->reproducer) + 0.5 * both_are(a->expect, b->expect) +
            0.5 * both_are(a->suggestion, b->suggestion);
 }
 
-bool findings_differ(const struct finding *a, const struct finding *b)
+static bool expect_different_output(const struct finding *a, const struct finding *b)
 {
-    return a->expect && b->expect && !strstr(a->expect, b->expect) &&
-           !strstr(b->expect, a->expect) && findings_likeness(a, b) < SAME_FAULT_LIKENESS;
+    return a->expect && b->expect && !strstr(a->expect, b->expect) && !strstr(b->expect, a->expect);
 }
 
-struct finding *finding_with_id(const struct finding_list *list, const char *id)
+bool findings_differ(const struct finding *a, const struct finding *b)
 {
-    if (list && id)
-        list_each (finding, list)
-            if (text_equal(finding->id, id))
-                return finding;
-    return NULL;
+    return expect_different_output(a, b) && findings_likeness(a, b) < SAME_FAULT_LIKENESS;
+}
+
+bool findings_agree(const struct finding *a, const struct finding *b)
+{
+    bool other_symptom = expect_different_output(a, b);
+    if (both_are(a->title, b->title) || (both_are(a->reproducer, b->reproducer) && !other_symptom))
+        return true;
+    struct shared_words shared = compare_words(a, b);
+    double needed = other_symptom ? 2 * SAME_FAULT_LIKENESS : SAME_FAULT_LIKENESS;
+    /* In a few words, one or two in common can be chance unless they are most of the text. */
+    if (shared.count < SHARED_WORDS_MIN)
+        needed = shared.count > 1 ? 3 * SAME_FAULT_LIKENESS : 1;
+    return shared.fit_titles && shared.fraction >= needed;
 }
 
 char *finding_new_id(const struct finding *finding, const struct finding_list *list,

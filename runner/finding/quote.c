@@ -9,6 +9,7 @@
 enum { MATCHES_LISTED_MAX = 12 };
 
 #define BLANKS " \t"
+#define SUGGESTION_MAX (16 * MIB)
 
 struct search {
     const char *best;
@@ -117,6 +118,52 @@ int quote_locate(struct quoted *out, const char *file, const char *quote, int64_
     return 0;
 }
 
+/* Whether the lines after the first were written flush left too. A model that starts its quote after
+ * the indentation often leaves out only the first line's. */
+static bool is_flush_left(const char *code, size_t indent)
+{
+    const char *first_end = strchrnul(code, '\n');
+    bool opens_block = first_end > code && strchr(":{([,\\", first_end[-1]);
+    bool is_second = true;
+    for (const char *line = first_end; *line; line = strchrnul(line, '\n')) {
+        size_t own = strspn(++line, BLANKS);
+        if (line[own] == '\n' || line[own] == '\0')
+            continue;
+        if (own < indent || (is_second && opens_block && own == indent))
+            return true;
+        is_second = false;
+    }
+    return false;
+}
+
+/* A new string: `code` with the indentation of the quoted lines, if it came without. */
+static char *indent_like(const struct quoted *quoted, const char *code)
+{
+    size_t indent = strspn(quoted->lines, BLANKS);
+    if (strchr(BLANKS, code[strspn(code, "\n")]))
+        return xstrdup(code);
+    bool all_lines = is_flush_left(code + strspn(code, "\n"), indent);
+    struct buf lines = {.max = SUGGESTION_MAX};
+    for (bool shifts = true; *code;) {
+        size_t length = strcspn(code, "\n");
+        buf_add(&lines, quoted->lines, shifts && length ? indent : 0);
+        shifts = all_lines || (shifts && !length);
+        length += code[length] == '\n';
+        buf_add(&lines, code, length);
+        code += length;
+    }
+    return buf_take(&lines);
+}
+
+bool quote_keeps_indentation(const char *lines, const char *suggestion)
+{
+    lines += strspn(lines, "\n");
+    suggestion += strspn(suggestion, "\n");
+    size_t indent = strspn(lines, BLANKS);
+    return !*suggestion ||
+           (indent == strspn(suggestion, BLANKS) && strncmp(lines, suggestion, indent) == 0);
+}
+
 char *quote_suggestion(const struct quoted *quoted, const char *suggestion)
 {
     cleanup_free char *code = without_carriage_returns(suggestion);
@@ -132,9 +179,12 @@ char *quote_suggestion(const struct quoted *quoted, const char *suggestion)
         lines = xstrdup("");
     else if (whole || (text_starts_with(code + strspn(code, BLANKS), before + indent) &&
                        text_ends_with(code, after)))
-        lines = xasprintf("%.*s%s", strspn(code, BLANKS) ? 0 : (int)indent, before, code);
+        lines = indent_like(quoted, code);
     else
         lines = xasprintf("%s%s%s", before, code, after);
+    /* If the quote had its indentation and only that is missing, removing it is the suggestion. */
+    if (quoted->before == 0 && whole && strcmp(lines, quoted->lines) == 0)
+        replace_text(&lines, TAKE(code));
     return strcmp(lines, quoted->lines) == 0 ? NULL : TAKE(lines);
 }
 

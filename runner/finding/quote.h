@@ -20,6 +20,8 @@ MUST_CHECK int quote_locate(struct quoted *out, const char *file, const char *qu
                             struct error *err);
 /* The whole lines that a suggestion for this quote stands for, or NULL if it changes nothing. */
 char *quote_suggestion(const struct quoted *quoted, const char *suggestion);
+/* Whether whole lines and their replacement start at the same depth. */
+bool quote_keeps_indentation(const char *lines, const char *suggestion);
 /* Appends the file with those lines replaced, keeping its kind of line end. */
 void quote_replace_lines(struct buf *out, const char *file, size_t length, int64_t first_line,
                          int64_t last_line, const char *replacement);

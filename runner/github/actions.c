@@ -63,24 +63,31 @@ static bool in_actions(void)
     return text_from_environment("GITHUB_ACTIONS") || text_from_environment("GITHUB_EVENT_PATH");
 }
 
-void actions_annotate_status(FILE *stream, const struct report *report)
+void actions_annotate_status(FILE *stream, const struct outcome *outcome)
 {
     static const char *const levels[] = {
         [STATUS_FAILED] = "error", [STATUS_PARTIAL] = "warning", [STATUS_SKIPPED] = "notice"};
-    if (!in_actions() || report->status == STATUS_COMPLETE)
+    if (!in_actions())
         return;
-    cleanup_free char *title = xasprintf("Glovebox review %s", report_status_names[report->status]);
-    annotate(stream, levels[report->status], NULL, title, text_or(report->reason, title));
+    cleanup_free char *title =
+        xasprintf("Glovebox review %s", report_status_names[outcome->status]);
+    if (outcome->status != STATUS_COMPLETE)
+        annotate(stream, levels[outcome->status], NULL, title, text_or(outcome->reason, title));
+    cleanup_buf struct buf caveats = {.max = ANNOTATION_TEXT_MAX};
+    list_each (caveat, &outcome->caveats)
+        buf_printf(&caveats, "%s%s", caveats.length ? "\n" : "", *caveat);
+    if (caveats.length && !outcome->report->shard)
+        annotate(stream, "warning", NULL, "Glovebox has a caveat", buf_text(&caveats));
 }
 
-void actions_annotate_findings(FILE *stream, const struct report *report)
+void actions_annotate_findings(FILE *stream, const struct outcome *outcome)
 {
     if (!in_actions())
         return;
-    size_t errors = report->status == STATUS_FAILED;
-    size_t warnings = report->status == STATUS_PARTIAL;
+    size_t errors = outcome->status == STATUS_FAILED;
+    size_t warnings = (size_t)(outcome->status == STATUS_PARTIAL) + (outcome->caveats.count > 0);
     size_t left_out = 0;
-    list_each (finding, &report->findings) {
+    list_each (finding, &outcome->report->findings) {
         bool grave = finding->severity >= SEVERITY_HIGH;
         if (!finding_is_open(finding))
             continue;
@@ -93,8 +100,8 @@ void actions_annotate_findings(FILE *stream, const struct report *report)
                       severity_names[finding->severity], evidence_names[finding->evidence]);
         annotate(stream, grave ? "error" : "warning", finding, finding->title, text);
     }
-    list_each (check, &report->checks) {
-        if (!check_is_broken_by_change(check))
+    list_each (check, &outcome->report->checks) {
+        if (check->result != CHECK_BROKEN)
             continue;
         if (++errors > ANNOTATIONS_PER_LEVEL)
             left_out++;
@@ -126,7 +133,7 @@ static int save_as_output(struct buf *outputs, const char *name, const char *ste
     return 0;
 }
 
-static int save_files(struct buf *outputs, const struct report *report, struct error *err)
+static int save_files(struct buf *outputs, const struct outcome *outcome, struct error *err)
 {
     const char *temporary =
         text_or(text_from_environment("RUNNER_TEMP"), text_from_environment("TMPDIR"));
@@ -134,27 +141,33 @@ static int save_files(struct buf *outputs, const struct report *report, struct e
     if (strpbrk(folder, "\r\n") || !mkdtemp(folder))
         return error_set(err, errno, "create %s", folder);
     /* Named for the shard, so that all of a matrix's reports can be put in one folder. */
-    int shard = (int)strspn(text_or(report->shard, ""), "0123456789");
-    cleanup_free char *stem =
-        xasprintf("%s/report%s%.*s", folder, shard ? "-" : "", shard, text_or(report->shard, ""));
-    if (save_as_output(outputs, "report", stem, "json", render_report_json(report), err) < 0)
+    int shard = (int)strspn(text_or(outcome->report->shard, ""), "0123456789");
+    cleanup_free char *stem = xasprintf("%s/report%s%.*s", folder, shard ? "-" : "", shard,
+                                        text_or(outcome->report->shard, ""));
+    if (save_as_output(outputs, "report", stem, "json", render_report_json(outcome), err) < 0)
         return -1;
-    return save_as_output(outputs, "sarif", stem, "sarif", render_sarif(report), err);
+    return save_as_output(outputs, "sarif", stem, "sarif", render_sarif(outcome), err);
 }
 
-int actions_set_outputs(const struct report *report, struct error *err)
+void actions_list_outputs(struct buf *outputs, const struct outcome *outcome)
+{
+    /* No value here comes from a change or a model, so none needs a delimiter. */
+    buf_printf(outputs, "status=%s\nverdict=%s\nfindings=%zu\ncost-usd=",
+               report_status_names[outcome->status], verdict_names[outcome->verdict],
+               outcome->open_findings);
+    if (isfinite(outcome->report->usage.cost_usd))
+        buf_printf(outputs, "%.4f", outcome->report->usage.cost_usd);
+    buf_add_char(outputs, '\n');
+}
+
+int actions_set_outputs(const struct outcome *outcome, struct error *err)
 {
     const char *path = text_from_environment("GITHUB_OUTPUT");
     if (!path)
         return 0;
-    /* No value here comes from a change or a model, so none needs a delimiter. */
     cleanup_buf struct buf outputs = {.max = 64 * KIB};
-    buf_printf(&outputs, "status=%s\nfindings=%zu\ncost-usd=", report_status_names[report->status],
-               report_open_findings(report));
-    if (isfinite(report->usage.cost_usd))
-        buf_printf(&outputs, "%.4f", report->usage.cost_usd);
-    buf_add_char(&outputs, '\n');
-    int saved = save_files(&outputs, report, err);
+    actions_list_outputs(&outputs, outcome);
+    int saved = save_files(&outputs, outcome, err);
     if (file_append(path, outputs.data, outputs.length, err) < 0 || saved < 0)
         return error_wrap(err, "set the step's outputs");
     return 0;

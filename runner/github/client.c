@@ -16,7 +16,7 @@
 
 enum { ATTEMPTS_MAX = 5, REDIRECTS_MAX = 5, PAGES_MAX = 200, THROTTLED_PACES = 60 };
 
-struct exchange {
+struct api_call {
     const char *method;
     char *url;
     char *body;
@@ -34,7 +34,7 @@ static char *url_from_environment(const char *name)
 }
 
 /* A token for one server must never fall back to the public one. */
-static int settle_urls(struct github *github, struct error *err)
+static int choose_urls(struct github *github, struct error *err)
 {
     github->server_url = url_from_environment("GITHUB_SERVER_URL");
     github->api_url = url_from_environment("GITHUB_API_URL");
@@ -63,7 +63,7 @@ int github_open(struct github *out, struct error *err)
     const char *pace = text_from_environment("GLOVEBOX_GITHUB_PACE_MS");
     if (pace && !text_to_integer(&out->pace_ms, pace, 0, 10 * SECOND_MS))
         return error_set(err, 0, "GLOVEBOX_GITHUB_PACE_MS is %s; give 0 to 10000", pace);
-    return settle_urls(out, err);
+    return choose_urls(out, err);
 }
 
 void github_close(struct github *github)
@@ -77,12 +77,12 @@ void github_close(struct github *github)
     *github = (struct github){0};
 }
 
-static void exchange_free(struct exchange *exchange)
+static void api_call_free(struct api_call *call)
 {
-    free(exchange->url);
-    free(exchange->body);
-    http_response_free(&exchange->response);
-    json_decref(exchange->reply);
+    free(call->url);
+    free(call->body);
+    http_response_free(&call->response);
+    json_decref(call->reply);
 }
 
 static char *url_of(const struct github *github, const char *path)
@@ -90,33 +90,32 @@ static char *url_of(const struct github *github, const char *path)
     return xasprintf("%s%s", path[0] == '/' ? github->api_url : "", path);
 }
 
-static int send_once(struct github *github, struct exchange *exchange, struct deadline deadline,
+static int send_once(struct github *github, struct api_call *call, struct deadline deadline,
                      struct error *err)
 {
-    if (!http_same_origin(exchange->url, github->api_url))
+    if (!http_same_origin(call->url, github->api_url))
         return error_set_kind(err, ERROR_USAGE, "the token is not sent outside GITHUB_API_URL (%s)",
                               github->api_url);
     cleanup_strings struct strings headers = {0};
     strings_add(&headers, "Accept: application/vnd.github+json");
     strings_add(&headers, "X-GitHub-Api-Version: 2022-11-28");
-    if (exchange->body)
+    if (call->body)
         strings_add(&headers, "Content-Type: application/json");
     if (github->token)
         *list_add(&headers) = xasprintf("Authorization: Bearer %s", github->token);
-    struct http_request request = {.method = exchange->method,
-                                   .url = exchange->url,
+    struct http_request request = {.method = call->method,
+                                   .url = call->url,
                                    .headers = headers,
-                                   .body = exchange->body,
-                                   .body_length = exchange->body ? strlen(exchange->body) : 0,
+                                   .body = call->body,
+                                   .body_length = call->body ? strlen(call->body) : 0,
                                    .response_max = RESPONSE_MAX,
                                    .deadline = deadline,
                                    .idle_ms = SILENCE_MAX_MS};
 
-    bool writes =
-        strcmp(exchange->method, "GET") != 0 && strcmp(exchange->url, github->graphql_url) != 0;
+    bool writes = strcmp(call->method, "GET") != 0 && strcmp(call->url, github->graphql_url) != 0;
     if (writes && sleep_ms(deadline_left_ms(github->next_write), err) < 0)
         return -1;
-    int result = http_send(github->http, &request, &exchange->response, err);
+    int result = http_send(github->http, &request, &call->response, err);
     if (writes)
         github->next_write = deadline_in(github->pace_ms);
     if (result < 0 && err->kind == ERROR_GENERAL && (err->code == 0 || err->code == ETIMEDOUT))
@@ -125,16 +124,16 @@ static int send_once(struct github *github, struct exchange *exchange, struct de
 }
 
 /* A renamed repository redirects. The method and the body stay. */
-static int send_following(struct github *github, struct exchange *exchange,
-                          struct deadline deadline, struct error *err)
+static int send_following(struct github *github, struct api_call *call, struct deadline deadline,
+                          struct error *err)
 {
     for (int hops = 0;; hops++) {
-        if (send_once(github, exchange, deadline, err) < 0)
+        if (send_once(github, call, deadline, err) < 0)
             return -1;
-        const char *location = exchange->response.redirect_url;
-        if (exchange->response.status / 100 != 3 || !location || hops == REDIRECTS_MAX)
+        const char *location = call->response.redirect_url;
+        if (call->response.status / 100 != 3 || !location || hops == REDIRECTS_MAX)
             return 0;
-        replace_text(&exchange->url, xstrdup(location));
+        replace_text(&call->url, xstrdup(location));
     }
 }
 
@@ -168,19 +167,19 @@ static enum error_kind kind_of(const struct http_response *response)
     }
 }
 
-static int judge(struct exchange *exchange, struct error *err)
+static int judge(struct api_call *call, struct error *err)
 {
-    const struct http_response *response = &exchange->response;
-    json_decref(TAKE(exchange->reply));
+    const struct http_response *response = &call->response;
+    json_decref(TAKE(call->reply));
     bool parsed =
-        json_parse(&exchange->reply, buf_text(&response->body), response->body.length, err) == 0;
+        json_parse(&call->reply, buf_text(&response->body), response->body.length, err) == 0;
     if (response->status == 204 || (response->status / 100 == 2 && parsed))
         return 0;
-    const json_t *first = json_array_get(json_at(exchange->reply, "errors"), 0);
+    const json_t *first = json_array_get(json_at(call->reply, "errors"), 0);
     const char *detail = text_or(json_string_value(first), json_text_at(first, "message"));
     error_format(err, 0, "GitHub answered %ld (%.300s%s%.300s)", response->status,
-                 text_or(json_text_at(exchange->reply, "message"), "no message"),
-                 detail ? ": " : "", text_or(detail, ""));
+                 text_or(json_text_at(call->reply, "message"), "no message"), detail ? ": " : "",
+                 text_or(detail, ""));
     return error_mark(err, kind_of(response));
 }
 
@@ -200,17 +199,17 @@ static int64_t wait_before_retry(const struct github *github, const struct http_
     return THROTTLED_PACES * github->pace_ms << attempt;
 }
 
-static int perform(struct github *github, struct exchange *exchange, struct error *err)
+static int perform(struct github *github, struct api_call *call, struct error *err)
 {
     struct deadline deadline = deadline_in(github->patience_ms);
     for (int attempt = 0;; attempt++) {
-        if (send_following(github, exchange, deadline, err) == 0 && judge(exchange, err) == 0)
+        if (send_following(github, call, deadline, err) == 0 && judge(call, err) == 0)
             return 0;
-        bool may_retry = err->kind == ERROR_RATE_LIMITED ||
-                         (err->kind == ERROR_TRANSIENT && exchange->repeatable);
+        bool may_retry =
+            err->kind == ERROR_RATE_LIMITED || (err->kind == ERROR_TRANSIENT && call->repeatable);
         if (!may_retry || attempt + 1 == ATTEMPTS_MAX)
             break;
-        int64_t wait = wait_before_retry(github, &exchange->response, attempt);
+        int64_t wait = wait_before_retry(github, &call->response, attempt);
         if (wait >= deadline_left_ms(deadline)) {
             error_prepend(err, "the next try is allowed in %lld s", (long long)(wait / SECOND_MS));
             break;
@@ -219,21 +218,21 @@ static int perform(struct github *github, struct exchange *exchange, struct erro
         if (sleep_ms(wait, err) < 0)
             break;
     }
-    return error_wrap(err, "%s %s", exchange->method, exchange->url);
+    return error_wrap(err, "%s %s", call->method, call->url);
 }
 
 int github_call(struct github *github, const char *method, const char *path, const json_t *body,
                 json_t **out, struct error *err)
 {
-    CLEANUP(exchange_free)
-    struct exchange exchange = {.method = method,
-                                .url = url_of(github, path),
-                                .body = body ? json_print(body, 0) : NULL,
-                                .repeatable = true};
-    if (perform(github, &exchange, err) < 0)
+    CLEANUP(api_call_free)
+    struct api_call call = {.method = method,
+                            .url = url_of(github, path),
+                            .body = body ? json_print(body, 0) : NULL,
+                            .repeatable = true};
+    if (perform(github, &call, err) < 0)
         return -1;
     if (out)
-        *out = TAKE(exchange.reply);
+        *out = TAKE(call.reply);
     return 0;
 }
 
@@ -249,22 +248,22 @@ static char *next_page(const struct http_response *response)
 int github_each(struct github *github, const char *path, bool (*visit)(void *, json_t *),
                 void *context, struct error *err)
 {
-    CLEANUP(exchange_free)
-    struct exchange exchange = {.method = "GET",
-                                .url = xasprintf("%s%s%cper_page=100", github->api_url, path,
-                                                 strchr(path, '?') ? '&' : '?'),
-                                .repeatable = true};
-    for (int page = 0; exchange.url; page++) {
+    CLEANUP(api_call_free)
+    struct api_call call = {.method = "GET",
+                            .url = xasprintf("%s%s%cper_page=100", github->api_url, path,
+                                             strchr(path, '?') ? '&' : '?'),
+                            .repeatable = true};
+    for (int page = 0; call.url; page++) {
         if (page == PAGES_MAX)
             return error_set(err, 0, "GET %s: more than %d pages", path, PAGES_MAX);
-        if (perform(github, &exchange, err) < 0)
+        if (perform(github, &call, err) < 0)
             return -1;
-        if (!json_is_array(exchange.reply))
+        if (!json_is_array(call.reply))
             return error_set(err, 0, "GET %s: the reply is not a list", path);
-        for (size_t i = 0; i < json_array_size(exchange.reply); i++)
-            if (!visit(context, json_array_get(exchange.reply, i)))
+        for (size_t i = 0; i < json_array_size(call.reply); i++)
+            if (!visit(context, json_array_get(call.reply, i)))
                 return 0;
-        replace_text(&exchange.url, next_page(&exchange.response));
+        replace_text(&call.url, next_page(&call.response));
     }
     return 0;
 }
@@ -288,22 +287,22 @@ static bool look_for_first_line(void *context, json_t *item)
 int github_create(struct github *github, const char *path, const char *list_path,
                   const json_t *body, int64_t *id, struct error *err)
 {
-    CLEANUP(exchange_free)
-    struct exchange exchange = {
+    CLEANUP(api_call_free)
+    struct api_call call = {
         .method = "POST", .url = url_of(github, path), .body = json_print(body, 0)};
     struct search search = {.github = github, .text = json_text_at(body, "body")};
     for (int attempt = 0; !search.found; attempt++) {
         if (attempt == ATTEMPTS_MAX)
             return -1;
-        if (perform(github, &exchange, err) == 0) {
-            search.found = json_integer_at(exchange.reply, "id", 0);
+        if (perform(github, &call, err) == 0) {
+            search.found = json_integer_at(call.reply, "id", 0);
             break;
         }
         if (err->kind != ERROR_TRANSIENT)
             return -1;
         log_warning("%s; looking whether it took effect", err->message);
         struct error problem;
-        int64_t wait = wait_before_retry(github, &exchange.response, attempt);
+        int64_t wait = wait_before_retry(github, &call.response, attempt);
         if (sleep_ms(SMALLER(wait, github->patience_ms), &problem) < 0 ||
             github_each(github, list_path, look_for_first_line, &search, &problem) < 0) {
             *err = problem;

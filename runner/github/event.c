@@ -121,8 +121,9 @@ static int from_comment(const struct event *event, struct error *err)
         return skip(target, "commands need write permission, which %s does not have",
                     text_or(author, "the author"));
     int64_t id = json_integer_at(comment, "id", 0);
-    target->order = (struct order){kind, xstrdup(argument), id,
-                                   in_thread ? json_integer_at(comment, "in_reply_to_id", id) : 0};
+    target->command =
+        (struct slash_command){kind, xstrdup(argument), id,
+                               in_thread ? json_integer_at(comment, "in_reply_to_id", id) : 0};
     target->gets_no_key =
         in_thread && pull_is_from_outsider(json_at(event->payload, "pull_request"));
     return read_wanted_pull(event, err);

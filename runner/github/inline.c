@@ -16,15 +16,9 @@
 /* Larger reviews are known to end in a 502. */
 enum { REVIEW_COMMENTS_MAX = 30, RUN_COMMENTS_MAX = 120 };
 
-static void demote(struct finding *finding, const char *reason)
-{
-    finding->disposition = DISPOSITION_SUMMARY;
-    replace_text(&finding->reason, xstrdup(reason));
-}
-
 static bool is_waiting(const struct placement *placement)
 {
-    return placement->finding->disposition == DISPOSITION_INLINE && !placement->anchor.line;
+    return !placement->refusal && !placement->anchor.line;
 }
 
 static bool place_in_file(void *context, json_t *file)
@@ -33,57 +27,54 @@ static bool place_in_file(void *context, json_t *file)
     const char *patch = json_text_at(file, "patch");
     bool more = false;
     list_each (placement, placements) {
-        struct finding *finding = placement->finding;
+        const struct finding *finding = placement->finding;
         if (!is_waiting(placement))
             continue;
         if (!text_equal(finding->path, json_text_at(file, "filename")))
             more = true;
         else if (!patch)
-            demote(finding, "GitHub shows no diff for this file");
+            placement->refusal = "GitHub shows no diff for this file";
         else if (!anchor_find(&placement->anchor, patch, finding))
-            demote(finding, "these lines are outside the diff");
+            placement->refusal = "these lines are outside the diff";
     }
     return more;
 }
 
-int inline_place(struct board *board, struct report *report, struct placements *out,
+int inline_place(struct pull *pull, const struct report *report, struct placements *out,
                  struct error *err)
 {
     list_each (finding, &report->findings) {
-        if (finding->disposition != DISPOSITION_INLINE)
+        if (finding->standing != STANDING_INLINE)
             continue;
-        if (!finding_is_open(finding))
-            demote(finding, "it does not stand against this change");
-        else if (out->count == RUN_COMMENTS_MAX)
-            demote(finding, "there are too many comments");
-        else
-            list_add(out)->finding = finding;
+        const char *refusal = !finding_is_open(finding) ? "it does not stand against this change"
+                              : out->count >= RUN_COMMENTS_MAX ? "there are too many comments"
+                                                               : NULL;
+        *list_add(out) = (struct placement){.finding = finding, .refusal = refusal};
     }
-    cleanup_free char *path = board_path(board, "/pulls/%" PRId64 "/files", board->target->pr);
+    cleanup_free char *path = pull_path(pull, "/pulls/%" PRId64 "/files", pull->target->pr);
     const char *reason = "the file is not among those that GitHub lists";
-    if (out->count && github_each(board->github, path, place_in_file, out, err) < 0) {
+    if (out->count && github_each(pull->github, path, place_in_file, out, err) < 0) {
         log_warning("%s", err->message);
         reason = "GitHub's diff could not be read";
     }
     list_each (placement, out)
         if (is_waiting(placement))
-            demote(placement->finding, reason);
+            placement->refusal = reason;
     return cancel_check(err);
 }
 
-static bool is_unposted(const struct board *board, const struct placement *placement)
+static bool is_unposted(const struct pull *pull, const struct placement *placement)
 {
-    return placement->finding->disposition == DISPOSITION_INLINE &&
-           !board_thread_of(board, placement->finding->id);
+    return !placement->refusal && !comments_thread_of(&pull->comments, placement->finding->id);
 }
 
-static json_t *comment_json(const struct board *board, const struct report *report,
+static json_t *comment_json(const struct pull *pull, const struct report *report,
                             const struct placement *placement)
 {
     const struct finding *finding = placement->finding;
     struct anchor anchor = placement->anchor;
     bool exact = anchor.start_line == finding->start_line && anchor.line == finding->line;
-    cleanup_free char *marker = finding_marker(finding, board->workflow, FINDING_MARKER_MAX);
+    cleanup_free char *marker = finding_marker(finding, pull->workflow, FINDING_MARKER_MAX);
     cleanup_free char *text = render_comment(report, finding, exact, FINDING_TEXT_MAX);
     cleanup_free char *body = xasprintf("%s\n\n%s", marker, text);
     const char *side = finding->side == SIDE_BASE ? "LEFT" : "RIGHT";
@@ -99,19 +90,19 @@ static json_t *comment_json(const struct board *board, const struct report *repo
     return comment;
 }
 
-static int post_review(struct board *board, json_t *comments, size_t batch, struct error *err)
+static int post_review(struct pull *pull, json_t *comments, size_t batch, struct error *err)
 {
-    cleanup_free char *key = xasprintf("%s-%zu", board->run, batch);
+    cleanup_free char *key = xasprintf("%s-%zu", pull->run, batch);
     cleanup_free char *marker =
-        marker_write(&(struct marker){MARKER_REVIEW, (char *)board->workflow, key, NULL}, SIZE_MAX);
+        marker_write(&(struct marker){MARKER_REVIEW, (char *)pull->workflow, key, NULL}, SIZE_MAX);
     size_t count = json_array_size(comments);
     cleanup_free char *body = xasprintf("%s\n\nGlovebox has %zu new finding%s in `%.7s`.", marker,
-                                        count, text_plural(count), board->target->head_id);
-    cleanup_json json_t *review = json_pack("{ss ss ss sO}", "commit_id", board->target->head_id,
+                                        count, text_plural(count), pull->target->head_id);
+    cleanup_json json_t *review = json_pack("{ss ss ss sO}", "commit_id", pull->target->head_id,
                                             "event", "COMMENT", "body", body, "comments", comments);
-    cleanup_free char *path = board_path(board, "/pulls/%" PRId64 "/reviews", board->target->pr);
+    cleanup_free char *path = pull_path(pull, "/pulls/%" PRId64 "/reviews", pull->target->pr);
     int64_t id = 0;
-    return github_create(board->github, path, path, review, &id, err);
+    return github_create(pull->github, path, path, review, &id, err);
 }
 
 /* Whether the next write has no better chance than the one that failed. */
@@ -122,19 +113,19 @@ static bool is_hopeless(const struct error *err)
 }
 
 /* Returns how many reviews were sent, or -1. */
-static int post_reviews(struct board *board, const struct report *report,
+static int post_reviews(struct pull *pull, const struct report *report,
                         const struct placements *placements, struct error *err)
 {
     int sent = 0;
     for (size_t next = 0; next < placements->count;) {
         cleanup_json json_t *comments = json_array();
         for (; next < placements->count && json_array_size(comments) < REVIEW_COMMENTS_MAX; next++)
-            if (is_unposted(board, &placements->items[next]))
+            if (is_unposted(pull, &placements->items[next]))
                 json_array_append_new(comments,
-                                      comment_json(board, report, &placements->items[next]));
+                                      comment_json(pull, report, &placements->items[next]));
         if (!json_array_size(comments))
             break;
-        if (post_review(board, comments, (size_t)++sent, err) < 0) {
+        if (post_review(pull, comments, (size_t)++sent, err) < 0) {
             if (is_hopeless(err))
                 return error_wrap(err, "post the review");
             log_warning("%s; posting its comments one by one", err->message);
@@ -143,69 +134,72 @@ static int post_reviews(struct board *board, const struct report *report,
     return sent;
 }
 
-static int post_alone(struct board *board, const struct report *report,
+static int post_alone(struct pull *pull, const struct report *report,
                       const struct placement *placement, struct error *err)
 {
-    cleanup_json json_t *comment = comment_json(board, report, placement);
-    json_set_text(comment, "commit_id", board->target->head_id);
-    cleanup_free char *path = board_path(board, "/pulls/%" PRId64 "/comments", board->target->pr);
+    cleanup_json json_t *comment = comment_json(pull, report, placement);
+    json_set_text(comment, "commit_id", pull->target->head_id);
+    cleanup_free char *path = pull_path(pull, "/pulls/%" PRId64 "/comments", pull->target->pr);
     int64_t id = 0;
-    if (github_create(board->github, path, path, comment, &id, err) < 0)
+    if (github_create(pull->github, path, path, comment, &id, err) < 0)
         return -1;
-    *list_add(&board->threads) = (struct thread){
-        id, xstrdup(placement->finding->id), xstrdup(json_text_at(comment, "body")), FINDING_OPEN};
+    *list_add(&pull->comments.threads) =
+        (struct thread){id, xstrdup(placement->finding->id), xstrdup(json_text_at(comment, "body")),
+                        STANDING_POSTED};
     return 0;
 }
 
-int inline_post(struct board *board, const struct report *report,
-                const struct placements *placements, struct error *err)
+int inline_post(struct pull *pull, const struct report *report, const struct placements *placements,
+                struct error *err)
 {
-    int sent = post_reviews(board, report, placements, err);
+    int sent = post_reviews(pull, report, placements, err);
     if (sent <= 0)
         return sent;
     /* One bad comment sinks a review without being named, and a failed review may have left some of
      * its comments. So see what is there, and send each of the others alone. */
-    if (board_load(board, err) < 0)
+    if (pull_load_comments(pull, err) < 0)
         return -1;
     bool giving_up = false;
     list_each (placement, placements) {
-        if (!is_unposted(board, placement))
+        if (!is_unposted(pull, placement))
             continue;
-        if (!giving_up && post_alone(board, report, placement, err) == 0)
+        if (!giving_up && post_alone(pull, report, placement, err) == 0)
             continue;
         giving_up = err->kind != ERROR_REJECTED;
         log_warning("%s; the finding goes into the summary", err->message);
-        demote(placement->finding, "GitHub did not take the comment");
+        placement->refusal = "GitHub did not take the comment";
     }
     return cancel_check(err);
 }
 
-static char *state_line(const struct board *board, const struct finding *finding)
+static char *state_line(const struct pull *pull, const struct finding *finding)
 {
-    if (finding->state == FINDING_OPEN)
+    if (thread_standing(finding->standing) == STANDING_POSTED)
         return xstrdup("");
-    if (finding->state == FINDING_DISMISSED)
+    if (finding->standing == STANDING_DISMISSED)
         return xstrdup("🔕 **Dismissed** by a maintainer. It will not be reported again.\n");
-    return xasprintf("✅ **Fixed** as of `%.7s`%s.\n", board->target->head_id,
+    return xasprintf("✅ **Fixed** as of `%.7s`%s.\n", pull->target->head_id,
                      finding->reproducer ? ": its reproducer now passes" : "");
 }
 
-int inline_mark(struct board *board, const struct report *report, struct error *err)
+int inline_mark(struct pull *pull, const struct report *report, struct error *err)
 {
-    list_each (thread, &board->threads) {
-        const struct finding *finding = findings_find(&report->findings, thread->finding_id);
-        if (!finding || finding->state == thread->shown || thread->shown == FINDING_DISMISSED)
+    list_each (thread, &pull->comments.threads) {
+        const struct finding *finding =
+            posted_finding_with_id(&report->findings, thread->finding_id);
+        if (!finding || thread_standing(finding->standing) == thread->shown ||
+            thread->shown == STANDING_DISMISSED)
             continue;
-        cleanup_free char *marker = finding_marker(finding, board->workflow, FINDING_MARKER_MAX);
-        cleanup_free char *line = state_line(board, finding);
+        cleanup_free char *marker = finding_marker(finding, pull->workflow, FINDING_MARKER_MAX);
+        cleanup_free char *line = state_line(pull, finding);
         const char *gap = strstr(thread->body, "\n\n");
         cleanup_free char *body = xasprintf("%s\n%s\n%s", marker, line, gap ? gap + 2 : "");
         cleanup_json json_t *edit = json_pack("{so}", "body", json_text(body));
-        cleanup_free char *path = board_path(board, "/pulls/comments/%" PRId64, thread->id);
-        if (github_call(board->github, "PATCH", path, edit, NULL, err) == 0)
+        cleanup_free char *path = pull_path(pull, "/pulls/comments/%" PRId64, thread->id);
+        if (github_call(pull->github, "PATCH", path, edit, NULL, err) == 0)
             continue;
         if (is_hopeless(err))
-            return error_wrap(err, "mark a comment as %s", finding_state_names[finding->state]);
+            return error_wrap(err, "mark a comment as %s", standing_names[finding->standing]);
         log_warning("%s", err->message);
     }
     return 0;

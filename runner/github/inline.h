@@ -2,11 +2,12 @@
 #pragma once
 
 #include "runner/github/anchor.h"
-#include "runner/github/pull_comments.h"
+#include "runner/github/pull.h"
 
 struct placement {
-    struct finding *finding;
+    const struct finding *finding;
     struct anchor anchor; /* all zeros until one is found */
+    const char *refusal;  /* why it cannot have a comment of its own, or NULL */
 };
 
 /* It points into a report's findings, which must not be added to while it is in use. */
@@ -15,12 +16,13 @@ struct placements {
     size_t count;
 };
 
-/* Anchors the report's inline findings in GitHub's patch, and moves the others to the summary.
+/* Anchors the report's inline findings in GitHub's patch, and says why the others cannot be.
  * Only cancellation is an error. */
-MUST_CHECK int inline_place(struct board *board, struct report *report, struct placements *out,
+MUST_CHECK int inline_place(struct pull *pull, const struct report *report, struct placements *out,
                             struct error *err);
-/* Posts them, and moves to the summary any that GitHub will not take. It loads the board again. */
-MUST_CHECK int inline_post(struct board *board, const struct report *report,
+/* Posts them, and marks as refused any that GitHub will not take. It loads the comments again. */
+MUST_CHECK int inline_post(struct pull *pull, const struct report *report,
                            const struct placements *placements, struct error *err);
-/* Edits each comment that does not show its finding's state. One that fails is tried next time. */
-MUST_CHECK int inline_mark(struct board *board, const struct report *report, struct error *err);
+/* Edits each comment that does not show its finding's standing. One that fails is tried next time.
+ */
+MUST_CHECK int inline_mark(struct pull *pull, const struct report *report, struct error *err);

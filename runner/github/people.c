@@ -1,4 +1,4 @@
-/* Who we are on GitHub, and who may give us orders. */
+/* Who we are on GitHub, and who may give us commands. */
 #include "base/log.h"
 #include "base/text.h"
 #include "runner/github/client.h"

@@ -1,91 +1,61 @@
 #include "runner/github/state.h"
 
 #include "base/text.h"
+#include "runner/finding/reconcile.h"
 #include "runner/github/marker.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { PATCH_IDS_MAX = 4096, CHECKS_KEPT_MAX = 50, SHORT_TEXT_MAX = 200, REASON_MAX = 1000 };
+enum { CAVEATS_KEPT_MAX = 5, CHECKS_KEPT_MAX = 50, SHORT_TEXT_MAX = 200, REASON_MAX = 1000 };
 
 static const struct field state_fields[] = {
-    FIELD(struct state, verdict, FIELD_RECORD, .record = &report_type, .required = true),
+    {"verdict", offsetof(struct state, last_report), FIELD_RECORD, .required = true,
+     .record = &report_type},
     FIELD(struct state, patch_ids, FIELD_STRINGS),
     FIELD(struct state, replies_through, FIELD_INTEGER),
     FIELD(struct state, progress, FIELD_TEXT),
 };
 static const struct record_type state_type = RECORD_TYPE(struct state, state_fields);
 
-bool finding_is_posted(const struct finding *finding)
+void state_add_finding(struct state *state, const struct finding *finding)
 {
-    return (finding->earlier || finding->disposition != DISPOSITION_DROPPED) &&
-           !finding->duplicate_of;
-}
-
-struct finding *findings_find(const struct finding_list *findings, const char *id)
-{
-    list_each (finding, findings)
-        if (finding_is_posted(finding) && strcmp(finding->id, id) == 0)
-            return finding;
-    return NULL;
-}
-
-void finding_make_earlier(struct finding *finding)
-{
-    finding->earlier = true;
-    /* Dropped means here that its code is gone, with no script to show that the fault is. */
-    if (finding->disposition != DISPOSITION_DROPPED)
-        finding->disposition = DISPOSITION_DUPLICATE;
-}
-
-void findings_add_earlier(struct finding_list *findings, const struct finding *finding)
-{
+    struct finding_list *findings = &state->last_report.findings;
     struct finding *slot = list_add(findings);
     for (; slot > findings->items && slot[-1].severity < finding->severity; slot--)
         slot[0] = slot[-1];
     record_copy(&finding_type, slot, finding);
-    finding_make_earlier(slot);
+    finding_mark_posted(slot);
 }
 
-static void add_patch_id(struct strings *ids, const char *id)
+void state_record(struct state *state, const struct outcome *outcome)
 {
-    if (id && ids->count < PATCH_IDS_MAX && marker_word_is_valid(id) && !strings_contain(ids, id))
-        strings_add(ids, id);
-}
-
-static void record_patch_ids(struct state *state, const struct report *report)
-{
-    struct strings ids = {0};
-    list_each (file, &report->files)
-        if (file->reviewed || text_equal(file->reason, LEFT_OUT_UNCHANGED))
-            add_patch_id(&ids, file->patch_id);
-    /* Only a complete review knows that the others are gone from the change. */
-    if (report->status != STATUS_COMPLETE)
-        list_each (id, &state->patch_ids)
-            add_patch_id(&ids, *id);
-    strings_free(&state->patch_ids);
-    state->patch_ids = ids;
-}
-
-void state_record(struct state *state, const struct report *report)
-{
-    struct report verdict;
-    report_init(&verdict);
-    verdict.status = report->status;
-    verdict.reason = xstrdup(report->reason);
-    verdict.base = xstrdup(report->base);
-    verdict.head = xstrdup(report->head);
+    const struct report *report = outcome->report;
+    struct state next = {.last_report = {.schema = REPORT_SCHEMA,
+                                         .status = outcome->status,
+                                         .reason = xstrdup(outcome->reason),
+                                         .base = xstrdup(report->base),
+                                         .head = xstrdup(report->head)},
+                         .replies_through =
+                             LARGER(state->replies_through, report->replies_through)};
+    for (size_t i = 0; i < SMALLER(outcome->caveats.count, CAVEATS_KEPT_MAX); i++) {
+        const char *caveat = outcome->caveats.items[i];
+        *list_add(&next.last_report.caveats) =
+            xstrndup(caveat, utf8_prefix(caveat, strlen(caveat), REASON_MAX));
+    }
     list_each (finding, &report->findings)
         if (finding_is_posted(finding))
-            findings_add_earlier(&verdict.findings, finding);
+            state_add_finding(&next, finding);
     list_each (check, &report->checks)
-        if (check_is_broken_by_change(check) && verdict.checks.count < CHECKS_KEPT_MAX)
-            *list_add(&verdict.checks) = (struct check_result){
-                .name = xstrdup(""), .head_exit = check->head_exit, .base_exit = check->base_exit};
-    record_patch_ids(state, report);
-    report_free(&state->verdict);
-    state->verdict = verdict;
-    replace_text(&state->progress, NULL);
+        if (check->result == CHECK_BROKEN && next.last_report.checks.count < CHECKS_KEPT_MAX)
+            *list_add(&next.last_report.checks) =
+                (struct check_result){.name = xstrdup(""),
+                                      .result = CHECK_BROKEN,
+                                      .head_exit = check->head_exit,
+                                      .base_exit = check->base_exit};
+    outcome_remembered(&next.patch_ids, outcome, &state->patch_ids);
+    state_free(state);
+    *state = next;
 }
 
 static void shorten(json_t *object, const char *key, size_t max)
@@ -182,11 +152,12 @@ char *state_marker(const struct state *state, const json_t *commented, const cha
                    const char *run, size_t max)
 {
     cleanup_json json_t *data = json_hide_secrets(record_to_json(&state_type, state));
-    json_t *verdict = json_at(data, "verdict");
-    json_object_del(verdict, "usage");
-    json_object_del(verdict, "sandbox");
-    shorten(verdict, "reason", REASON_MAX);
-    drop_empty_members(verdict);
+    json_t *last = json_at(data, "verdict");
+    json_object_del(last, "usage");
+    json_object_del(last, "sandbox");
+    json_object_del(last, "run");
+    shorten(last, "reason", REASON_MAX);
+    drop_empty_members(last);
     struct marker marker = {MARKER_SUMMARY, (char *)workflow, (char *)run, data};
     for (int step = 0; thin_state(data, commented, step); step++) {
         char *line = marker_write(&marker, max);
@@ -202,11 +173,17 @@ int state_from_json(struct state *out, const json_t *data, struct error *err)
     *out = (struct state){0};
     if (record_from_json(&state_type, out, data, err) < 0)
         return -1;
-    list_each (finding, &out->verdict.findings) {
+    list_each (finding, &out->last_report.findings) {
         if (!marker_word_is_valid(finding->id)) {
             state_free(out);
             return error_set(err, 0, "a finding's id is not valid");
         }
+        /* Older state names no commit for each finding. A run that got as far as the merge base had
+         * brought the lines of those that still hold up to its own commits. */
+        const struct report *last = &out->last_report;
+        if (!finding->commit && last->base &&
+            (finding->standing == STANDING_POSTED || finding->standing == STANDING_DISMISSED))
+            finding->commit = xstrdup(finding->side == SIDE_HEAD ? last->head : last->base);
     }
     return 0;
 }

@@ -4,25 +4,21 @@
  * too, so a run that dies before it edits the summary has neither lost nor repeated anything. */
 #pragma once
 
-#include "runner/report/report.h"
+#include "runner/report/outcome.h"
 
 struct state {
-    /* The last verdict: status, reason, commits, checks, and every finding that was posted. */
-    struct report verdict;
+    /* Of the last report, what is needed to show its heading again: the status, caveats, commits,
+     * broken checks, and every finding that was posted. It is stored under the key `verdict`. */
+    struct report last_report;
     struct strings patch_ids;
     int64_t replies_through; /* the id of the newest reply that a review has read */
     char *progress;          /* while a review runs */
 };
 
-/* Takes over the verdict of a report that has been reconciled with this state. */
-void state_record(struct state *state, const struct report *report);
-/* Whether the finding is, or is to be, on the pull request in its own right. */
-bool finding_is_posted(const struct finding *finding);
-/* Lends the posted finding with this id, or NULL. */
-struct finding *findings_find(const struct finding_list *findings, const char *id);
-void finding_make_earlier(struct finding *finding);
+/* Takes over the outcome of a report that has been reconciled with this state. */
+void state_record(struct state *state, const struct outcome *outcome);
 /* Adds a copy as an earlier run's finding, keeping the gravest first. */
-void findings_add_earlier(struct finding_list *findings, const struct finding *finding);
+void state_add_finding(struct state *state, const struct finding *finding);
 
 /* Each gives a new marker of at most `max` bytes (1 KiB or more), leaving out what is cheapest to
  * lose until it fits. `commented` has a key for the id of each finding with a comment of its own.

@@ -82,10 +82,10 @@ int target_read_pull(struct target *target, struct github *github, struct error 
 
 void target_free(struct target *target)
 {
-    char *texts[] = {target->repository,    target->title,       target->description,
-                     target->head_ref,      target->head_id,     target->base_ref,
-                     target->base_id,       target->default_ref, target->skip,
-                     target->order.argument};
+    char *texts[] = {target->repository,      target->title,       target->description,
+                     target->head_ref,        target->head_id,     target->base_ref,
+                     target->base_id,         target->default_ref, target->skip,
+                     target->command.argument};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         free(texts[i]);
     *target = (struct target){0};

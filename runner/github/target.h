@@ -5,7 +5,7 @@
 #include "runner/github/command.h"
 
 /* The comment that started the run. */
-struct order {
+struct slash_command {
     enum command_kind kind;
     char *argument;
     int64_t comment_id;
@@ -28,7 +28,7 @@ struct target {
     bool gets_no_key;   /* on this trigger, GitHub may have withheld the secrets */
     bool from_event;
     char *skip; /* why there is nothing to do, or NULL */
-    struct order order;
+    struct slash_command command;
 };
 
 /* `pr` is OWNER/REPO#N or a number, and NULL follows the event; `base` may be NULL.

@@ -1,7 +1,9 @@
 #include "runner/pull/commands.h"
 
 #include "base/task.h"
+#include "runner/finding/reconcile.h"
 #include "runner/github/post.h"
+#include "runner/pull/history.h"
 #include "runner/render/comment.h"
 
 #define HELP                                                                                       \
@@ -14,53 +16,54 @@
 
 static int answer(struct hosted_run *run, const struct hosted_request *request, struct error *err)
 {
-    const struct order *order = &run->target.order;
+    const struct slash_command *command = &run->target.command;
     CLEANUP(history_free) struct review_history history = {0};
     int64_t unused = 0;
-    if (board_history(&run->board, &history, &unused, err) < 0 ||
-        (run->posting && post_answer(&run->board, "⏳ Looking into it.", err) < 0))
+    if (history_load(&history, &unused, &run->pull, err) < 0 ||
+        (run->posting && post_answer(&run->pull, "⏳ Looking into it.", err) < 0))
         return -1;
     hosted_call_review(run, request,
                        (struct review_job){.history = &history,
-                                           .question = order->argument,
-                                           .question_finding_id =
-                                               board_finding_at(&run->board, order->thread_id)});
-    run->answer = render_answer(&run->report, order->thread_id ? NULL : order->argument,
+                                           .question = command->argument,
+                                           .question_finding_id = comments_finding_at(
+                                               &run->pull.comments, command->thread_id)});
+    cleanup_outcome struct outcome outcome = outcome_of(&run->report);
+    run->answer = render_answer(&outcome, command->thread_id ? NULL : command->argument,
                                 GITHUB_BODY_MAX - KIB);
-    if (run->report.status == STATUS_COMPLETE)
+    if (outcome.status == STATUS_COMPLETE)
         hosted_skip(run, "the comment only asked a question");
     if (cancel_signal())
         cancel_grant_grace(CANCEL_GRACE_MS);
-    return run->posting ? post_answer(&run->board, run->answer, err) : 0;
+    return run->posting ? post_answer(&run->pull, run->answer, err) : 0;
 }
 
 static int explain_commands(struct hosted_run *run, const char *problem, struct error *err)
 {
     cleanup_free char *text = xasprintf("%s\n\n" HELP, problem);
     hosted_skip(run, "the comment was answered with the list of commands");
-    return run->posting ? post_answer(&run->board, text, err) : 0;
+    return run->posting ? post_answer(&run->pull, text, err) : 0;
 }
 
 static int dismiss(struct hosted_run *run, struct error *err)
 {
-    const struct order *order = &run->target.order;
+    const struct slash_command *command = &run->target.command;
     struct finding *finding =
-        board_dismissal_target(&run->board, order->thread_id, order->argument);
+        comments_dismissal_target(&run->pull.comments, command->thread_id, command->argument);
     if (!finding)
         return explain_commands(run, "That names none of Glovebox's findings.", err);
-    finding->state = FINDING_DISMISSED;
+    finding_dismiss(finding);
     hosted_skip(run, "the comment only dismissed the finding %s", finding->id);
     if (!run->posting)
         return 0;
-    if (post_dismissals(&run->board, err) < 0)
+    if (post_dismissals(&run->pull, err) < 0)
         return -1;
-    post_reaction(&run->board, "+1");
+    post_reaction(&run->pull, "+1");
     return 0;
 }
 
 int hosted_converse(struct hosted_run *run, const struct hosted_request *request, struct error *err)
 {
-    switch (run->target.order.kind) {
+    switch (run->target.command.kind) {
     case COMMAND_ASK:
         return answer(run, request, err);
     case COMMAND_DISMISS:

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "runner/pull/run.h"
+#include "runner/pull/pull_run.h"
 
 MUST_CHECK int hosted_converse(struct hosted_run *run, const struct hosted_request *request,
                                struct error *err);

@@ -6,6 +6,8 @@
 #include "runner/github/post.h"
 #include "runner/model/model.h"
 #include "runner/pull/commands.h"
+#include "runner/pull/history.h"
+#include "runner/pull/posting.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -30,12 +32,12 @@ static void show_progress(void *context, const char *progress)
     if (++hosted->progress_edits > PROGRESS_EDITS_UNTHROTTLED &&
         !deadline_passed(hosted->next_progress))
         return;
-    /* The review waits for this, and can do without it. */
+    /* This blocks the review's thread, so give up on GitHub after 10 s. */
     struct github *github = &hosted->run.github;
     int64_t patience = github->patience_ms;
     github->patience_ms = PROGRESS_PATIENCE_MS;
     struct error problem;
-    if (post_progress(&hosted->run.board, progress, &problem) < 0 && !cancelled())
+    if (posting_show_progress(&hosted->run.pull, progress, &problem) < 0 && !cancelled())
         log_warning("%s", problem.message);
     github->patience_ms = patience;
     hosted->next_progress = deadline_in(PROGRESS_INTERVAL_MS);
@@ -59,10 +61,10 @@ static int begin_posting(struct hosted *hosted, struct error *err)
         return 0;
     }
     hosted->summary_pending = true;
-    if (post_start(&run->board, err) < 0)
+    if (posting_start(&run->pull, err) < 0)
         return hosted_degrade_if_read_only(run, err);
-    if (run->target.order.kind != COMMAND_NONE)
-        post_reaction(&run->board, "eyes");
+    if (run->target.command.kind != COMMAND_NONE)
+        post_reaction(&run->pull, "eyes");
     return 0;
 }
 
@@ -84,7 +86,7 @@ static int review(struct hosted *hosted, struct error *err)
     struct hosted_run *run = &hosted->run;
     CLEANUP(history_free) struct review_history history = {0};
     int64_t replies_through = 0;
-    if (board_history(&run->board, &history, &replies_through, err) < 0 ||
+    if (history_load(&history, &replies_through, &run->pull, err) < 0 ||
         (run->posting && begin_posting(hosted, err) < 0))
         return -1;
     hosted_call_review(run, hosted->request,
@@ -105,7 +107,7 @@ static void close_summary(struct hosted_run *run)
         run->github.pace_ms = 0;
     }
     struct error problem;
-    if (post_ending(&run->board, &run->report, &problem) < 0)
+    if (posting_end(&run->pull, &run->report, &problem) < 0)
         log_warning("%s", problem.message);
 }
 
@@ -121,10 +123,10 @@ static int choose_destination(struct hosted *hosted, struct error *err)
         return -1;
     /* At a terminal, without --post, one wants the whole review and not only what is new. */
     bool follows_history = run->target.pr && (run->target.from_event || request->post);
-    return follows_history ? board_load(&run->board, err) : 0;
+    return follows_history ? pull_load_comments(&run->pull, err) : 0;
 }
 
-static int obey(struct hosted *hosted, struct error *err)
+static int run_target(struct hosted *hosted, struct error *err)
 {
     struct hosted_run *run = &hosted->run;
     const struct hosted_request *request = hosted->request;
@@ -132,11 +134,11 @@ static int obey(struct hosted *hosted, struct error *err)
         return -1;
     if (run->target.skip)
         return hosted_skip(run, "%s", run->target.skip);
-    if (request->options->shard && !command_wants_review(run->target.order.kind))
+    if (request->options->shard && !command_wants_review(run->target.command.kind))
         return hosted_skip(run, "a shard only reviews");
     if (choose_destination(hosted, err) < 0)
         return -1;
-    if (command_wants_review(run->target.order.kind))
+    if (command_wants_review(run->target.command.kind))
         return review(hosted, err);
     if (hosted_converse(run, request, err) == 0)
         return 0;
@@ -152,7 +154,7 @@ int hosted_review(const struct hosted_request *request)
     struct hosted_run *run = &hosted.run;
     report_init(&run->report);
     struct error err;
-    if (obey(&hosted, &err) < 0)
+    if (run_target(&hosted, &err) < 0)
         hosted_fail(run, &err);
     if (run->posting && hosted.summary_pending)
         close_summary(run);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "runner/render/markdown.h"
+#include "runner/finding/evidence.h"
 
 #include <inttypes.h>
 
@@ -33,31 +34,27 @@ void comment_end_list(struct buf *out, size_t count, size_t shown)
         buf_add_char(out, '\n');
 }
 
-static bool fix_was_tried(const struct finding *finding)
-{
-    list_each (run, &finding->runs)
-        if (run->with_fix)
-            return true;
-    return false;
-}
-
-static void add_evidence(struct buf *out, const struct finding *finding)
+static void add_evidence(struct buf *out, const struct finding *finding, const struct allowance *allowance)
 {
     static const char *const meanings[] = {
         [EVIDENCE_REFUTED] = "**Refuted:** the reproducer passes on this PR",
-        [EVIDENCE_UNVERIFIED] = "**Unverified:** the reproducer gave no clear result",
+        [EVIDENCE_UNVERIFIED] = "**Unverified:** ",
         [EVIDENCE_PREEXISTING] = "**Already there:** fails on base as well as on this PR",
         [EVIDENCE_DEMONSTRATED] = "**Demonstrated:** fails on this PR, and cannot run on base",
         [EVIDENCE_REGRESSION] = "**Regression:** passes on base, fails on this PR",
     };
-    if (finding->evidence == EVIDENCE_UNVERIFIED && !finding->reproducer)
-        buf_add_text(out, "**Unverified:** no reproducer was run");
-    else
-        buf_add_text(out, meanings[finding->evidence]);
-    if (finding->fix_verified)
+    buf_add_text(out, meanings[finding->evidence]);
+    cleanup_free char *why =
+        finding->evidence == EVIDENCE_UNVERIFIED ? evidence_why_unverified(finding) : NULL;
+    markdown_line(out, why, allowance->line);
+    if (finding->fix_problem && finding->suggestion) {
+        buf_add_text(out, ". The suggested fix cannot be committed: ");
+        markdown_line(out, finding->fix_problem, allowance->line);
+    } else if (finding->fix_verified) {
         buf_add_text(out, "; the suggested fix passes");
-    else if (fix_was_tried(finding))
+    } else if (finding->runs.count && finding->runs.items[finding->runs.count - 1].with_fix) {
         buf_add_text(out, "; the suggested fix does not pass");
+    }
     buf_add_text(out, ".\n\n");
 }
 
@@ -162,7 +159,7 @@ void comment_add_body(struct buf *out, const struct report *report, const struct
     if (!allowance->prose)
         return;
     markdown_prose(out, finding->body, allowance->prose);
-    add_evidence(out, finding);
+    add_evidence(out, finding, allowance);
     add_suggestion(out, finding, anchored, allowance);
     add_proof(out, finding, allowance);
     add_jury(out, report, finding, allowance);
@@ -181,30 +178,31 @@ char *render_comment(const struct report *report, const struct finding *finding,
     return buf_take(&out);
 }
 
-static void add_answer(struct buf *out, const struct report *report, const char *question,
+static void add_answer(struct buf *out, const struct outcome *outcome, const char *question,
                        const struct allowance *allowance)
 {
+    const struct report *report = outcome->report;
     if (question) {
         buf_add_text(out, "> **Asked:** ");
         markdown_line(out, question, allowance->line);
         buf_add_text(out, "\n\n");
     }
     bool answered = !text_is_blank(report->summary);
-    if (!answered || report->status != STATUS_COMPLETE) {
+    if (!answered || outcome->status != STATUS_COMPLETE) {
         buf_add_text(out, answered ? "⚠️ **This answer may be incomplete:** "
                                    : "❌ **Glovebox could not answer:** ");
-        markdown_line(out, text_or(report->reason, "the model said nothing"), allowance->line);
+        markdown_line(out, text_or(outcome->reason, "the model said nothing"), allowance->line);
         buf_add_text(out, "\n\n");
     }
     markdown_prose(out, report->summary, allowance->prose);
 }
 
-char *render_answer(const struct report *report, const char *question, size_t max)
+char *render_answer(const struct outcome *outcome, const char *question, size_t max)
 {
     struct buf out = {.max = max, .overflowed = true};
     for (size_t i = 0; i < ALLOWANCE_COUNT && out.overflowed; i++) {
         buf_truncate(&out, 0);
-        add_answer(&out, report, question, &allowances[i]);
+        add_answer(&out, outcome, question, &allowances[i]);
     }
     return buf_take(&out);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buf.h"
-#include "runner/report/report.h"
+#include "runner/report/outcome.h"
 
 /* How much of each untrusted text is shown. A renderer tries `allowances` in turn until the whole
  * fits, so that no cut ever falls inside Markdown. */
@@ -31,4 +31,4 @@ void comment_end_list(struct buf *out, size_t count, size_t shown);
 NEVER_NULL char *render_comment(const struct report *report, const struct finding *finding,
                                 bool anchored, size_t max);
 /* The report's summary as the answer, or why there is none. `question` may be NULL. */
-NEVER_NULL char *render_answer(const struct report *report, const char *question, size_t max);
+NEVER_NULL char *render_answer(const struct outcome *outcome, const char *question, size_t max);

@@ -3,6 +3,7 @@
 #include "runner/render/comment.h"
 #include "runner/render/markdown.h"
 #include "runner/render/summary.h"
+#include "runner/render/checks.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -18,60 +19,6 @@ static void add_notes(struct buf *out, const struct report *report,
         markdown_line(out, report->notes.items[i], 2 * allowance->line);
         buf_add_text(out, "\n\n");
     }
-}
-
-static const char *check_outcome(const struct check_result *check)
-{
-    if (check->head_exit == NO_VALUE)
-        return "could not run";
-    if (check->head_exit == 0)
-        return "passes";
-    if (check->base_exit == NO_VALUE)
-        return "**fails on this PR**, and could not run on base";
-    return check->base_exit == 0 ? "**broken by this PR**: it passes on base"
-                                 : "already broken: it fails on base too";
-}
-
-static void add_check(struct buf *out, const struct check_result *check,
-                      const struct allowance *allowance)
-{
-    buf_add_text(out, check->head_exit == 0              ? "✅ "
-                      : check_is_broken_by_change(check) ? "❌ "
-                                                         : "⚠️ ");
-    markdown_code(out, check->name, allowance->line);
-    buf_printf(out, " %s", check_outcome(check));
-    if (check->head_exit > 0)
-        buf_printf(out, " (exit %" PRId64 ")", check->head_exit);
-    buf_add_text(out, "\n\n");
-    if (check->head_exit != 0 && allowance->output && !text_is_blank(check->output))
-        markdown_fence(out, "", check->output, allowance->output);
-}
-
-static void add_checks(struct buf *out, const struct report *report,
-                       const struct allowance *allowance)
-{
-    size_t count = report->checks.count;
-    if (!count)
-        return;
-    size_t passed = 0;
-    size_t broken = 0;
-    list_each (check, &report->checks) {
-        passed += check->head_exit == 0;
-        broken += check_is_broken_by_change(check);
-    }
-    buf_printf(out, "<details%s><summary>Checks: %zu of %zu pass</summary>\n\n",
-               broken ? " open" : "", passed, count);
-    size_t shown = 0;
-    for (int wants_broken = 1; wants_broken >= 0; wants_broken--) {
-        list_each (check, &report->checks) {
-            if (check_is_broken_by_change(check) == wants_broken && shown < allowance->items) {
-                add_check(out, check, allowance);
-                shown++;
-            }
-        }
-    }
-    comment_end_list(out, count, shown);
-    buf_add_text(out, "</details>\n\n");
 }
 
 static const char *reason_in_words(const char *reason)
@@ -197,9 +144,9 @@ static void add_sandbox(struct buf *out, const struct sandbox_summary *sandbox,
     const char *const facts[][2] = {{"VMM", sandbox->vmm},
                                     {"Acceleration", sandbox->accel},
                                     {"Image", sandbox->image},
-                                    {"Passed `glovebox check` as", sandbox->check}};
+                                    {"Isolation verified by `glovebox check` as", sandbox->check}};
     buf_printf(out, "<details><summary>Sandbox: %s%s</summary>\n\n",
-               sandbox->check ? "check passed" : "not checked",
+               sandbox->check ? "isolation verified" : "isolation not verified",
                text_equal(sandbox->accel, "tcg") ? ", software emulation" : "");
     for (size_t i = 0; i < COUNT_OF(facts); i++) {
         if (!facts[i][1])
@@ -265,7 +212,7 @@ char *render_details(const struct report *report, size_t max)
     for (size_t i = 0; i < ALLOWANCE_COUNT && out.overflowed; i++) {
         buf_truncate(&out, 0);
         add_notes(&out, report, &allowances[i]);
-        add_checks(&out, report, &allowances[i]);
+        checks_add_markdown(&out, report, &allowances[i]);
         add_coverage(&out, report, &allowances[i]);
         add_network(&out, report, &allowances[i]);
         add_sandbox(&out, &report->sandbox, &allowances[i]);

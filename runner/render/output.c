@@ -41,52 +41,40 @@ int output_choose(struct output_options *out, const char *format_name, const cha
     return report_path ? check_writable(report_path, err) : 0;
 }
 
-static char *render(const struct report *report, enum output_format format)
+static char *render(const struct outcome *outcome, enum output_format format)
 {
     if (format == FORMAT_JSON)
-        return render_report_json(report);
+        return render_report_json(outcome);
     if (format == FORMAT_SARIF)
-        return render_sarif(report);
-    if (report->plan)
-        return render_plan(report);
+        return render_sarif(outcome);
+    if (outcome->report->plan)
+        return render_plan(outcome->report);
     if (format == FORMAT_MARKDOWN)
-        return render_markdown(report);
-    return render_text(report, isatty(STDOUT_FILENO) && !text_from_environment("NO_COLOR"));
+        return render_markdown(outcome);
+    return render_text(outcome, isatty(STDOUT_FILENO) && !text_from_environment("NO_COLOR"));
 }
 
-static int exit_code(const struct report *report)
-{
-    int fail_on = text_index(severity_names, json_text_at(report->config, "review.fail_on"));
-    list_each (finding, &report->findings)
-        if (fail_on >= 0 && finding_is_open(finding) && (int)finding->severity >= fail_on)
-            return EXIT_FINDINGS;
-    bool partial_passes = json_is_false(json_at(report->config, "review.fail_on_partial"));
-    return report->status == STATUS_FAILED || (report->status == STATUS_PARTIAL && !partial_passes)
-               ? EXIT_INCOMPLETE
-               : EXIT_CLEAN;
-}
-
-bool output_save(const struct output_options *options, const struct report *report)
+bool output_save(const struct output_options *options, const struct outcome *outcome)
 {
     if (!options->report_path)
         return true;
     struct error err;
-    cleanup_free char *json = render_report_json(report);
+    cleanup_free char *json = render_report_json(outcome);
     if (file_write(options->report_path, json, strlen(json), &err) == 0)
         return true;
     log_error("cannot save the report: %s", err.message);
     return false;
 }
 
-int output_deliver(const struct output_options *options, const struct report *report)
+int output_deliver(const struct output_options *options, const struct outcome *outcome)
 {
     cancel_grant_grace(SAVE_GRACE_MS);
-    bool delivered = output_save(options, report);
-    cleanup_free char *text = render(report, options->format);
+    bool delivered = output_save(options, outcome);
+    cleanup_free char *text = render(outcome, options->format);
     if (fputs(text, stdout) < 0 || fflush(stdout) != 0) {
         log_error("cannot print the result: %s", strerror(errno));
         delivered = false;
     }
-    int code = exit_code(report);
+    int code = (int)outcome->exit_code;
     return code == EXIT_CLEAN && !delivered ? EXIT_INCOMPLETE : code;
 }

@@ -1,7 +1,7 @@
 /* The end of `review` and `publish`: printing the report, and the exit code. */
 #pragma once
 
-#include "runner/report/report.h"
+#include "runner/report/outcome.h"
 
 enum output_format { FORMAT_TEXT, FORMAT_JSON, FORMAT_MARKDOWN, FORMAT_SARIF };
 
@@ -15,6 +15,6 @@ struct output_options {
 MUST_CHECK int output_choose(struct output_options *out, const char *format_name,
                              const char *report_path, struct error *err);
 /* Saves the report if asked to, so that no older one is taken for it. Logs a failure. */
-bool output_save(const struct output_options *options, const struct report *report);
+bool output_save(const struct output_options *options, const struct outcome *outcome);
 /* Prints the report, saves it if asked to, and returns the exit code that its settings call for. */
-MUST_CHECK int output_deliver(const struct output_options *options, const struct report *report);
+MUST_CHECK int output_deliver(const struct output_options *options, const struct outcome *outcome);

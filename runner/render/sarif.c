@@ -111,13 +111,28 @@ static void notify(json_t *list, const char *level, json_t *text, json_t *locati
         list, json_pack("{ss so so*}", "level", level, "message", text, "locations", locations));
 }
 
-static json_t *invocation_of(const struct report *report)
+static json_t *describe_check(const struct check_result *check)
 {
+    cleanup_buf struct buf text = {.max = 64 * KIB};
+    buf_printf(&text, "The check %s: %s", check->result == CHECK_BROKEN ? "fails" : "gave no result",
+               check->name);
+    if (check->reason)
+        buf_printf(&text, " (%s)", check->reason);
+    list_each (test, &check->failures)
+        buf_printf(&text, "\nBroken: %s", test->name);
+    if (!check->failures.count && !text_is_blank(check->output))
+        buf_printf(&text, "\n\n%s", check->output);
+    return message("%s", buf_text(&text));
+}
+
+static json_t *invocation_of(const struct outcome *outcome)
+{
+    const struct report *report = outcome->report;
     json_t *notifications = json_array();
-    if (report->status != STATUS_COMPLETE)
-        notify(notifications, report->status == STATUS_FAILED ? "error" : "warning",
-               message("Review %s: %s", report_status_names[report->status],
-                       text_or(report->reason, "no reason given")),
+    if (outcome->status != STATUS_COMPLETE)
+        notify(notifications, outcome->status == STATUS_FAILED ? "error" : "warning",
+               message("Review %s: %s", report_status_names[outcome->status],
+                       text_or(outcome->reason, "no reason given")),
                NULL);
     list_each (file, &report->files)
         if (file_is_gap(file))
@@ -125,25 +140,28 @@ static json_t *invocation_of(const struct report *report)
                    message("%s was not reviewed: %s", file->path, text_or(file->reason, "unknown")),
                    location(file->path, NULL));
     list_each (check, &report->checks)
-        if (check_is_broken_by_change(check))
-            notify(notifications, "warning", message("The check fails: %s", check->name), NULL);
+        if (check->result < CHECK_ALREADY_BROKEN)
+            notify(notifications, "warning", describe_check(check), NULL);
+    list_each (caveat, &outcome->caveats)
+        notify(notifications, "warning", message("%s", *caveat), NULL);
     list_each (note, &report->notes)
         notify(notifications, "note", message("%s", *note), NULL);
-    return json_pack("{sb so}", "executionSuccessful", report->status == STATUS_COMPLETE,
+    return json_pack("{sb so}", "executionSuccessful", outcome->status == STATUS_COMPLETE,
                      "toolExecutionNotifications", notifications);
 }
 
-char *render_sarif(const struct report *report)
+char *render_sarif(const struct outcome *outcome)
 {
+    const struct report *report = outcome->report;
     json_t *results = json_array();
     list_each (finding, &report->findings)
         if (finding_is_open(finding))
             json_array_append_new(results, result_of(finding));
     json_t *driver =
         json_pack("{ss ss so}", "name", "Glovebox", "version", GLOVEBOX_VERSION, "rules", rules());
-    json_t *run = json_pack("{s{so} s[o] so s{ss}}", "tool", "driver", driver, "invocations",
-                            invocation_of(report), "results", results, "properties", "status",
-                            report_status_names[report->status]);
+    json_t *run = json_pack("{s{so} s[o] so s{ss ss}}", "tool", "driver", driver, "invocations",
+                            invocation_of(outcome), "results", results, "properties", "status",
+                            report_status_names[outcome->status], "verdict", verdict_names[outcome->verdict]);
     if (report->id) {
         cleanup_free char *category = xasprintf("glovebox/%s/", report->id);
         json_object_set_new(run, "automationDetails",

@@ -13,6 +13,7 @@ enum { SHORT_COMMIT = 7, SHORT_ID = 8, LINKED_PATH_MAX = 300 };
 
 struct page {
     struct buf out;
+    const struct outcome *outcome;
     const struct report *report;
     const struct summary_setting *setting;
     const struct allowance *allowance;
@@ -23,23 +24,6 @@ static bool is_hex(const char *text)
     return text && *text && !text[strspn(text, "0123456789abcdef")];
 }
 
-/* A report from a file may claim more than its own list of files bears out. */
-static enum report_status true_status(const struct report *report)
-{
-    list_each (file, &report->files)
-        if (report->status == STATUS_COMPLETE && file_is_gap(file))
-            return STATUS_PARTIAL;
-    return report->status;
-}
-
-static size_t broken_checks(const struct report *report)
-{
-    size_t count = 0;
-    list_each (check, &report->checks)
-        count += check_is_broken_by_change(check);
-    return count;
-}
-
 static void add_heading(struct page *page)
 {
     static const char *const unfinished[] = {
@@ -47,9 +31,14 @@ static void add_heading(struct page *page)
         [STATUS_PARTIAL] = "⚠️ Glovebox: partial review",
         [STATUS_SKIPPED] = "⏭️ Glovebox: review skipped",
     };
-    enum report_status status = true_status(page->report);
-    size_t open = report_open_findings(page->report);
-    size_t broken = broken_checks(page->report);
+    static const char *const finished[] = {
+        [VERDICT_INCONCLUSIVE] = "⚠️ Glovebox: inconclusive",
+        [VERDICT_FINDINGS] = "Glovebox",
+        [VERDICT_CLEAN] = "✅ Glovebox: no findings",
+    };
+    enum report_status status = page->outcome->status;
+    size_t open = page->outcome->open_findings;
+    size_t broken = page->outcome->broken_checks;
     const char *separator = ", ";
     if (page->setting->progress) {
         buf_add_text(&page->out, "### ⏳ Glovebox: review in progress");
@@ -60,7 +49,7 @@ static void add_heading(struct page *page)
         markdown_code(&page->out, page->report->shard, SHORT_ID);
         buf_add_text(&page->out, " is done");
     } else {
-        buf_add_text(&page->out, open || broken ? "### Glovebox" : "### ✅ Glovebox: no findings");
+        buf_printf(&page->out, "### %s", finished[page->outcome->verdict]);
         separator = ": ";
     }
     if (open)
@@ -74,11 +63,17 @@ static void add_heading(struct page *page)
 static void add_status(struct page *page)
 {
     const struct report *report = page->report;
-    const char *remark = text_or(page->setting->progress, report->reason);
-    if (page->setting->progress || true_status(report) != STATUS_COMPLETE) {
+    const char *remark = text_or(page->setting->progress, page->outcome->reason);
+    if (page->setting->progress || page->outcome->status != STATUS_COMPLETE) {
         buf_add_text(&page->out, page->setting->progress ? "**Now:** " : "**Why:** ");
         markdown_line(&page->out, text_or(remark, "no reason was given"),
                       4 * page->allowance->line);
+        buf_add_text(&page->out, "\n\n");
+    }
+    const struct strings *caveats = &page->outcome->caveats;
+    for (size_t i = 0; i < SMALLER(caveats->count, LARGER(page->allowance->items, 1)); i++) {
+        buf_add_text(&page->out, "**Caveat:** ");
+        markdown_line(&page->out, caveats->items[i], 2 * page->allowance->line);
         buf_add_text(&page->out, "\n\n");
     }
     bool has_head = is_hex(report->head);
@@ -102,8 +97,7 @@ static char *source_url(const struct page *page, const struct finding *finding)
 {
     const char *commit = finding->side == SIDE_BASE ? page->report->base : page->report->head;
     cleanup_free char *path = markdown_clean(finding->path, LINKED_PATH_MAX);
-    if (!page->setting->repository_url || !is_hex(commit) || finding->state != FINDING_OPEN ||
-        finding->disposition == DISPOSITION_DROPPED || !text_equal(path, finding->path) ||
+    if (!page->setting->repository_url || !is_hex(commit) || finding_group(finding) == GROUP_CLOSED || !text_equal(path, finding->path) ||
         strstr(path, ".."))
         return NULL;
     cleanup_free char *encoded = text_percent_encode(path, "/.-_");
@@ -130,14 +124,12 @@ static void add_entry(struct page *page, const struct finding *finding)
 {
     buf_add_text(&page->out, "- ");
     add_title_and_place(page, finding);
-    if (finding->state != FINDING_OPEN)
-        buf_printf(&page->out, " · %s\n", finding_state_names[finding->state]);
-    else if (finding->disposition == DISPOSITION_DROPPED)
-        buf_add_text(&page->out, " · outdated\n");
+    if (finding_group(finding) == GROUP_CLOSED)
+        buf_printf(&page->out, " · %s\n", standing_names[finding->standing]);
     else
         buf_printf(&page->out, " · %s%s%s\n", evidence_names[finding->evidence],
                    finding->fix_verified ? ", fix verified" : "",
-                   finding->earlier ? " · reported earlier" : "");
+                   finding_is_earlier(finding) ? " · reported earlier" : "");
 }
 
 static void add_in_full(struct page *page, const struct finding *finding)
@@ -148,7 +140,7 @@ static void add_in_full(struct page *page, const struct finding *finding)
     comment_add_body(&page->out, page->report, finding, false, page->allowance);
     if (!page->setting->takes_commands || !page->allowance->prose || !is_hex(finding->id))
         return;
-    if (finding->reason && finding->disposition == DISPOSITION_SUMMARY) {
+    if (finding->reason && finding->standing == STANDING_SUMMARY) {
         buf_add_text(&page->out, "Not posted inline: ");
         markdown_line(&page->out, finding->reason, page->allowance->line);
         buf_add_text(&page->out, ". ");
@@ -157,34 +149,38 @@ static void add_in_full(struct page *page, const struct finding *finding)
                finding->id);
 }
 
-enum group { GROUP_NONE, GROUP_COMMENTED, GROUP_IN_FULL, GROUP_PREEXISTING, GROUP_CLOSED };
+enum section { SECTION_NONE, SECTION_COMMENTED, SECTION_IN_FULL, SECTION_PREEXISTING, SECTION_CLOSED };
 
-static enum group group_of(const struct page *page, const struct finding *finding)
+static enum section section_of(const struct page *page, const struct finding *finding)
 {
-    if (finding_is_open(finding))
-        return comment_url(page, finding) || !page->allowance->prose ? GROUP_COMMENTED
-                                                                     : GROUP_IN_FULL;
-    bool dropped = finding->disposition == DISPOSITION_DROPPED;
-    if ((dropped && !finding->earlier) || finding->duplicate_of)
-        return GROUP_NONE;
-    if (dropped || finding->state != FINDING_OPEN)
-        return GROUP_CLOSED;
-    return finding->evidence == EVIDENCE_PREEXISTING ? GROUP_PREEXISTING : GROUP_NONE;
+    switch (finding_group(finding)) {
+    case GROUP_OPEN:
+        return comment_url(page, finding) || !page->allowance->prose ? SECTION_COMMENTED
+                                                                     : SECTION_IN_FULL;
+    case GROUP_PREEXISTING:
+        return SECTION_PREEXISTING;
+    case GROUP_CLOSED:
+        return SECTION_CLOSED;
+    case GROUP_DROPPED:
+    case GROUP_MERGED:
+        break;
+    }
+    return SECTION_NONE;
 }
 
-/* With a `fold`, the group is folded away under that label. */
-static size_t add_group(struct page *page, enum group group, const char *fold,
+/* With a `fold`, the section is folded away under that label. */
+static size_t add_section(struct page *page, enum section section, const char *fold,
                         void (*add)(struct page *, const struct finding *))
 {
     size_t count = 0;
     list_each (finding, &page->report->findings)
-        count += group_of(page, finding) == group;
+        count += section_of(page, finding) == section;
     if (count && fold)
         buf_printf(&page->out, "<details><summary>%s: %zu</summary>\n\n", fold, count);
     size_t limit = fold ? page->allowance->items : page->allowance->findings;
     size_t shown = 0;
     list_each (finding, &page->report->findings) {
-        if (group_of(page, finding) == group && shown < limit && !page->out.overflowed) {
+        if (section_of(page, finding) == section && shown < limit && !page->out.overflowed) {
             add(page, finding);
             shown++;
         }
@@ -195,27 +191,27 @@ static size_t add_group(struct page *page, enum group group, const char *fold,
     return count;
 }
 
-char *render_verdict(const struct report *report, const struct summary_setting *setting, size_t max)
+char *render_verdict(const struct outcome *outcome, const struct summary_setting *setting, size_t max)
 {
-    struct page page = {{.max = max, .overflowed = true}, report, setting, allowances};
+    struct page page = {{.max = max, .overflowed = true}, outcome, outcome->report, setting, allowances};
     for (; page.allowance < allowances + ALLOWANCE_COUNT && page.out.overflowed; page.allowance++) {
         buf_truncate(&page.out, 0);
         add_heading(&page);
         add_status(&page);
-        add_group(&page, GROUP_COMMENTED, NULL, add_entry);
-        if (add_group(&page, GROUP_IN_FULL, NULL, add_in_full))
+        add_section(&page, SECTION_COMMENTED, NULL, add_entry);
+        if (add_section(&page, SECTION_IN_FULL, NULL, add_in_full))
             buf_add_text(&page.out, "---\n\n");
-        add_group(&page, GROUP_PREEXISTING, "Faults that were there before this change",
+        add_section(&page, SECTION_PREEXISTING, "Faults that were there before this change",
                   add_in_full);
-        add_group(&page, GROUP_CLOSED, "Fixed, dismissed or outdated", add_entry);
+        add_section(&page, SECTION_CLOSED, "Fixed, dismissed or outdated", add_entry);
     }
     return buf_take(&page.out);
 }
 
-char *render_summary(const struct report *report, const struct summary_setting *setting, size_t max)
+char *render_summary(const struct outcome *outcome, const struct summary_setting *setting, size_t max)
 {
-    cleanup_free char *details = render_details(report, max / 3);
-    cleanup_free char *verdict = render_verdict(report, setting, max - strlen(details));
+    cleanup_free char *details = render_details(outcome->report, max / 3);
+    cleanup_free char *verdict = render_verdict(outcome, setting, max - strlen(details));
     return xasprintf("%s%s", verdict, details);
 }
 
@@ -234,9 +230,9 @@ static char *without_workflow_commands(const char *text)
     return buf_take(&out);
 }
 
-char *render_markdown(const struct report *report)
+char *render_markdown(const struct outcome *outcome)
 {
     /* Half of what a job summary takes, so that it still fits with a backslash on every line. */
-    cleanup_free char *text = render_summary(report, &(struct summary_setting){0}, MIB / 2);
+    cleanup_free char *text = render_summary(outcome, &(struct summary_setting){0}, MIB / 2);
     return without_workflow_commands(text);
 }

@@ -3,7 +3,7 @@
  * must be 4 KiB or more. */
 #pragma once
 
-#include "runner/report/report.h"
+#include "runner/report/outcome.h"
 
 /* What the reader's surroundings add to a report. All may be NULL, and the URLs are trusted. */
 struct summary_setting {
@@ -16,10 +16,10 @@ struct summary_setting {
 };
 
 /* The status and the findings. */
-NEVER_NULL char *render_verdict(const struct report *report, const struct summary_setting *setting,
+NEVER_NULL char *render_verdict(const struct outcome *outcome, const struct summary_setting *setting,
                                 size_t max);
 /* The model's summary and our notes; folded away, coverage, checks, network, sandbox and cost. */
 NEVER_NULL char *render_details(const struct report *report, size_t max);
 /* Both. */
-NEVER_NULL char *render_summary(const struct report *report, const struct summary_setting *setting,
+NEVER_NULL char *render_summary(const struct outcome *outcome, const struct summary_setting *setting,
                                 size_t max);

@@ -2,6 +2,8 @@
 #include "base/text.h"
 #include "runner/render/render.h"
 #include "runner/render/terminal.h"
+#include "runner/render/checks.h"
+#include "runner/finding/evidence.h"
 
 #include <math.h>
 
@@ -20,14 +22,16 @@ static void put_evidence(struct terminal *page, const struct finding *finding)
 {
     static const char *const meanings[] = {
         [EVIDENCE_REFUTED] = "refuted: its script passes on the head",
-        [EVIDENCE_UNVERIFIED] = "unverified: no replay shows it",
+        [EVIDENCE_UNVERIFIED] = "unverified: ",
         [EVIDENCE_PREEXISTING] = "preexisting: it fails on the base too",
         [EVIDENCE_DEMONSTRATED] = "demonstrated: fails on the head, in code that the base lacks",
         [EVIDENCE_REGRESSION] = "regression: passes on the base, fails on the head",
     };
+    cleanup_free char *why =
+        finding->evidence == EVIDENCE_UNVERIFIED ? evidence_why_unverified(finding) : NULL;
     terminal_gutter(page);
-    terminal_put(page, finding->evidence >= EVIDENCE_DEMONSTRATED ? GREEN : YELLOW, "%s%s",
-                 meanings[finding->evidence],
+    terminal_put(page, finding->evidence >= EVIDENCE_DEMONSTRATED ? GREEN : YELLOW, "%s%s%s",
+                 meanings[finding->evidence], text_or(why, ""),
                  finding->fix_verified ? "; the suggested fix passes" : "");
     terminal_end_line(page);
 }
@@ -59,7 +63,7 @@ static void put_finding(struct terminal *page, const struct finding *finding, si
     terminal_end_line(page);
     terminal_gutter(page);
     put_place(page, finding);
-    terminal_put(page, DIM, "  id %s%s", finding->id, finding->earlier ? ", reported earlier" : "");
+    terminal_put(page, DIM, "  id %s%s", finding->id, finding_is_earlier(finding) ? ", reported earlier" : "");
     for (size_t i = 0; finding->models.count > 1 && i < finding->models.count; i++)
         terminal_put(page, DIM, "%s%s", i ? ", " : ", found by ", finding->models.items[i]);
     terminal_end_line(page);
@@ -70,6 +74,9 @@ static void put_finding(struct terminal *page, const struct finding *finding, si
         terminal_label(page, "Suggested fix");
         terminal_code(page, RED, "- ", finding->quote, CODE_LINES_MAX);
         terminal_code(page, GREEN, "+ ", finding->suggestion, CODE_LINES_MAX);
+        cleanup_free char *problem =
+            finding->fix_problem ? xasprintf("Do not apply it as it is: %s.", finding->fix_problem) : NULL;
+        terminal_prose(page, text_or(problem, ""));
     } else if (finding->quote) {
         terminal_label(page, "Code");
         terminal_code(page, PLAIN, "  ", finding->quote, OUTPUT_LINES_MAX);
@@ -83,11 +90,8 @@ static void put_finding(struct terminal *page, const struct finding *finding, si
 
 static const char *why_set_aside(const struct finding *finding)
 {
-    if (finding->state != FINDING_OPEN)
-        return finding_state_names[finding->state];
-    if (finding->evidence == EVIDENCE_REFUTED || finding->evidence == EVIDENCE_PREEXISTING)
-        return evidence_names[finding->evidence];
-    return disposition_names[finding->disposition];
+    bool by_evidence = finding->evidence == EVIDENCE_REFUTED || finding_group(finding) == GROUP_PREEXISTING;
+    return by_evidence ? evidence_names[finding->evidence] : standing_names[finding->standing];
 }
 
 static void put_findings(struct terminal *page, const struct report *report)
@@ -98,7 +102,7 @@ static void put_findings(struct terminal *page, const struct report *report)
             put_finding(page, finding, ++number);
     bool headed = false;
     list_each (finding, &report->findings) {
-        if (finding_is_open(finding) || finding->duplicate_of)
+        if (finding_is_open(finding) || finding_group(finding) == GROUP_MERGED)
             continue;
         if (!headed)
             terminal_heading(page, "Not counted against this change");
@@ -107,32 +111,8 @@ static void put_findings(struct terminal *page, const struct report *report)
         put_place(page, finding);
         terminal_put(page, PLAIN, "  %s", finding->title);
         terminal_end_line(page);
-        if (finding->disposition == DISPOSITION_DROPPED && finding->reason)
+        if ((finding->standing == STANDING_DROPPED || finding->standing == STANDING_OUTDATED) && finding->reason)
             terminal_prose(page, finding->reason);
-    }
-}
-
-static void put_checks(struct terminal *page, const struct report *report)
-{
-    if (report->checks.count > 0)
-        terminal_heading(page, "Checks");
-    list_each (check, &report->checks) {
-        bool broken = check_is_broken_by_change(check);
-        if (check->head_exit == 0)
-            terminal_put(page, GREEN, "  passed  ");
-        else if (check->head_exit == NO_VALUE)
-            terminal_put(page, YELLOW, "  not run ");
-        else
-            terminal_put(page, broken ? RED : YELLOW, "  failed  ");
-        terminal_put(page, PLAIN, "%s", check->name);
-        if (check->head_exit > 0)
-            terminal_put(page, DIM, " (exit %lld; %s)", (long long)check->head_exit,
-                         !broken                 ? "it fails on the base too"
-                         : check->base_exit == 0 ? "broken by this change"
-                                                 : "it could not run on the base");
-        terminal_end_line(page);
-        if (broken || check->head_exit == NO_VALUE)
-            terminal_code(page, PLAIN, "", check->output, OUTPUT_LINES_MAX);
     }
 }
 
@@ -180,7 +160,7 @@ static void put_receipt(struct terminal *page, const struct report *report)
         terminal_put(page, DIM, "Sandbox: %s on %s, image %s", report->sandbox.vmm,
                      text_or(report->sandbox.accel, "?"), text_or(report->sandbox.image, "?"));
         if (report->sandbox.check)
-            terminal_put(page, DIM, ", walls checked (%.12s)", report->sandbox.check);
+            terminal_put(page, DIM, ", isolation verified (%.12s)", report->sandbox.check);
         terminal_end_line(page);
     }
     list_each (usage, &report->usage.models) {
@@ -199,22 +179,23 @@ static void put_receipt(struct terminal *page, const struct report *report)
 }
 
 /* Last, where the eye rests when the command ends. */
-static void put_verdict(struct terminal *page, const struct report *report)
+static void put_verdict(struct terminal *page, const struct outcome *outcome)
 {
     static const char *const styles[] = {BOLD_RED, YELLOW, YELLOW, BOLD};
-    size_t open = report_open_findings(report);
+    const struct report *report = outcome->report;
+    size_t open = outcome->open_findings;
+    size_t broken = outcome->broken_checks;
     size_t reviewed = 0;
-    size_t broken = 0;
     list_each (file, &report->files)
         reviewed += file->reviewed;
-    list_each (check, &report->checks)
-        broken += check_is_broken_by_change(check);
 
-    terminal_put(page, styles[report->status], "Review %s:", report_status_names[report->status]);
+    terminal_put(page, styles[outcome->status], "Review %s:", report_status_names[outcome->status]);
+    if (outcome->verdict == VERDICT_CLEAN)
+        terminal_put(page, GREEN, " no findings,");
+    else if (outcome->verdict == VERDICT_INCONCLUSIVE && outcome->status == STATUS_COMPLETE)
+        terminal_put(page, YELLOW, " inconclusive,");
     if (open > 0)
         terminal_put(page, BOLD, " %zu finding%s,", open, text_plural(open));
-    else if (report->status == STATUS_COMPLETE)
-        terminal_put(page, GREEN, " no findings,");
     if (broken > 0)
         terminal_put(page, RED, " %zu failing check%s,", broken, text_plural(broken));
     terminal_put(page, PLAIN, " %zu of %zu file%s reviewed", reviewed, report->files.count,
@@ -222,18 +203,23 @@ static void put_verdict(struct terminal *page, const struct report *report)
     if (report->base && report->head)
         terminal_put(page, DIM, " (%.*s..%.*s)", SHORT_ID, report->base, SHORT_ID, report->head);
     terminal_end_line(page);
-    terminal_prose(page, text_or(report->reason, ""));
+    terminal_prose(page, text_or(outcome->reason, ""));
+    list_each (caveat, &outcome->caveats) {
+        cleanup_free char *line = xasprintf("Caveat: %s", *caveat);
+        terminal_prose(page, line);
+    }
 }
 
-char *render_text(const struct report *report, bool colour)
+char *render_text(const struct outcome *outcome, bool colour)
 {
+    const struct report *report = outcome->report;
     struct terminal page = {.text = {.max = 8 * REPORT_FILE_MAX}, .colour = colour};
     if (!text_is_blank(report->summary)) {
         terminal_heading(&page, "Summary");
         terminal_prose(&page, report->summary);
     }
     put_findings(&page, report);
-    put_checks(&page, report);
+    checks_put_text(&page, report);
     put_files(&page, report, true);
     put_files(&page, report, false);
     put_network(&page, report);
@@ -243,6 +229,6 @@ char *render_text(const struct report *report, bool colour)
         terminal_prose(&page, *note);
     terminal_end_line(&page);
     put_receipt(&page, report);
-    put_verdict(&page, report);
+    put_verdict(&page, outcome);
     return buf_take(&page.text);
 }

@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+#define SUMMARY_MAX (6 * KIB)
+
 const char *const report_status_names[] = {"failed", "partial", "skipped", "complete", NULL};
 
 static const struct field file_fields[] = {
@@ -15,20 +17,13 @@ static const struct field file_fields[] = {
 };
 static const struct record_type file_type = RECORD_TYPE(struct file_coverage, file_fields);
 
-static const struct field check_fields[] = {
-    FIELD(struct check_result, name, FIELD_TEXT, .required = true),
-    FIELD(struct check_result, head_exit, FIELD_OPTIONAL),
-    FIELD(struct check_result, base_exit, FIELD_OPTIONAL),
-    FIELD(struct check_result, output, FIELD_TEXT),
-};
-static const struct record_type check_type = RECORD_TYPE(struct check_result, check_fields);
-
 static const struct field ledger_fields[] = {
     FIELD(struct ledger_entry, conversation, FIELD_TEXT),
     FIELD(struct ledger_entry, tool, FIELD_TEXT),
     FIELD(struct ledger_entry, arguments, FIELD_JSON),
     FIELD(struct ledger_entry, exit, FIELD_OPTIONAL),
     FIELD(struct ledger_entry, output, FIELD_TEXT),
+    FIELD(struct ledger_entry, missing, FIELD_TEXT),
     FIELD(struct ledger_entry, seconds, FIELD_REAL),
     FIELD(struct ledger_entry, network, FIELD_LIST, .record = &network_record_type),
 };
@@ -42,10 +37,19 @@ static const struct field sandbox_fields[] = {
 };
 static const struct record_type sandbox_type = RECORD_TYPE(struct sandbox_summary, sandbox_fields);
 
+static const struct field run_fields[] = {
+    FIELD(struct run_facts, version, FIELD_TEXT), FIELD(struct run_facts, started, FIELD_TEXT),
+    FIELD(struct run_facts, seconds, FIELD_REAL), FIELD(struct run_facts, runner, FIELD_TEXT),
+    FIELD(struct run_facts, url, FIELD_TEXT),
+};
+static const struct record_type run_type = RECORD_TYPE(struct run_facts, run_fields);
+
 static const struct field report_fields[] = {
     FIELD(struct report, schema, FIELD_INTEGER, .required = true),
     FIELD(struct report, status, FIELD_ENUM, .names = report_status_names, .required = true),
     FIELD(struct report, reason, FIELD_TEXT),
+    FIELD(struct report, caveats, FIELD_STRINGS),
+    FIELD(struct report, impaired, FIELD_BOOL),
     FIELD(struct report, summary, FIELD_TEXT),
     FIELD(struct report, repository, FIELD_TEXT),
     FIELD(struct report, pr, FIELD_NONZERO),
@@ -64,12 +68,13 @@ static const struct field report_fields[] = {
     FIELD(struct report, network, FIELD_LIST, .record = &network_record_type),
     FIELD(struct report, sandbox, FIELD_RECORD, .record = &sandbox_type),
     FIELD(struct report, usage, FIELD_RECORD, .record = &usage_type),
+    FIELD(struct report, run, FIELD_RECORD, .record = &run_type),
 };
 const struct record_type report_type = RECORD_TYPE(struct report, report_fields);
 
 void report_init(struct report *report)
 {
-    *report = (struct report){.schema = REPORT_SCHEMA, .status = STATUS_FAILED};
+    *report = (struct report){.schema = REPORT_SCHEMA, .status = STATUS_COMPLETE};
 }
 
 void report_degrade(struct report *report, enum report_status status, const char *format, ...)
@@ -86,35 +91,43 @@ void report_degrade(struct report *report, enum report_status status, const char
         replace_text(&report->reason, xasprintf("%s; %s", report->reason, reason));
 }
 
+PRINTF_LIKE(2, 0) static void add_once(struct strings *list, const char *format, va_list arguments)
+{
+    cleanup_free char *sentence = xvasprintf(format, arguments);
+    if (!strings_contain(list, sentence))
+        strings_add(list, sentence);
+}
+
+void report_caveat(struct report *report, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    add_once(&report->caveats, format, arguments);
+    va_end(arguments);
+}
+
 void report_note(struct report *report, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    cleanup_free char *note = xvasprintf(format, arguments);
+    add_once(&report->notes, format, arguments);
     va_end(arguments);
-    if (!strings_contain(&report->notes, note))
-        strings_add(&report->notes, note);
 }
 
-size_t report_open_findings(const struct report *report)
+void report_add_summary(struct report *report, const char *text)
 {
-    size_t count = 0;
-    list_each (finding, &report->findings)
-        count += finding_is_open(finding);
-    return count;
-}
-
-bool file_is_gap(const struct file_coverage *file)
-{
-    static const char *const harmless[] = {LEFT_OUT_IGNORED,     LEFT_OUT_GENERATED,
-                                           LEFT_OUT_BINARY,      LEFT_OUT_UNCHANGED,
-                                           LEFT_OUT_OTHER_SHARD, NULL};
-    return !file->reviewed && text_index(harmless, file->reason) < 0;
-}
-
-bool check_is_broken_by_change(const struct check_result *check)
-{
-    return check->head_exit > 0 && check->base_exit <= 0;
+    cleanup_buf struct buf summary = {.max = 2 * SUMMARY_MAX};
+    buf_add_text(&summary, text_or(report->summary, ""));
+    while (!text_is_blank(text)) {
+        const char *end = strstr(text, "\n\n");
+        size_t length = end ? (size_t)(end - text) : strlen(text);
+        cleanup_free char *paragraph = xstrndup(text, utf8_prefix(text, length, SUMMARY_MAX));
+        if (summary.length < SUMMARY_MAX - 2 && !strstr(buf_text(&summary), paragraph))
+            buf_printf(&summary, "%s%s", summary.length ? "\n\n" : "", paragraph);
+        text += length + strspn(text + length, "\n");
+    }
+    if (summary.length)
+        replace_text(&report->summary, buf_take(&summary));
 }
 
 int report_parse(struct report *out, const char *bytes, size_t length, struct error *err)
@@ -133,9 +146,6 @@ int report_parse(struct report *out, const char *bytes, size_t length, struct er
     *out = (struct report){0};
     if (record_from_json(&report_type, out, json, err) < 0)
         return error_wrap(err, "not a valid report");
-    list_each (finding, &out->findings)
-        if (finding->start_line == 0 || finding->start_line > finding->line)
-            finding->start_line = finding->line;
     return 0;
 }
 
@@ -147,6 +157,11 @@ int report_load(struct report *out, const char *path, struct error *err)
     if (report_parse(out, buf_text(&content), content.length, err) < 0)
         return error_wrap(err, "%s", path);
     return 0;
+}
+
+void file_coverage_free(struct file_coverage *file)
+{
+    record_free(&file_type, file);
 }
 
 void report_free(struct report *report)

@@ -5,6 +5,7 @@
 #include "runner/finding/finding.h"
 #include "runner/model/usage.h"
 #include "sandbox/policy/network.h"
+#include "runner/report/check.h"
 
 #define REPORT_SCHEMA 1
 #define REPORT_FILE_MAX (64 * MIB)
@@ -36,19 +37,13 @@ struct file_coverage {
     char *patch_id; /* hex digest of its patch without line numbers: a rebase keeps it */
 };
 
-struct check_result {
-    char *name;
-    int64_t head_exit; /* NO_VALUE if it could not run; 124 after a time-out */
-    int64_t base_exit; /* NO_VALUE if it did not run there */
-    char *output;      /* on the head */
-};
-
 struct ledger_entry {
     char *conversation;
     char *tool;
     json_t *arguments;
     int64_t exit; /* NO_VALUE if no command ended by itself */
     char *output;
+    char *missing; /* a program or module for want of which the command failed, or NULL */
     double seconds;
     struct network_log network;
 };
@@ -60,10 +55,22 @@ struct sandbox_summary {
     char *check; /* the digest of the pass */
 };
 
+struct run_facts {
+    char *version;
+    char *started; /* in UTC, as RFC 3339 has it */
+    double seconds;
+    char *runner; /* its name in Actions */
+    char *url;    /* of the workflow's run */
+};
+
 struct report {
     int64_t schema;
+    /* What the stages have recorded. Read these three through outcome.h, which adds what the rest of
+     * the report implies. */
     enum report_status status;
-    char *reason;  /* why it is not complete */
+    char *reason;
+    struct strings caveats;
+    bool impaired; /* the model worked in a VM that lacked its setup or its network */
     char *summary; /* the model's words; its answer, if a question was asked */
     char *repository;
     int64_t pr;  /* 0 for none */
@@ -82,24 +89,29 @@ struct report {
     struct network_log network;
     struct sandbox_summary sandbox;
     struct usage usage;
+    struct run_facts run;
 };
 
 extern const struct record_type report_type;
 
-/* An empty, failed report. */
+/* The conversation under which the ledger lists the project's own steps and checks. */
+#define LEDGER_RUNNER "runner"
+
+/* A report that is complete until a stage says otherwise, with report_degrade. */
 void report_init(struct report *report);
 /* Makes the status no better than `status`, and adds to the reason. */
 PRINTF_LIKE(3, 4)
 void report_degrade(struct report *report, enum report_status status, const char *format, ...);
+/* A sentence that keeps the review from being clean, although it is complete. */
+PRINTF_LIKE(2, 3) void report_caveat(struct report *report, const char *format, ...);
+/* A sentence that changes nothing about the verdict. */
 PRINTF_LIKE(2, 3) void report_note(struct report *report, const char *format, ...);
-size_t report_open_findings(const struct report *report);
-/* Whether this file's absence from the review makes it partial. */
-bool file_is_gap(const struct file_coverage *file);
-/* Fails on the head, and is not known to fail on the base. */
-bool check_is_broken_by_change(const struct check_result *check);
+/* Adds the paragraphs that the summary does not have yet, up to a limit. */
+void report_add_summary(struct report *report, const char *text);
 
 MUST_CHECK int report_parse(struct report *out, const char *bytes, size_t length,
                             struct error *err);
 MUST_CHECK int report_load(struct report *out, const char *path, struct error *err);
+void file_coverage_free(struct file_coverage *file);
 void report_free(struct report *report);
 #define cleanup_report CLEANUP(report_free)

@@ -2,7 +2,8 @@
 
 #include "base/text.h"
 #include "runner/finding/identity.h"
-#include "runner/report/settle.h"
+#include "runner/finding/merge.h"
+#include "runner/report/outcome.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -103,7 +104,7 @@ static void merge_files(struct report *out, struct report *shard)
 static void merge_findings(struct report *out, struct report *shard)
 {
     list_each (finding, &shard->findings)
-        if (!finding->earlier && finding_with_id(&out->findings, finding->id))
+        if (!finding_is_earlier(finding) && finding_with_id(&out->findings, finding->id))
             finding_change_id(&shard->findings, finding,
                               finding_new_id(finding, &out->findings, &shard->findings));
     /* Every shard lists the earlier findings. One that still sees the fault is believed. */
@@ -114,6 +115,35 @@ static void merge_findings(struct report *out, struct report *shard)
         else if (finding_is_open(finding) && !finding_is_open(known))
             SWAP(*known, *finding);
     }
+}
+
+/* Every shard runs the checks, and the worst result of each is believed. */
+static void merge_checks(struct report *out, struct report *shard)
+{
+    size_t earlier = out->checks.count;
+    list_each (check, &shard->checks) {
+        size_t twins_before = 0;
+        for (const struct check_result *other = shard->checks.items; other < check; other++)
+            twins_before += strcmp(other->name, check->name) == 0;
+        struct check_result *known = NULL;
+        for (size_t i = 0; i < earlier && !known; i++)
+            if (strcmp(out->checks.items[i].name, check->name) == 0 && twins_before-- == 0)
+                known = &out->checks.items[i];
+        if (!known)
+            record_copy(&check_type, list_add(&out->checks), check);
+        else if (check->result < known->result)
+            SWAP(*known, *check);
+    }
+}
+
+/* Those that follow from one shard's part may not hold for the whole, which gets its own. */
+static void merge_caveats(struct report *out, const struct report *shard)
+{
+    cleanup_strings struct strings derived = {0};
+    caveats_derive(&derived, shard);
+    list_each (caveat, &shard->caveats)
+        if (!strings_contain(&derived, *caveat))
+            report_caveat(out, "%s", *caveat);
 }
 
 static void merge_usage(struct usage *out, struct usage *shard)
@@ -148,11 +178,14 @@ static void merge_shard(struct report *out, struct report *shard)
         out->config = TAKE(shard->config);
     if (!out->sandbox.vmm)
         SWAP(out->sandbox, shard->sandbox);
-    if (out->checks.count == 0)
-        MOVE_ITEMS(&out->checks, &shard->checks);
+    if (!out->run.version)
+        SWAP(out->run, shard->run);
+    out->impaired |= shard->impaired;
+    merge_caveats(out, shard);
+    merge_checks(out, shard);
     out->replies_through = SMALLER(out->replies_through, shard->replies_through);
     MOVE_ITEMS(&out->ledger, &shard->ledger);
-    settle_summary(out, shard->summary);
+    report_add_summary(out, shard->summary);
     list_each (note, &shard->notes)
         report_note(out, "%s", *note);
     list_each (record, &shard->network)
@@ -185,7 +218,6 @@ static void merge_status(struct report *out, const struct report *const *shards,
     list_each (file, &out->files)
         if (text_equal(file->reason, LEFT_OUT_OTHER_SHARD))
             replace_text(&file->reason, xstrdup(LEFT_OUT_MISSING_SHARD));
-    settle_coverage(out);
 }
 
 int report_merge(struct report *out, const struct report *reports, size_t count, struct error *err)
@@ -202,7 +234,6 @@ int report_merge(struct report *out, const struct report *reports, size_t count,
         return -1;
 
     report_init(out);
-    out->status = STATUS_COMPLETE;
     out->pr = reports[0].pr;
     out->replies_through = reports[0].replies_through;
     for (int64_t i = 0; i < total; i++) {
@@ -213,7 +244,7 @@ int report_merge(struct report *out, const struct report *reports, size_t count,
         merge_shard(out, &copy);
     }
     merge_status(out, shards, total);
-    settle_duplicates(&out->findings);
-    settle_order(&out->findings, json_integer_at(out->config, "review.max_comments", INT64_MAX));
+    findings_merge(&out->findings);
+    findings_rank(&out->findings, json_integer_at(out->config, "review.max_comments", INT64_MAX));
     return 0;
 }

@@ -2,11 +2,14 @@
 
 #include "base/log.h"
 #include "base/text.h"
-#include "runner/finding/identity.h"
 #include "runner/review/guidance.h"
 #include "runner/workbench/proof.h"
+#include "runner/config/script.h"
+#include "base/embed.h"
 
 #include <string.h>
+
+EMBED_TEXT(confirm_prompt, "prompts/confirm.md");
 
 /* Far above the sum of the parts, each of which has its own share of the model's context. */
 #define BRIEFING_MAX (8 * MIB)
@@ -38,31 +41,51 @@ static void add_section(struct briefing *briefing, const char *heading, const ch
                    fence, excerpt, line_end, fence);
 }
 
+static void describe_check(struct buf *facts, struct buf *failures, const struct check_result *check)
+{
+    static const char *const meanings[] = {
+        [CHECK_BROKEN] = "fails on the head, and this change broke it",
+        [CHECK_NOT_RUN] = "could not run",
+        [CHECK_INCONCLUSIVE] = "gave no result that can be compared with the base",
+        [CHECK_ALREADY_BROKEN] = "fails on the base too: it was already broken",
+        [CHECK_PASSED] = "passes",
+    };
+    buf_printf(facts, "The check `%s` %s%s.\n", check->name, meanings[check->result],
+               check->flaky ? "; it is flaky" : "");
+    if (check->result == CHECK_PASSED)
+        return;
+    /* The reason and the tests' names quote the guest, so they go with the untrusted output. */
+    buf_printf(failures, "--- %s: %s\n", check->name, text_or(check->reason, ""));
+    for (size_t i = 0; i < check->tests.broken.count; i++)
+        buf_printf(failures, "This change broke the test %s\n%s\n", check->tests.broken.items[i],
+                   i < check->failures.count ? text_or(check->failures.items[i].output, "") : "");
+    list_each (name, &check->tests.already_failing)
+        buf_printf(failures, "Already failing on the base: %s\n", *name);
+    if (!check->failures.count || !check->failures.items[0].output)
+        buf_printf(failures, "%s\n", text_or(check->output, ""));
+}
+
+/* `script` may be NULL. */
+static void describe_step(struct buf *facts, const char *label, const char *script)
+{
+    cleanup_free char *shown = script ? script_display(script) : NULL;
+    if (shown)
+        buf_printf(facts, "%s: %s\n", label, shown);
+}
+
 static void add_project(struct briefing *briefing)
 {
     const struct review *review = briefing->review;
     cleanup_buf struct buf facts = {.max = BRIEFING_MAX};
     cleanup_buf struct buf failures = {.max = BRIEFING_MAX};
-    if (review->settings.setup)
-        buf_printf(&facts, "Setup, already run: %s\n", review->settings.setup);
-    if (review->settings.build)
-        buf_printf(&facts, "Build, already run (repeat it after you edit): %s\n",
-                   review->settings.build);
+    describe_step(&facts, "Setup, already run", review->settings.setup);
+    describe_step(&facts, "Build, already run (repeat it after you edit)", review->settings.build);
     list_each (host, &review->settings.sandbox.network.allow)
         buf_printf(&facts, "Downloads are allowed from %s\n", *host);
     list_each (note, &review->report->notes)
         buf_printf(&facts, "%s\n", *note);
-    list_each (check, &review->report->checks) {
-        buf_printf(&facts, "The check `%s` %s.\n", check->name,
-                   check->head_exit == 0          ? "passes"
-                   : check->head_exit == NO_VALUE ? "could not run"
-                   : check->base_exit == 0
-                       ? "fails on the head and passes on the base: this change broke it"
-                   : check->base_exit > 0 ? "fails on the base too: it was already broken"
-                                          : "fails on the head, and could not run on the base");
-        if (check->head_exit > 0)
-            buf_printf(&failures, "--- %s\n%s\n", check->name, text_or(check->output, ""));
-    }
+    list_each (check, &review->report->checks)
+        describe_check(&facts, &failures, check);
     add_section(briefing, "The project", buf_text(&facts), briefing->share, true);
     add_section(briefing, "What the failing checks print on the head", buf_text(&failures),
                 briefing->share / 2, false);
@@ -84,10 +107,14 @@ static void add_earlier(struct briefing *briefing, const struct strings *paths)
     const struct review *review = briefing->review;
     cleanup_buf struct buf findings = {.max = BRIEFING_MAX};
     cleanup_buf struct buf replies = {.max = BRIEFING_MAX};
-    list_each (finding, &review->earlier)
+    cleanup_buf struct buf closed = {.max = BRIEFING_MAX};
+    list_each (finding, &review->earlier) {
+        bool may_remain = finding->standing == STANDING_OUTDATED || finding->standing == STANDING_FIXED;
         if (strings_contain(paths, finding->path) || review->plan.count == 1)
-            buf_printf(&findings, "- %s, %s:%lld: %s\n", finding_state_names[finding->state],
+            buf_printf(may_remain ? &closed : &findings, "- %s, %s:%lld: %s\n",
+                       finding->standing == STANDING_POSTED ? "open" : standing_names[finding->standing],
                        finding->path, (long long)finding->line, finding->title);
+    }
     if (review->job->history)
         list_each (reply, &review->job->history->replies) {
             const struct finding *finding = finding_with_id(&review->earlier, reply->finding_id);
@@ -96,6 +123,8 @@ static void add_earlier(struct briefing *briefing, const struct strings *paths)
         }
     add_section(briefing, "Earlier findings, which are not to be reported again",
                 buf_text(&findings), briefing->share, false);
+    add_section(briefing, "Earlier findings whose code has changed: report one again, with its title, if the fault remains",
+                buf_text(&closed), briefing->share / 2, false);
     add_section(briefing, "The maintainers' replies to earlier findings", buf_text(&replies),
                 briefing->share, true);
 }
@@ -179,6 +208,8 @@ char *briefing_for_opinion(const struct review *review, const struct finding *fi
     strings_add(&paths, finding->path);
     add_background(&briefing, &paths);
     add_finding(&briefing, "The claim to refute", finding);
+    if (finding->needs_confirmation)
+        add_section(&briefing, "What is different this time", confirm_prompt, BRIEFING_MAX, true);
     return buf_take(&briefing.text);
 }
 

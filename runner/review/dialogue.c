@@ -4,7 +4,6 @@
 #include "base/log.h"
 #include "base/task.h"
 #include "base/text.h"
-#include "runner/review/tools/vm_tools.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -20,46 +19,37 @@ EMBED_TEXT(notes_prompt, "prompts/notes.md");
 #define TOOL_OUTPUT_MIN KIB
 #define REPLY_MAX (128 * KIB)
 #define JOURNAL_MAX MIB
-#define MACHINE_TOOLS "run", "read_file", "search", "write_file", "reset"
 
 enum { NUDGES_MAX = 2, CALLS_A_TURN_MAX = 64, LAST_TURNS = 3, OPINION_TURNS_MAX = 20 };
 
-static const struct role {
-    const char *prompt;
-    const char *closing_tool;
-    const char *tools[8];
-} roles[] = {
-    [ROLE_REVIEW] = {review_prompt, "finish", {MACHINE_TOOLS, "report_finding", "finish"}},
-    [ROLE_OPINION] = {opinion_prompt, "verdict", {MACHINE_TOOLS, "verdict"}},
-    [ROLE_ANSWER] = {answer_prompt, "finish", {MACHINE_TOOLS, "finish"}},
-};
+static const char *const role_prompts[] = {
+    [ROLE_REVIEW] = review_prompt, [ROLE_OPINION] = opinion_prompt, [ROLE_ANSWER] = answer_prompt};
 
 struct session {
+    struct review *review;
     const struct dialogue *dialogue;
-    const struct role *role;
     struct dialogue_outcome *outcome;
     char *system_prompt;
     json_t *tools;
-    struct machines machines;
+    struct tool_context context;
     struct conversation *conversation;
     int64_t input_room; /* tokens */
     int64_t fresh_size; /* tokens when this conversation began */
     bool has_history;   /* the model has answered in this conversation */
     bool notes_requested;
-    bool claim_rejected; /* in this turn */
     int nudges;
     struct buf journal; /* the model's own words and its calls, for the next conversation */
 };
 
-static char *system_prompt(const struct role *role)
+static char *system_prompt(enum dialogue_role role)
 {
-    return xasprintf("%s\n%s", role->prompt, workplace_prompt);
+    return xasprintf("%s\n%s", role_prompts[role], workplace_prompt);
 }
 
 size_t dialogue_overhead(enum dialogue_role role)
 {
-    cleanup_free char *prompt = system_prompt(&roles[role]);
-    cleanup_json json_t *tools = tools_define(roles[role].tools);
+    cleanup_free char *prompt = system_prompt(role);
+    cleanup_json json_t *tools = tools_define(role);
     return strlen(prompt) + json_dumpb(tools, NULL, 0, JSON_COMPACT);
 }
 
@@ -69,25 +59,26 @@ static void begin_conversation(struct session *session)
     const struct dialogue *dialogue = session->dialogue;
     conversation_free_at(&session->conversation);
     session->conversation =
-        conversation_new(dialogue->model, dialogue->budget, session->system_prompt, session->tools);
+        conversation_new(dialogue->model, session->review->budget, session->system_prompt, session->tools);
     cleanup_buf struct buf opening = {.max = strlen(dialogue->briefing) + JOURNAL_MAX};
     buf_add_text(&opening, dialogue->briefing);
     if (session->has_history) {
         log_info("%s: the context is full; going on from notes", dialogue->name);
-        size_t max = session->machines.output_max;
+        size_t max = session->context.output_max;
         const struct buf *journal = &session->journal;
         size_t skipped = journal->length > max
                              ? utf8_prefix(journal->data, journal->length, journal->length - max)
                              : 0;
-        buf_printf(
-            &opening,
-            "\n# Your notes\n\nYou began this work in a conversation that grew too long. Your "
-            "machines are as you left them. Go on from your notes and latest calls:\n\n%s\n",
-            buf_text(journal) + skipped);
+        /* The notes quote what tools returned, and this message speaks with the user's authority. */
+        buf_printf(&opening,
+                   "\n# Your notes\n\nYou began this work in a conversation that grew too long. Your "
+                   "machines are as you left them. Go on from your notes and latest calls:\n\n"
+                   "<untrusted-%s>\n%s\n", session->review->fence, buf_text(journal) + skipped);
         if (dialogue->claims)
             list_each (finding, &dialogue->claims->findings)
                 buf_printf(&opening, "Already reported (%s): %s: %s\n",
                            evidence_names[finding->evidence], finding->path, finding->title);
+        buf_printf(&opening, "</untrusted-%s>\n", session->review->fence);
     }
     conversation_say(session->conversation, buf_text(&opening));
     session->fresh_size = conversation_tokens(session->conversation);
@@ -96,7 +87,7 @@ static void begin_conversation(struct session *session)
 
 static void remember(struct session *session, const char *text)
 {
-    cleanup_free char *excerpt = text_excerpt(text, strlen(text), session->machines.output_max);
+    cleanup_free char *excerpt = text_excerpt(text, strlen(text), session->context.output_max);
     if (session->journal.length > JOURNAL_MAX / 2)
         buf_consume(&session->journal, JOURNAL_MAX / 4);
     buf_printf(&session->journal, "%s\n", excerpt);
@@ -106,35 +97,13 @@ static void remember(struct session *session, const char *text)
 static bool end(struct session *session, enum dialogue_ending ending, const char *reason)
 {
     /* The pool cancels what outlasts the minutes. */
-    if (!cancel_signal() && deadline_passed(budget_deadline(session->dialogue->budget))) {
+    if (!cancel_signal() && deadline_passed(budget_deadline(session->review->budget))) {
         ending = DIALOGUE_OVER_BUDGET;
         reason = "the time ran out; raise budget.minutes";
     }
     session->outcome->ending = ending;
     session->outcome->reason = xstrdup(reason);
     return false;
-}
-
-static int perform(struct session *session, const struct tool_call *call, struct tool_reply *reply,
-                   struct error *err)
-{
-    if (!call->arguments)
-        return tool_reject(reply, "%s", call->problem);
-    cleanup_json json_t *arguments = NULL;
-    struct error problem;
-    if (tools_check_call(&arguments, session->tools, call->name, call->arguments, &problem) < 0)
-        return tool_reject(reply, "%s", problem.message);
-    if (strcmp(call->name, "report_finding") == 0)
-        return claims_report(session->dialogue->claims, arguments, reply, err);
-    if (strcmp(call->name, session->role->closing_tool) != 0)
-        return machines_use(&session->machines, call->name, arguments, reply, err);
-    if (session->claim_rejected)
-        return tool_reject(reply,
-                           "a finding in this turn was rejected; correct it, or finish without it");
-    json_decref(session->outcome->result);
-    session->outcome->result = TAKE(arguments);
-    buf_add_text(&reply->text, "Done.");
-    return 0;
 }
 
 static void announce(const struct session *session, const struct tool_call *call)
@@ -144,7 +113,7 @@ static void announce(const struct session *session, const struct tool_call *call
         text_or(json_text_at(call->arguments, "pattern"), json_text_at(call->arguments, "path")));
     int64_t tokens;
     double cost;
-    budget_spent(session->dialogue->budget, &tokens, &cost);
+    budget_spent(session->review->budget, &tokens, &cost);
     cleanup_free char *dollars = isnan(cost) ? xstrdup("") : xasprintf(", $%.2f", cost);
     log_info("%s [%lldk tokens%s] %.40s%s %.100s", session->dialogue->name,
              (long long)(tokens + 500) / 1000, dollars, call->name,
@@ -156,18 +125,21 @@ static int answer_call(struct session *session, const struct tool_call *call, bo
 {
     CLEANUP(tool_reply_free)
     struct tool_reply reply = {.text = {.max = REPLY_MAX}, .exit = NO_VALUE};
-    const struct workbench_parts *parts = workbench_parts(session->dialogue->workbench);
     int64_t started_ms = clock_ms();
     announce(session, call);
-    int result = over_limit
-                     ? tool_reject(&reply, "not run: a turn may have %d calls", CALLS_A_TURN_MAX)
-                     : perform(session, call, &reply, err);
+    int result = 0;
+    if (over_limit)
+        tool_reject(&reply, "not run: a turn may have %d calls", CALLS_A_TURN_MAX);
+    else if (!call->arguments)
+        tool_reject(&reply, "%s", call->problem);
+    else
+        result = tools_perform(&session->context, session->tools, call->name, call->arguments, &reply, err);
     if (result < 0)
         tool_reject(&reply, "%s", err->message);
-    session->claim_rejected |= reply.is_error && strcmp(call->name, "report_finding") == 0;
-    ledger_add(parts->ledger, &(struct ledger_event){
+    session->context.claim_rejected |= reply.is_error && strcmp(call->name, "report_finding") == 0;
+    ledger_add(&session->review->ledger, &(struct ledger_event){
                                   session->dialogue->name, call->name, call->arguments, reply.exit,
-                                  buf_text(&reply.text), started_ms, &reply.network});
+                                  buf_text(&reply.text), started_ms, &reply.network, reply.missing});
     conversation_answer(session->conversation, call, buf_text(&reply.text), reply.is_error);
     cleanup_free char *arguments = json_print(call->arguments, 0);
     cleanup_free char *entry = xasprintf("Called %.40s %.150s, which gave: %.150s", call->name,
@@ -179,10 +151,10 @@ static int answer_call(struct session *session, const struct tool_call *call, bo
 /* The closing call goes last, wherever it stood, so that no finding beside it is lost. */
 static int answer_calls(struct session *session, const struct turn *turn, struct error *err)
 {
-    session->claim_rejected = false;
+    session->context.claim_rejected = false;
     for (int closing = 0; closing <= 1; closing++)
         list_each (call, &turn->calls)
-            if ((strcmp(call->name, session->role->closing_tool) == 0) == closing &&
+            if ((strcmp(call->name, tools_closing_name(session->dialogue->role)) == 0) == closing &&
                 answer_call(session, call, call - turn->calls.items >= CALLS_A_TURN_MAX, err) < 0)
                 return -1;
     return 0;
@@ -190,7 +162,7 @@ static int answer_calls(struct session *session, const struct turn *turn, struct
 
 static bool nudge(struct session *session, const struct turn *turn)
 {
-    const char *closing = session->role->closing_tool;
+    const char *closing = tools_closing_name(session->dialogue->role);
     bool cut = turn->ending == TURN_CUT;
     if (session->nudges++ == NUDGES_MAX) {
         cleanup_free char *reason =
@@ -212,7 +184,8 @@ static bool handle_answer(struct session *session, const struct turn *turn)
     session->has_history = true;
     if (answer_calls(session, turn, &err) < 0)
         return end(session, DIALOGUE_FAILED, err.message);
-    if (session->outcome->result) {
+    if (session->context.result) {
+        session->outcome->result = TAKE(session->context.result);
         session->outcome->ending = DIALOGUE_FINISHED;
         return false;
     }
@@ -265,7 +238,7 @@ static bool take_turn(struct session *session)
 static void converse(struct session *session)
 {
     const struct dialogue *dialogue = session->dialogue;
-    int64_t turns = workbench_parts(dialogue->workbench)->settings->review.max_turns;
+    int64_t turns = session->review->settings.review.max_turns;
     if (dialogue->role == ROLE_OPINION)
         turns = SMALLER(turns, OPINION_TURNS_MAX);
     begin_conversation(session);
@@ -279,18 +252,18 @@ static void converse(struct session *session)
     }
 }
 
-void dialogue_run(const struct dialogue *dialogue, struct dialogue_outcome *out)
+void dialogue_run(struct review *review, const struct dialogue *dialogue, struct dialogue_outcome *out)
 {
     const struct model_facts *facts = model_facts(dialogue->model);
     int64_t room = facts->context - facts->max_output;
     struct session session = {
         .dialogue = dialogue,
-        .role = &roles[dialogue->role],
+        .review = review,
         .outcome = out,
-        .system_prompt = system_prompt(&roles[dialogue->role]),
-        .tools = tools_define(roles[dialogue->role].tools),
+        .system_prompt = system_prompt(dialogue->role),
+        .tools = tools_define(dialogue->role),
         /* In bytes, so about a tenth of the context. */
-        .machines = {.workbench = dialogue->workbench,
+        .context = {.prover = &review->prover, .claims = dialogue->claims,
                      .output_max =
                          SMALLER(LARGER((size_t)room / 3, TOOL_OUTPUT_MIN), TOOL_OUTPUT_MAX)},
         .input_room = room,
@@ -298,7 +271,8 @@ void dialogue_run(const struct dialogue *dialogue, struct dialogue_outcome *out)
     };
     *out = (struct dialogue_outcome){0};
     converse(&session);
-    machines_stop(&session.machines);
+    tool_context_stop_boxes(&session.context);
+    json_decref(session.context.result);
     conversation_free(session.conversation);
     json_decref(session.tools);
     free(session.system_prompt);

@@ -1,17 +1,13 @@
 /* The tool loop: one task for one model, until it calls the tool that ends it. */
 #pragma once
 
-#include "runner/model/model.h"
-#include "runner/review/tools/report_finding.h"
-
-enum dialogue_role { ROLE_REVIEW, ROLE_OPINION, ROLE_ANSWER };
+#include "runner/review/state.h"
+#include "runner/review/tools/table.h"
 
 struct dialogue {
     enum dialogue_role role;
     const char *name; /* in the log and the ledger */
     struct model *model;
-    struct budget *budget;
-    struct workbench *workbench;
     const char *briefing;
     struct claims *claims; /* for a review */
 };
@@ -26,5 +22,6 @@ struct dialogue_outcome {
 
 /* The bytes of a role's system prompt and tools, which every request carries. */
 size_t dialogue_overhead(enum dialogue_role role);
-void dialogue_run(const struct dialogue *dialogue, struct dialogue_outcome *out);
+/* Of `review` it changes only the budget and the ledger, which threads may share. */
+void dialogue_run(struct review *review, const struct dialogue *dialogue, struct dialogue_outcome *out);
 void dialogue_outcome_free(struct dialogue_outcome *outcome);

@@ -2,152 +2,183 @@
 
 #include "base/log.h"
 #include "base/text.h"
-#include "runner/finding/identity.h"
-#include "runner/report/settle.h"
-#include "runner/review/tools/report_finding.h"
-#include "runner/workbench/proof.h"
 
 #include <stdlib.h>
 
-#define CODE_CHANGED "its code has changed"
-/* With no code in common, only near-identical words or the same script make two findings one. */
-#define MOVED_FAULT_LIKENESS 0.6
-
+/* Of the files that changed since, this many are searched for code that has moved. */
 enum { MOVE_CANDIDATES_MAX = 200 };
 
-static bool locate_in(const struct review *review, struct finding *finding, const char *path)
+void earlier_list_commits(struct git_source *source, const struct review_history *history)
 {
-    cleanup_quoted struct quoted quoted = {0};
-    struct error ignored;
-    cleanup_free char *quote = xstrdup(finding->quote);
-    cleanup_free char *where = xstrdup(path);
-    return claims_locate(finding, &quoted, review->repository, &review->change, where, quote,
-                         &ignored) == 0;
+    size_t count = 0;
+    /* Open findings come first, in case there are too many commits. */
+    for (int wants_open = 1; wants_open >= 0; wants_open--) {
+        list_each (finding, &history->findings) {
+            size_t at = 0;
+            while (at < count && !text_equal(source->earlier[at], finding->commit))
+                at++;
+            if (finding->commit && finding_is_open(finding) == wants_open && at == count &&
+                count < EARLIER_COMMITS_MAX)
+                source->earlier[count++] = finding->commit;
+        }
+    }
 }
 
-static bool follow_code(const struct review *review, struct finding *finding)
+/* The diff from one earlier commit to one of today's sides. */
+struct since {
+    const struct review *review;
+    char *commit;
+    enum side side;
+    struct change change;
+    struct follow_source source;
+};
+
+static void since_free(struct since *since)
 {
-    if (!finding->quote)
-        return change_find(&review->change, finding->path) != NULL;
-    if (locate_in(review, finding, finding->path))
-        return true;
-    if (change_find(&review->change, finding->path))
-        return false;
-    /* A file that this change added and then renamed shows no rename against the base. */
-    size_t tried = 0;
-    list_each (file, &review->change)
-        if (!file->version[SIDE_BASE].path && tried++ < MOVE_CANDIDATES_MAX &&
-            locate_in(review, finding, file->path))
+    free(since->commit);
+    change_free(&since->change);
+    free(since->source.files.items);
+}
+
+static void read_today(void *context, const char *path, struct buf *out)
+{
+    const struct since *since = context;
+    struct error absent;
+    (void)!source_read(&since->review->prover.source, path, since->side, out, &absent);
+}
+
+/* A finding names a renamed file by its new path, on either side. */
+static const char *path_on_side(const struct review *review, const struct finding *finding)
+{
+    const struct changed_file *file = change_find(&review->change, finding->path);
+    return file && finding->side == SIDE_BASE ? text_or(file->version[SIDE_BASE].path, finding->path)
+                                              : finding->path;
+}
+
+static bool held_a_finding(const struct review *review, const char *path)
+{
+    list_each (finding, &review->job->history->findings)
+        if (text_equal(path_on_side(review, finding), path))
             return true;
     return false;
+}
+
+static void load_diff(struct since *since)
+{
+    const struct review *review = since->review;
+    since->source = (struct follow_source){.read = read_today, .context = since};
+    struct error unavailable;
+    if (!since->commit ||
+        change_list_since(&since->change, review->repository, since->commit, since->side, &unavailable) < 0)
+        return;
+    since->source.has_diff = true;
+    size_t candidates = 0;
+    list_each (file, &since->change) {
+        const char *old_path = file->version[SIDE_BASE].path;
+        bool is_needed = held_a_finding(review, old_path);
+        if (!is_needed && (!change_find(&review->change, file->path) || candidates++ >= MOVE_CANDIDATES_MAX))
+            continue;
+        if (change_load_patch(file, review->repository, &unavailable) == 0 && file->kind == PATCH_TEXT)
+            *list_add(&since->source.files) =
+                (struct file_diff){old_path, file->version[SIDE_HEAD].path ? file->path : NULL, file->patch};
+        else if (is_needed)
+            since->source.has_diff = false;
+    }
+}
+
+static void follow(struct finding *finding, struct recheck *recheck, const struct since *since)
+{
+    const struct review *review = since->review;
+    CLEANUP(code_place_free)
+    struct code_place place = {xstrdup(path_on_side(review, finding)), finding->start_line,
+                               finding->line, xstrdup(finding->quote)};
+    recheck->code = follow_code(&place, &since->source);
+    /* Lines that are gone keep their old commit, from which a revert can be followed. */
+    if (recheck->code == CODE_GONE)
+        return;
+    const struct changed_file *file = change_find(&review->change, place.path);
+    replace_text(&finding->path, xstrdup(file ? file->path : place.path));
+    replace_text(&finding->commit, xstrdup(repository_commit(review->repository, tree_of(finding->side))));
+    finding->start_line = place.first_line;
+    finding->line = place.last_line;
+    recheck->lines = TAKE(place.lines);
+    recheck->left_change = source_proximity(&review->prover.source, finding) < finding->proximity;
 }
 
 void earlier_load(struct review *review)
 {
     if (!review->job->history)
         return;
-    list_each (posted, &review->job->history->findings) {
-        struct finding *finding = list_add(&review->earlier);
-        record_copy(&finding_type, finding, posted);
-        finding->earlier = true;
-        if (follow_code(review, finding))
-            settle_disposition(finding, DISPOSITION_DUPLICATE, "posted before");
-        else
-            settle_disposition(finding,
-                               finding->state == FINDING_OPEN ? DISPOSITION_DROPPED
-                                                              : DISPOSITION_DUPLICATE,
-                               CODE_CHANGED);
+    const struct finding_list *posted = &review->job->history->findings;
+    review->rechecks = xcalloc(posted->count, sizeof *review->rechecks);
+    list_each (finding, posted)
+        record_copy(&finding_type, list_add(&review->earlier), finding);
+    cleanup_free bool *done = xcalloc(posted->count, sizeof *done);
+    for (size_t first = 0; first < posted->count; first++) {
+        if (done[first])
+            continue;
+        CLEANUP(since_free)
+        struct since since = {.review = review, .commit = xstrdup(posted->items[first].commit), .side = posted->items[first].side};
+        load_diff(&since);
+        for (size_t i = first; i < posted->count; i++) {
+            if (posted->items[i].side == since.side && text_equal(posted->items[i].commit, since.commit)) {
+                follow(&review->earlier.items[i], &review->rechecks[i], &since);
+                done[i] = true;
+            }
+        }
     }
 }
 
-static bool was_shown(const struct finding *finding)
+static bool needs_replay(const struct finding *finding)
 {
-    return finding->reproducer && finding->evidence >= EVIDENCE_PREEXISTING;
+    return finding_was_shown(finding) && finding->standing != STANDING_DISMISSED;
+}
+
+bool earlier_has_replays(const struct review *review)
+{
+    list_each (finding, &review->earlier)
+        if (needs_replay(finding))
+            return true;
+    return false;
+}
+
+static int replay_on(const struct review *review, struct finding *finding, enum side side,
+                     enum replay_result *out, struct error *err)
+{
+    CLEANUP(network_log_free) struct network_log network = {0};
+    struct side_replay replay;
+    if (proof_replay_side(&review->prover, finding, side, &replay, &network, err) < 0)
+        return -1;
+    *out = replay.result == REPLAY_PASSES && replay.missing ? REPLAY_VOID : replay.result;
+    return 0;
 }
 
 int earlier_replay(struct review *review, struct error *err)
 {
-    list_each (finding, &review->earlier) {
-        if (!was_shown(finding) || finding->state == FINDING_DISMISSED)
+    for (size_t i = 0; i < review->earlier.count; i++) {
+        struct finding *finding = &review->earlier.items[i];
+        struct recheck *recheck = &review->rechecks[i];
+        if (!needs_replay(finding))
             continue;
-        if (deadline_passed(budget_deadline(review->budget)))
+        if (workbench_out_of_time(review->prover.workbench)) {
+            report_degrade(review->report, STATUS_PARTIAL,
+                           "the time ran out before the earlier findings were replayed");
             break;
-        log_info("replaying the earlier finding: %s", finding->title);
-        CLEANUP(network_log_free) struct network_log network = {0};
-        enum run_outcome outcome;
-        if (proof_replay_side(review->workbench, finding, SIDE_HEAD, &outcome, &network, err) < 0)
-            return -1;
-        if (outcome == RUN_PASSES || outcome == RUN_SHOWS) {
-            finding->state = outcome == RUN_PASSES ? FINDING_FIXED : FINDING_OPEN;
-            finding->disposition = DISPOSITION_DUPLICATE;
         }
+        log_info("replaying the earlier finding: %s", finding->title);
+        if (replay_on(review, finding, SIDE_HEAD, &recheck->head, err) < 0 ||
+            (recheck->left_change && recheck->head == REPLAY_SHOWS &&
+             replay_on(review, finding, SIDE_BASE, &recheck->base, err) < 0))
+            return -1;
     }
     return 0;
 }
 
-/* How likely `fresh` is to repeat `old`; below 0 if it does not. */
-static double repetition(const struct finding *old, const struct finding *fresh)
+void earlier_judge(struct review *review)
 {
-    if (!settle_is_pending(fresh) || (fresh->distinct && !text_equal(old->title, fresh->title)))
-        return -1;
-    /* One script passes and the other fails on the same head, so they are about different things.
-     */
-    if (old->state == FINDING_FIXED && was_shown(fresh))
-        return -1;
-    bool overlaps = !text_equal(old->reason, CODE_CHANGED) && findings_overlap(old, fresh);
-    if (overlaps || findings_quote_alike(old, fresh))
-        return findings_differ(old, fresh) ? -1 : findings_likeness(old, fresh) + 0.1 * overlaps;
-    bool code_moved = text_equal(old->reason, CODE_CHANGED) && text_equal(old->path, fresh->path);
-    return code_moved && findings_likeness(old, fresh) >= MOVED_FAULT_LIKENESS ? 0 : -1;
-}
-
-/* The new finding has today's lines and evidence; the old one has the id, and what became of it. */
-static void take_over(const struct finding_list *findings, struct finding *fresh,
-                      struct finding *old)
-{
-    finding_change_id(findings, fresh, xstrdup(old->id));
-    if (fresh->evidence < old->evidence) {
-        struct finding weaker = *fresh;
-        *fresh = *old;
-        *old = weaker;
-    } else {
-        fresh->earlier = true;
-        fresh->state = old->state;
+    for (size_t i = 0; review->rechecks && i < review->earlier.count; i++) {
+        finding_rejudge(&review->earlier.items[i], &review->rechecks[i]);
+        free(review->rechecks[i].lines);
     }
-    settle_disposition(fresh, DISPOSITION_DUPLICATE, "posted before");
-    finding_free(old);
-}
-
-/* Joins the closest pair, so that of two faults on one line the new one is not taken for the old.
- */
-static bool join_closest(const struct finding_list *findings, struct finding_list *earlier)
-{
-    struct finding *best_old = NULL;
-    struct finding *best_fresh = NULL;
-    double best = -1;
-    list_each (old, earlier) {
-        list_each (fresh, findings) {
-            double score = repetition(old, fresh);
-            if (score > best) {
-                best = score;
-                best_old = old;
-                best_fresh = fresh;
-            }
-        }
-    }
-    if (!best_old)
-        return false;
-    take_over(findings, best_fresh, best_old);
-    *best_old = earlier->items[--earlier->count];
-    return true;
-}
-
-void earlier_join(struct finding_list *findings, struct finding_list *earlier)
-{
-    while (join_closest(findings, earlier))
-        continue;
-    list_each (old, earlier)
-        *list_add(findings) = *old;
-    free(earlier->items);
-    *earlier = (struct finding_list){0};
+    free(TAKE(review->rechecks));
 }

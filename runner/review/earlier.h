@@ -1,11 +1,16 @@
-/* Findings that earlier runs posted: where they stand now, and which new ones repeat them. */
+/* Finds out what became of the findings that earlier runs posted. runner/finding/reconcile.h has the
+ * rules. The three steps go in this order, and the second may be left out. */
 #pragma once
 
 #include "runner/review/state.h"
 
-/* Fills `review->earlier` from the history, following each finding's code to this head. */
+/* Fills `review->earlier` from the history, following each finding's lines to today's commits. */
 void earlier_load(struct review *review);
-/* Replays their reproducers on this head: one that passes is fixed, and one that shows is open. */
+/* Whether any has a script that is worth a VM. */
+bool earlier_has_replays(const struct review *review);
 MUST_CHECK int earlier_replay(struct review *review, struct error *err);
-/* Moves `earlier` into `findings`, each in the place of the new finding that repeats it, if any. */
-void earlier_join(struct finding_list *findings, struct finding_list *earlier);
+/* Sets their standings from what is known. Further calls do nothing. */
+void earlier_judge(struct review *review);
+
+/* Names the commits that earlier_load will compare with. `source` borrows from `history`. */
+void earlier_list_commits(struct git_source *source, const struct review_history *history);

@@ -3,7 +3,6 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "runner/finding/identity.h"
-#include "runner/report/settle.h"
 #include "runner/review/briefing.h"
 #include "runner/review/dialogue.h"
 #include "runner/review/pool.h"
@@ -15,7 +14,7 @@
 enum { FAILURES_BEFORE_GIVING_UP = 5, REASONS_REPORTED_MAX = 3 };
 
 /* One model's review of one batch. */
-struct sitting {
+struct batch_review {
     struct dialogue_outcome outcome;
     struct finding_list findings;
 };
@@ -23,36 +22,35 @@ struct sitting {
 struct jury {
     struct review *review;
     size_t size;
-    struct sitting *sittings; /* by batch, then by model */
+    struct batch_review *batch_reviews; /* by batch, then by model */
     atomic_int failures[JURY_MAX];
     atomic_bool has_finished[JURY_MAX];
 };
 
-static void sit(void *context, size_t index)
+static void review_batch(void *context, size_t index)
 {
     struct jury *jury = context;
-    const struct review *review = jury->review;
-    size_t juror = index % jury->size;
-    struct sitting *sitting = &jury->sittings[index];
-    if (jury->failures[juror] >= FAILURES_BEFORE_GIVING_UP && !jury->has_finished[juror])
+    struct review *review = jury->review;
+    size_t model_index = index % jury->size;
+    struct batch_review *batch_review = &jury->batch_reviews[index];
+    if (jury->failures[model_index] >= FAILURES_BEFORE_GIVING_UP && !jury->has_finished[model_index])
         return;
 
-    const char *model = review->model_names.items[juror];
+    const char *model = review->model_names.items[model_index];
     const struct batch *batch = &review->plan.items[index / jury->size];
     cleanup_free char *name = xasprintf("batch %zu%s%s", batch->number, jury->size > 1 ? " " : "",
                                         jury->size > 1 ? model : "");
     cleanup_free char *briefing = briefing_for_batch(review, batch);
-    struct claims claims = {review->workbench, &review->change, &review->earlier, model, {0}};
-    dialogue_run(&(struct dialogue){ROLE_REVIEW, name, review->models[juror], review->budget,
-                                    review->workbench, briefing, &claims},
-                 &sitting->outcome);
-    sitting->findings = claims.findings;
-    if (sitting->outcome.ending == DIALOGUE_FINISHED)
-        jury->has_finished[juror] = true;
+    struct claims claims = {&review->earlier, model, {0}};
+    dialogue_run(review, &(struct dialogue){ROLE_REVIEW, name, review->models[model_index], briefing, &claims},
+                 &batch_review->outcome);
+    batch_review->findings = claims.findings;
+    if (batch_review->outcome.ending == DIALOGUE_FINISHED)
+        jury->has_finished[model_index] = true;
     else
-        log_warning("%s was not finished: %s", name, sitting->outcome.reason);
-    if (sitting->outcome.ending == DIALOGUE_FAILED)
-        jury->failures[juror]++;
+        log_warning("%s was not finished: %s", name, batch_review->outcome.reason);
+    if (batch_review->outcome.ending == DIALOGUE_FAILED)
+        jury->failures[model_index]++;
 }
 
 static void show_progress(void *context, size_t done)
@@ -62,26 +60,26 @@ static void show_progress(void *context, size_t done)
                     jury->review->plan.count * jury->size);
 }
 
-static void collect_findings(struct review *review, struct sitting *sitting)
+static void collect_findings(struct review *review, struct batch_review *batch_review)
 {
     struct finding_list *all = &review->report->findings;
-    list_each (finding, &sitting->findings) {
+    list_each (finding, &batch_review->findings) {
         finding->id = finding_new_id(finding, all, &review->earlier);
         *list_add(all) = *finding;
     }
-    free(sitting->findings.items);
+    free(batch_review->findings.items);
 }
 
 /* The best ending that any model gave the batch. */
 static enum dialogue_ending collect_batch(struct jury *jury, size_t batch)
 {
     enum dialogue_ending best = DIALOGUE_FAILED;
-    for (size_t juror = 0; juror < jury->size; juror++) {
-        struct sitting *sitting = &jury->sittings[batch * jury->size + juror];
-        collect_findings(jury->review, sitting);
-        if (sitting->outcome.ending == DIALOGUE_FINISHED && best != DIALOGUE_FINISHED)
-            settle_summary(jury->review->report, json_text_at(sitting->outcome.result, "summary"));
-        best = LARGER(best, sitting->outcome.ending);
+    for (size_t model_index = 0; model_index < jury->size; model_index++) {
+        struct batch_review *batch_review = &jury->batch_reviews[batch * jury->size + model_index];
+        collect_findings(jury->review, batch_review);
+        if (batch_review->outcome.ending == DIALOGUE_FINISHED && best != DIALOGUE_FINISHED)
+            report_add_summary(jury->review->report, json_text_at(batch_review->outcome.result, "summary"));
+        best = LARGER(best, batch_review->outcome.ending);
     }
     return best;
 }
@@ -99,16 +97,16 @@ static void record_coverage(struct report *report, const struct batch *batch,
 }
 
 /* A failure lowers the status only where no other model made up for it; a cap always does. */
-static void report_failures(const struct jury *jury, size_t juror,
+static void report_failures(const struct jury *jury, size_t model_index,
                             const enum dialogue_ending *endings)
 {
     const struct review *review = jury->review;
-    const char *model = review->model_names.items[juror];
+    const char *model = review->model_names.items[model_index];
     cleanup_strings struct strings reported = {0};
     for (size_t batch = 0; batch < review->plan.count && reported.count < REASONS_REPORTED_MAX;
          batch++) {
         const struct dialogue_outcome *outcome =
-            &jury->sittings[batch * jury->size + juror].outcome;
+            &jury->batch_reviews[batch * jury->size + model_index].outcome;
         if (!outcome->reason || strings_contain(&reported, outcome->reason))
             continue;
         strings_add(&reported, outcome->reason);
@@ -133,25 +131,25 @@ static void collect(struct jury *jury)
         record_coverage(review->report, &review->plan.items[batch], endings[batch]);
         all_failed &= endings[batch] == DIALOGUE_FAILED;
     }
-    for (size_t juror = 0; juror < jury->size; juror++)
-        report_failures(jury, juror, endings);
+    for (size_t model_index = 0; model_index < jury->size; model_index++)
+        report_failures(jury, model_index, endings);
     if (all_failed)
-        review->report->status = STATUS_FAILED;
+        report_degrade(review->report, STATUS_FAILED, "%s", text_or(review->report->reason, "no model answered"));
 }
 
 int jury_review(struct review *review, struct error *err)
 {
     struct jury jury = {.review = review, .size = review->model_names.count};
     size_t count = review->plan.count * jury.size;
-    jury.sittings = xcalloc(count, sizeof *jury.sittings);
+    jury.batch_reviews = xcalloc(count, sizeof *jury.batch_reviews);
     int result =
         pool_run(&(struct pool_work){count, pool_threads_for(&review->settings),
-                                     budget_deadline(review->budget), sit, show_progress, &jury},
+                                     budget_deadline(review->budget), review_batch, show_progress, &jury},
                  err);
     if (result == 0)
         collect(&jury);
     for (size_t i = 0; i < count; i++)
-        dialogue_outcome_free(&jury.sittings[i].outcome);
-    free(jury.sittings);
+        dialogue_outcome_free(&jury.batch_reviews[i].outcome);
+    free(jury.batch_reviews);
     return result;
 }

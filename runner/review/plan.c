@@ -1,6 +1,7 @@
 #include "runner/review/plan.h"
 
 #include "runner/model/catalog.h"
+#include "base/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -52,18 +53,22 @@ static bool mentions(const char *path, const char *const *words)
     return false;
 }
 
+bool path_is_prose(const char *path)
+{
+    static const char *const endings[] = {".md", ".rst", ".txt", ".adoc", ".svg", ".po", NULL};
+    static const char *const build_files[] = {"CMakeLists", "requirements", "constraints", "meson_options", NULL};
+    return text_index(endings, strrchr(path, '.')) >= 0 && !mentions(path, build_files);
+}
+
 /* 0 is prose, 1 code, and 2 code where a mistake tends to be a security hole or lost data. */
 static int tier_of(const char *path)
 {
-    static const char *const prose[] = {".md", ".rst", ".txt", ".adoc", ".svg", ".po", NULL};
     static const char *const sensitive[] = {
         "auth",     "login",      "passw",   "secret",     "token",  "session", "crypt",
         "secur",    "permission", "payment", "billing",    "migrat", "sql",     "pars",
         "serializ", "upload",     "sandbox", "workflows/", NULL};
-    const char *ending = strrchr(path, '.');
-    for (size_t i = 0; ending && prose[i]; i++)
-        if (strcmp(ending, prose[i]) == 0)
-            return 0;
+    if (path_is_prose(path))
+        return 0;
     return mentions(path, sensitive) ? 2 : 1;
 }
 

@@ -33,6 +33,8 @@ struct plan_limits {
 
 /* For the room that a model has for input, in tokens. */
 struct plan_limits plan_limits_for(int64_t input_tokens, int64_t shards);
+/* Whether its name says that it is for people to read. */
+bool path_is_prose(const char *path);
 /* Whether no line of its patch passes the limit. */
 bool plan_can_hold(const struct changed_file *file, const struct plan_limits *limits);
 /* Every line of each `wanted` file goes in exactly one batch, and all of a file in one shard. */

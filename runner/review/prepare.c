@@ -4,7 +4,8 @@
 #include "base/log.h"
 #include "base/task.h"
 #include "base/text.h"
-#include "runner/finding/identity.h"
+#include "runner/review/earlier.h"
+#include "runner/review/trusted_settings.h"
 #include "runner/review/selection.h"
 #include "sandbox/check/check.h"
 
@@ -20,9 +21,7 @@ enum { CONTEXT_WITHOUT_MODEL = 200000 };
 
 static int operators_to_fix(struct error *err)
 {
-    if (err->code != ECANCELED)
-        err->kind = ERROR_USAGE;
-    return -1;
+    return err->code == ECANCELED ? -1 : error_mark(err, ERROR_USAGE);
 }
 
 static int apply_operators_settings(struct review *review, struct error *err)
@@ -39,27 +38,6 @@ static int apply_operators_settings(struct review *review, struct error *err)
     }
     return settings_apply(&review->settings, path, buf_text(text), text->length, SETTINGS_OPERATOR,
                           err);
-}
-
-static int apply_repositorys_settings(struct review *review, struct error *err)
-{
-    static const char *const names[] = {".github/glovebox.yml", ".github/glovebox.yaml"};
-    const char *applied = NULL;
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        cleanup_buf struct buf text = {.max = SETTINGS_FILE_MAX};
-        if (repository_read_file(review->repository, TREE_TRUSTED, names[i], &text, err) < 0) {
-            if (err->code == ENOENT)
-                continue;
-            return -1;
-        }
-        if (applied)
-            return error_set(err, 0, "both %s and %s exist; keep one", applied, names[i]);
-        applied = names[i];
-        if (settings_apply(&review->settings, applied, buf_text(&text), text.length,
-                           SETTINGS_REPOSITORY, err) < 0)
-            return -1;
-    }
-    return 0;
 }
 
 /* On a cold cache this boots, snapshots and checks a VM while the fetch is under way. What fails
@@ -85,8 +63,11 @@ static int fetch(struct review *review, struct error *err)
     double minutes_ms = review->settings.budget.minutes * (double)MINUTE_MS;
     struct deadline deadline = {review->started_ms +
                                 (int64_t)SMALLER(minutes_ms, (double)FETCH_MAX_MS)};
+    struct git_source source = job->source;
+    if (job->history)
+        earlier_list_commits(&source, job->history);
     int result =
-        repository_open(&review->repository, &job->source, &review->workdir, deadline, err);
+        repository_open(&review->repository, &source, &review->workdir, deadline, err);
     if (warming && result < 0)
         task_cancel(warming);
     if (warming)
@@ -150,7 +131,7 @@ int prepare_change(struct review *review, struct error *err)
         return -1;
     settings_free(&review->settings);
     settings_init(&review->settings);
-    if (apply_repositorys_settings(review, err) < 0 || apply_operators_settings(review, err) < 0)
+    if (trusted_settings_apply(&review->settings, review->repository, err) < 0 || apply_operators_settings(review, err) < 0)
         return operators_to_fix(err);
     review->report->config = settings_to_json(&review->settings);
     return 0;
@@ -229,6 +210,8 @@ int prepare_plan(struct review *review, struct error *err)
     }
     plan_make(&review->plan, &review->change, wanted, &review->limits);
     keep_own_shard(review);
+    review->prover = (struct prover){NULL, {review->repository, &review->change}, &review->checks};
+    checks_select(&review->checks, &review->settings, &review->change);
     return 0;
 }
 

@@ -2,9 +2,10 @@
 #include "base/log.h"
 #include "base/task.h"
 #include "base/text.h"
-#include "runner/report/settle.h"
+#include "base/version.h"
+#include "runner/finding/merge.h"
 #include "runner/review/briefing.h"
-#include "runner/review/checks.h"
+#include "runner/review/preparation.h"
 #include "runner/review/dialogue.h"
 #include "runner/review/earlier.h"
 #include "runner/review/jury.h"
@@ -12,7 +13,7 @@
 #include "runner/review/prepare.h"
 #include "runner/review/preview.h"
 
-#include <errno.h>
+#include <time.h>
 #include <stdlib.h>
 
 void review_progress(const struct review *review, const char *format, ...)
@@ -30,59 +31,53 @@ static int answer_question(struct review *review, struct error *err)
 {
     cleanup_free char *briefing = briefing_for_question(review);
     CLEANUP(dialogue_outcome_free) struct dialogue_outcome outcome = {0};
-    dialogue_run(&(struct dialogue){ROLE_ANSWER, "question", review->models[0], review->budget,
-                                    review->workbench, briefing, NULL},
-                 &outcome);
+    dialogue_run(review, &(struct dialogue){ROLE_ANSWER, "question", review->models[0], briefing, NULL}, &outcome);
     if (outcome.ending != DIALOGUE_FINISHED)
         return error_set(err, 0, "%s: %s", review->model_names.items[0], outcome.reason);
     review->report->summary = xstrdup(json_text_at(outcome.result, "summary"));
     return 0;
 }
 
-static void settle_findings(struct review *review)
+static void consolidate_findings(struct review *review)
 {
     struct finding_list *findings = &review->report->findings;
-    enum severity least = review->settings.review.min_severity;
-    settle_duplicates(findings);
-    earlier_join(findings, &review->earlier);
-    list_each (finding, findings)
-        if (settle_is_pending(finding) && finding->severity < least)
-            settle_disposition(finding, DISPOSITION_DROPPED, "below review.min_severity (%s)",
-                               severity_names[least]);
+    findings_merge(findings);
+    findings_reconcile(findings, &review->earlier);
+    findings_drop_mild(findings, review->settings.review.min_severity);
     /* The gravest get their second opinions first, in case the budget ends. */
-    settle_order(findings, INT64_MAX);
+    findings_rank(findings, INT64_MAX);
 }
 
 static int investigate(struct review *review, struct error *err)
 {
-    struct report *report = review->report;
-    if (review->settings.checks.count)
+    if (review->checks.count)
         review_progress(review, "running the checks");
-    if (checks_run(review->workbench, &review->change, report, err) < 0 ||
+    if (checks_run(&review->checks, review->prover.workbench, &review->prover.source, review->report, err) < 0 ||
         earlier_replay(review, err) < 0)
         return -1;
+    earlier_judge(review);
     if (review->plan.count)
         review_progress(review, "reviewing %zu changed file%s in %zu batch%s", review->change.count,
                         text_plural(review->change.count), review->plan.count,
                         review->plan.count == 1 ? "" : "es");
     if (jury_review(review, err) < 0)
         return -1;
-    settle_findings(review);
-    if (review->settings.review.second_opinion && !cancelled() && opinions_gather(review, err) < 0)
+    consolidate_findings(review);
+    if (!cancelled() && opinions_gather(review, err) < 0)
         return -1;
-    return cancel_check(err) < 0 ? -1 : checks_report_preparation(review->workbench, report, err);
+    return cancel_check(err) < 0 ? -1 : preparation_report(review, err);
 }
 
 static bool has_work(const struct review *review)
 {
     if (review->job->question)
         return review->model_names.count > 0;
-    list_each (finding, &review->earlier)
-        if (finding->reproducer)
-            return true;
-    return review->plan.count > 0 ||
-           (review->change.count > 0 &&
-            (review->settings.checks.count > 0 || review->settings.build));
+    /* With no model and no check, whether the change builds is still worth a VM. */
+    bool may_break_build = false;
+    list_each (file, &review->change)
+        may_break_build |= review->settings.build && !path_is_prose(file->path);
+    return review->plan.count > 0 || review->checks.count > 0 || may_break_build ||
+           earlier_has_replays(review);
 }
 
 static int prepare(struct review *review, struct error *err)
@@ -109,10 +104,9 @@ static int prepare(struct review *review, struct error *err)
         report_degrade(review->report, STATUS_SKIPPED, "the checks did not run: %s", err->message);
         return 0;
     }
-    review->workbench = workbench_new(&(struct workbench_parts){review->sandbox, review->repository,
-                                                                &review->settings, &review->ledger,
-                                                                budget_deadline(review->budget)});
-    workbench_warm_up(review->workbench);
+    review->prover.workbench = workbench_new(&(struct workbench_inputs){review->sandbox, review->repository,
+        &review->settings, &review->ledger, budget_deadline(review->budget)});
+    workbench_warm_up(review->prover.workbench);
     return 0;
 }
 
@@ -122,31 +116,36 @@ static void report_network(struct review *review)
     sandbox_network_totals(review->sandbox, &review->report->network);
     list_each (record, &review->report->network)
         if (text_equal(record->reason, REASON_GATE_FAILED) &&
-            policy->allow.count + policy->tunnel.count > 0)
+            policy->allow.count + policy->tunnel.count > 0) {
+            review->report->impaired = true;
             report_degrade(review->report, STATUS_PARTIAL,
                            "the gate died, and the guest lost its network");
+        }
 }
 
 /* Whatever stopped the review, the report says what was and was not done. */
 static void complete_report(struct review *review)
 {
     struct report *report = review->report;
-    bool is_review = !review->job->question && !review->job->options->preview;
-    workbench_free_at(&review->workbench);
+    workbench_free_at(&review->prover.workbench);
     ledger_close(&review->ledger, report);
     if (review->sandbox)
         report_network(review);
     if (review->budget)
         budget_receipt(review->budget, &report->usage);
-    if (!is_review)
+    report->run.seconds = (double)(clock_ms() - review->started_ms) / 1000;
+    earlier_judge(review);
+    /* An answer claims nothing about the files, so none of them is a gap in it. */
+    while (review->job->question && report->files.count)
+        file_coverage_free(&report->files.items[--report->files.count]);
+    if (review->job->question || review->job->options->preview)
         return;
-    earlier_join(&report->findings, &review->earlier);
+    findings_reconcile(&report->findings, &review->earlier);
     list_each (file, &report->files)
         if (!file->reviewed && !file->reason)
             file->reason = xstrdup(LEFT_OUT_ERROR);
-    settle_coverage(report);
     /* The limit on comments is for the whole change, so for shards it waits for the merge. */
-    settle_order(&report->findings,
+    findings_rank(&report->findings,
                  report->shard ? INT64_MAX : review->settings.review.max_comments);
 }
 
@@ -154,6 +153,7 @@ static void review_free(struct review *review)
 {
     sandbox_close_at(&review->sandbox);
     finding_list_free(&review->earlier);
+    checks_free(&review->checks);
     plan_free(&review->plan);
     budget_free_at(&review->budget);
     for (size_t i = 0; i < JURY_MAX && review->models[i]; i++)
@@ -171,11 +171,13 @@ static void start_report(struct report *report, const struct review_job *job)
 {
     const struct review_options *options = job->options;
     report_init(report);
-    report->status = STATUS_COMPLETE;
     report->repository = xstrdup(job->repository);
     report->pr = job->pr;
     report->id = xstrdup(job->id);
     report->head = xstrdup(job->source.head.id);
+    char started[sizeof "2000-01-01T00:00:00Z"] = "";
+    strftime(started, sizeof started, "%FT%TZ", gmtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
+    report->run = (struct run_facts){.version = xstrdup(GLOVEBOX_VERSION), .started = xstrdup(started)};
     if (options->shard)
         report->shard =
             xasprintf("%lld/%lld", (long long)options->shard, (long long)options->shard_count);
@@ -193,7 +195,7 @@ int review_run(const struct review_job *job, struct report *report, struct error
 
     int result = prepare(&review, err);
     bool operators_to_fix = result < 0 && err->kind == ERROR_USAGE && !cancelled();
-    if (result == 0 && review.workbench)
+    if (result == 0 && review.prover.workbench)
         result = job->question ? answer_question(&review, err) : investigate(&review, err);
     if (result < 0 && cancelled())
         replace_text(&report->reason, NULL);

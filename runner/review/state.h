@@ -4,7 +4,8 @@
 #include "runner/model/model.h"
 #include "runner/review/plan.h"
 #include "runner/review/review.h"
-#include "runner/workbench/workbench.h"
+#include "runner/workbench/proof.h"
+#include "runner/finding/reconcile.h"
 
 enum { JURY_MAX = 8 };
 
@@ -27,9 +28,11 @@ struct review {
     struct plan plan; /* this shard's batches */
 
     struct sandbox *sandbox;
-    struct workbench *workbench;
+    struct checks checks;
+    struct prover prover; /* its workbench is NULL until there is one */
     struct ledger ledger;
     struct finding_list earlier; /* brought up to this head */
+    struct recheck *rechecks;    /* one for each of `earlier`, until they have been judged */
 };
 
 /* Logs a stage, and tells the caller of review_run. */

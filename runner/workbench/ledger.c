@@ -34,6 +34,7 @@ void ledger_add(struct ledger *ledger, const struct ledger_event *event)
         .arguments = bounded_copy(event->arguments, max, &ledger->bytes),
         .exit = event->exit,
         .output = text_excerpt(event->output, strlen(event->output), max),
+        .missing = xstrdup(event->missing),
         .seconds = (double)(clock_ms() - event->started_ms) / 1000,
     };
     ledger->bytes += strlen(entry->output);

@@ -20,6 +20,7 @@ struct ledger_event {
     const char *output;
     int64_t started_ms;
     const struct network_log *network; /* or NULL */
+    const char *missing;               /* or NULL */
 };
 
 /* Every event is kept; once the ledger is large, only with the two ends of its text. */

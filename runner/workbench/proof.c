@@ -11,100 +11,82 @@
 #define SEARCHED_OUTPUT_MAX MIB
 #define KEPT_OUTPUT_MAX (3 * KIB)
 
-enum { RUNS_A_SIDE = 2, EXIT_LAST_OWN = 124, EXIT_SIGNAL_BASE = 128 };
+enum { RUNS_A_SIDE = 2 };
 
 struct replay {
-    struct workbench *workbench;
+    const struct prover *prover;
     struct finding *finding;
     struct network_log *network;
 };
 
-enum run_outcome proof_judge_run(int64_t exit, const char *output, const char *expect)
-{
-    if (exit == 0)
-        return RUN_PASSES;
-    bool failed = (exit >= 1 && exit <= EXIT_LAST_OWN) || exit > EXIT_SIGNAL_BASE;
-    return failed && (!expect || strstr(output, expect)) ? RUN_SHOWS : RUN_VOID;
-}
-
-enum evidence proof_label(enum run_outcome head, enum run_outcome base)
-{
-    if (head == RUN_PASSES)
-        return EVIDENCE_REFUTED;
-    if (head != RUN_SHOWS || base == RUN_UNSTEADY)
-        return EVIDENCE_UNVERIFIED;
-    return base == RUN_PASSES ? EVIDENCE_REGRESSION
-           : base == RUN_VOID ? EVIDENCE_DEMONSTRATED
-                              : EVIDENCE_PREEXISTING;
-}
-
-/* Takes `output`. */
-static void add_run(struct finding *finding, enum side side, int64_t exit, char *output,
-                    bool with_fix)
-{
-    *list_add(&finding->runs) = (struct proof_run){side, exit, output, with_fix};
-}
-
 static int run_reproducer(const struct replay *replay, struct box *box, enum side side,
-                          bool with_fix, enum run_outcome *out, struct error *err)
+                          bool with_fix, struct side_replay *out, struct error *err)
 {
     struct finding *finding = replay->finding;
     int64_t seconds = finding->timeout_seconds ? finding->timeout_seconds : REPLAY_SECONDS_DEFAULT;
     struct shell_script script = {finding->reproducer, SMALLER(seconds, REPLAY_SECONDS_MAX),
-                                  workbench_parts(replay->workbench)->deadline,
-                                  SEARCHED_OUTPUT_MAX};
-    cleanup_box_result struct box_result result = {0};
-    if (shell_run(box, &script, &result, err) < 0)
+                                  SEARCHED_OUTPUT_MAX, NULL};
+    cleanup_shell_result struct shell_result result = {0};
+    if (workbench_run(replay->prover->workbench, box, &script, &result, err) < 0)
         return -1;
-    list_each (record, &result.network)
+    list_each (record, &result.box.network)
         network_log_add(replay->network, record);
-    add_run(finding, side, shell_exit(&result), shell_description(&result, KEPT_OUTPUT_MAX),
-            with_fix);
-    *out = proof_judge_run(shell_exit(&result), result.output, finding->expect);
+    struct proof_run *run = list_add(&finding->runs);
+    *run = (struct proof_run){side, shell_exit(&result.box),
+                              shell_description(&result.box, KEPT_OUTPUT_MAX), with_fix,
+                              TAKE(result.missing.name)};
+    *out = (struct side_replay){replay_judge(run->exit, result.box.output, finding->expect),
+                                run->missing, false};
     return 0;
 }
 
-static char *describe_failed_step(const char *step, const char *output)
+static void add_failed_step(struct finding *finding, enum side side, bool with_fix, const char *step,
+                            const char *output)
 {
     cleanup_free char *excerpt = text_excerpt(output, strlen(output), KEPT_OUTPUT_MAX);
-    return xasprintf("[Not run, because %s failed:]\n%s", step, excerpt);
+    *list_add(&finding->runs) = (struct proof_run){
+        side, NO_VALUE, xasprintf("[Not run, because %s failed:]\n%s", step, excerpt), with_fix, NULL};
 }
 
-static int replay_twice(struct workbench *workbench, struct finding *finding, enum side side,
-                        enum run_outcome *out, struct network_log *network, struct error *err)
+static int run_in_fresh_box(const struct replay *replay, enum side side, struct side_replay *out,
+                            struct error *err)
+{
+    for (int tries = 1;; tries++) {
+        CLEANUP(box_stop_at) struct box *box = NULL;
+        if (workbench_fresh_box(replay->prover->workbench, side, false, &box, err) < 0 ||
+            run_reproducer(replay, box, side, false, out, err) < 0)
+            return -1;
+        if (!box_is_lost(box) || tries == LOST_VM_ATTEMPTS)
+            return 0;
+        struct proof_run *lost = &replay->finding->runs.items[--replay->finding->runs.count];
+        free(lost->output);
+        free(lost->missing);
+    }
+}
+
+int proof_replay_side(const struct prover *prover, struct finding *finding, enum side side,
+                      struct side_replay *out, struct network_log *network, struct error *err)
 {
     const struct preparation *preparation;
-    if (workbench_prepare(workbench, side, &preparation, err) < 0)
+    if (workbench_prepare(prover->workbench, side, &preparation, err) < 0)
         return -1;
-    *out = RUN_VOID;
+    *out = (struct side_replay){0};
     if (preparation->failed_step) {
-        add_run(finding, side, NO_VALUE,
-                describe_failed_step(preparation->failed_step, preparation->output), false);
+        add_failed_step(finding, side, false, preparation->failed_step, preparation->output);
+        out->result = preparation->exit == NO_VALUE ? REPLAY_UNKNOWN : REPLAY_VOID;
         return 0;
     }
-    struct replay replay = {workbench, finding, network};
     for (int run = 0; run < RUNS_A_SIDE; run++) {
-        CLEANUP(box_stop_at) struct box *box = NULL;
-        enum run_outcome outcome;
-        if (workbench_fresh_box(workbench, side, false, &box, err) < 0 ||
-            run_reproducer(&replay, box, side, false, &outcome, err) < 0)
+        enum replay_result before = out->result;
+        if (run_in_fresh_box(&(struct replay){prover, finding, network}, side, out, err) < 0)
             return -1;
-        *out = run == 0 || outcome == *out ? outcome : RUN_UNSTEADY;
+        if (run > 0 && out->result != before)
+            out->result = REPLAY_UNKNOWN;
         /* No second run could prove anything now, and a script that hangs is slow to repeat. */
-        if (side == SIDE_HEAD && outcome == RUN_VOID)
+        if (out->result == REPLAY_UNKNOWN || (side == SIDE_HEAD && out->result == REPLAY_VOID))
             break;
     }
     return 0;
-}
-
-int proof_replay_side(struct workbench *workbench, struct finding *finding, enum side side,
-                      enum run_outcome *out, struct network_log *network, struct error *err)
-{
-    int result = replay_twice(workbench, finding, side, out, network, err);
-    /* A base that our own clock cut short must not pass for one on which the script cannot run. */
-    if (deadline_passed(workbench_parts(workbench)->deadline))
-        *out = RUN_UNSTEADY;
-    return result;
 }
 
 /* The file with the suggestion in it, or false if it cannot be written in that file's encoding. */
@@ -126,96 +108,133 @@ static bool make_fixed_file(struct buf *out, const struct repository *repository
     return !out->overflowed;
 }
 
-static int try_fix(const struct replay *replay, const struct buf *fixed, struct error *err)
+/* A fresh VM with the suggestion applied and built. If that fails, `*out` stays NULL and the finding
+ * says why. */
+static int start_fixed_box(struct box **out, const struct replay *replay, const struct buf *fixed,
+                           struct error *err)
 {
     struct finding *finding = replay->finding;
     CLEANUP(box_stop_at) struct box *box = NULL;
-    if (workbench_fresh_box(replay->workbench, SIDE_HEAD, false, &box, err) < 0)
+    if (workbench_fresh_box(replay->prover->workbench, SIDE_HEAD, false, &box, err) < 0)
         return -1;
     cleanup_free char *path = xasprintf(CHECKOUT_FOLDER "/%s", finding->path);
+    cleanup_free char *failure = NULL;
     struct error problem;
     if (box_write_file(box, path, buf_text(fixed), fixed->length, &problem) < 0) {
-        add_run(finding, SIDE_HEAD, NO_VALUE,
-                describe_failed_step("applying the fix", problem.message), true);
+        add_failed_step(finding, SIDE_HEAD, true, "applying the fix", problem.message);
+        finding->fix_problem = xstrdup("it could not be applied");
         return 0;
     }
-    const char *build = workbench_parts(replay->workbench)->settings->build;
-    cleanup_box_result struct box_result built = {0};
-    if (build &&
-        workbench_run_step(replay->workbench, box, SIDE_HEAD, "build", build, &built, err) < 0)
+    if (workbench_rebuild(replay->prover->workbench, box, &failure, err) < 0)
         return -1;
-    if (build && !shell_passed(&built)) {
-        add_run(finding, SIDE_HEAD, NO_VALUE, describe_failed_step("build", built.output), true);
+    if (failure) {
+        add_failed_step(finding, SIDE_HEAD, true, "build", failure);
+        finding->fix_problem = xstrdup("the project does not build with it");
         return 0;
     }
-    enum run_outcome outcome;
-    if (run_reproducer(replay, box, SIDE_HEAD, true, &outcome, err) < 0)
-        return -1;
-    finding->fix_verified = outcome == RUN_PASSES;
+    *out = TAKE(box);
     return 0;
 }
 
-static void forget_proof(struct finding *finding)
+static int replay_with_fix(const struct replay *replay, const struct buf *fixed, struct error *err)
 {
-    list_each (run, &finding->runs)
-        free(run->output);
-    free(TAKE(finding->runs.items));
-    finding->runs.count = 0;
-    finding->evidence = EVIDENCE_UNVERIFIED;
-    finding->fix_verified = false;
-    finding->committable = false;
+    struct finding *finding = replay->finding;
+    CLEANUP(box_stop_at) struct box *box = NULL;
+    struct side_replay with_fix = {0};
+    if (start_fixed_box(&box, replay, fixed, err) < 0 ||
+        (box && run_reproducer(replay, box, SIDE_HEAD, true, &with_fix, err) < 0))
+        return -1;
+    finding->fix_verified = with_fix.result == REPLAY_PASSES &&
+                            (!with_fix.missing || text_equal(with_fix.missing, finding->runs.items[0].missing));
+    if (box && !finding->fix_verified)
+        finding->fix_problem = xstrdup("the reproducer does not pass with it");
+    return 0;
 }
 
-int proof_establish(struct workbench *workbench, struct finding *finding,
+/* In a VM of its own, where the reproducer has left nothing. */
+static int check_with_fix(const struct replay *replay, const struct buf *fixed, struct error *err)
+{
+    const struct prover *prover = replay->prover;
+    CLEANUP(box_stop_at) struct box *box = NULL;
+    if (start_fixed_box(&box, replay, fixed, err) < 0)
+        return -1;
+    return box ? checks_judge_fix(prover->checks, prover->workbench, box, &replay->finding->fix_problem, err)
+               : 0;
+}
+
+static int try_suggestion(const struct replay *replay, bool can_verify, struct error *err)
+{
+    struct finding *finding = replay->finding;
+    cleanup_buf struct buf fixed = {.max = BOX_FILE_MAX};
+    if (!make_fixed_file(&fixed, replay->prover->source.repository, finding)) {
+        finding->fix_problem = xstrdup("it cannot be written in the file's encoding");
+        return 0;
+    }
+    if (can_verify && replay_with_fix(replay, &fixed, err) < 0)
+        return -1;
+    if (!can_verify && !quote_keeps_indentation(text_or(finding->quote, ""), finding->suggestion))
+        finding->fix_problem = xstrdup("it changes the indentation, and no replay has tried it");
+    if (!finding->fix_problem && finding->evidence != EVIDENCE_REFUTED &&
+        checks_can_judge_fix(replay->prover->checks) && check_with_fix(replay, &fixed, err) < 0)
+        return -1;
+    finding->committable = !finding->fix_problem;
+    return 0;
+}
+
+/* For a finding whose last run was on the base. */
+static bool base_lacks_code(const struct source *source, const struct finding *finding)
+{
+    const struct changed_file *file = change_find(source->change, finding->path);
+    return (file && !file->version[SIDE_BASE].path) ||
+           source_added_file_in(source, finding->reproducer) ||
+           output_lacks_code(finding->runs.items[finding->runs.count - 1].output,
+                             finding->runs.items[0].output);
+}
+
+int proof_establish(const struct prover *prover, struct finding *finding,
                     struct network_log *network, struct error *err)
 {
-    forget_proof(finding);
-    enum run_outcome head = RUN_VOID;
-    enum run_outcome base = RUN_VOID;
-    if (finding->reproducer &&
-        (proof_replay_side(workbench, finding, SIDE_HEAD, &head, network, err) < 0 ||
-         (head == RUN_SHOWS &&
-          proof_replay_side(workbench, finding, SIDE_BASE, &base, network, err) < 0)))
-        return -1;
-    finding->evidence = proof_label(head, base);
+    finding_forget_runs(finding);
+    finding->evidence = EVIDENCE_UNVERIFIED;
+    finding->fix_verified = finding->committable = false;
+    replace_text(&finding->fix_problem, NULL);
 
-    cleanup_buf struct buf fixed = {.max = BOX_FILE_MAX};
-    if (!finding->suggestion || finding->side != SIDE_HEAD ||
-        !make_fixed_file(&fixed, workbench_parts(workbench)->repository, finding))
-        return 0;
-    if (head == RUN_SHOWS &&
-        try_fix(&(struct replay){workbench, finding, network}, &fixed, err) < 0)
+    struct side_replay head = {0};
+    struct side_replay base = {0};
+    if (finding->reproducer && proof_replay_side(prover, finding, SIDE_HEAD, &head, network, err) < 0)
         return -1;
-    finding->committable = finding->fix_verified || head != RUN_SHOWS;
-    return 0;
-}
-
-static const char *meaning(const struct finding *finding)
-{
-    switch (finding->evidence) {
-    case EVIDENCE_REGRESSION:
-        return "the script passes on the base and shows the fault on the head";
-    case EVIDENCE_DEMONSTRATED:
-        return "the script shows the fault on the head, and cannot run on the base";
-    case EVIDENCE_PREEXISTING:
-        return "the script shows the fault on the base too, so this change did not cause it";
-    case EVIDENCE_REFUTED:
-        return "the script passes on the head";
-    case EVIDENCE_UNVERIFIED:
-        break;
+    if (head.result == REPLAY_SHOWS) {
+        if (proof_replay_side(prover, finding, SIDE_BASE, &base, network, err) < 0)
+            return -1;
+        base.lacks_code = base_lacks_code(&prover->source, finding);
     }
-    return finding->reproducer ? "the script timed out, exited 125 to 128, failed without printing "
-                                 "the expected text, or gave two different results"
-                               : "there is no reproducer";
+    finding->evidence = evidence_of(&head, &base);
+    if (!finding->suggestion || finding->side != SIDE_HEAD)
+        return 0;
+    bool can_verify = head.result == REPLAY_SHOWS && (!head.missing || finding_was_shown(finding));
+    return try_suggestion(&(struct replay){prover, finding, network}, can_verify, err);
 }
+
+static const char *const meanings[] = {
+    [EVIDENCE_REFUTED] = "the script passes on the head",
+    [EVIDENCE_PREEXISTING] =
+        "the script shows the fault on the base too, so this change did not cause it",
+    [EVIDENCE_DEMONSTRATED] = "the script shows the fault on the head, and cannot run on the base",
+    [EVIDENCE_REGRESSION] = "the script passes on the base and shows the fault on the head",
+};
 
 void proof_describe(struct buf *out, const struct finding *finding)
 {
-    buf_printf(out, "%s: %s.\n", evidence_names[finding->evidence], meaning(finding));
+    cleanup_free char *why = meanings[finding->evidence] ? NULL : evidence_why_unverified(finding);
+    buf_printf(out, "%s: %s.\n", evidence_names[finding->evidence],
+               text_or(meanings[finding->evidence], why));
+    if (why && finding->runs.count)
+        buf_add_text(out, "To show the fault, a script must exit 1 to 124 or by a signal, print the "
+                          "expected text, and do the same each time.\n");
     const struct proof_run *last = NULL;
     list_each (run, &finding->runs) {
         if (last && last->side == run->side && last->with_fix == run->with_fix &&
-            last->exit == run->exit && strcmp(last->output, run->output) == 0)
+            last->exit == run->exit && outputs_alike(last->output, run->output))
             continue;
         last = run;
         buf_printf(out, "--- %s%s: ", side_names[run->side],

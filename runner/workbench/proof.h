@@ -1,28 +1,26 @@
-/* Replays a finding's reproducer, each time in a fresh VM, and labels what that shows. */
+/* Replays a finding's reproducer, each time in a fresh VM, and tries its suggestion.
+ * runner/finding/evidence.h says what the runs prove. */
 #pragma once
 
-#include "runner/workbench/workbench.h"
+#include "runner/finding/evidence.h"
+#include "runner/workbench/checks.h"
 
 enum { REPLAY_SECONDS_DEFAULT = 90, REPLAY_SECONDS_MAX = 900 };
 
-enum run_outcome {
-    RUN_PASSES,
-    RUN_SHOWS,
-    RUN_VOID,
-    RUN_UNSTEADY, /* of a side: its two runs disagree, or the review's time ran out */
+/* All of it is borrowed, and threads may share it. */
+struct prover {
+    struct workbench *workbench;
+    struct source source;
+    const struct checks *checks; /* a suggestion must not make them worse */
 };
 
-/* `exit` may be NO_VALUE, and `expect` NULL. */
-enum run_outcome proof_judge_run(int64_t exit, const char *output, const char *expect);
-enum evidence proof_label(enum run_outcome head, enum run_outcome base);
-
-/* Runs the reproducer twice on one side, and adds the runs to the finding. Network decisions are
- * added to `network`. */
-MUST_CHECK int proof_replay_side(struct workbench *workbench, struct finding *finding,
-                                 enum side side, enum run_outcome *out, struct network_log *network,
-                                 struct error *err);
-/* Sets `runs`, `evidence`, `fix_verified` and `committable`, whatever they were. */
-MUST_CHECK int proof_establish(struct workbench *workbench, struct finding *finding,
+/* Runs the reproducer twice on one side, and adds the runs to the finding, from which `out` borrows.
+ * Network decisions are added to `network`. */
+MUST_CHECK int proof_replay_side(const struct prover *prover, struct finding *finding,
+                                 enum side side, struct side_replay *out,
+                                 struct network_log *network, struct error *err);
+/* Sets `runs`, `evidence`, `fix_verified`, `committable` and `fix_problem`, whatever they were. */
+MUST_CHECK int proof_establish(const struct prover *prover, struct finding *finding,
                                struct network_log *network, struct error *err);
 /* Appends the label's meaning and the runs, leaving out a run that repeats the one before. */
 void proof_describe(struct buf *out, const struct finding *finding);

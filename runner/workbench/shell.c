@@ -2,28 +2,64 @@
 
 #include "base/text.h"
 #include "runner/git/checkout.h"
+#include "base/record.h"
 
 #include <string.h>
+#include <stdatomic.h>
+#include <stdlib.h>
 
 #define REMARKS_MAX (16 * KIB)
 
 enum { REFUSALS_SHOWN_MAX = 10 };
 
-int shell_run(struct box *box, const struct shell_script *script, struct box_result *out,
-              struct error *err)
+/* bash calls the handler for a program that it cannot find, also inside `$(...)` and when the
+ * message goes to /dev/null. It is exported, so that scripts that this one starts call it too. */
+static const char launcher[] =
+    "[ -x /bin/bash ] || exec /bin/sh -c \"$1\" sh\n"
+    "exec env 'BASH_FUNC_command_not_found_handle%%=() { echo \"$1\" 2>/dev/null >>'\"$2\"'; "
+    "echo \"$0: line ${BASH_LINENO[0]}: $1: command not found\" >&2; return 127; }' "
+    "/bin/bash -c \"$1\" bash";
+
+static void find_missing(struct shell_result *result, struct box *box, const char *list_path)
 {
-    static const char chooser[] = "[ -x /bin/bash ] && exec /bin/bash -c \"$1\" bash\n"
-                                  "exec /bin/sh -c \"$1\" sh";
+    result->missing = output_find_missing(result->box.output);
+    cleanup_buf struct buf list = {.max = 200};
+    struct error none_was_listed;
+    if (result->missing.name || box_is_lost(box) ||
+        box_read_file(box, list_path, &list, &none_was_listed) < 0)
+        return;
+    result->missing =
+        (struct missing){text_repair(buf_text(&list), strcspn(buf_text(&list), "\n")), true};
+    result->missing_was_hidden = true;
+}
+
+int shell_run(struct box *box, const struct shell_script *script, struct deadline deadline,
+              struct shell_result *out, struct error *err)
+{
+    static atomic_uint runs;
     if (strlen(script->text) > SCRIPT_MAX)
         return error_set(err, 0, "a script is longer than %zu bytes; put it in a file", SCRIPT_MAX);
-    int64_t left = deadline_left_ms(script->deadline);
+    cleanup_free char *list_path = xasprintf("/tmp/.glovebox-missing-%u", runs++);
+    cleanup_free char *folder =
+        xasprintf(CHECKOUT_FOLDER "%s%s", script->dir ? "/" : "", text_or(script->dir, ""));
+    int64_t left = deadline_left_ms(deadline);
     struct box_command command = {
-        .argv = (const char *const[]){"/bin/sh", "-c", chooser, "sh", script->text, NULL},
-        .folder = CHECKOUT_FOLDER,
+        .argv = (const char *const[]){"/bin/sh", "-c", launcher, "sh", script->text, list_path, NULL},
+        .folder = folder,
         .timeout_ms = SMALLER(script->timeout_seconds * SECOND_MS, LARGER(left, 1)),
         .output_max = script->output_max,
     };
-    return box_run(box, &command, out, err);
+    if (box_run(box, &command, &out->box, err) < 0)
+        return -1;
+    find_missing(out, box, list_path);
+    return 0;
+}
+
+void shell_result_free(struct shell_result *result)
+{
+    box_result_free(&result->box);
+    free(result->missing.name);
+    *result = (struct shell_result){0};
 }
 
 int64_t shell_exit(const struct box_result *result)
@@ -72,4 +108,25 @@ char *shell_description(const struct box_result *result, size_t max)
     struct buf text = {.max = 3 * max + REMARKS_MAX};
     shell_describe(&text, result, max);
     return buf_take(&text);
+}
+
+char *shell_obstacle(const struct shell_result *result)
+{
+    const struct missing *missing = &result->missing;
+    bool passed = shell_passed(&result->box);
+    if (missing->name && missing->is_program && !(passed && result->missing_was_hidden))
+        return xasprintf("`%s` was not found; turn on `auto`, or install it with `tools` or `setup`",
+                         missing->name);
+    if (passed)
+        return NULL;
+    list_each (record, &result->box.network) {
+        if (record->allowed)
+            continue;
+        cleanup_free char *remedy = network_remedy(record);
+        return xasprintf("it was refused access to %s: %s", record->host, remedy);
+    }
+    if (missing->name)
+        return xasprintf("`%s` was not found; if it is a dependency, turn on `auto` or install it in "
+                         "`setup`", missing->name);
+    return xstrdup(result->box.note);
 }

@@ -1,6 +1,7 @@
 /* Shell scripts in a box's checkout, and their results in words. */
 #pragma once
 
+#include "runner/finding/command_output.h"
 #include "sandbox/sandbox.h"
 
 #define SCRIPT_MAX (100 * KIB)
@@ -8,13 +9,23 @@
 struct shell_script {
     const char *text;
     int64_t timeout_seconds;
-    struct deadline deadline; /* cuts the time-out short */
     size_t output_max;
+    const char *dir; /* from the repository's root; NULL is the root */
 };
 
-/* With bash where the image has it, as people and models write for bash; else with sh. */
-MUST_CHECK int shell_run(struct box *box, const struct shell_script *script, struct box_result *out,
-                         struct error *err);
+struct shell_result {
+    struct box_result box;
+    struct missing missing;
+    bool missing_was_hidden; /* the script discarded the message, so it may have expected that */
+};
+
+/* With bash where the image has it, as people and models write for bash; else with sh. `deadline`
+ * cuts the time-out short. */
+MUST_CHECK int shell_run(struct box *box, const struct shell_script *script, struct deadline deadline,
+                         struct shell_result *out, struct error *err);
+void shell_result_free(struct shell_result *result);
+#define cleanup_shell_result CLEANUP(shell_result_free)
+
 /* The exit code, or NO_VALUE if the command did not end by itself. */
 int64_t shell_exit(const struct box_result *result);
 bool shell_passed(const struct box_result *result);
@@ -23,3 +34,5 @@ bool shell_passed(const struct box_result *result);
 void shell_describe(struct buf *out, const struct box_result *result, size_t max);
 /* The same as a new string. */
 NEVER_NULL char *shell_description(const struct box_result *result, size_t max);
+/* A new string, or NULL: what in its surroundings kept a command from working, and the remedy. */
+char *shell_obstacle(const struct shell_result *result);

@@ -24,94 +24,129 @@ struct prepared_side {
 };
 
 struct workbench {
-    struct workbench_parts parts;
+    struct workbench_inputs inputs;
     struct prepared_side sides[SIDE_COUNT];
     struct task *warm_up;
 };
 
-struct workbench *workbench_new(const struct workbench_parts *parts)
+struct workbench *workbench_new(const struct workbench_inputs *inputs)
 {
     struct workbench *workbench = xcalloc(1, sizeof *workbench);
-    workbench->parts = *parts;
+    workbench->inputs = *inputs;
     for (enum side side = 0; side < SIDE_COUNT; side++)
         pthread_mutex_init(&workbench->sides[side].turn, NULL);
     return workbench;
 }
 
-const struct workbench_parts *workbench_parts(const struct workbench *workbench)
+bool workbench_out_of_time(const struct workbench *workbench)
 {
-    return &workbench->parts;
+    return deadline_passed(workbench->inputs.deadline);
+}
+
+int workbench_run(const struct workbench *workbench, struct box *box,
+                  const struct shell_script *script, struct shell_result *out, struct error *err)
+{
+    return shell_run(box, script, workbench->inputs.deadline, out, err);
 }
 
 int workbench_run_step(struct workbench *workbench, struct box *box, enum side side,
-                       const char *step, const char *script, struct box_result *out,
-                       struct error *err)
+                       const char *step, const struct shell_script *script,
+                       struct shell_result *out, struct error *err)
 {
     /* As in a workflow's `run`, a line that fails fails the step. */
-    cleanup_free char *strict = xasprintf("set -e\n%s", script);
-    struct shell_script run = {strict, STEP_TIMEOUT_SECONDS, workbench->parts.deadline,
-                               STEP_OUTPUT_MAX};
+    cleanup_free char *text = xasprintf("set -e\n%s", script->text);
+    struct shell_script strict = *script;
+    strict.text = text;
     int64_t started_ms = clock_ms();
-    cleanup_free char *shown = script_display(script);
+    cleanup_free char *shown = script_display(script->text);
     log_info("%s on the %s: %.100s", step, side_names[side], shown);
-    if (shell_run(box, &run, out, err) < 0)
+    if (workbench_run(workbench, box, &strict, out, err) < 0)
         return error_wrap(err, "%s", step);
 
     cleanup_json json_t *arguments =
         json_pack("{s:s,s:o}", "side", side_names[side], "command", json_text(shown));
-    cleanup_free char *output = shell_description(out, STEP_OUTPUT_MAX);
-    ledger_add(workbench->parts.ledger,
-               &(struct ledger_event){"runner", step, arguments, shell_exit(out), output,
-                                      started_ms, &out->network});
+    cleanup_free char *output = shell_description(&out->box, STEP_OUTPUT_MAX);
+    ledger_add(workbench->inputs.ledger,
+               &(struct ledger_event){LEDGER_RUNNER, step, arguments, shell_exit(&out->box), output,
+                                      started_ms, &out->box.network,
+                                      shell_passed(&out->box) ? NULL : out->missing.name});
+    return 0;
+}
+
+static void preparation_free(struct preparation *preparation)
+{
+    free(preparation->output);
+    free(preparation->obstacle);
+    *preparation = (struct preparation){0};
+}
+
+/* Fills `out` only if the step fails. `script` may be NULL. */
+static int run_preparing_step(struct workbench *workbench, struct box *box, enum side side,
+                              const char *step, const char *script, struct preparation *out,
+                              struct error *err)
+{
+    cleanup_shell_result struct shell_result result = {0};
+    if (!script)
+        return 0;
+    struct shell_script run = {script, STEP_TIMEOUT_SECONDS, STEP_OUTPUT_MAX, NULL};
+    if (workbench_run_step(workbench, box, side, step, &run, &result, err) < 0)
+        return -1;
+    if (shell_passed(&result.box))
+        return 0;
+    *out = (struct preparation){step, shell_exit(&result.box),
+                                shell_description(&result.box, STEP_OUTPUT_MAX),
+                                shell_obstacle(&result)};
+    log_warning("%s failed on the %s", step, side_names[side]);
     return 0;
 }
 
 static int run_steps(struct workbench *workbench, struct box *box, enum side side,
                      struct preparation *out, struct error *err)
 {
-    const struct settings *settings = workbench->parts.settings;
-    const char *const names[] = {"setup", "build"};
-    const char *const scripts[] = {settings->setup, settings->build};
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        cleanup_box_result struct box_result result = {0};
-        if (!scripts[i])
-            continue;
-        if (workbench_run_step(workbench, box, side, names[i], scripts[i], &result, err) < 0)
-            return -1;
-        if (!shell_passed(&result)) {
-            *out = (struct preparation){names[i], shell_exit(&result),
-                                        shell_description(&result, STEP_OUTPUT_MAX)};
-            log_warning("%s failed on the %s", names[i], side_names[side]);
-            break;
-        }
-    }
-    return 0;
+    const struct settings *settings = workbench->inputs.settings;
+    preparation_free(out);
+    if (run_preparing_step(workbench, box, side, "setup", settings->setup, out, err) < 0)
+        return -1;
+    return out->failed_step
+               ? 0
+               : run_preparing_step(workbench, box, side, "build", settings->build, out, err);
+}
+
+int workbench_rebuild(struct workbench *workbench, struct box *box, char **failure,
+                      struct error *err)
+{
+    CLEANUP(preparation_free) struct preparation built = {0};
+    int result = run_preparing_step(workbench, box, SIDE_HEAD, "build",
+                                    workbench->inputs.settings->build, &built, err);
+    *failure = TAKE(built.output);
+    return result;
 }
 
 static int prepare(struct workbench *workbench, enum side side, struct error *err)
 {
-    const struct workbench_parts *parts = &workbench->parts;
+    const struct workbench_inputs *inputs = &workbench->inputs;
     struct prepared_side *prepared = &workbench->sides[side];
     struct checkout *checkout = &prepared->checkout;
     if (!checkout->drive &&
-        (drive_begin(&checkout->drive, parts->sandbox, err) < 0 ||
-         checkout_pack(checkout, parts->repository, side, CHECKOUT_STAND_IN, err) < 0)) {
+        (drive_begin(&checkout->drive, inputs->sandbox, err) < 0 ||
+         checkout_pack(checkout, inputs->repository, side, CHECKOUT_STAND_IN, err) < 0)) {
         checkout_free(checkout);
         return -1;
     }
-    if (!parts->settings->setup && !parts->settings->build) {
+    if (!inputs->settings->setup && !inputs->settings->build) {
         struct box *spare = NULL;
-        int result = box_start_light(&spare, parts->sandbox, checkout->drive, err);
+        int result = box_start_light(&spare, inputs->sandbox, checkout->drive, err);
         prepared->spare = spare;
         return result;
     }
     CLEANUP(box_stop_at) struct box *box = NULL;
-    if (box_start(&box, parts->sandbox, checkout->drive, err) < 0)
-        return -1;
-    free(prepared->preparation.output);
-    prepared->preparation = (struct preparation){0};
-    if (run_steps(workbench, box, side, &prepared->preparation, err) < 0)
-        return -1;
+    for (int attempt = 0; attempt < LOST_VM_ATTEMPTS && (!box || box_is_lost(box)); attempt++) {
+        if (box)
+            box_stop(TAKE(box));
+        if (box_start(&box, inputs->sandbox, checkout->drive, err) < 0 ||
+            run_steps(workbench, box, side, &prepared->preparation, err) < 0)
+            return -1;
+    }
     /* If a step took the VM down, boxes start from the bare checkout. */
     if (box_is_lost(box) || box_freeze(&prepared->frozen, TAKE(box), err) == 0)
         return 0;
@@ -161,14 +196,13 @@ static int start_box(struct workbench *workbench, enum side side, bool history, 
     struct prepared_side *prepared = &workbench->sides[side];
     CLEANUP(box_stop_at) struct box *box = atomic_exchange(&prepared->spare, NULL);
     if (!box && (prepared->frozen ? box_clone(&box, prepared->frozen, err)
-                                  : box_start_light(&box, workbench->parts.sandbox,
+                                  : box_start_light(&box, workbench->inputs.sandbox,
                                                     prepared->checkout.drive, err)) < 0)
         return -1;
     if (prepared->repeats_steps) {
-        struct preparation again = {0};
+        CLEANUP(preparation_free) struct preparation again = {0};
         if (run_steps(workbench, box, side, &again, err) < 0)
             return -1;
-        free(again.output);
         if (again.failed_step && !prepared->preparation.failed_step)
             return error_set(err, 0, "%s passed once and now fails", again.failed_step);
     }
@@ -203,7 +237,7 @@ void workbench_free(struct workbench *workbench)
         box_stop_at(&spare);
         frozen_box_free_at(&prepared->frozen);
         checkout_free(&prepared->checkout);
-        free(prepared->preparation.output);
+        preparation_free(&prepared->preparation);
         pthread_mutex_destroy(&prepared->turn);
     }
     free(workbench);

@@ -7,17 +7,22 @@
 #include "runner/workbench/ledger.h"
 #include "runner/workbench/shell.h"
 
-enum { STEP_TIMEOUT_SECONDS = 1200 };
+enum {
+    STEP_TIMEOUT_SECONDS = 1200,
+    /* A VM that dies says nothing about the change, so what ran in it is tried once more. */
+    LOST_VM_ATTEMPTS = 2,
+};
 
 /* How a side's `setup` and `build` went. */
 struct preparation {
     const char *failed_step; /* "setup", "build", or NULL */
     int64_t exit;
     char *output;
+    char *obstacle; /* see shell_obstacle */
 };
 
 /* All of it is borrowed. */
-struct workbench_parts {
+struct workbench_inputs {
     struct sandbox *sandbox;
     const struct repository *repository;
     const struct settings *settings;
@@ -27,8 +32,7 @@ struct workbench_parts {
 
 struct workbench;
 
-NEVER_NULL struct workbench *workbench_new(const struct workbench_parts *parts);
-const struct workbench_parts *workbench_parts(const struct workbench *workbench);
+NEVER_NULL struct workbench *workbench_new(const struct workbench_inputs *inputs);
 /* Starts preparing the head in the background. */
 void workbench_warm_up(struct workbench *workbench);
 /* Waits until the side is ready. A failed step is no error; a failure of the sandbox is. */
@@ -39,9 +43,19 @@ const struct preparation *workbench_preparation(const struct workbench *workbenc
 /* A VM that nothing has touched since the preparation, with a stand-in `.git` unless `history`. */
 MUST_CHECK int workbench_fresh_box(struct workbench *workbench, enum side side, bool history,
                                    struct box **out, struct error *err);
-/* Runs one of the project's own scripts (setup, build or a check), and enters it in the ledger. */
+/* Runs a script, but not past the review's time. */
+MUST_CHECK int workbench_run(const struct workbench *workbench, struct box *box,
+                             const struct shell_script *script, struct shell_result *out,
+                             struct error *err);
+/* The same for one of the project's own scripts (`step` is setup, build or check), which stops at
+ * the first line that fails and is entered in the ledger. */
 MUST_CHECK int workbench_run_step(struct workbench *workbench, struct box *box, enum side side,
-                                  const char *step, const char *script, struct box_result *out,
-                                  struct error *err);
+                                  const char *step, const struct shell_script *script,
+                                  struct shell_result *out, struct error *err);
+/* Runs `build` again in a box of the head. If it fails, the caller gets its output in `*failure`. */
+MUST_CHECK int workbench_rebuild(struct workbench *workbench, struct box *box, char **failure,
+                                 struct error *err);
+/* Once this is true, a command that timed out says nothing about the change. */
+bool workbench_out_of_time(const struct workbench *workbench);
 void workbench_free(struct workbench *workbench);
 DEFINE_CLEANUP(struct workbench, workbench_free)

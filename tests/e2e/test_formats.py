@@ -134,4 +134,5 @@ def test_sarif_is_valid_and_holds_the_open_findings(render, sarif_schema):
     notes = [
         note["message"]["text"] for note in run["invocations"][0]["toolExecutionNotifications"]
     ]
-    assert notes == ["Review partial: No money", "big.c was not reviewed: budget"]
+    why = "No money; 1 of 2 changed files not reviewed (budget)"
+    assert notes == [f"Review partial: {why}", "big.c was not reviewed: budget"]

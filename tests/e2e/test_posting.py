@@ -264,12 +264,13 @@ def test_a_comment_is_marked_fixed_and_can_reopen(pr):
 def test_an_unfinished_run_says_so_and_keeps_what_was_known(pr, status):
     files = [{"path": "a.txt", "reviewed": True, "patch_id": "0123456789abcdef"}]
     pr.publish(pr.finding("outside", 25), files=files)
+    (remembered,) = pr.state["patch_ids"]
     step = pr.publish(status=status, reason="the model refused")
     assert step.outputs["status"] == status and status in step.annotations[0]
     for text in pr.summary, step.summary:
         assert status in text.split("\n")[0] and "the model refused" in text
         assert "About outside." in text
-    assert pr.state["patch_ids"] == ["0123456789abcdef"]
+    assert pr.state["patch_ids"] == [remembered]
 
 
 def test_hostile_text_stays_text_everywhere(pr):

@@ -22,11 +22,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (report_parse(&report, (const char *)data, size, &err) < 0 ||
         report_merge(&merged, &report, 1, &err) < 0)
         return 0;
-    char *json = render_report_json(&merged);
+    cleanup_outcome struct outcome outcome = outcome_of(&merged);
+    char *json = render_report_json(&outcome);
     fuzz_require(report_parse(&again, json, strlen(json), &err) == 0);
+    cleanup_outcome struct outcome reread = outcome_of(&again);
+    fuzz_require(reread.verdict == outcome.verdict && reread.exit_code == outcome.exit_code);
     require_harmless(json);
-    require_harmless(render_text(&merged, false));
-    require_harmless(render_markdown(&merged));
-    require_harmless(render_sarif(&merged));
+    require_harmless(render_text(&outcome, false));
+    require_harmless(render_markdown(&outcome));
+    require_harmless(render_sarif(&outcome));
     return 0;
 }

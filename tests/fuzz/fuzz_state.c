@@ -16,7 +16,7 @@ static void store_again(const json_t *data, size_t max)
     fuzz_require(strlen(line) <= max && marker_read(&marker, line));
     CLEANUP(state_free) struct state again = {0};
     fuzz_require(!marker.data || state_from_json(&again, marker.data, &err) == 0);
-    list_each (finding, &state.verdict.findings) {
+    list_each (finding, &state.last_report.findings) {
         cleanup_free char *own = finding_marker(finding, "default", max);
         fuzz_require(strlen(own) <= max);
     }

@@ -24,16 +24,18 @@ static void a_stored_version_1_is_still_read(void **unused)
     (void)unused;
     CLEANUP(state_free) struct state state = {0};
     read_state(&state, stored_version_1);
-    assert_int_equal(state.verdict.status, STATUS_COMPLETE);
+    assert_int_equal(state.last_report.status, STATUS_COMPLETE);
     assert_int_equal(state.replies_through, 5000000042);
     assert_true(strings_contain(&state.patch_ids, "00112233aabbccdd"));
-    const struct finding *open = findings_find(&state.verdict.findings, "0123456789abcdef");
+    const struct finding *open =
+        posted_finding_with_id(&state.last_report.findings, "0123456789abcdef");
     assert_true(finding_is_open(open));
     assert_string_equal(open->quote, "a\nb");
     assert_string_equal(open->expect, "3-4h");
     assert_int_equal(open->evidence, EVIDENCE_REGRESSION);
-    assert_int_equal(findings_find(&state.verdict.findings, "fedcba9876543210")->state,
-                     FINDING_DISMISSED);
+    assert_int_equal(
+        posted_finding_with_id(&state.last_report.findings, "fedcba9876543210")->standing,
+        STANDING_DISMISSED);
 }
 
 static void a_marker_counts_only_at_the_start(void **unused)
@@ -71,12 +73,12 @@ static void store_and_read(struct state *out, size_t findings, size_t files)
     uint64_t seed = 1;
     CLEANUP(state_free) struct state state = {0};
     while (findings--)
-        *list_add(&state.verdict.findings) = (struct finding){.id = noise(&seed, 1),
-                                                              .path = xstrdup("a.c"),
-                                                              .quote = noise(&seed, 2),
-                                                              .title = noise(&seed, 2),
-                                                              .body = noise(&seed, 100),
-                                                              .reproducer = noise(&seed, 20)};
+        *list_add(&state.last_report.findings) = (struct finding){.id = noise(&seed, 1),
+                                                                  .path = xstrdup("a.c"),
+                                                                  .quote = noise(&seed, 2),
+                                                                  .title = noise(&seed, 2),
+                                                                  .body = noise(&seed, 100),
+                                                                  .reproducer = noise(&seed, 20)};
     while (files--)
         *list_add(&state.patch_ids) = noise(&seed, 1);
     cleanup_free char *line = state_marker(&state, NULL, "default", "run", 32 * KIB);
@@ -89,23 +91,23 @@ static void a_full_state_loses_the_cheapest_first(void **unused)
     (void)unused;
     struct state state;
     store_and_read(&state, 10, 100);
-    assert_int_equal(strlen(state.verdict.findings.items[9].body), 1600);
+    assert_int_equal(strlen(state.last_report.findings.items[9].body), 1600);
     assert_int_equal(state.patch_ids.count, 100);
     state_free(&state);
 
     store_and_read(&state, 30, 4000);
-    assert_int_equal(strlen(state.verdict.findings.items[29].reproducer), 320);
+    assert_int_equal(strlen(state.last_report.findings.items[29].reproducer), 320);
     assert_in_range(state.patch_ids.count, 500, 3999);
     state_free(&state);
 
     store_and_read(&state, 300, 4000);
-    assert_int_equal(state.verdict.findings.count, 300);
-    assert_non_null(state.verdict.findings.items[299].quote);
+    assert_int_equal(state.last_report.findings.count, 300);
+    assert_non_null(state.last_report.findings.items[299].quote);
     assert_int_equal(state.patch_ids.count, 0);
     state_free(&state);
 
     store_and_read(&state, 2000, 0);
-    assert_in_range(state.verdict.findings.count, 200, 1999);
+    assert_in_range(state.last_report.findings.count, 200, 1999);
     state_free(&state);
 }
 

@@ -19,6 +19,12 @@ static void assert_prose(const char *text, const char *expected)
     assert_null(markdown_fault(buf_text(&out), false));
 }
 
+static char *markdown_of(const struct report *report)
+{
+    cleanup_outcome struct outcome outcome = outcome_of(report);
+    return render_markdown(&outcome);
+}
+
 static void ordinary_prose_keeps_its_shape(void **state)
 {
     (void)state;
@@ -95,18 +101,20 @@ static void add_hostile_finding(struct report *report, uint64_t *seed, size_t pi
         .reproducer = hostile_text(seed, pieces),
         .reason = hostile_text(seed, 20),
         .evidence = (enum evidence)(next_random(seed) % 5),
-        .disposition = DISPOSITION_SUMMARY,
-        .state = next_random(seed) % 4 ? FINDING_OPEN : FINDING_FIXED,
+        .standing = next_random(seed) % 4 ? STANDING_SUMMARY : STANDING_FIXED,
+        .fix_problem = hostile_text(seed, 9),
         .duplicate_of = next_random(seed) % 8 ? NULL : xasprintf("%016x", 1),
     };
     *list_add(&finding->models) = hostile_text(seed, 5);
     *list_add(&finding->models) = hostile_text(seed, 5);
-    *list_add(&finding->runs) = (struct proof_run){.output = hostile_text(seed, pieces)};
+    *list_add(&finding->runs) =
+        (struct proof_run){.output = hostile_text(seed, pieces), .missing = hostile_text(seed, 9)};
 }
 
 static void make_hostile_report(struct report *report, uint64_t *seed, size_t count, size_t pieces)
 {
     report_init(report);
+    report->status = STATUS_FAILED;
     report->reason = hostile_text(seed, pieces);
     report->summary = hostile_text(seed, pieces);
     report->head = hostile_text(seed, 9);
@@ -116,8 +124,17 @@ static void make_hostile_report(struct report *report, uint64_t *seed, size_t co
         *list_add(&report->notes) = hostile_text(seed, 20);
         *list_add(&report->files) =
             (struct file_coverage){.path = hostile_text(seed, 9), .reason = hostile_text(seed, 9)};
-        *list_add(&report->checks) = (struct check_result){
-            .name = hostile_text(seed, 9), .head_exit = 1, .output = hostile_text(seed, pieces)};
+        *list_add(&report->caveats) = hostile_text(seed, 20);
+        struct check_result *check = list_add(&report->checks);
+        *check = (struct check_result){.name = hostile_text(seed, 9),
+                                       .result = (enum check_status)(next_random(seed) % 5),
+                                       .reason = hostile_text(seed, 20),
+                                       .head_exit = 1,
+                                       .output = hostile_text(seed, pieces),
+                                       .base_output = hostile_text(seed, pieces)};
+        *list_add(&check->failures) =
+            (struct broken_test){hostile_text(seed, 9), hostile_text(seed, pieces)};
+        *list_add(&check->tests.already_failing) = hostile_text(seed, 9);
         *list_add(&report->network) = (struct network_record){
             .host = hostile_text(seed, 9), .reason = xstrdup("host_not_allowed")};
         *list_add(&report->usage.models) = (struct model_usage){.model = hostile_text(seed, 9)};
@@ -143,13 +160,14 @@ static void hostile_reports_stay_text_and_within_the_limit(void **state)
         bool large = round % 100 == 0;
         cleanup_report struct report report;
         make_hostile_report(&report, &seed, large ? 60 : 2, large ? 3000 : 60);
+        cleanup_outcome struct outcome outcome = outcome_of(&report);
         size_t max = 4 * KIB + next_random(&seed) % (60 * KIB);
         assert_safe(
-            render_summary(&report, &(struct summary_setting){.takes_commands = true}, 3 * max),
+            render_summary(&outcome, &(struct summary_setting){.takes_commands = true}, 3 * max),
             3 * max);
         assert_safe(render_comment(&report, &report.findings.items[0], true, max), max);
-        assert_safe(render_answer(&report, report.reason, max), max);
-        char *printed = render_markdown(&report);
+        assert_safe(render_answer(&outcome, report.reason, max), max);
+        char *printed = markdown_of(&report);
         assert_false(matches(printed, "##\\[|\n[^!-~]*::"));
         assert_safe(printed, MIB);
     }
@@ -161,20 +179,20 @@ static void only_a_complete_review_looks_clean(void **state)
     cleanup_report struct report report;
     report_init(&report);
     for (report.status = STATUS_FAILED; report.status < STATUS_COMPLETE; report.status++) {
-        cleanup_free char *text = render_markdown(&report);
+        cleanup_free char *text = markdown_of(&report);
         assert_contains(text, report_status_names[report.status]);
         assert_false(matches(text, "no findings|✅"));
     }
-    cleanup_free char *clean = render_markdown(&report);
+    cleanup_free char *clean = markdown_of(&report);
     assert_contains(clean, "no findings");
 
     *list_add(&report.checks) = (struct check_result){.name = xstrdup("make"), .head_exit = 2};
-    cleanup_free char *broken = render_markdown(&report);
+    cleanup_free char *broken = markdown_of(&report);
     assert_contains(broken, "### Glovebox: 1 failing check\n");
     assert_contains(broken, "`make` **broken by this PR**");
 
     *list_add(&report.files) = (struct file_coverage){xstrdup("a.c"), .reason = xstrdup("budget")};
-    cleanup_free char *gap = render_markdown(&report);
+    cleanup_free char *gap = markdown_of(&report);
     assert_contains(gap, "partial review");
     assert_contains(gap, "`a.c`: the budget ran out");
 }
@@ -188,7 +206,7 @@ static void the_receipt_admits_an_unknown_price(void **state)
     *list_add(&report.usage.models) =
         (struct model_usage){xstrdup("a/x"), 2, 1002003, 100, 50, 0.25};
     *list_add(&report.usage.models) = (struct model_usage){xstrdup("b/y"), 1, 10, 0, 5, NAN};
-    cleanup_free char *text = render_markdown(&report);
+    cleanup_free char *text = markdown_of(&report);
     assert_contains(text, "Cost: unknown");
     assert_contains(text, "`a/x`: 2 requests, 1,002,003 tokens in (100 cached), 50 out, "
                           "cost 0.25 USD");
@@ -203,7 +221,7 @@ static void a_refusal_comes_with_its_remedy(void **state)
     *list_add(&report.network) = (struct network_record){.host = xstrdup("packages.example.com"),
                                                          .port = 443,
                                                          .reason = xstrdup("host_not_allowed")};
-    cleanup_free char *text = render_markdown(&report);
+    cleanup_free char *text = markdown_of(&report);
     assert_contains(text, "`network: {allow: [\"packages.example.com\"]}`");
 }
 

@@ -1,7 +1,6 @@
-/* The review's steps that do no I/O: quotes, labels, plans and earlier findings. */
+/* Quotes, suggestions and plans. */
 #include "runner/finding/quote.h"
-#include "runner/review/earlier.h"
-#include "runner/workbench/proof.h"
+#include "runner/review/plan.h"
 #include "tests/unit/unit.h"
 
 #include <stdlib.h>
@@ -36,6 +35,36 @@ static void suggestions_become_whole_lines(void **state)
     }
 }
 
+static void a_flush_left_suggestion_is_shifted_as_a_whole(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *quote, *suggestion, *lines;
+        bool keeps_indentation;
+    } cases[] = {
+        {"    return a / b", "return a // b", "    return a // b", true},
+        {"return a / b", "return a // b", "    return a // b", true},
+        {"    return a / b", "if not b:\n    return 0\n\nreturn a / b",
+         "    if not b:\n        return 0\n\n    return a / b", true},
+        {"return a / b", "if b:\n    return a / b", "    if b:\n        return a / b", true},
+        /* Only the first line lacks its indentation, as the quote's does. */
+        {"return a / b", "b = b or 1\n    return a / b", "    b = b or 1\n    return a / b", true},
+        {"return a / b", "if b:\n        return a / b", "    if b:\n        return a / b", true},
+        /* These may be meant, so only a replay can make them committable. */
+        {"    return a / b", "return a / b", "return a / b", false},
+        {"    return a / b", "  return a // b", "  return a // b", false},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        cleanup_quoted struct quoted quoted = {0};
+        struct error err;
+        assert_int_equal(
+            quote_locate(&quoted, "def f(a, b):\n    return a / b\n", cases[i].quote, 0, &err), 0);
+        cleanup_free char *lines = quote_suggestion(&quoted, cases[i].suggestion);
+        assert_string_equal(lines, cases[i].lines);
+        assert_int_equal(quote_keeps_indentation(quoted.lines, lines), cases[i].keeps_indentation);
+    }
+}
+
 static void replacing_lines_keeps_the_files_habits(void **state)
 {
     (void)state;
@@ -49,21 +78,6 @@ static void replacing_lines_keeps_the_files_habits(void **state)
         quote_replace_lines(&out, cases[i][0], strlen(cases[i][0]), 2, 2, cases[i][1]);
         assert_string_equal(buf_text(&out), cases[i][2]);
     }
-}
-
-static void runs_are_judged_at_each_boundary(void **state)
-{
-    (void)state;
-    static const struct {
-        int64_t exit;
-        enum run_outcome outcome;
-    } cases[] = {{NO_VALUE, RUN_VOID}, {0, RUN_PASSES}, {1, RUN_SHOWS},  {124, RUN_SHOWS},
-                 {125, RUN_VOID},      {128, RUN_VOID}, {129, RUN_SHOWS}};
-    for (size_t i = 0; i < COUNT_OF(cases); i++)
-        assert_int_equal(proof_judge_run(cases[i].exit, "got 3", "got"), cases[i].outcome);
-    assert_int_equal(proof_judge_run(1, "ImportError", "got"), RUN_VOID);
-    assert_int_equal(proof_label(RUN_SHOWS, RUN_UNSTEADY), EVIDENCE_UNVERIFIED);
-    assert_int_equal(proof_label(RUN_UNSTEADY, RUN_PASSES), EVIDENCE_UNVERIFIED);
 }
 
 static void add_random_file(struct change *change, uint64_t *seed)
@@ -121,64 +135,14 @@ static void a_plan_holds_every_byte_once(void **state)
     }
 }
 
-static struct finding *add_finding(struct finding_list *list, const char *id, const char *title,
-                                   enum disposition disposition)
-{
-    struct finding *finding = list_add(list);
-    *finding = (struct finding){.id = xstrdup(id),
-                                .path = xstrdup("a.c"),
-                                .start_line = 3,
-                                .line = 3,
-                                .quote = xstrdup("copy(a, b);"),
-                                .title = xstrdup(title),
-                                .body = xstrdup(""),
-                                .evidence = EVIDENCE_UNVERIFIED,
-                                .disposition = disposition};
-    return finding;
-}
-
-static void a_second_fault_on_a_reported_line_survives(void **state)
-{
-    (void)state;
-    CLEANUP(finding_list_free) struct finding_list fresh = {0};
-    struct finding_list earlier = {0};
-    add_finding(&earlier, "old", "Long names overflow", DISPOSITION_DUPLICATE)->state =
-        FINDING_DISMISSED;
-    add_finding(&fresh, "one", "A null source crashes", DISPOSITION_INLINE);
-    add_finding(&fresh, "two", "Overflow when names are long", DISPOSITION_INLINE);
-    earlier_join(&fresh, &earlier);
-    assert_int_equal(fresh.count, 2);
-    assert_int_equal(fresh.items[0].disposition, DISPOSITION_INLINE);
-    assert_string_equal(fresh.items[1].id, "old");
-    assert_int_equal(fresh.items[1].state, FINDING_DISMISSED);
-}
-
-static void wording_alone_makes_no_new_finding(void **state)
-{
-    (void)state;
-    for (int distinct = 0; distinct <= 1; distinct++) {
-        CLEANUP(finding_list_free) struct finding_list fresh = {0};
-        struct finding_list earlier = {0};
-        add_finding(&earlier, "old", "Long names overflow", DISPOSITION_DUPLICATE);
-        struct finding *again =
-            add_finding(&fresh, "new", "Memory is corrupted", DISPOSITION_INLINE);
-        again->start_line = again->line = 90;
-        again->distinct = distinct;
-        earlier_join(&fresh, &earlier);
-        assert_int_equal(fresh.count, 1 + distinct);
-    }
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_whole_line_beats_part_of_one),
         cmocka_unit_test(suggestions_become_whole_lines),
+        cmocka_unit_test(a_flush_left_suggestion_is_shifted_as_a_whole),
         cmocka_unit_test(replacing_lines_keeps_the_files_habits),
-        cmocka_unit_test(runs_are_judged_at_each_boundary),
         cmocka_unit_test(a_plan_holds_every_byte_once),
-        cmocka_unit_test(a_second_fault_on_a_reported_line_survives),
-        cmocka_unit_test(wording_alone_makes_no_new_finding),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

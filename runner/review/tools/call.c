@@ -1,14 +1,12 @@
 #include "runner/review/tools/call.h"
 
-#include "base/embed.h"
 #include "base/text.h"
 #include "runner/git/checkout.h"
 
 #include <math.h>
 #include <string.h>
 #include <strings.h>
-
-EMBED_TEXT(tools_json, "prompts/tools.json");
+#include <stdlib.h>
 
 int tool_reject(struct tool_reply *reply, const char *format, ...)
 {
@@ -25,18 +23,7 @@ void tool_reply_free(struct tool_reply *reply)
 {
     buf_free(&reply->text);
     network_log_free(&reply->network);
-}
-
-json_t *tools_define(const char *const *names)
-{
-    cleanup_json json_t *all = json_loads(tools_json, 0, NULL);
-    json_t *chosen = json_array();
-    size_t index;
-    json_t *tool;
-    json_array_foreach (all, index, tool)
-        if (text_index(names, json_text_at(tool, "name")) >= 0)
-            json_array_append(chosen, tool);
-    return chosen;
+    free(reply->missing);
 }
 
 static json_t *as_integer(const json_t *value)

@@ -1,4 +1,4 @@
-/* The tools' definitions, and the check of a call's arguments against them. */
+/* One call of a tool: its arguments, checked against the tool's definition, and its reply. */
 #pragma once
 
 #include "base/buf.h"
@@ -12,14 +12,13 @@ struct tool_reply {
     bool is_error;
     int64_t exit; /* for the ledger; NO_VALUE unless a command ended by itself */
     struct network_log network;
+    char *missing; /* for the ledger: what a failed command did not find */
 };
 
 /* Makes the reply an error for the model to correct. Returns 0, as that is no failure of ours. */
 PRINTF_LIKE(2, 3) int tool_reject(struct tool_reply *reply, const char *format, ...);
 void tool_reply_free(struct tool_reply *reply);
 
-/* A new array of the definitions with these names (NULL-terminated), as the models take them. */
-NEVER_NULL json_t *tools_define(const char *const *names);
 /* Gives the caller the arguments in the types that the definition states. Harmless slips, such as
  * "5" for 5, HIGH for high or null for nothing, are put right; anything else is an error. */
 MUST_CHECK int tools_check_call(json_t **out, const json_t *definitions, const char *name,

@@ -1,12 +1,11 @@
-#include "runner/review/tools/report_finding.h"
-
+/* The tool `report_finding`: from a model's claim to a located, replayed finding. */
 #include "base/log.h"
 #include "base/text.h"
 #include "runner/finding/identity.h"
-#include "runner/report/settle.h"
-#include "runner/workbench/proof.h"
+#include "runner/finding/quote.h"
+#include "runner/finding/reconcile.h"
+#include "runner/review/tools/context.h"
 
-#include <errno.h>
 #include <string.h>
 
 enum { FINDINGS_MAX = 100 };
@@ -19,30 +18,22 @@ static const struct {
     {"suggestion", 32 * KIB}, {"reproducer", 32 * KIB}, {"expect", KIB},
 };
 
-static int read_version(struct buf *raw, const struct repository *repository,
-                        const struct changed_file *file, const char *path, enum side side,
-                        struct error *err)
-{
-    return file ? change_read_version(file, side, repository, raw, err)
-                : repository_read_file(repository, tree_of(side), path, raw, err);
-}
-
-int claims_locate(struct finding *finding, struct quoted *quoted,
-                  const struct repository *repository, const struct change *change,
+/* Sets the finding's path (following a rename), lines and quote. */
+static int locate(struct finding *finding, struct quoted *quoted, const struct source *source,
                   const char *path, const char *quote, struct error *err)
 {
-    const struct changed_file *file = change_find(change, path);
-    cleanup_buf struct buf raw = {.max = CHANGED_FILE_MAX};
-    cleanup_buf struct buf text = {.max = 3 * CHANGED_FILE_MAX};
-    if (read_version(&raw, repository, file, path, finding->side, err) < 0)
+    cleanup_buf struct buf text = {.max = SOURCE_TEXT_MAX};
+    if (source_read(source, path, finding->side, &text, err) < 0)
         return error_wrap(err, "cannot read the file on the %s", side_names[finding->side]);
-    text_decode(&text, buf_text(&raw), raw.length);
     if (quote_locate(quoted, buf_text(&text), quote, finding->line, err) < 0)
         return error_wrap(err, "%s on the %s", path, side_names[finding->side]);
-    replace_text(&finding->path, xstrdup(file ? file->path : path));
-    replace_text(&finding->quote, xstrdup(quoted->lines));
+    const struct changed_file *file = change_find(source->change, path);
+    finding->path = xstrdup(file ? file->path : path);
+    finding->commit = xstrdup(repository_commit(source->repository, tree_of(finding->side)));
+    finding->quote = xstrdup(quoted->lines);
     finding->start_line = quoted->first_line;
     finding->line = quoted->last_line;
+    finding->proximity = source_proximity(source, finding);
     return 0;
 }
 
@@ -68,7 +59,7 @@ static int check_texts(const json_t *arguments, struct error *err)
     return 0;
 }
 
-static int make_finding(struct finding *out, const struct claims *claims, const json_t *arguments,
+static int make_finding(struct finding *out, const struct tool_context *context, const json_t *arguments,
                         struct error *err)
 {
     int64_t line = json_integer_at(arguments, "line", 0);
@@ -84,11 +75,11 @@ static int make_finding(struct finding *out, const struct claims *claims, const 
         .timeout_seconds = SMALLER(LARGER(seconds, 0), REPLAY_SECONDS_MAX),
         .distinct = json_true_at(arguments, "distinct"),
     };
-    strings_add(&out->models, claims->model);
+    strings_add(&out->models, context->claims->model);
     cleanup_free char *path = tools_relative_path(json_text_at(arguments, "path"));
     cleanup_quoted struct quoted quoted = {0};
     if (check_texts(arguments, err) < 0 ||
-        claims_locate(out, &quoted, workbench_parts(claims->workbench)->repository, claims->change,
+        locate(out, &quoted, &context->prover->source,
                       path, json_text_at(arguments, "quote"), err) < 0)
         return -1;
     const char *suggestion = json_text_at(arguments, "suggestion");
@@ -97,18 +88,14 @@ static int make_finding(struct finding *out, const struct claims *claims, const 
     return 0;
 }
 
-static void choose_place(struct finding *finding, const struct change *change)
+static void choose_standing(struct finding *finding)
 {
-    const struct changed_file *file = change_find(change, finding->path);
-    bool touches_diff = false;
-    for (int64_t line = finding->start_line; file && line <= finding->line; line++)
-        touches_diff |= change_covers(file, finding->side, line, line);
     if (finding->evidence == EVIDENCE_REFUTED)
-        settle_disposition(finding, DISPOSITION_DROPPED, "its reproducer passes on the head");
+        finding_set_standing(finding, STANDING_DROPPED, "its reproducer passes on the head");
     else if (finding->evidence == EVIDENCE_PREEXISTING)
-        settle_disposition(finding, DISPOSITION_SUMMARY, "the base has this fault too");
-    else if (!touches_diff)
-        settle_disposition(finding, DISPOSITION_SUMMARY, "its lines are outside the diff");
+        finding_set_standing(finding, STANDING_SUMMARY, "the base has this fault too");
+    else if (finding->proximity != PROXIMITY_DIFF)
+        finding_set_standing(finding, STANDING_SUMMARY, "its lines are outside the diff");
 }
 
 /* Where the finding goes: in the place of the one that it corrects, else NULL. */
@@ -128,33 +115,31 @@ static void explain(struct buf *out, const struct claims *claims, const struct f
     proof_describe(out, finding);
     if (finding->reason)
         buf_printf(out, "It will %s: %s.\n",
-                   finding->disposition == DISPOSITION_DROPPED ? "not be posted"
+                   finding->standing == STANDING_DROPPED ? "not be posted"
                                                                : "go in the summary only",
                    finding->reason);
-    if (finding->fix_verified)
+    if (finding->suggestion && finding->fix_problem)
+        buf_printf(out, "The suggestion will not be offered as a commit: %s.\n", finding->fix_problem);
+    else if (finding->fix_verified)
         buf_add_text(out, "With the suggestion, the script passes (fix_verified).\n");
-    else if (finding->suggestion && !finding->committable)
-        buf_add_text(
-            out, "The suggestion was not shown to fix it, and will not be offered as a commit.\n");
     else if (had_suggestion && !finding->suggestion)
         buf_add_text(out,
                      "The suggestion was left out: it changes nothing, or is on deleted code.\n");
-    list_each (earlier, claims->earlier)
-        if (!finding->distinct && earlier->state != FINDING_FIXED &&
-            (findings_quote_alike(earlier, finding) || findings_overlap(earlier, finding)))
-            buf_printf(
-                out,
-                "This code has the earlier finding \"%s\", so yours may not be posted again. "
-                "If it is another fault, report it again with distinct: true.\n",
-                earlier->title);
+    const struct finding *earlier = finding_repeated_by(claims->earlier, finding);
+    if (earlier)
+        buf_printf(out,
+                   "It seems to repeat the earlier finding \"%s\", so it will not be posted again. "
+                   "If it is another fault, report it again with distinct: true.\n",
+                   earlier->title);
 }
 
-int claims_report(struct claims *claims, const json_t *arguments, struct tool_reply *reply,
-                  struct error *err)
+int tool_report_finding(struct tool_context *context, const json_t *arguments,
+                        struct tool_reply *reply, struct error *err)
 {
+    struct claims *claims = context->claims;
     cleanup_finding struct finding claimed = {0};
     struct error problem;
-    if (make_finding(&claimed, claims, arguments, &problem) < 0)
+    if (make_finding(&claimed, context, arguments, &problem) < 0)
         return tool_reject(reply, "%s", problem.message);
     struct finding *finding = find_corrected(claims, &claimed);
     if (!finding && claims->findings.count >= FINDINGS_MAX)
@@ -165,13 +150,13 @@ int claims_report(struct claims *claims, const json_t *arguments, struct tool_re
     *finding = claimed;
     claimed = (struct finding){0};
 
-    int result = proof_establish(claims->workbench, finding, &reply->network, err);
+    int result = proof_establish(context->prover, finding, &reply->network, err);
     /* Some models fill every optional argument, so "" deletes code only if that is proved right. */
     if (text_equal(finding->suggestion, "") && !finding->fix_verified) {
         replace_text(&finding->suggestion, NULL);
         finding->committable = false;
     }
-    choose_place(finding, claims->change);
+    choose_standing(finding);
     log_info("%s: %s:%lld: %s", evidence_names[finding->evidence], finding->path,
              (long long)finding->line, finding->title);
     explain(&reply->text, claims, finding, !text_is_blank(json_text_at(arguments, "suggestion")));

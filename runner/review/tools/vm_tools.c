@@ -1,8 +1,8 @@
-#include "runner/review/tools/vm_tools.h"
-
+/* The tools that act in a conversation's VMs. */
 #include "base/task.h"
 #include "base/text.h"
 #include "runner/git/checkout.h"
+#include "runner/review/tools/context.h"
 
 #include <limits.h>
 #include <string.h>
@@ -15,82 +15,86 @@ enum {
 };
 
 /* A call in a running VM. */
-struct use {
-    const struct machines *machines;
+struct vm_call {
+    const struct tool_context *context;
     struct box *box;
     const json_t *arguments;
     const char *path; /* the `path` argument made absolute, or NULL */
     struct tool_reply *reply;
 };
 
-static void take_result(const struct use *use, struct box_result *result)
+static void take_result(const struct vm_call *call, struct box_result *result)
 {
-    shell_describe(&use->reply->text, result, use->machines->output_max);
-    use->reply->exit = shell_exit(result);
-    use->reply->is_error = result->ending != BOX_EXITED;
-    use->reply->network = result->network;
+    shell_describe(&call->reply->text, result, call->context->output_max);
+    call->reply->exit = shell_exit(result);
+    call->reply->is_error = result->ending != BOX_EXITED;
+    call->reply->network = result->network;
     result->network = (struct network_log){0};
 }
 
-static int run(const struct use *use, struct error *err)
+static int run(const struct vm_call *call, struct error *err)
 {
-    int64_t seconds = json_integer_at(use->arguments, "timeout_seconds", 0);
+    int64_t seconds = json_integer_at(call->arguments, "timeout_seconds", 0);
     struct shell_script script = {
-        .text = json_text_at(use->arguments, "command"),
+        .text = json_text_at(call->arguments, "command"),
         .timeout_seconds = seconds > 0 ? SMALLER(seconds, RUN_SECONDS_MAX) : RUN_SECONDS_DEFAULT,
-        .deadline = workbench_parts(use->machines->workbench)->deadline,
-        .output_max = use->machines->output_max,
+        .output_max = call->context->output_max,
     };
     if (strlen(script.text) > SCRIPT_MAX)
-        return tool_reject(use->reply, "the command passes %zu bytes; use write_file", SCRIPT_MAX);
-    cleanup_box_result struct box_result result = {0};
-    if (shell_run(use->box, &script, &result, err) < 0)
+        return tool_reject(call->reply, "the command passes %zu bytes; use write_file", SCRIPT_MAX);
+    cleanup_shell_result struct shell_result result = {0};
+    if (workbench_run(call->context->prover->workbench, call->box, &script, &result, err) < 0)
         return -1;
-    if (result.ending == BOX_EXITED)
-        buf_printf(&use->reply->text, "exit code %d\n", result.exit_code);
-    take_result(use, &result);
+    if (result.box.ending == BOX_EXITED)
+        buf_printf(&call->reply->text, "exit code %d\n", result.box.exit_code);
+    take_result(call, &result.box);
+    /* In `pytest | tail` the exit code is tail's, and only the message tells. */
+    if (!shell_passed(&result.box) || (result.missing.is_program && !result.missing_was_hidden))
+        call->reply->missing = TAKE(result.missing.name);
     return 0;
 }
 
-static int search(const struct use *use, struct error *err)
+static int search(const struct vm_call *call, struct error *err)
 {
-    /* grep reads no ignore file or attribute, by which a change could hide from a search. */
+    /* grep reads no ignore file or attribute, by which a change could hide from a search. Nor does a
+     * stray NUL hide a file: of a line that really is binary, only the place is given. */
     static const char script[] =
         "export LC_ALL=C\n"
         "grep -E -e \"$1\" /dev/null; [ $? -le 1 ] && ls -d \"$2\" >/dev/null || exit 2\n"
         "find \"$2\" -name .git -prune -o -path ./node_modules -prune -o -type f "
-        "-exec grep -HnIE -e \"$1\" {} + | head -n 2000 | "
-        "sed -E 's#^(\\.|" CHECKOUT_FOLDER ")/+##; s#^(.{400}).+#\\1...#'";
-    const char *pattern = json_text_at(use->arguments, "pattern");
+        "-exec grep -HnaE -e \"$1\" {} + | tr '\\000' ' ' | head -n 2000 | "
+        "sed -E 's#^(\\.|" CHECKOUT_FOLDER ")/+##; "
+        "s#^([^:]*:[0-9]+:).*([\001-\010\016-\032].*){3}#\\1[binary]#; s#^(.{400}).+#\\1...#'";
+    const char *pattern = json_text_at(call->arguments, "pattern");
     if (strlen(pattern) > PATTERN_MAX)
-        return tool_reject(use->reply, "the pattern passes %d bytes", PATTERN_MAX);
+        return tool_reject(call->reply, "the pattern passes %d bytes", PATTERN_MAX);
     struct box_command command = {
         .argv = (const char *const[]){"/bin/sh", "-c", script, "sh", pattern,
-                                      text_or(use->path, "."), NULL},
+                                      text_or(call->path, "."), NULL},
         .folder = CHECKOUT_FOLDER,
         .timeout_ms = RUN_SECONDS_DEFAULT * SECOND_MS,
-        .output_max = use->machines->output_max,
+        .output_max = call->context->output_max,
     };
     cleanup_box_result struct box_result result = {0};
-    if (box_run(use->box, &command, &result, err) < 0)
+    if (box_run(call->box, &command, &result, err) < 0)
         return -1;
     if (shell_passed(&result) && !*result.output)
-        buf_add_text(&use->reply->text, "No line matches.");
-    take_result(use, &result);
-    use->reply->is_error = !shell_passed(&result);
+        buf_add_text(&call->reply->text, "No line matches.");
+    take_result(call, &result);
+    call->reply->is_error = !shell_passed(&result);
     return 0;
 }
 
-static void show_lines(const struct use *use, const char *text)
+static void show_lines(const struct vm_call *call, const char *text)
 {
-    struct buf *out = &use->reply->text;
-    int64_t first = json_integer_at(use->arguments, "start_line", 1);
-    int64_t last = json_integer_at(use->arguments, "end_line", 0);
+    struct buf *out = &call->reply->text;
+    int64_t first = json_integer_at(call->arguments, "start_line", 1);
+    int64_t last = json_integer_at(call->arguments, "end_line", 0);
     size_t start = out->length;
     int64_t number = 1;
     for (; *text && (last <= 0 || number <= last); number++) {
         size_t length = strcspn(text, "\n");
-        if (out->length - start > use->machines->output_max) {
+        if (out->length - start > call->context->output_max) {
             buf_printf(out, "[There is more: go on with start_line %lld.]\n", (long long)number);
             return;
         }
@@ -107,63 +111,54 @@ static void show_lines(const struct use *use, const char *text)
                                  : ": the file ends earlier");
 }
 
-static int read_file(const struct use *use, struct error *err)
+static int read_file(const struct vm_call *call, struct error *err)
 {
     cleanup_buf struct buf raw = {.max = BOX_FILE_MAX};
     struct error problem;
-    if (box_read_file(use->box, use->path, &raw, &problem) < 0)
-        return cancel_check(err) < 0 ? -1 : tool_reject(use->reply, "%s", problem.message);
+    if (box_read_file(call->box, call->path, &raw, &problem) < 0)
+        return cancel_check(err) < 0 ? -1 : tool_reject(call->reply, "%s", problem.message);
     cleanup_buf struct buf text = {.max = 3 * BOX_FILE_MAX};
     if (text_decode(&text, buf_text(&raw), raw.length) == TEXT_BINARY)
-        return tool_reject(use->reply, "this is a binary file; examine it with `run`");
-    show_lines(use, buf_text(&text));
+        return tool_reject(call->reply, "this is a binary file; examine it with `run`");
+    show_lines(call, buf_text(&text));
     if (raw.overflowed)
-        buf_printf(&use->reply->text, "[Only its first %zu MiB can be read this way.]",
+        buf_printf(&call->reply->text, "[Only its first %zu MiB can be read this way.]",
                    BOX_FILE_MAX / MIB);
     return 0;
 }
 
-static int write_file(const struct use *use, struct error *err)
+static int write_file(const struct vm_call *call, struct error *err)
 {
-    const char *content = json_text_at(use->arguments, "content");
+    const char *content = json_text_at(call->arguments, "content");
     struct error problem;
-    if (box_write_file(use->box, use->path, content, strlen(content), &problem) < 0)
-        return cancel_check(err) < 0 ? -1 : tool_reject(use->reply, "%s", problem.message);
-    buf_printf(&use->reply->text, "Wrote %zu bytes.", strlen(content));
+    if (box_write_file(call->box, call->path, content, strlen(content), &problem) < 0)
+        return cancel_check(err) < 0 ? -1 : tool_reject(call->reply, "%s", problem.message);
+    buf_printf(&call->reply->text, "Wrote %zu bytes.", strlen(content));
     return 0;
 }
 
-static int start_side(struct machines *machines, enum side side, struct tool_reply *reply,
+static int start_side(struct tool_context *context, enum side side, struct tool_reply *reply,
                       struct error *err)
 {
-    if (!machines->boxes[side] &&
-        workbench_fresh_box(machines->workbench, side, true, &machines->boxes[side], err) < 0)
+    if (!context->boxes[side] &&
+        workbench_fresh_box(context->prover->workbench, side, true, &context->boxes[side], err) < 0)
         return -1;
-    const struct preparation *preparation = workbench_preparation(machines->workbench, side);
-    if (preparation->failed_step && !machines->warned[side]) {
+    const struct preparation *preparation = workbench_preparation(context->prover->workbench, side);
+    if (preparation->failed_step && !context->warned[side]) {
         cleanup_free char *output = text_excerpt(preparation->output, strlen(preparation->output),
-                                                 machines->output_max / 4);
+                                                 context->output_max / 4);
         buf_printf(&reply->text,
                    "[The project's %s failed on the %s, so no reproducer will run "
                    "there:]\n%s\n[Your call:]\n",
                    preparation->failed_step, side_names[side], output);
     }
-    machines->warned[side] = true;
+    context->warned[side] = true;
     return 0;
 }
 
-int machines_use(struct machines *machines, const char *tool, const json_t *arguments,
-                 struct tool_reply *reply, struct error *err)
+static int use_box(int (*action)(const struct vm_call *, struct error *), struct tool_context *context,
+                   const json_t *arguments, struct tool_reply *reply, struct error *err)
 {
-    static const char *const names[] = {"run", "search", "read_file", "write_file", NULL};
-    static int (*const actions[])(const struct use *, struct error *) = {run, search, read_file,
-                                                                         write_file};
-    int action = text_index(names, tool);
-    if (action < 0) {
-        machines_stop(machines);
-        buf_add_text(&reply->text, "Both sides are back at their clean checkouts.");
-        return 0;
-    }
     const char *given = json_text_at(arguments, "path");
     if (given && strlen(given) >= PATH_MAX)
         return tool_reject(reply, "the path passes %d bytes", PATH_MAX);
@@ -172,21 +167,49 @@ int machines_use(struct machines *machines, const char *tool, const json_t *argu
         given ? xasprintf("%s%s", *relative == '/' ? "" : CHECKOUT_FOLDER "/", relative) : NULL;
 
     enum side side = tools_side(arguments);
-    if (start_side(machines, side, reply, err) < 0 ||
-        actions[action](&(struct use){machines, machines->boxes[side], arguments, path, reply},
+    if (start_side(context, side, reply, err) < 0 ||
+        action(&(struct vm_call){context, context->boxes[side], arguments, path, reply},
                         err) < 0)
         return -1;
-    if (box_is_lost(machines->boxes[side])) {
-        box_stop(TAKE(machines->boxes[side]));
+    if (box_is_lost(context->boxes[side])) {
+        box_stop(TAKE(context->boxes[side]));
         buf_add_text(&reply->text, "\n[Your next call on this side gets a new machine, without "
                                    "your files and processes.]");
     }
     return 0;
 }
 
-void machines_stop(struct machines *machines)
+int tool_run(struct tool_context *context, const json_t *arguments, struct tool_reply *reply, struct error *err)
+{
+    return use_box(run, context, arguments, reply, err);
+}
+
+int tool_search(struct tool_context *context, const json_t *arguments, struct tool_reply *reply, struct error *err)
+{
+    return use_box(search, context, arguments, reply, err);
+}
+
+int tool_read_file(struct tool_context *context, const json_t *arguments, struct tool_reply *reply, struct error *err)
+{
+    return use_box(read_file, context, arguments, reply, err);
+}
+
+int tool_write_file(struct tool_context *context, const json_t *arguments, struct tool_reply *reply, struct error *err)
+{
+    return use_box(write_file, context, arguments, reply, err);
+}
+
+int tool_reset(struct tool_context *context, const json_t *arguments, struct tool_reply *reply, struct error *err)
+{
+    (void)arguments, (void)err;
+    tool_context_stop_boxes(context);
+    buf_add_text(&reply->text, "Both sides are back at their clean checkouts.");
+    return 0;
+}
+
+void tool_context_stop_boxes(struct tool_context *context)
 {
     for (enum side side = 0; side < SIDE_COUNT; side++)
-        if (machines->boxes[side])
-            box_stop(TAKE(machines->boxes[side]));
+        if (context->boxes[side])
+            box_stop(TAKE(context->boxes[side]));
 }

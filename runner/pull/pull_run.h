@@ -1,7 +1,7 @@
 /* What `review` and `publish` share when their target is on GitHub. */
 #pragma once
 
-#include "runner/github/pull_comments.h"
+#include "runner/github/pull.h"
 #include "runner/pull/review.h"
 #include "runner/render/output.h"
 
@@ -11,20 +11,23 @@
 struct hosted_run {
     struct github github;
     struct target target;
-    struct board board;
+    struct pull pull;
     struct report report;
     bool posting;    /* the result goes to the pull request */
     bool annotating; /* or else, to annotations */
     bool refused;    /* for a reason that the operator must put right */
     char *answer;    /* replaces the report in the job summary, or NULL */
+    char *git_url;
 };
 
-/* Fills a zeroed run, as far as it gets. The arguments are those of target_resolve and board_open.
+/* Fills a zeroed run, as far as it gets. The arguments are those of target_resolve and pull_open.
  */
 MUST_CHECK int hosted_open(struct hosted_run *run, const char *pr, const char *base, const char *id,
                            struct error *err);
 /* Gives the report the target's names and head where it has none. */
 void hosted_label(struct hosted_run *run);
+/* Where the target's commits are. It borrows from the run. */
+struct git_source hosted_git_source(struct hosted_run *run);
 /* Completes `job` from the target and runs it. The run's report is replaced, but for its notes. */
 void hosted_call_review(struct hosted_run *run, const struct hosted_request *request,
                         struct review_job job);

@@ -1,10 +1,10 @@
-#include "runner/pull/run.h"
+#include "runner/pull/pull_run.h"
 
 #include "base/log.h"
 #include "base/text.h"
 #include "runner/common/exit_code.h"
 #include "runner/github/actions.h"
-#include "runner/github/post.h"
+#include "runner/pull/posting.h"
 #include "runner/render/summary.h"
 
 #include <errno.h>
@@ -16,7 +16,7 @@ int hosted_open(struct hosted_run *run, const char *pr, const char *base, const 
                 struct error *err)
 {
     if (github_open(&run->github, err) == 0 &&
-        board_open(&run->board, &run->github, &run->target, id, err) == 0 &&
+        pull_open(&run->pull, &run->github, &run->target, id, err) == 0 &&
         target_resolve(&run->target, &run->github, pr, base, err) == 0)
         return 0;
     run->refused =
@@ -33,6 +33,21 @@ void hosted_label(struct hosted_run *run)
         report->pr = run->target.pr;
     if (!report->head)
         report->head = xstrdup(run->target.head_id);
+    if (!report->run.url)
+        report->run.url = actions_run_url();
+    if (!report->run.runner)
+        report->run.runner = xstrdup(text_from_environment("RUNNER_NAME"));
+}
+
+struct git_source hosted_git_source(struct hosted_run *run)
+{
+    const struct target *target = &run->target;
+    replace_text(&run->git_url, xasprintf("%s/%s.git", run->github.server_url, target->repository));
+    return (struct git_source){.location = run->git_url,
+                               .token = run->github.token,
+                               .base = {target->base_ref, target->base_id},
+                               .head = {target->head_ref, target->head_id},
+                               .trusted = {target->default_ref, NULL}};
 }
 
 void hosted_call_review(struct hosted_run *run, const struct hosted_request *request,
@@ -40,14 +55,9 @@ void hosted_call_review(struct hosted_run *run, const struct hosted_request *req
 {
     const struct target *target = &run->target;
     struct review_options options = *request->options;
-    options.full |= target->order.kind == COMMAND_FULL;
-    cleanup_free char *url = xasprintf("%s/%s.git", run->github.server_url, target->repository);
+    options.full |= target->command.kind == COMMAND_FULL;
     job.options = &options;
-    job.source = (struct git_source){.location = url,
-                                     .token = run->github.token,
-                                     .base = {target->base_ref, target->base_id},
-                                     .head = {target->head_ref, target->head_id},
-                                     .trusted = {target->default_ref, NULL}};
+    job.source = hosted_git_source(run);
     job.repository = target->repository;
     job.pr = target->pr;
     job.id = request->id;
@@ -73,9 +83,9 @@ int hosted_skip(struct hosted_run *run, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    replace_text(&run->report.reason, xvasprintf(format, arguments));
+    cleanup_free char *reason = xvasprintf(format, arguments);
     va_end(arguments);
-    run->report.status = STATUS_SKIPPED;
+    report_degrade(&run->report, STATUS_SKIPPED, "%s", reason);
     return 0;
 }
 
@@ -95,8 +105,7 @@ int hosted_require_token(struct hosted_run *run, struct error *err)
 
 int hosted_post(struct hosted_run *run, struct error *err)
 {
-    /* People and other runs may have commented since the review began. */
-    if (board_load(&run->board, err) == 0 && post_report(&run->board, &run->report, err) == 0)
+    if (posting_publish(&run->pull, &run->report, err) == 0)
         return 0;
     run->annotating = true;
     return hosted_degrade_if_read_only(run, err);
@@ -132,7 +141,7 @@ void hosted_fail(struct hosted_run *run, const struct error *err)
     report_degrade(&run->report, STATUS_FAILED, "%s%s", err->message, remedy);
 }
 
-static char *job_summary(const struct hosted_run *run)
+static char *job_summary(const struct hosted_run *run, const struct outcome *outcome)
 {
     if (run->answer)
         return xstrdup(run->answer);
@@ -140,33 +149,38 @@ static char *job_summary(const struct hosted_run *run)
     cleanup_free char *url =
         linkable ? xasprintf("%s/%s", run->github.server_url, run->target.repository) : NULL;
     /* Other commands of the step may add to it. */
-    return render_summary(&run->report, &(struct summary_setting){.repository_url = url},
+    return render_summary(outcome, &(struct summary_setting){.repository_url = url},
                           JOB_SUMMARY_MAX - 64 * KIB);
 }
 
 int hosted_finish(struct hosted_run *run, const struct output_options *output)
 {
     struct error err;
-    cleanup_free char *summary = job_summary(run);
+    cleanup_outcome struct outcome outcome = outcome_of(&run->report);
+    if (actions_set_outputs(&outcome, &err) < 0) {
+        hosted_fail(run, &err);
+        outcome_free(&outcome);
+        outcome = outcome_of(&run->report);
+    }
+    cleanup_free char *summary = job_summary(run, &outcome);
     if (actions_write_summary(summary, &err) < 0)
         log_warning("%s", err.message);
-    if (actions_set_outputs(&run->report, &err) < 0)
-        hosted_fail(run, &err);
     /* The runner reads both streams, and a program may be reading the result from stdout. */
     FILE *stream = output->format == FORMAT_TEXT ? stdout : stderr;
-    actions_annotate_status(stream, &run->report);
+    actions_annotate_status(stream, &outcome);
     if (run->annotating)
-        actions_annotate_findings(stream, &run->report);
+        actions_annotate_findings(stream, &outcome);
     int code = EXIT_USAGE;
     if (run->refused && !run->report.findings.count)
-        output_save(output, &run->report); /* the error is all there is to print */
+        output_save(output, &outcome); /* the error is all there is to print */
     else
-        code = output_deliver(output, &run->report);
+        code = output_deliver(output, &outcome);
     code = run->refused ? EXIT_USAGE : code;
 
     free(run->answer);
+    free(run->git_url);
     report_free(&run->report);
-    board_close(&run->board);
+    pull_close(&run->pull);
     target_free(&run->target);
     github_close(&run->github);
     return code;

@@ -1,0 +1,24 @@
+/* What the replays of a reproducer prove. No I/O. */
+#pragma once
+
+#include "runner/finding/finding.h"
+
+enum replay_result {
+    REPLAY_UNKNOWN, /* it did not run or finish, or its two runs disagree */
+    REPLAY_PASSES,
+    REPLAY_SHOWS,
+    REPLAY_VOID, /* it failed, but not with the fault */
+};
+
+/* One side's runs, taken together. */
+struct side_replay {
+    enum replay_result result;
+    const char *missing; /* as in struct proof_run */
+    bool lacks_code;     /* a file or name that the script uses is not on this side */
+};
+
+/* `exit` may be NO_VALUE, and `expect` NULL. */
+enum replay_result replay_judge(int64_t exit, const char *output, const char *expect);
+enum evidence evidence_of(const struct side_replay *head, const struct side_replay *base);
+/* A new string: why the finding's runs prove nothing, as a clause. */
+NEVER_NULL char *evidence_why_unverified(const struct finding *finding);

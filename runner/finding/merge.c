@@ -1,0 +1,134 @@
+#include "runner/finding/merge.h"
+
+#include "base/text.h"
+#include "runner/finding/identity.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool share_a_model(const struct finding *a, const struct finding *b)
+{
+    list_each (model, &a->models)
+        if (strings_contain(&b->models, *model))
+            return true;
+    return false;
+}
+
+/* One model that reports two titles on one line means two faults. */
+static bool may_be_one(const struct finding *a, const struct finding *b)
+{
+    if (!finding_is_pending(a) || !finding_is_pending(b) || !findings_overlap(a, b))
+        return false;
+    return strcmp(a->title, b->title) == 0 || (!share_a_model(a, b) && !findings_differ(a, b));
+}
+
+static int strength(const struct finding *finding)
+{
+    return 4 * (int)finding->evidence + 2 * finding->fix_verified +
+           (finding->standing == STANDING_INLINE);
+}
+
+static void absorb(const struct finding_list *findings, struct finding *primary,
+                   struct finding *other)
+{
+    list_each (model, &other->models)
+        if (!strings_contain(&primary->models, *model))
+            strings_add(&primary->models, *model);
+    primary->severity = LARGER(primary->severity, other->severity);
+    list_each (finding, findings)
+        if (finding == other || text_equal(finding->duplicate_of, other->id))
+            replace_text(&finding->duplicate_of, xstrdup(primary->id));
+    finding_set_standing(other, STANDING_MERGED, "the same fault as %s", primary->id);
+}
+
+struct pairing {
+    struct finding *first;
+    struct finding *second;
+    double likeness;
+};
+
+static int compare_pairings(const void *left, const void *right)
+{
+    const struct pairing *a = left;
+    const struct pairing *b = right;
+    if (a->likeness != b->likeness)
+        return a->likeness > b->likeness ? -1 : 1;
+    if (a->first != b->first)
+        return a->first < b->first ? -1 : 1;
+    return (a->second > b->second) - (a->second < b->second);
+}
+
+static struct finding *primary_of(const struct finding_list *findings, struct finding *finding)
+{
+    struct finding *primary = finding_with_id(findings, finding->duplicate_of);
+    return primary ? primary : finding;
+}
+
+static void remove_identical(struct finding_list *findings)
+{
+    for (size_t i = findings->count; i-- > 0;) {
+        struct finding *finding = &findings->items[i];
+        const struct finding *primary = primary_of(findings, finding);
+        if (primary == finding || strcmp(primary->title, finding->title) != 0 ||
+            strcmp(primary->body, finding->body) != 0)
+            continue;
+        finding_free(finding);
+        memmove(finding, finding + 1, (--findings->count - i) * sizeof *finding);
+    }
+}
+
+void findings_merge(struct finding_list *findings)
+{
+    /* The closest pairs go first, so that two faults on one line each find their own twin. */
+    LIST_OF(struct pairing) pairings = {0};
+    list_each (first, findings)
+        for (struct finding *second = first + 1; second < findings->items + findings->count;
+             second++)
+            if (may_be_one(first, second))
+                *list_add(&pairings) =
+                    (struct pairing){first, second, findings_likeness(first, second)};
+    list_sort(&pairings, compare_pairings);
+    list_each (pairing, &pairings) {
+        struct finding *a = primary_of(findings, pairing->first);
+        struct finding *b = primary_of(findings, pairing->second);
+        if (a == b || !may_be_one(a, b))
+            continue;
+        bool second_is_primary = strength(b) > strength(a);
+        absorb(findings, second_is_primary ? b : a, second_is_primary ? a : b);
+    }
+    free(pairings.items);
+    remove_identical(findings);
+}
+
+static int compare_findings(const void *left, const void *right)
+{
+    const struct finding *a = left;
+    const struct finding *b = right;
+    const int orders[] = {
+        finding_is_open(b) - finding_is_open(a),   (int)b->severity - (int)a->severity,
+        (int)b->evidence - (int)a->evidence,       strcmp(a->path, b->path),
+        (a->line > b->line) - (a->line < b->line), strcmp(a->title, b->title),
+    };
+    for (size_t i = 0; i < COUNT_OF(orders); i++)
+        if (orders[i])
+            return orders[i];
+    return strcmp(a->id, b->id);
+}
+
+void findings_rank(struct finding_list *findings, int64_t max_comments)
+{
+    list_sort(findings, compare_findings);
+    int64_t comments = 0;
+    list_each (finding, findings)
+        if (finding->standing == STANDING_INLINE && ++comments > max_comments)
+            finding_set_standing(finding, STANDING_SUMMARY, "past review.max_comments (%lld)",
+                               (long long)max_comments);
+}
+
+void findings_drop_mild(struct finding_list *findings, enum severity least)
+{
+    list_each (finding, findings)
+        if (finding_is_pending(finding) && finding->severity < least)
+            finding_set_standing(finding, STANDING_DROPPED, "below review.min_severity (%s)",
+                                 severity_names[least]);
+}

@@ -1,0 +1,71 @@
+#include "runner/finding/words.h"
+
+#include "base/text.h"
+
+#include <locale.h>
+#include <pthread.h>
+#include <string.h>
+#include <wctype.h>
+
+enum { WORD_LENGTH_MIN = 4, STEM_LENGTH = 6 };
+
+static locale_t unicode;
+
+static void load_locale(void)
+{
+    /* Without it only ASCII has letters, so fewer findings agree and more are posted. */
+    unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    if (!unicode)
+        unicode = newlocale(LC_CTYPE_MASK, "C", (locale_t)0);
+}
+
+static bool is_read_in_pairs(uint32_t letter)
+{
+    static const uint32_t ranges[][2] = {
+        {0x0e00, 0x109f},   /* Thai, Lao, Tibetan, Myanmar */
+        {0x1780, 0x17ff},   /* Khmer */
+        {0x3040, 0x9fff},   /* kana and ideographs */
+        {0xac00, 0xd7af},   /* Hangul */
+        {0x20000, 0x3ffff}, /* rarer ideographs */
+    };
+    for (size_t i = 0; i < COUNT_OF(ranges); i++)
+        if (letter >= ranges[i][0] && letter <= ranges[i][1])
+            return true;
+    return false;
+}
+
+static void add_word(struct strings *words, const uint32_t *letters, size_t count)
+{
+    cleanup_buf struct buf word = {.max = 4 * STEM_LENGTH};
+    for (size_t i = 0; i < count; i++)
+        utf8_encode(&word, letters[i]);
+    if (words->count < WORDS_MAX && !strings_contain(words, buf_text(&word)))
+        strings_add(words, buf_text(&word));
+}
+
+void words_add(struct strings *words, const char *text)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_locale);
+    uint32_t stem[STEM_LENGTH];
+    size_t stem_length = 0;
+    uint32_t previous = 0;
+    /* The final NUL is read too, to end the last word. */
+    for (const char *end = text + strlen(text) + 1; text < end && words->count < WORDS_MAX;) {
+        uint32_t letter = 0;
+        size_t bytes = utf8_decode(&letter, text, (size_t)(end - text));
+        text += LARGER(bytes, 1);
+        bool in_pairs = is_read_in_pairs(letter);
+        if (in_pairs && is_read_in_pairs(previous))
+            add_word(words, (const uint32_t[]){previous, letter}, 2);
+        previous = letter;
+        if (!in_pairs && (letter == '_' || iswalnum_l(letter, unicode))) {
+            if (stem_length < STEM_LENGTH)
+                stem[stem_length++] = towlower_l(letter, unicode);
+            continue;
+        }
+        if (stem_length >= WORD_LENGTH_MIN)
+            add_word(words, stem, stem_length);
+        stem_length = 0;
+    }
+}

@@ -1,0 +1,31 @@
+/* One pull request, as this run addresses it. */
+#pragma once
+
+#include "runner/github/pull_comments.h"
+#include "runner/github/target.h"
+
+#define DEFAULT_WORKFLOW "default"
+
+struct pull {
+    struct github *github;
+    const struct target *target;
+    const char *workflow;
+    char run[17];                  /* names this run in the summary's marker */
+    struct pull_comments comments; /* as pull_load_comments last found them */
+};
+
+/* Sends nothing. `workflow` may be NULL. It and the two before it are borrowed. */
+MUST_CHECK int pull_open(struct pull *out, struct github *github, const struct target *target,
+                         const char *workflow, struct error *err);
+/* Reads the comments anew, and applies the maintainers' dismissals among them, so that one whose
+ * own run was cancelled still holds. An error leaves the comments as they were. */
+MUST_CHECK int pull_load_comments(struct pull *pull, struct error *err);
+void pull_close(struct pull *pull);
+
+/* A new string: the API path of this repository, followed by the formatted rest. */
+NEVER_NULL PRINTF_LIKE(2, 3) char *pull_path(const struct pull *pull, const char *format, ...);
+/* A new object: the URL of each finding's inline comment, by its id. */
+NEVER_NULL json_t *pull_comment_urls(const struct pull *pull);
+/* Whether the comment's author has write permission. */
+MUST_CHECK int pull_is_from_writer(struct pull *pull, const struct user_comment *comment, bool *out,
+                                   struct error *err);

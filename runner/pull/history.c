@@ -1,0 +1,65 @@
+#include "runner/pull/history.h"
+
+#include "base/text.h"
+#include "runner/finding/reconcile.h"
+
+#include <stdlib.h>
+
+enum { REPLIES_MAX = 50 };
+
+int history_load(struct review_history *out, int64_t *replies_through, struct pull *pull,
+                 struct error *err)
+{
+    list_each (finding, &pull->comments.state.last_report.findings)
+        record_copy(&finding_type, list_add(&out->findings), finding);
+    list_each (id, &pull->comments.state.patch_ids)
+        strings_add(&out->patch_ids, *id);
+    *replies_through = 0;
+    list_each (comment, &pull->comments.user_comments) {
+        const char *argument = NULL;
+        if (comment->id <= pull->comments.state.replies_through ||
+            out->replies.count == REPLIES_MAX ||
+            command_parse(comment->text, &argument) != COMMAND_NONE)
+            continue;
+        bool allowed = false;
+        if (pull_is_from_writer(pull, comment, &allowed, err) < 0)
+            return -1;
+        if (!allowed)
+            continue;
+        *list_add(&out->replies) =
+            (struct reply){xstrdup(comments_finding_at(&pull->comments, comment->thread_id)),
+                           xstrdup(comment->author), xstrdup(comment->text)};
+        *replies_through = LARGER(*replies_through, comment->id);
+    }
+    return 0;
+}
+
+void history_free(struct review_history *history)
+{
+    finding_list_free(&history->findings);
+    strings_free(&history->patch_ids);
+    list_each (reply, &history->replies) {
+        free(reply->finding_id);
+        free(reply->author);
+        free(reply->text);
+    }
+    free(history->replies.items);
+    *history = (struct review_history){0};
+}
+
+void history_reconcile(struct report *report, const struct pull_comments *comments)
+{
+    const struct finding_list *earlier = &comments->state.last_report.findings;
+    /* Of a comment whose marker cannot be read, only the id is known. */
+    list_each (finding, &report->findings)
+        if (comments_thread_of(comments, finding->id) && !finding_with_id(earlier, finding->id))
+            finding_mark_posted(finding);
+    findings_reconcile(&report->findings, earlier);
+
+    /* A report cannot have read a reply that does not exist, and so hide the ones to come. */
+    bool is_a_reply = false;
+    list_each (comment, &comments->user_comments)
+        is_a_reply |= comment->id == report->replies_through;
+    if (!is_a_reply)
+        report->replies_through = 0;
+}

@@ -1,0 +1,111 @@
+#include "runner/pull/posting.h"
+
+#include "base/text.h"
+#include "runner/github/inline.h"
+#include "runner/github/post.h"
+#include "runner/pull/history.h"
+
+#include <stdlib.h>
+
+/* The earlier findings stay in view, under a status that is never mistaken for a result. */
+static int write_notice(struct pull *pull, enum report_status status, const char *reason,
+                        const char *progress, struct error *err)
+{
+    cleanup_report struct report notice;
+    report_init(&notice);
+    report_degrade(&notice, status, "%s", text_or(reason, "the review has not ended"));
+    notice.head = xstrdup(pull->target->head_id);
+    history_reconcile(&notice, &pull->comments);
+    cleanup_outcome struct outcome outcome = outcome_of(&notice);
+    return post_notice(pull, &outcome, progress, err);
+}
+
+int posting_start(struct pull *pull, struct error *err)
+{
+    return write_notice(pull, STATUS_FAILED, NULL, "starting", err);
+}
+
+static int write_notice_if_ours(struct pull *pull, enum report_status status, const char *reason,
+                                const char *progress, struct error *err)
+{
+    if (pull_load_comments(pull, err) < 0)
+        return -1;
+    if (!text_equal(pull->comments.summary_run, pull->run))
+        return 0;
+    return write_notice(pull, status, reason, progress, err);
+}
+
+int posting_show_progress(struct pull *pull, const char *progress, struct error *err)
+{
+    return write_notice_if_ours(pull, STATUS_FAILED, NULL, progress, err);
+}
+
+int posting_end(struct pull *pull, const struct report *report, struct error *err)
+{
+    /* A verdict that could not be posted must not be announced without its findings. */
+    cleanup_outcome struct outcome outcome = outcome_of(report);
+    enum report_status status = outcome.status == STATUS_SKIPPED ? STATUS_SKIPPED : STATUS_FAILED;
+    return write_notice_if_ours(pull, status, outcome.reason, NULL, err);
+}
+
+static int check_still_current(struct pull *pull, struct report *report, bool *is_stale,
+                               struct error *err)
+{
+    const struct target *target = pull->target;
+    CLEANUP(target_free)
+    struct target now = {.repository = xstrdup(target->repository), .pr = target->pr};
+    if (target_read_pull(&now, pull->github, err) < 0)
+        return -1;
+    /* Merged just before the fetch, it has no diff against its base, which is not "no findings". */
+    if (now.closed && !target->closed && !report->files.count)
+        report_degrade(report, STATUS_SKIPPED, "the pull request was closed as the review began");
+    bool moved = !text_equal(now.head_id, target->head_id);
+    *is_stale = moved || !text_equal(now.base_ref, target->base_ref);
+    /* A push starts another run. A new base does so only in a workflow that listens for `edited`.
+     */
+    if (moved)
+        report_degrade(report, STATUS_SKIPPED,
+                       "the head moved from %.7s to %.7s during the review, so nothing was posted",
+                       target->head_id, now.head_id);
+    else if (*is_stale)
+        report_degrade(report, STATUS_FAILED,
+                       "the base branch was changed during the review, so nothing was posted; run "
+                       "the review again");
+    return 0;
+}
+
+/* The diff is read before the head is checked, as it cannot be asked for by commit. */
+static int post_findings(struct pull *pull, struct report *report, bool *is_stale,
+                         struct error *err)
+{
+    struct placements placements = {0};
+    int result = inline_place(pull, report, &placements, err);
+    if (result == 0)
+        result = check_still_current(pull, report, is_stale, err);
+    if (result == 0 && !*is_stale)
+        result = inline_post(pull, report, &placements, err);
+    list_each (placement, &placements)
+        if (placement->refusal)
+            finding_set_standing(
+                &report->findings.items[placement->finding - report->findings.items],
+                STANDING_SUMMARY, "%s", placement->refusal);
+    free(placements.items);
+    return result;
+}
+
+int posting_publish(struct pull *pull, struct report *report, struct error *err)
+{
+    /* People and other runs may have commented since the review began. */
+    if (pull_load_comments(pull, err) < 0)
+        return -1;
+    history_reconcile(report, &pull->comments);
+    bool is_stale = false;
+    if (post_findings(pull, report, &is_stale, err) < 0)
+        return -1;
+    if (is_stale)
+        return posting_end(pull, report, err);
+    if (inline_mark(pull, report, err) < 0)
+        return -1;
+    cleanup_outcome struct outcome outcome = outcome_of(report);
+    return post_summary(pull, &outcome, err);
+}

@@ -1,0 +1,223 @@
+#include "runner/report/outcome.h"
+
+#include "base/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { CHECKS_NAMED_MAX = 5, MISSING_NAMED_MAX = 3 };
+
+const char *const verdict_names[] = {"inconclusive", "findings", "clean", NULL};
+
+/* What makes the job fail. */
+struct policy {
+    enum severity fail_on;
+    bool fail_on_partial;
+    bool fail_on_checks;
+};
+
+static struct policy policy_in(const json_t *config)
+{
+    int fail_on = text_index(severity_names, json_text_at(config, "review.fail_on"));
+    return (struct policy){fail_on < 0 ? SEVERITY_NONE : (enum severity)fail_on,
+                           !json_is_false(json_at(config, "review.fail_on_partial")),
+                           json_true_at(config, "review.fail_on_checks")};
+}
+
+void report_enforce_policy(struct report *report, const json_t *trusted)
+{
+    struct policy own = policy_in(report->config);
+    struct policy least = policy_in(trusted);
+    if (!json_is_object(report->config)) {
+        json_decref(report->config);
+        report->config = json_object();
+    }
+    if (!json_is_object(json_at(report->config, "review")))
+        json_object_set_new(report->config, "review", json_object());
+    json_object_update_new(
+        json_at(report->config, "review"),
+        json_pack("{ss sb sb}", "fail_on",
+                  text_or(severity_names[SMALLER(own.fail_on, least.fail_on)], "none"),
+                  "fail_on_partial", own.fail_on_partial || least.fail_on_partial, "fail_on_checks",
+                  own.fail_on_checks || least.fail_on_checks));
+}
+
+bool file_is_gap(const struct file_coverage *file)
+{
+    static const char *const harmless[] = {LEFT_OUT_IGNORED,     LEFT_OUT_GENERATED,
+                                           LEFT_OUT_BINARY,      LEFT_OUT_UNCHANGED,
+                                           LEFT_OUT_OTHER_SHARD, NULL};
+    return !file->reviewed && text_index(harmless, file->reason) < 0;
+}
+
+static bool was_read(const struct file_coverage *file)
+{
+    return file->reviewed || text_equal(file->reason, LEFT_OUT_UNCHANGED);
+}
+
+static void degrade_for_files(struct report *derived, const struct report *report)
+{
+    cleanup_strings struct strings reasons = {0};
+    cleanup_buf struct buf why = {.max = KIB};
+    size_t gaps = 0;
+    list_each (file, &report->files) {
+        const char *reason = text_or(file->reason, LEFT_OUT_ERROR);
+        bool lacks_model = strcmp(reason, LEFT_OUT_NO_MODEL) == 0;
+        if (!file_is_gap(file) || (lacks_model && report->status != STATUS_COMPLETE))
+            continue;
+        gaps++;
+        if (!why.overflowed && !strings_contain(&reasons, reason)) {
+            strings_add(&reasons, reason);
+            buf_printf(&why, "%s%s", why.length ? ", " : "", reason);
+        }
+    }
+    bool is_preview = report->plan && report->status == STATUS_SKIPPED;
+    if (gaps && !is_preview)
+        report_degrade(derived, STATUS_PARTIAL, "%zu of %zu changed files not reviewed (%s)", gaps,
+                       report->files.count, buf_text(&why));
+}
+
+static void degrade_for_checks(struct report *derived, const struct report *report)
+{
+    size_t named = 0;
+    list_each (check, &report->checks)
+        if (check->result == CHECK_NOT_RUN && named++ < CHECKS_NAMED_MAX)
+            report_degrade(derived, STATUS_PARTIAL, "the check `%.100s` could not run%s%s",
+                           check->name, check->reason ? ": " : "", text_or(check->reason, ""));
+}
+
+static void add_file_caveats(struct report *derived, const struct report *report)
+{
+    bool any_read = false;
+    bool all_left_out = report->files.count > 0;
+    list_each (file, &report->files) {
+        if (text_equal(file->reason, LEFT_OUT_OTHER_SHARD)) {
+            report_caveat(derived, "This is one shard, and other shards review the other files.");
+            return;
+        }
+        any_read |= was_read(file);
+        all_left_out &= !file_is_gap(file);
+    }
+    if (all_left_out && !any_read)
+        report_caveat(derived, "No file was read: every changed file is ignored, generated or "
+                               "binary. `paths.include` has a generated file reviewed.");
+}
+
+static void add_check_caveats(struct report *derived, const struct report *report)
+{
+    list_each (check, &report->checks) {
+        if (check->result == CHECK_INCONCLUSIVE)
+            report_caveat(derived, "The check `%.100s` is inconclusive: %s.", check->name,
+                          text_or(check->reason, "the sides could not be compared"));
+        if (check->result >= CHECK_ALREADY_BROKEN && check->edited_scripts.count)
+            report_caveat(derived,
+                          "This change edits `%.200s`, which the check `%.100s` runs, so that "
+                          "result says little.",
+                          check->edited_scripts.items[0], check->name);
+    }
+}
+
+/* Whether most of the model's commands failed for want of something, which `missing` then lists. */
+static bool model_lacked_tools(struct strings *missing, const struct report *report)
+{
+    size_t commands = 0;
+    size_t failed = 0;
+    list_each (entry, &report->ledger) {
+        if (!text_equal(entry->tool, "run"))
+            continue;
+        commands++;
+        failed += entry->missing != NULL;
+        if (entry->missing && missing->count < MISSING_NAMED_MAX &&
+            !strings_contain(missing, entry->missing))
+            strings_add(missing, entry->missing);
+    }
+    return 2 * failed > commands;
+}
+
+static void add_command_caveat(struct report *derived, const struct report *report)
+{
+    cleanup_strings struct strings missing = {0};
+    if (!model_lacked_tools(&missing, report))
+        return;
+    cleanup_buf struct buf names = {.max = KIB};
+    list_each (name, &missing)
+        buf_printf(&names, "%s`%.100s`", names.length ? ", " : "", *name);
+    report_caveat(derived,
+                  "Most of the model's commands could not run, for want of %s. Turn on `auto`, or "
+                  "install what the project needs with `tools` or `setup`.",
+                  buf_text(&names));
+}
+
+void caveats_derive(struct strings *out, const struct report *report)
+{
+    struct report derived = {.caveats = *out};
+    add_file_caveats(&derived, report);
+    add_check_caveats(&derived, report);
+    add_command_caveat(&derived, report);
+    *out = derived.caveats;
+}
+
+static enum exit_code exit_code_of(const struct outcome *outcome)
+{
+    struct policy policy = policy_in(outcome->report->config);
+    list_each (finding, &outcome->report->findings)
+        if (finding_is_open(finding) && finding->severity >= policy.fail_on)
+            return EXIT_FINDINGS;
+    if (policy.fail_on_checks && outcome->broken_checks)
+        return EXIT_FINDINGS;
+    bool fails = outcome->status == STATUS_FAILED ||
+                 (outcome->status == STATUS_PARTIAL && policy.fail_on_partial);
+    return fails ? EXIT_INCOMPLETE : EXIT_CLEAN;
+}
+
+struct outcome outcome_of(const struct report *report)
+{
+    struct report derived = {.status = report->status};
+    if (report->status != STATUS_COMPLETE)
+        derived.reason = xstrdup(report->reason);
+    degrade_for_files(&derived, report);
+    degrade_for_checks(&derived, report);
+
+    struct outcome outcome = {.report = report, .status = derived.status, .reason = derived.reason};
+    list_each (caveat, &report->caveats)
+        strings_add(&outcome.caveats, *caveat);
+    caveats_derive(&outcome.caveats, report);
+    list_each (finding, &report->findings)
+        outcome.open_findings += finding_is_open(finding);
+    list_each (check, &report->checks)
+        outcome.broken_checks += check->result == CHECK_BROKEN;
+    if (outcome.open_findings || outcome.broken_checks)
+        outcome.verdict = VERDICT_FINDINGS;
+    else if (outcome.status == STATUS_COMPLETE && outcome.caveats.count == 0)
+        outcome.verdict = VERDICT_CLEAN;
+    outcome.exit_code = exit_code_of(&outcome);
+
+    /* Otherwise the next run would skip every file, meet none of the trouble, and be clean. */
+    cleanup_strings struct strings missing = {0};
+    outcome.may_remember = !report->impaired && !model_lacked_tools(&missing, report);
+    return outcome;
+}
+
+void outcome_free(struct outcome *outcome)
+{
+    free(TAKE(outcome->reason));
+    strings_free(&outcome->caveats);
+}
+
+void outcome_remembered(struct strings *out, const struct outcome *outcome,
+                        const struct strings *known)
+{
+    const struct report *report = outcome->report;
+    /* A run that stopped before it listed the files has learned nothing against what was known. */
+    if (report->files.count == 0 && outcome->status != STATUS_COMPLETE)
+        list_each (id, known)
+            strings_add(out, *id);
+    /* An id that is not in today's change is forgotten. If its patch comes back, so may a fault whose
+     * finding has been closed since, and a model must then read it again. */
+    list_each (file, &report->files) {
+        if (!file->patch_id || out->count >= REMEMBERED_FILES_MAX)
+            continue;
+        if ((file->reviewed && outcome->may_remember) || strings_contain(known, file->patch_id))
+            strings_add(out, file->patch_id);
+    }
+}

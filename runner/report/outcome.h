@@ -1,0 +1,45 @@
+/* What a report amounts to. This is the only place that decides it: every format, the action's
+ * outputs, the exit code and the state for the next run only read an outcome. No I/O.
+ *
+ * It is derived from the whole report each time, so a report from a file cannot claim more than its
+ * own files, checks and findings bear out. */
+#pragma once
+
+#include "runner/common/exit_code.h"
+#include "runner/report/report.h"
+
+enum verdict {
+    VERDICT_INCONCLUSIVE, /* nothing was found, but not all was seen */
+    VERDICT_FINDINGS,     /* a finding is open, or the change broke a check */
+    VERDICT_CLEAN,        /* the only one that gets a green tick */
+};
+extern const char *const verdict_names[];
+
+enum { REMEMBERED_FILES_MAX = 4096 };
+
+struct outcome {
+    const struct report *report; /* borrowed */
+    enum report_status status;
+    char *reason; /* NULL if the status is complete */
+    struct strings caveats;
+    enum verdict verdict;
+    size_t open_findings;
+    size_t broken_checks;
+    enum exit_code exit_code; /* by the `review.fail_on...` settings in the report */
+    bool may_remember;        /* later runs may skip the files that this one reviewed */
+};
+
+struct outcome outcome_of(const struct report *report);
+void outcome_free(struct outcome *outcome);
+#define cleanup_outcome CLEANUP(outcome_free)
+
+/* Whether this file's absence from the review keeps it from being complete. */
+bool file_is_gap(const struct file_coverage *file);
+/* Adds the caveats that follow from the report's files, checks and ledger. */
+void caveats_derive(struct strings *out, const struct report *report);
+/* Adds the patch ids that the next run may take as reviewed. `known` are those that this one had. */
+void outcome_remembered(struct strings *out, const struct outcome *outcome,
+                        const struct strings *known);
+/* Makes the report's `review.fail_on...` settings at least as strict as those in `trusted`, which has
+ * the shape of `report->config`. */
+void report_enforce_policy(struct report *report, const json_t *trusted);

@@ -1,0 +1,83 @@
+#include "runner/review/tools/table.h"
+
+#include "base/embed.h"
+#include "base/text.h"
+
+EMBED_TEXT(tools_json, "prompts/tools.json");
+
+enum {
+    FOR_REVIEW = 1 << ROLE_REVIEW,
+    FOR_OPINION = 1 << ROLE_OPINION,
+    FOR_ANSWER = 1 << ROLE_ANSWER,
+    FOR_ALL = FOR_REVIEW | FOR_OPINION | FOR_ANSWER,
+};
+
+static int tool_close(struct tool_context *context, const json_t *arguments,
+                      struct tool_reply *reply, struct error *err)
+{
+    (void)err;
+    if (context->claim_rejected)
+        return tool_reject(reply,
+                           "a finding in this turn was rejected; correct it, or finish without it");
+    json_decref(context->result);
+    context->result = json_deep_copy(arguments);
+    buf_add_text(&reply->text, "Done.");
+    return 0;
+}
+
+static const struct tool {
+    const char *name;
+    int roles;
+    tool_function *perform;
+} tools[] = {
+    {"run", FOR_ALL, tool_run},
+    {"read_file", FOR_ALL, tool_read_file},
+    {"search", FOR_ALL, tool_search},
+    {"write_file", FOR_ALL, tool_write_file},
+    {"reset", FOR_ALL, tool_reset},
+    {"report_finding", FOR_REVIEW, tool_report_finding},
+    {"finish", FOR_REVIEW | FOR_ANSWER, tool_close},
+    {"verdict", FOR_OPINION, tool_close},
+};
+
+static const struct tool *tool_named(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(tools); i++)
+        if (text_equal(tools[i].name, name))
+            return &tools[i];
+    return NULL;
+}
+
+json_t *tools_define(enum dialogue_role role)
+{
+    cleanup_json json_t *all = json_loads(tools_json, 0, NULL);
+    json_t *chosen = json_array();
+    size_t index;
+    json_t *definition;
+    json_array_foreach (all, index, definition) {
+        const struct tool *tool = tool_named(json_text_at(definition, "name"));
+        if (tool && tool->roles & 1 << role)
+            json_array_append(chosen, definition);
+    }
+    return chosen;
+}
+
+const char *tools_closing_name(enum dialogue_role role)
+{
+    const struct tool *tool = tools;
+    while (tool->perform != tool_close || !(tool->roles & 1 << role))
+        tool++;
+    return tool->name;
+}
+
+int tools_perform(struct tool_context *context, const json_t *definitions, const char *name,
+                  const json_t *arguments, struct tool_reply *reply, struct error *err)
+{
+    cleanup_json json_t *checked = NULL;
+    struct error problem;
+    if (tools_check_call(&checked, definitions, name, arguments, &problem) < 0)
+        return tool_reject(reply, "%s", problem.message);
+    /* Only a tool of the table has a definition. */
+    const struct tool *tool = tool_named(name);
+    return tool ? tool->perform(context, checked, reply, err) : tool_reject(reply, "no such tool");
+}

@@ -1,0 +1,16 @@
+/* The one table of tools: who is offered each, and what performs it. prompts/tools.json describes
+ * them to the model. */
+#pragma once
+
+#include "runner/review/tools/context.h"
+
+enum dialogue_role { ROLE_REVIEW, ROLE_OPINION, ROLE_ANSWER };
+
+/* A new array of the role's definitions, as the models take them. */
+NEVER_NULL json_t *tools_define(enum dialogue_role role);
+/* The name of the tool that ends the role's conversation. */
+const char *tools_closing_name(enum dialogue_role role);
+/* Checks a call against `definitions`, and performs it. */
+MUST_CHECK int tools_perform(struct tool_context *context, const json_t *definitions,
+                             const char *name, const json_t *arguments, struct tool_reply *reply,
+                             struct error *err);

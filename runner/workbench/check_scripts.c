@@ -1,0 +1,176 @@
+#include "runner/workbench/check_scripts.h"
+
+#include "base/json.h"
+#include "base/text.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#define SCRIPT_FILE_MAX MIB
+
+enum { DEPTH_MAX = 4, FILES_READ_MAX = 50 };
+
+struct search {
+    struct strings *edited;
+    const struct script_reader *reader;
+    int files_read;
+};
+
+struct versions {
+    struct buf text[SIDE_COUNT];
+};
+
+static void search_commands(struct search *search, const char *text, const char *dir, int depth);
+
+static void versions_free(struct versions *versions)
+{
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        buf_free(&versions->text[side]);
+}
+
+/* False unless both sides have the file: a script that the change adds weakens nothing. */
+static bool read_versions(struct versions *out, struct search *search, const char *path)
+{
+    bool found = search->files_read++ < FILES_READ_MAX;
+    for (enum side side = 0; found && side < SIDE_COUNT; side++) {
+        out->text[side].max = SCRIPT_FILE_MAX;
+        found = search->reader->read(search->reader->context, path, side, &out->text[side]);
+    }
+    return found;
+}
+
+/* Notes `path` if what the check runs of it differs, and otherwise looks inside that. */
+static void compare(struct search *search, const char *path, const char *head, const char *base,
+                    const char *dir, int depth)
+{
+    if (text_equal(head, base))
+        search_commands(search, text_or(head, ""), dir, depth + 1);
+    else if (base && !strings_contain(search->edited, path))
+        strings_add(search->edited, path);
+}
+
+static char *path_in(const char *dir, const char *name)
+{
+    while (text_starts_with(name, "./"))
+        name += 2;
+    return *dir && strcmp(dir, ".") != 0 ? xasprintf("%s/%s", dir, name) : xstrdup(name);
+}
+
+static void search_package_script(struct search *search, const char *name, const char *dir, int depth)
+{
+    cleanup_free char *path = path_in(dir, "package.json");
+    CLEANUP(versions_free) struct versions versions = {0};
+    cleanup_json json_t *head = NULL;
+    cleanup_json json_t *base = NULL;
+    struct error ignored;
+    if (read_versions(&versions, search, path) &&
+        json_parse(&head, buf_text(&versions.text[SIDE_HEAD]), versions.text[SIDE_HEAD].length, &ignored) == 0 &&
+        json_parse(&base, buf_text(&versions.text[SIDE_BASE]), versions.text[SIDE_BASE].length, &ignored) == 0)
+        compare(search, path, json_string_value(json_object_get(json_at(head, "scripts"), name)),
+                json_string_value(json_object_get(json_at(base, "scripts"), name)), dir, depth);
+}
+
+/* A new string: the target's recipe, or NULL if it has no rule. */
+static char *recipe_of(const char *makefile, const char *target)
+{
+    struct buf recipe = {.max = SCRIPT_FILE_MAX};
+    bool found = false;
+    bool in_rule = false;
+    for (const char *line = makefile; *line;) {
+        size_t length = strcspn(line, "\n");
+        if (*line == '\t' && in_rule)
+            buf_printf(&recipe, "%.*s\n", (int)length, line);
+        else if (length > 0 && *line != '#' && *line != '\t')
+            in_rule = text_starts_with(line, target) && strchr(": ", line[strlen(target)]);
+        found |= in_rule;
+        line += length + (line[length] == '\n');
+    }
+    return found ? buf_take(&recipe) : NULL;
+}
+
+static void search_make_target(struct search *search, const char *target, const char *dir, int depth)
+{
+    cleanup_free char *path = path_in(dir, "Makefile");
+    CLEANUP(versions_free) struct versions versions = {0};
+    if (!read_versions(&versions, search, path))
+        return;
+    cleanup_free char *head = recipe_of(buf_text(&versions.text[SIDE_HEAD]), target);
+    cleanup_free char *base = recipe_of(buf_text(&versions.text[SIDE_BASE]), target);
+    compare(search, path, head, base, dir, depth);
+}
+
+static bool name_says_it_tests(const char *path)
+{
+    static const char *const words[] = {"test", "check", "lint", "verify", "spec", "ci/", "ci.", "run", NULL};
+    for (const char *const *word = words; *word; word++)
+        for (const char *at = path; (at = strcasestr(at, *word)); at++)
+            if (at == path || !isalpha((unsigned char)at[-1]) || *word == words[0])
+                return true;
+    return false;
+}
+
+static void search_file(struct search *search, const char *name, bool is_whole_check, const char *dir,
+                        int depth)
+{
+    cleanup_free char *path = path_in(dir, name);
+    CLEANUP(versions_free) struct versions versions = {0};
+    if (!(name_says_it_tests(name) || (is_whole_check && text_ends_with(name, ".sh"))) ||
+        !read_versions(&versions, search, path))
+        return;
+    const char *head = buf_text(&versions.text[SIDE_HEAD]);
+    const char *base = buf_text(&versions.text[SIDE_BASE]);
+    bool is_shell = text_ends_with(name, "sh") ||
+                    (text_starts_with(base, "#!") && memmem(base, strcspn(base, "\n"), "sh", 2));
+    /* A script in another language is usually the tests themselves, and adding to those is the rule. */
+    if (is_shell || strlen(head) < strlen(base))
+        compare(search, path, head, base, dir, is_shell ? depth : DEPTH_MAX);
+}
+
+static bool is_prefix_word(const char *word)
+{
+    static const char *const starters[] = {"env",  "sudo", "time",   "timeout", "exec",    "xvfb-run",
+                                           ".",    "sh",   "bash",   "source",  "python",  "python3",
+                                           "node", "ruby", "perl",   "then",    "do",      "else",
+                                           "if",   "!",    "bundle", NULL};
+    return text_index(starters, word) >= 0 || *word == '-' || strchr(word, '=') ||
+           isdigit((unsigned char)*word);
+}
+
+/* The next word that is no option or assignment, or NULL. */
+static const char *next_operand(char **rest, bool skips_starters)
+{
+    for (const char *word; (word = strsep(rest, " \t\"'@"));)
+        if (*word && !(skips_starters ? is_prefix_word(word) : *word == '-' || strchr(word, '=')))
+            return word;
+    return NULL;
+}
+
+static void search_commands(struct search *search, const char *text, const char *dir, int depth)
+{
+    cleanup_free char *copy = xstrdup(text);
+    cleanup_free char *folder = xstrdup(dir);
+    for (char *rest = copy, *command; depth <= DEPTH_MAX && (command = strsep(&rest, "\n;&|()"));) {
+        const char *program = next_operand(&command, true);
+        const char *operand = next_operand(&command, false);
+        if (!program || *program == '#')
+            continue;
+        if (text_index((const char *const[]){"npm", "pnpm", "yarn", NULL}, program) >= 0) {
+            if (text_equal(operand, "run") || text_equal(operand, "run-script"))
+                operand = next_operand(&command, false);
+            search_package_script(search, text_or(operand, ""), folder, depth);
+        } else if (text_equal(program, "make")) {
+            for (; operand; operand = next_operand(&command, false))
+                search_make_target(search, operand, folder, depth);
+        } else if (text_equal(program, "cd") && operand) {
+            replace_text(&folder, path_in(folder, operand));
+        } else {
+            search_file(search, program, depth == 0 && !operand, folder, depth);
+        }
+    }
+}
+
+void check_scripts_edited(struct strings *out, const char *command, const char *dir,
+                          const struct script_reader *reader)
+{
+    search_commands(&(struct search){out, reader, 0}, command, text_or(dir, ""), 0);
+}

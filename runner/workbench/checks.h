@@ -1,0 +1,31 @@
+/* Runs the project's own checks: on the head, on the base when they fail, and on the head once more
+ * when they look broken. runner/report/check.h compares the runs. */
+#pragma once
+
+#include "runner/report/report.h"
+#include "runner/workbench/source.h"
+#include "runner/workbench/workbench.h"
+
+struct planned_check {
+    const struct check_setting *setting;
+    struct check_attempt head; /* once the checks have run */
+};
+
+/* The checks that concern a change. All zeros is none. */
+struct checks {
+    struct planned_check *items;
+    size_t count;
+};
+
+/* Borrows the settings. */
+void checks_select(struct checks *out, const struct settings *settings, const struct change *change);
+/* Adds a result to the report for each. */
+MUST_CHECK int checks_run(struct checks *checks, struct workbench *workbench,
+                          const struct source *source, struct report *report, struct error *err);
+/* Whether any gave a result on the head that a suggested fix could make worse. */
+bool checks_can_judge_fix(const struct checks *checks);
+/* Runs those in `box`, which has the fix applied. If one does worse than on the head, the caller gets
+ * a clause that says so in `*problem`. */
+MUST_CHECK int checks_judge_fix(const struct checks *checks, struct workbench *workbench,
+                                struct box *box, char **problem, struct error *err);
+void checks_free(struct checks *checks);

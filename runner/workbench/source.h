@@ -1,0 +1,21 @@
+/* What the change's files hold. It is read from git, never from a VM, where it may have been altered. */
+#pragma once
+
+#include "runner/finding/finding.h"
+#include "runner/git/change.h"
+
+#define SOURCE_TEXT_MAX (3 * CHANGED_FILE_MAX)
+
+/* Both are borrowed. */
+struct source {
+    const struct repository *repository;
+    const struct change *change;
+};
+
+/* Appends a file as UTF-8. A renamed file answers to both of its names. */
+MUST_CHECK int source_read(const struct source *source, const char *path, enum side side,
+                           struct buf *out, struct error *err);
+/* How close the finding's lines are to the change today. */
+enum proximity source_proximity(const struct source *source, const struct finding *finding);
+/* Whether `text`, such as a script, names a file that the change adds. */
+bool source_added_file_in(const struct source *source, const char *text);
