@@ -48,7 +48,11 @@ CLIENTS = {
         "mvn -B -s settings.xml x:x:1:x",
         {"settings.xml": f"<settings><mirrors>{MIRROR}</mirrors></settings>"},
     ),
-    "gradle": ("gradle --no-daemon -g .gradle help", {"build.gradle": GRADLE}),
+    # The setting makes it start a second JVM, which must inherit the trust store.
+    "gradle": (
+        "gradle --no-daemon -g .gradle help",
+        {"build.gradle": GRADLE, "gradle.properties": "org.gradle.jvmargs=-Xmx600m"},
+    ),
     "bundler": ("bundle lock", {"Gemfile": f"source '{URL}'\ngem 'x'"}),
 }
 
