@@ -22,6 +22,8 @@
 #define ROOT_CHANGES "image"
 #define WORK_CHANGES "drive"
 
+#define DOCKER_DATA "/var/lib/docker"
+
 #define HOST_NAME "glovebox"
 #define HOSTS "127.0.0.1 localhost " HOST_NAME "\n::1 localhost ip6-localhost ip6-loopback\n"
 
@@ -92,6 +94,17 @@ static int mount_system(struct error *err)
     return 0;
 }
 
+/* Docker cannot stack overlays on our overlay, and would copy every layer of every image whole. So
+ * it gets a plain folder of the scratch disk, unless the image has put something in its place. */
+static int mount_docker_data(struct error *err)
+{
+    if (rmdir(DOCKER_DATA) < 0 && errno != ENOENT)
+        return 0;
+    folder_make_parents(DOCKER_DATA);
+    mkdir("scratch/docker", 0755);
+    return mount_at(DOCKER_DATA, NULL, "scratch/docker", MS_BIND, NULL, err);
+}
+
 /* What programs take for granted, and a small image may lack. */
 static int furnish(struct error *err)
 {
@@ -101,6 +114,9 @@ static int furnish(struct error *err)
         chmod("/tmp", 01777);
     if (sethostname(HOST_NAME, strlen(HOST_NAME)) < 0)
         return error_set(err, errno, "set the host name");
+    /* Without it Docker is only slower, so an image that has no room for it boots all the same. */
+    struct error ignored;
+    (void)mount_docker_data(&ignored);
     unlink("/etc/hosts");
     return file_append("/etc/hosts", HOSTS, strlen(HOSTS), err);
 }

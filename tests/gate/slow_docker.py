@@ -9,9 +9,9 @@ from support.boxes import Sandbox
 
 SLOW = {"timeout": 900}
 START = """set -e
-dockerd >/tmp/dockerd.log 2>&1 &
-until docker info >/dev/null 2>&1; do kill -0 $! || { cat /tmp/dockerd.log; exit 1; }; sleep 1; done
-cd /tiny; chmod +x bin/busybox; mkdir site; printf mine >site/index.html
+sudo -b dockerd --group runner >/tmp/dockerd.log 2>&1
+timeout 300 sh -c 'until docker info; do sleep 1; done' >/dev/null 2>&1 || ! cat /tmp/dockerd.log
+cd /tmp/tiny; chmod +x bin/busybox; mkdir site; printf mine >site/index.html
 for name in sh httpd wget; do ln -s busybox bin/$name; done
 tar -c . | docker import - tiny
 """
@@ -20,15 +20,17 @@ tar -c . | docker import - tiny
 @pytest.fixture(scope="module")
 def sandbox(lasting_world, tmp_path_factory):
     folder = tmp_path_factory.mktemp("docker")
-    with Sandbox(folder, {"image": "test-docker"}, network={"allow": ["a.example.com"]}) as sandbox:
+    with Sandbox(
+        folder, {"image": "test-docker"}, user="runner", network={"allow": ["a.example.com"]}
+    ) as sandbox:
         yield sandbox
 
 
 @pytest.fixture(scope="module")
 def box(sandbox):
     box = sandbox.start(light=False)
-    box.sh("mkdir -p /tiny/bin")
-    box.write("/tiny/bin/busybox", Path(shutil.which("busybox")).read_bytes())
+    box.sh("mkdir -p /tmp/tiny/bin")
+    box.write("/tmp/tiny/bin/busybox", Path(shutil.which("busybox")).read_bytes())
     box.sh(START, **SLOW)
     box.sh("docker network create pair", **SLOW)
     box.sh("docker run -d --name web --network pair -p 80:80 tiny httpd -f -h /site", **SLOW)
