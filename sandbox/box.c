@@ -46,9 +46,9 @@ static void put_environment(struct buf *payload, const struct strings *env)
     wire_put_list(payload, (const char *const *)env->items, env->count);
 }
 
-/* A rehearsal runs the image's shell, which for an image that the operator did not build must wait
+/* The warm-up runs the image's shell, which for an image that the operator did not build must wait
  * until a command asks for it. */
-static bool should_rehearse(const struct machine *machine)
+static bool should_warm_up(const struct machine *machine)
 {
     const struct blueprint *blueprint = machine->blueprint;
     return machine->resumed && !blueprint->kvm && blueprint->cpus > 1 &&
@@ -89,7 +89,7 @@ static int wake(struct box *box, bool fresh, struct error *err)
     put_environment(&payload, &spec->env);
     put_environment(&payload, &options->env);
     wire_put_text(&payload, text_or(spec->path, ""));
-    wire_put_flag(&payload, should_rehearse(box->machine));
+    wire_put_flag(&payload, should_warm_up(box->machine));
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     struct box_request request = {

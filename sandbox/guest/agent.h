@@ -13,7 +13,7 @@ struct agent {
 };
 
 /* A request being served. Unless the handler fails, it ends with `ending`, `result` and `note`. */
-struct request {
+struct agent_request {
     int64_t value;
     struct wire_field fields;
     enum wire_type ending;
@@ -22,14 +22,15 @@ struct request {
 };
 
 /* Takes the request's next field. */
-MUST_CHECK int request_field(struct wire_field *out, struct request *request, struct error *err);
+MUST_CHECK int request_field(struct wire_field *out, struct agent_request *request,
+                             struct error *err);
 MUST_CHECK int agent_send(const struct agent *agent, enum wire_type type, int64_t value,
                           const void *payload, size_t length, struct error *err);
 
-MUST_CHECK int serve_wake(struct agent *agent, struct request *request, struct error *err);
-MUST_CHECK int serve_warm(struct agent *agent, struct request *request, struct error *err);
-MUST_CHECK int serve_sleep(struct agent *agent, struct request *request, struct error *err);
-MUST_CHECK int serve_seal(struct agent *agent, struct request *request, struct error *err);
-MUST_CHECK int serve_run(struct agent *agent, struct request *request, struct error *err);
-MUST_CHECK int serve_read(struct agent *agent, struct request *request, struct error *err);
-MUST_CHECK int serve_write(struct agent *agent, struct request *request, struct error *err);
+MUST_CHECK int serve_wake(struct agent *agent, struct agent_request *request, struct error *err);
+MUST_CHECK int serve_warm(struct agent *agent, struct agent_request *request, struct error *err);
+MUST_CHECK int serve_sleep(struct agent *agent, struct agent_request *request, struct error *err);
+MUST_CHECK int serve_seal(struct agent *agent, struct agent_request *request, struct error *err);
+MUST_CHECK int serve_run(struct agent *agent, struct agent_request *request, struct error *err);
+MUST_CHECK int serve_read(struct agent *agent, struct agent_request *request, struct error *err);
+MUST_CHECK int serve_write(struct agent *agent, struct agent_request *request, struct error *err);

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static int take_path(const char **out, struct request *request, struct error *err)
+static int take_path(const char **out, struct agent_request *request, struct error *err)
 {
     struct wire_field path;
     if (request_field(&path, request, err) < 0)
@@ -29,7 +29,7 @@ static int open_regular(int *out, const char *path, int flags, struct error *err
     return *out < 0 ? error_set(err, errno, "%s", path) : 0;
 }
 
-int serve_read(struct agent *agent, struct request *request, struct error *err)
+int serve_read(struct agent *agent, struct agent_request *request, struct error *err)
 {
     static char chunk[WIRE_REPLY_MAX - sizeof(struct wire_header)];
     const char *path;
@@ -49,7 +49,7 @@ int serve_read(struct agent *agent, struct request *request, struct error *err)
     return 0;
 }
 
-int serve_write(struct agent *agent, struct request *request, struct error *err)
+int serve_write(struct agent *agent, struct agent_request *request, struct error *err)
 {
     const char *path;
     struct wire_field content;

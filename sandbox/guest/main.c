@@ -17,7 +17,7 @@
 
 enum { RECONNECT_PAUSE_US = 1000 };
 
-typedef int handler(struct agent *, struct request *, struct error *);
+typedef int handler(struct agent *, struct agent_request *, struct error *);
 
 static handler *const handlers[] = {
     [WIRE_WAKE] = serve_wake, [WIRE_WARM] = serve_warm, [WIRE_SLEEP] = serve_sleep,
@@ -25,7 +25,7 @@ static handler *const handlers[] = {
     [WIRE_SEAL] = serve_seal,
 };
 
-int request_field(struct wire_field *out, struct request *request, struct error *err)
+int request_field(struct wire_field *out, struct agent_request *request, struct error *err)
 {
     return wire_take(out, &request->fields) ? 0 : error_set(err, EPROTO, "a short request");
 }
@@ -64,10 +64,10 @@ static int serve_one(struct agent *agent, struct error *err)
     if (header.type >= COUNT_OF(handlers) || !handlers[header.type])
         return error_set(err, EPROTO, "a request of type %u", header.type);
 
-    struct request request = {.value = header.value,
-                              .fields = {buf_text(&payload), payload.length},
-                              .ending = WIRE_DONE,
-                              .note.max = WIRE_REPLY_MAX};
+    struct agent_request request = {.value = header.value,
+                                    .fields = {buf_text(&payload), payload.length},
+                                    .ending = WIRE_DONE,
+                                    .note.max = WIRE_REPLY_MAX};
     struct error failure;
     int result = handlers[header.type](agent, &request, &failure) < 0
                      ? send_failure(agent, &failure, err)

@@ -169,7 +169,7 @@ static void note_disk(const struct agent *agent, struct buf *note)
 }
 
 static int parse(struct command *command, bool *merged, const struct agent *agent,
-                 struct request *request, struct error *err)
+                 struct agent_request *request, struct error *err)
 {
     struct wire_field folder;
     struct wire_field merge;
@@ -197,7 +197,7 @@ static int parse(struct command *command, bool *merged, const struct agent *agen
     return 0;
 }
 
-int serve_run(struct agent *agent, struct request *request, struct error *err)
+int serve_run(struct agent *agent, struct agent_request *request, struct error *err)
 {
     CLEANUP(command_free)
     struct command command = {.group = -1, .readers = {-1, -1}, .writers = {-1, -1}};

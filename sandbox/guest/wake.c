@@ -4,8 +4,8 @@
 #include "sandbox/guest/boot.h"
 #include "sandbox/guest/groups.h"
 #include "sandbox/guest/net/net.h"
-#include "sandbox/guest/rehearsal.h"
 #include "sandbox/guest/spare.h"
+#include "sandbox/guest/tcg_warmup.h"
 #include "sandbox/guest/user.h"
 
 #include <errno.h>
@@ -93,15 +93,15 @@ static int mount_files(const struct wire_field *fields, struct error *err)
     return boot_drive(fields[WAKE_DRIVE].length > 0, (unsigned)layers, err);
 }
 
-int serve_wake(struct agent *agent, struct request *request, struct error *err)
+int serve_wake(struct agent *agent, struct agent_request *request, struct error *err)
 {
     struct wire_field fields[WAKE_FIELDS];
     for (size_t i = 0; i < WAKE_FIELDS; i++)
         if (request_field(&fields[i], request, err) < 0)
             return -1;
     spare_release();
-    if (fields[WAKE_REHEARSE].length)
-        rehearsal_begin();
+    if (fields[WAKE_WARM_UP].length)
+        tcg_warmup_begin();
     if (set_clock(request->value, err) < 0 || reseed(fields[WAKE_SEED], err) < 0 ||
         mount_files(fields, err) < 0)
         return -1;
@@ -117,7 +117,7 @@ int serve_wake(struct agent *agent, struct request *request, struct error *err)
 }
 
 /* Only reads: none of the image's code runs before a snapshot. */
-int serve_warm(struct agent *agent, struct request *request, struct error *err)
+int serve_warm(struct agent *agent, struct agent_request *request, struct error *err)
 {
     static const char *const under_every_command[] = {
         "/bin/sh", "/etc/ld.so.cache", "/lib64/ld-linux-x86-64.so.2",
@@ -129,14 +129,14 @@ int serve_warm(struct agent *agent, struct request *request, struct error *err)
         for (size_t done = 0; fd >= 0 && done < WARM_FILE_MAX && read(fd, sink, sizeof sink) > 0;)
             done += sizeof sink;
     }
-    rehearsal_prepare();
+    tcg_warmup_prepare();
     sync();
     return 0;
 }
 
-int serve_sleep(struct agent *agent, struct request *request, struct error *err)
+int serve_sleep(struct agent *agent, struct agent_request *request, struct error *err)
 {
-    rehearsal_prepare();
+    tcg_warmup_prepare();
     if (groups_hold(true, err) < 0)
         return -1;
     cleanup_buf struct buf map = {.max = WIRE_REPLY_MAX};
@@ -145,7 +145,7 @@ int serve_sleep(struct agent *agent, struct request *request, struct error *err)
     return map.length ? agent_send(agent, WIRE_STDOUT, 0, map.data, map.length, err) : 0;
 }
 
-int serve_seal(struct agent *agent, struct request *request, struct error *err)
+int serve_seal(struct agent *agent, struct agent_request *request, struct error *err)
 {
     (void)request;
     groups_kill_all();

@@ -37,8 +37,8 @@ enum wire_wake_field {
     WAKE_IMAGE_ENV,
     WAKE_BOX_ENV,
     WAKE_USER_ENV,
-    WAKE_PATH,     /* folders that go before PATH */
-    WAKE_REHEARSE, /* flag */
+    WAKE_PATH,    /* folders that go before PATH */
+    WAKE_WARM_UP, /* flag */
     WAKE_FIELDS
 };
 

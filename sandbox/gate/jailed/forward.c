@@ -8,7 +8,7 @@
 
 #define REPLY_HEAD_MAX (256 * KIB)
 
-struct transfer {
+struct forwarding {
     struct upstream *upstream;
     struct client *client;
     const struct guest_request *request;
@@ -64,7 +64,7 @@ static size_t size_up(const struct guest_request *request)
 static int on_connected(void *argument, char *remote, char *local, int remote_port, int local_port)
 {
     (void)remote, (void)local, (void)remote_port, (void)local_port;
-    struct transfer *transfer = argument;
+    struct forwarding *transfer = argument;
     const struct upstream *upstream = transfer->upstream;
     if (!transfer->recorded)
         transfer->recorded = connection_note_traffic(upstream->connection, upstream->note, 1,
@@ -72,14 +72,14 @@ static int on_connected(void *argument, char *remote, char *local, int remote_po
     return transfer->recorded ? CURL_PREREQFUNC_OK : CURL_PREREQFUNC_ABORT;
 }
 
-static long status_of(const struct transfer *transfer)
+static long status_of(const struct forwarding *transfer)
 {
     long status = 0;
     curl_easy_getinfo(transfer->upstream->easy, CURLINFO_RESPONSE_CODE, &status);
     return status;
 }
 
-static bool count_down(struct transfer *transfer, size_t length)
+static bool count_down(struct forwarding *transfer, size_t length)
 {
     struct upstream *upstream = transfer->upstream;
     upstream->heard = true;
@@ -90,7 +90,7 @@ static bool count_down(struct transfer *transfer, size_t length)
 
 static size_t on_header(const char *line, size_t size, size_t count, void *argument)
 {
-    struct transfer *transfer = argument;
+    struct forwarding *transfer = argument;
     size_t length = size * count;
     long status = status_of(transfer);
     transfer->head_size += length;
@@ -109,7 +109,7 @@ static const char *reply_header(CURL *easy, const char *name)
     return curl_easy_header(easy, name, 0, CURLH_HEADER, -1, &found) ? NULL : found->value;
 }
 
-static void add_framing(struct buf *head, struct transfer *transfer, long status)
+static void add_framing(struct buf *head, struct forwarding *transfer, long status)
 {
     CURL *easy = transfer->upstream->easy;
     curl_off_t length = -1;
@@ -125,7 +125,7 @@ static void add_framing(struct buf *head, struct transfer *transfer, long status
     buf_add_text(head, transfer->keep_alive ? "\r\n" : "Connection: close\r\n\r\n");
 }
 
-static bool send_head(struct transfer *transfer)
+static bool send_head(struct forwarding *transfer)
 {
     if (transfer->head_sent)
         return true;
@@ -151,7 +151,7 @@ static bool send_head(struct transfer *transfer)
 /* It blocks while the guest is slow, and so does the server. */
 static size_t on_body(const char *bytes, size_t size, size_t count, void *argument)
 {
-    struct transfer *transfer = argument;
+    struct forwarding *transfer = argument;
     struct client *client = transfer->client;
     size_t length = size * count;
     char prefix[24];
@@ -167,13 +167,13 @@ static size_t on_body(const char *bytes, size_t size, size_t count, void *argume
 
 static void before_wait(void *argument)
 {
-    struct transfer *transfer = argument;
+    struct forwarding *transfer = argument;
     if (transfer->head_complete)
         send_head(transfer);
     mux_stream_flush(transfer->client->stream);
 }
 
-static bool set_options(struct transfer *transfer, struct curl_slist *headers)
+static bool set_options(struct forwarding *transfer, struct curl_slist *headers)
 {
     CURL *easy = transfer->upstream->easy;
     const struct guest_request *request = transfer->request;
@@ -192,7 +192,7 @@ static bool set_options(struct transfer *transfer, struct curl_slist *headers)
            !curl_easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
 }
 
-static struct forwarded conclude(struct transfer *transfer, struct serve_error error)
+static struct forwarded conclude(struct forwarding *transfer, struct serve_error error)
 {
     const struct connection *connection = transfer->upstream->connection;
     if (!error.refusal && !error.failure) {
@@ -217,7 +217,7 @@ static struct forwarded conclude(struct transfer *transfer, struct serve_error e
 struct forwarded forward_request(struct upstream *upstream, struct client *client,
                                  const struct guest_request *request, const char *path)
 {
-    struct transfer transfer = {
+    struct forwarding transfer = {
         .upstream = upstream,
         .client = client,
         .request = request,

@@ -1,17 +1,17 @@
-#include "sandbox/guest/rehearsal.h"
+#include "sandbox/guest/tcg_warmup.h"
 
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdbool.h>
 #include <unistd.h>
 
-static sem_t cue;
+static sem_t requested;
 static bool prepared;
 
-static void *rehearse_on_cue(void *unused)
+static void *start_shell_on_request(void *unused)
 {
     for (;;) {
-        if (sem_wait(&cue) < 0 || _Fork() != 0)
+        if (sem_wait(&requested) < 0 || _Fork() != 0)
             continue;
         /* Our own folder is outside the root, and a shell would search for its name. */
         if (chdir("/") == 0)
@@ -22,16 +22,16 @@ static void *rehearse_on_cue(void *unused)
     return unused;
 }
 
-void rehearsal_prepare(void)
+void tcg_warmup_prepare(void)
 {
     /* If this fails, the VM is only slower. */
     pthread_t thread;
-    prepared = prepared || (sem_init(&cue, 0, 0) == 0 &&
-                            pthread_create(&thread, NULL, rehearse_on_cue, NULL) == 0);
+    prepared = prepared || (sem_init(&requested, 0, 0) == 0 &&
+                            pthread_create(&thread, NULL, start_shell_on_request, NULL) == 0);
 }
 
-void rehearsal_begin(void)
+void tcg_warmup_begin(void)
 {
     if (prepared)
-        sem_post(&cue);
+        sem_post(&requested);
 }

@@ -3,6 +3,6 @@
 #pragma once
 
 /* Call it before the VM is saved, as even starting a thread is slow afterwards. */
-void rehearsal_prepare(void);
+void tcg_warmup_prepare(void);
 /* Returns at once. */
-void rehearsal_begin(void);
+void tcg_warmup_begin(void);
