@@ -2,13 +2,16 @@
  * them without its JIT, and with a limit on the work and memory of each match. */
 #pragma once
 
-#include "base/memory.h"
+#include "base/deadline.h"
 
 /* It holds its last match, so it belongs to one thread. */
 struct pattern;
 
 /* A syntax error is a bug of ours, and ends the process. */
 NEVER_NULL struct pattern *pattern_compile(const char *source);
+/* The same for long texts, where a search from each place in turn adds up: every search gives up
+ * at the deadline. */
+NEVER_NULL struct pattern *pattern_compile_until(const char *source, struct deadline deadline);
 /* Searches from the byte at `offset`. */
 bool pattern_find(struct pattern *pattern, const char *text, size_t length, size_t offset);
 /* Lends a group of the last match until the next search; "" if it took no part. The text that was

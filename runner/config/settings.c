@@ -179,26 +179,34 @@ void instructions_clear(struct settings *settings)
     settings->instructions.count = 0;
 }
 
+void install_setting_free(struct install_setting *step)
+{
+    free(step->run);
+    strings_free(&step->files);
+    free(step->dir);
+}
+
 void install_clear(struct settings *settings)
 {
-    list_each (step, &settings->install) {
-        free(step->run);
-        strings_free(&step->files);
-        free(step->dir);
-    }
+    list_each (step, &settings->install)
+        install_setting_free(step);
     free(TAKE(settings->install.items));
     settings->install.count = 0;
 }
 
+void check_setting_free(struct check_setting *check)
+{
+    free(check->name);
+    free(check->run);
+    strings_free(&check->paths);
+    free(check->dir);
+    strings_free(&check->results);
+}
+
 void checks_clear(struct settings *settings)
 {
-    list_each (check, &settings->checks) {
-        free(check->name);
-        free(check->run);
-        strings_free(&check->paths);
-        free(check->dir);
-        strings_free(&check->results);
-    }
+    list_each (check, &settings->checks)
+        check_setting_free(check);
     free(TAKE(settings->checks.items));
     settings->checks.count = 0;
 }

@@ -111,5 +111,7 @@ NEVER_NULL json_t *settings_to_json(const struct settings *settings);
 bool settings_written(const struct settings *settings, const char *key);
 /* NULL when the settings say nothing of this model. */
 const struct model_setting *settings_model(const struct settings *settings, const char *name);
+void install_setting_free(struct install_setting *step);
+void check_setting_free(struct check_setting *check);
 void settings_free(struct settings *settings);
 #define cleanup_settings CLEANUP(settings_free)

@@ -1,0 +1,85 @@
+an extra for tests:
+  files:
+    pyproject.toml: |
+      [build-system]
+      requires = ["hatchling"]
+      [project]
+      name = "ours"
+      dependencies = [
+        "a[b]>=1",  # not "this"
+        "c; python_version < '3.12'",
+        "d @ git+https://git.example.com/d",
+      ]
+      [project.optional-dependencies]
+      dev = ["linter"]
+      tests = ["pytest>=8", "ours[more]"]
+    tests/test_a.py: ""
+  has: ["parts: pip.", "pip install 'a[b]>=1' 'c; python_version < '\\''3.12'\\''' 'pytest>=8' pytest\n",
+    "--editable '.[tests]'", "check: python -m pytest -v", "path: /usr/local/lib/venv/bin",
+    "--only-binary=:all: --no-deps --retries 1 a "]
+  lacks: [linter, this, git.example.com, sees]
+
+dependency groups:
+  files:
+    pyproject.toml: |
+      [project]
+      name = "ours"
+      [dependency-groups]
+      base = ["a"]
+      docs = ["sphinx"]
+      test = [{include-group = "base"}, "pytest"]
+    test_a.py: ""
+  has: ["pip install a pytest\n"]
+  lacks: [sphinx, --editable]
+
+requirement files:
+  files:
+    requirements.txt: "--extra-index-url https://packages.example.com/simple\n-e .\nflask==3\n"
+    requirements-test.txt: pytest
+    requirements-dev.txt: linter
+    tests/test_a.py: ""
+  has: ["install: python -m pip install -r requirements.txt -r requirements-test.txt\n", install sees requirements-test.txt,
+    "setup: python -m pip install -r", "--retries 1 '--extra-index-url=https://packages.example.com/simple'"]
+  lacks: [-r requirements-dev, download sees]
+
+tox:
+  files:
+    setup.py: "setup(install_requires=['a'], extras_require={'speed': ['b'], 'other': ['c']})"
+    tox.ini: "[testenv]\nextras = speed\ndeps =\n  -r{toxinidir}/ci/r.txt\n  py27: mock\ncommands = pytest\n[testenv:lint]\ndeps = linter\n"
+    ci/r.txt: ""
+    tests/test_a.py: ""
+  has: [-r ci/r.txt, install sees ci/r.txt, "pip install b a pytest\n", "'.[speed]'"]
+  lacks: [linter, mock, sees setup.py]
+
+unittest needs nothing:
+  files: {tests/test_a.py: import unittest}
+  has: ["check: python -m unittest discover -v -s tests"]
+  lacks: ["install:", "setup:"]
+
+Django:
+  files: {requirements.txt: django, manage.py: "", app/tests.py: from django.test import TestCase}
+  has: ["check: python manage.py test"]
+
+uv:
+  files:
+    pyproject.toml: "[project]\nname = 'a'\n[dependency-groups]\ndev = ['ruff']\ntests = ['pytest']\n"
+    uv.lock: 'source = { registry = "https://packages.example.com/simple" }'
+    tests/test_a.py: ""
+  has: ["parts: uv.", "--frozen --no-default-groups --group tests --compile-bytecode --no-install-workspace",
+    install sees uv.lock, "/dev/null https://packages.example.com/simple"]
+  lacks: ["download: uv"]
+
+a member of a uv workspace uses its environment:
+  files:
+    api/pyproject.toml: "[tool.uv.workspace]\nmembers = ['libs/*']\n"
+    api/libs/a/pyproject.toml: "[project]\n"
+    api/libs/a/test_a.py: import pytest
+  changed: [api/libs/a/a.py]
+  has: ["parts: uv in api and uv in api/libs/a.", "check: [ ! -d /usr/local/lib/venv-api ]"]
+
+Poetry:
+  files:
+    pyproject.toml: "[tool.poetry]\n[tool.poetry.group.test.dependencies]\npytest = '*'\n[tool.poetry.group.docs.dependencies]\n"
+    poetry.lock: ""
+    tests/test_a.py: ""
+  has: ["parts: Poetry.", "--only main,test --no-root", install sees poetry.lock, "check named pytest."]

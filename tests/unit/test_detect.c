@@ -1,0 +1,204 @@
+/* Detection, on the small trees in tests/detect/. A case there is a mapping of `files`, optionally
+ * the `changed` paths, and texts that its description (see describe) `has` and `lacks`. */
+#include "base/io.h"
+#include "base/process.h"
+#include "base/text.h"
+#include "runner/config/document.h"
+#include "runner/config/glob.h"
+#include "runner/detect/detect.h"
+#include "tests/unit/unit.h"
+
+#include <stdlib.h>
+
+static bool read_from_object(void *files, const char *path, struct buf *out)
+{
+    const char *text = json_string_value(json_object_get(files, path));
+    buf_add_text(out, text_or(text, ""));
+    return text != NULL;
+}
+
+static void add_texts(struct strings *out, const json_t *array)
+{
+    for (size_t i = 0; i < json_array_size(array); i++)
+        strings_add(out, json_string_value(json_array_get(array, i)));
+}
+
+/* Each line of a script gets the label, and all scripts are gathered for the shell to check. */
+static void describe_script(struct buf *out, struct buf *scripts, const char *label,
+                            const char *script)
+{
+    if (script && scripts)
+        buf_printf(scripts, "(\n%s\n)\n", script);
+    for (const char *line = script; line && *line;) {
+        size_t length = strcspn(line, "\n");
+        buf_printf(out, "%s: %.*s\n", label, (int)length, line);
+        line += length + (line[length] == '\n');
+    }
+}
+
+static void describe_files(struct buf *out, const char *label, const struct strings *globs,
+                           const struct strings *paths)
+{
+    list_each (path, paths)
+        if (glob_list_matches(globs, *path))
+            buf_printf(out, "%s sees %s\n", label, *path);
+}
+
+static char *describe(const struct detection *detection, const struct strings *paths,
+                      struct buf *scripts)
+{
+    struct buf out = {.max = MIB};
+    cleanup_free char *summary = detection_describe(detection);
+    buf_printf(&out, "parts: %s.\nimage: %s\n", text_or(summary, "none"),
+               text_or(detection->image, "none"));
+    list_each (part, &detection->parts) {
+        if (!part->selected)
+            continue;
+        describe_script(&out, scripts, "download", part->download.run);
+        describe_files(&out, "download", &part->download.files, paths);
+        describe_script(&out, scripts, "install", part->install.run);
+        describe_files(&out, "install", &part->install.files, paths);
+        describe_script(&out, scripts, "setup", part->setup);
+        describe_script(&out, scripts, "build", part->build);
+        describe_script(&out, NULL, "one test", part->one_test);
+        list_each (folder, &part->path)
+            buf_printf(&out, "path: %s\n", *folder);
+        list_each (check, &part->checks) {
+            if (!part->runs_checks)
+                continue;
+            buf_printf(&out, "check named %s.\n", check->name);
+            describe_script(&out, scripts, "check", check->run);
+        }
+    }
+    return buf_take(&out);
+}
+
+static void run_case(const char *name, const json_t *test, struct buf *scripts)
+{
+    json_t *files = json_at(test, "files");
+    cleanup_strings struct strings paths = {0};
+    for (void *at = json_object_iter(files); at; at = json_object_iter_next(files, at))
+        strings_add(&paths, json_object_iter_key(at));
+    cleanup_detection struct detection detection;
+    detect(&detection, &(struct detect_tree){&paths, read_from_object, files});
+    cleanup_strings struct strings changed = {0};
+    add_texts(&changed, json_at(test, "changed"));
+    if (changed.count)
+        detection_select(&detection, &changed);
+
+    cleanup_free char *description = describe(&detection, &paths, scripts);
+    cleanup_strings struct strings has = {0};
+    cleanup_strings struct strings lacks = {0};
+    add_texts(&has, json_at(test, "has"));
+    add_texts(&lacks, json_at(test, "lacks"));
+    assert_true(has.count > 0);
+    strings_add(&lacks, "{{");
+    list_each (text, &has)
+        if (!strstr(description, *text))
+            fail_msg("%s: \"%s\" is not in\n%s", name, *text, description);
+    list_each (text, &lacks)
+        if (strstr(description, *text))
+            fail_msg("%s: \"%s\" is in\n%s", name, *text, description);
+}
+
+static void run_cases(void **family)
+{
+    cleanup_free char *path = xasprintf("tests/detect/%s.yml", (const char *)*family);
+    cleanup_buf struct buf text = {.max = MIB};
+    cleanup_document struct document document = {0};
+    struct error err;
+    size_t line = 0;
+    if (file_read(&text, path, &err) < 0 ||
+        document_parse(&document, &line, text.data, text.length, &err) < 0)
+        fail_msg("%s:%zu: %s", path, line, err.message);
+    cleanup_json json_t *cases = node_to_json(document.root);
+    cleanup_buf struct buf scripts = {.max = 120 * KIB};
+    for (void *at = json_object_iter(cases); at; at = json_object_iter_next(cases, at))
+        run_case(json_object_iter_key(at), json_object_iter_value(at), &scripts);
+
+    struct process_spec spec = {.argv =
+                                    (const char *const[]){"/bin/bash", "-nc", scripts.data, NULL},
+                                .fds = (int[]){PROCESS_NULL, PROCESS_LOG, PROCESS_LOG},
+                                .fd_count = 3};
+    cleanup_process struct process shell = {0};
+    if (process_spawn(&shell, &spec, &err) < 0 ||
+        process_succeed(&shell, "bash -n", deadline_in(MINUTE_MS), &err) < 0)
+        fail_msg("%s", err.message);
+}
+
+static void versions_become_constraints(void **state)
+{
+    (void)state;
+#define ENGINES(range)                                                                             \
+    "package.json", "{\"scripts\":{\"test\":\"t\"},\"engines\":{\"node\":\"" range "\"}}", "node"
+    static const char *const cases[][4] = {
+        {ENGINES(">= 18"), ">=18"},
+        {ENGINES("^18.17.0 || >=20.5.0"), "18,>=18.17.0|>=20.5.0"},
+        {ENGINES("~20.1.3"), "20.1,>=20.1.3"},
+        {ENGINES("22.x"), "22"},
+        {ENGINES("16 - 20"), ">=16,<=20.999"},
+        {ENGINES(">=v14.0.0 <17"), ">=14.0.0,<17"},
+        {ENGINES("*"), "*"},
+        {ENGINES("22; reboot"), "*"},
+        {".nvmrc", "v22.3.0\n", "node", "22.3.0"},
+        {".nvmrc", "\xef\xbb\xbf# ours\r\n 20 # now\r\n", "node", "20"},
+        {".nvmrc", "lts/Iron", "node", "20"},
+        {".nvmrc", "lts/*", "node", "22|24|26"},
+        {".nvmrc", "$(id)", "node", "*"},
+        {".tool-versions", "python 3.12.1\nnodejs   21.1.0 system\n", "node", "21.1.0"},
+        {".tool-versions", "nodejs 21\npython 3.12.1 3.11.0\n", "python", "3.12.1"},
+        {"mise.toml", "[env]\nnode = \"1\"\n[tools]\nnode = \"24\"\n", "node", "24"},
+        {".github/workflows/ci.yml", "with:\n  node-version: '24'\n", "node", "24"},
+        {".python-version", "3.10\n", "python", "3.10"},
+        {"pyproject.toml", "[project]\nrequires-python = '>= 3.9, < 3.13'\n", "python",
+         ">=3.9,<3.13"},
+        {"pyproject.toml", "[tool.poetry.dependencies]\npython = \"^3.8\"\n", "python", ">=3.8"},
+        {"setup.cfg", "[options]\npython_requires = >=3.7, !=3.9.*\n", "python", ">=3.7,!=3.9.*"},
+        {"go.mod", "module m\n\ngo 1.22.1\n", "go", ">=1.22.1"},
+        {"Cargo.toml", "[package]\nrust-version = \"1.70\"\n", "rust", ">=1.70"},
+        {"rust-toolchain.toml", "[toolchain]\nchannel = \"1.81.0\"\n", "rust", "1.81.0"},
+        {"rust-toolchain", "stable\n", "rust", "*"},
+        {"pom.xml", "<source>1.6</source>", "java", "8"},
+        {"pom.xml", "<maven.compiler.release>11</maven.compiler.release>", "java", "17"},
+        {"pom.xml", "<java.version>21</java.version>", "java", "21"},
+        {".java-version", "1.8\n", "java", "8"},
+        {".tool-versions", "java temurin-21.0.2+13\n", "java", "21"},
+        {".ruby-version", "ruby-3.3.4\n", "ruby", "3.3.4"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        cleanup_json json_t *files = json_pack(
+            "{ss,ss,ss,ss,ss,ss}", "package.json", "{\"scripts\":{\"test\":\"t\"}}",
+            "requirements.txt", "", "go.mod", "", "Cargo.toml", "", "pom.xml", "", "Gemfile", "");
+        json_set_text(files, cases[i][0], cases[i][1]);
+        cleanup_strings struct strings paths = {0};
+        for (void *at = json_object_iter(files); at; at = json_object_iter_next(files, at))
+            strings_add(&paths, json_object_iter_key(at));
+        cleanup_detection struct detection detection;
+        detect(&detection, &(struct detect_tree){&paths, read_from_object, files});
+        const char *version = "none";
+        list_each (part, &detection.parts)
+            version = text_or(tool_versions_get(&part->tools, cases[i][2]), version);
+        assert_string_equal(version, cases[i][3]);
+    }
+}
+
+#define FAMILY(name)                                                                               \
+    {                                                                                              \
+#name, run_cases, NULL, NULL, (char[])                                                     \
+        {                                                                                          \
+#name                                                                                  \
+        }                                                                                          \
+    }
+
+int main(void)
+{
+    json_setup();
+    const struct CMUnitTest tests[] = {
+        FAMILY(javascript),
+        FAMILY(python),
+        FAMILY(compiled),
+        FAMILY(layout),
+        cmocka_unit_test(versions_become_constraints),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
