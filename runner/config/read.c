@@ -368,7 +368,7 @@ static int read_value(struct reader *reader, const struct key *key, void *slot,
 }
 
 /* What follows from several keys together. */
-static void settle(struct settings *settings)
+static void derive_from_keys(struct settings *settings)
 {
     if (!settings->sandbox.image)
         settings->sandbox.image = xstrdup(SETTINGS_DEFAULT_IMAGE);
@@ -379,10 +379,11 @@ static void settle(struct settings *settings)
             model->price_source != SETTINGS_OPERATOR && settings->usd_source == SETTINGS_OPERATOR;
 }
 
-int settings_apply(struct settings *settings, const char *name, const char *bytes, size_t length,
+int settings_apply_located(struct settings *settings, size_t *line, const char *name, const char *bytes, size_t length,
                    enum settings_source source, struct error *err)
 {
     static const struct key file_key = {.kind = KEY_SECTION, .keys = settings_keys};
+    *line = 1;
     if (length > SETTINGS_FILE_MAX)
         return error_set(err, 0, "%s: larger than %zu KiB", name, SETTINGS_FILE_MAX / KIB);
     cleanup_buf struct buf text = {.max = 3 * SETTINGS_FILE_MAX};
@@ -392,17 +393,25 @@ int settings_apply(struct settings *settings, const char *name, const char *byte
     struct reader reader = {
         .settings = settings, .source = source, .path = {.max = 256}, .line = 1, .err = err};
     cleanup_document struct document document = {0};
-    if (document_parse(&document, &reader.line, buf_text(&text), text.length, err) < 0)
-        return error_wrap(err, "%s:%zu", name, reader.line);
+    if (document_parse(&document, line, buf_text(&text), text.length, err) < 0)
+        return error_wrap(err, "%s:%zu", name, *line);
     if (!document.root)
         return 0;
     reader.line = document.root->line;
     int result = read_value(&reader, &file_key, settings, document.root);
-    settle(settings);
+    *line = reader.line;
+    derive_from_keys(settings);
     cleanup_free char *path = buf_take(&reader.path);
     if (result < 0)
         return error_wrap(err, "%s:%zu%s%s", name, reader.line, *path ? ": " : "", path);
     return 0;
+}
+
+int settings_apply(struct settings *settings, const char *name, const char *bytes, size_t length,
+                   enum settings_source source, struct error *err)
+{
+    size_t line = 0;
+    return settings_apply_located(settings, &line, name, bytes, length, source, err);
 }
 
 int settings_apply_file(struct settings *settings, const char *path, struct error *err)

@@ -10,6 +10,7 @@
 #include "runner/review/earlier.h"
 #include "runner/review/jury.h"
 #include "runner/review/opinion.h"
+#include "runner/review/other_settings.h"
 #include "runner/review/prepare.h"
 #include "runner/review/preview.h"
 
@@ -140,6 +141,7 @@ static void complete_report(struct review *review)
         file_coverage_free(&report->files.items[--report->files.count]);
     if (review->job->question || review->job->options->preview)
         return;
+    other_settings_report(review);
     findings_reconcile(&report->findings, &review->earlier);
     list_each (file, &report->files)
         if (!file->reviewed && !file->reason)

@@ -1,24 +1,25 @@
 #include "runner/review/trusted_settings.h"
 
-#include <errno.h>
+struct place {
+    const struct repository *repository;
+    enum tree tree;
+};
 
-int trusted_settings_apply(struct settings *settings, const struct repository *repository, struct error *err)
+static int read_from_tree(const void *context, const char *path, struct buf *out, struct error *err)
 {
-    static const char *const names[] = {".github/glovebox.yml", ".github/glovebox.yaml"};
-    const char *applied = NULL;
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        cleanup_buf struct buf text = {.max = SETTINGS_FILE_MAX};
-        if (repository_read_file(repository, TREE_TRUSTED, names[i], &text, err) < 0) {
-            if (err->code == ENOENT)
-                continue;
-            return -1;
-        }
-        if (applied)
-            return error_set(err, 0, "both %s and %s exist; keep one", applied, names[i]);
-        applied = names[i];
-        if (settings_apply(settings, applied, buf_text(&text), text.length,
-                           SETTINGS_REPOSITORY, err) < 0)
-            return -1;
-    }
-    return 0;
+    const struct place *place = context;
+    return repository_read_file(place->repository, place->tree, path, out, err);
+}
+
+int tree_settings_apply(struct settings_file *out, struct settings *settings,
+                        const struct repository *repository, enum tree tree, struct error *err)
+{
+    return settings_file_apply(out, settings, read_from_tree, &(struct place){repository, tree}, err);
+}
+
+int trusted_settings_apply(struct settings *settings, const struct repository *repository,
+                           struct error *err)
+{
+    cleanup_settings_file struct settings_file file;
+    return tree_settings_apply(&file, settings, repository, TREE_TRUSTED, err);
 }

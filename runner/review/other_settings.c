@@ -1,0 +1,145 @@
+#include "runner/review/other_settings.h"
+
+#include "base/log.h"
+#include "base/text.h"
+#include "runner/finding/identity.h"
+#include "runner/finding/merge.h"
+#include "runner/review/trusted_settings.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define FINDING_TITLE "Glovebox's settings file is invalid"
+
+enum { QUOTE_MAX = 1000 };
+
+struct version {
+    struct settings_file file;
+    bool invalid;
+    struct error mistake;
+    json_t *effect; /* what it sets, so that comments and line ends make no difference */
+};
+
+static void version_free(struct version *version)
+{
+    settings_file_free(&version->file);
+    json_decref(version->effect);
+}
+
+#define cleanup_version CLEANUP(version_free)
+
+/* From the working tree in `folder`, unless that is NULL. */
+static struct version load(const struct review *review, enum tree tree, const char *folder)
+{
+    struct version version = {0};
+    cleanup_settings struct settings settings;
+    settings_init(&settings);
+    int result = folder ? settings_file_apply_on_disk(&version.file, &settings, folder, &version.mistake)
+                        : tree_settings_apply(&version.file, &settings, review->repository, tree, &version.mistake);
+    /* Any other code is a failure to read it, which is no fault of the file. */
+    version.invalid = result < 0 && (version.mistake.code == 0 || version.mistake.code == EFBIG);
+    if (result == 0)
+        version.effect = settings_to_json(&settings);
+    return version;
+}
+
+static bool same_bytes(const struct buf *a, const struct buf *b)
+{
+    return a->length == b->length && memcmp(buf_text(a), buf_text(b), a->length) == 0;
+}
+
+static bool same_effect(const struct version *a, const struct version *b)
+{
+    if (a->invalid && b->invalid)
+        return same_bytes(&a->file.content, &b->file.content);
+    return json_equal(a->effect, b->effect);
+}
+
+/* A parser may notice a mistake only at the file's end, so this takes the last line with text. */
+static void quote_line(struct finding *finding, const struct settings_file *file)
+{
+    cleanup_buf struct buf text = {.max = 3 * SETTINGS_FILE_MAX};
+    text_decode(&text, buf_text(&file->content), file->content.length);
+    finding->line = 1;
+    finding->quote = xstrdup("");
+    char *rest = text.data;
+    for (size_t number = 1; rest && number <= file->line; number++) {
+        const char *line = strsep(&rest, "\n");
+        if (text_is_blank(line))
+            continue;
+        finding->line = (int64_t)number;
+        replace_text(&finding->quote, xstrndup(line, utf8_prefix(line, strcspn(line, "\r"), QUOTE_MAX)));
+    }
+    finding->start_line = finding->line;
+}
+
+static void add_finding(struct review *review, const struct version *head)
+{
+    cleanup_buf struct buf body = {.max = 16 * KIB};
+    buf_add_text(&body, "Once this is on the default branch, every review stops with this error:\n\n    ");
+    log_escape(&body, head->mistake.message, strlen(head->mistake.message));
+    buf_add_text(&body, "\n\n`glovebox validate` checks the file.");
+    struct finding finding = {.path = xstrdup(head->file.name),
+                              .side = SIDE_HEAD,
+                              .commit = xstrdup(repository_commit(review->repository, TREE_HEAD)),
+                              .severity = SEVERITY_HIGH,
+                              .title = xstrdup(FINDING_TITLE),
+                              .body = buf_take(&body),
+                              .evidence = EVIDENCE_UNVERIFIED};
+    quote_line(&finding, &head->file);
+    struct finding_list *findings = &review->report->findings;
+    finding.proximity = source_proximity(&(struct source){review->repository, &review->change}, &finding);
+    finding.id = finding_new_id(&finding, findings, &review->earlier);
+    const struct changed_file *file = change_find(&review->change, finding.path);
+    if (!file || !change_covers(file, SIDE_HEAD, finding.line, finding.line))
+        finding_set_standing(&finding, STANDING_SUMMARY, "its line is outside the diff");
+    *list_add(findings) = finding;
+    findings_merge(findings);
+}
+
+/* The mistake may have been mended on another line than the one that the parser named. */
+static void close_findings(const struct finding_list *findings)
+{
+    list_each (finding, findings)
+        if (finding->standing == STANDING_POSTED && text_equal(finding->title, FINDING_TITLE) &&
+            text_starts_with(finding->path, ".github/glovebox.y"))
+            finding_set_standing(finding, STANDING_OUTDATED, "the file is valid now");
+}
+
+static void note_unused(struct review *review, const struct version *version, const char *whose,
+                        const char *used)
+{
+    if (version->file.name && !same_bytes(&version->file.content, &review->operators_settings))
+        report_note(review->report, "%s %s was not used. This review used %s. A settings file counts once it is on the default branch, or locally at --base.",
+                    whose, version->file.name, used);
+}
+
+void other_settings_report(struct review *review)
+{
+    if (!review->report->config)
+        return;
+    cleanup_version struct version trusted = load(review, TREE_TRUSTED, NULL);
+    cleanup_version struct version base = load(review, TREE_BASE, NULL);
+    cleanup_version struct version head = load(review, TREE_HEAD, NULL);
+    const char *commit = repository_commit(review->repository, TREE_TRUSTED);
+    cleanup_free char *used =
+        xasprintf("%s %.7s%s", trusted.file.name ? "the settings file of" : "no settings file, as there is none at",
+                  commit, review->job->options->config_path ? ", and the operator's settings" : "");
+    log_info("used %s", used);
+
+    bool edited = !same_effect(&head, &base);
+    if ((edited || !trusted.file.name) && !same_effect(&head, &trusted))
+        note_unused(review, &head, "This branch's", used);
+    if (!location_is_url(review->job->source.location)) {
+        cleanup_version struct version on_disk = load(review, TREE_HEAD, review->job->source.location);
+        if (!same_effect(&on_disk, &head) && !same_effect(&on_disk, &trusted))
+            note_unused(review, &on_disk, "The working tree's uncommitted", used);
+    }
+    if (head.invalid && edited) {
+        add_finding(review, &head);
+    } else if (head.effect) {
+        close_findings(&review->earlier);
+        close_findings(&review->report->findings);
+    }
+}
