@@ -30,7 +30,10 @@ static int apply(struct settings *settings, const char **name, enum settings_sou
     if (settings_file_apply_on_disk(&file, settings, ".", err) < 0)
         return -1;
     *name = file.name;
-    return *name ? 0 : error_set(err, 0, "there is no .github/glovebox.yml here; name a file, or write one with `glovebox init`");
+    return *name ? 0
+                 : error_set(err, 0,
+                             "there is no .github/glovebox.yml here; name a file, or write one "
+                             "with `glovebox init`");
 }
 
 static int print(const struct settings *settings, const char *name, bool as_json, struct error *err)
@@ -57,7 +60,8 @@ int command_validate(int argc, char **argv)
     cleanup_strings struct strings operands = {0};
     const struct flag flags[] = {
         {"operator", NULL, "FILE is for --config, so it may set every key", .on = &operators},
-        {"format", "text|json", "json prints the settings with their defaults (default: text)", .value = &format},
+        {"format", "text|json", "json prints the settings with their defaults (default: text)",
+         .value = &format},
     };
     int outcome = flags_parse(&usage, flags, COUNT_OF(flags), &operands, argc, argv);
     if (outcome != FLAGS_PROCEED)

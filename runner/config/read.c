@@ -379,8 +379,9 @@ static void derive_from_keys(struct settings *settings)
             model->price_source != SETTINGS_OPERATOR && settings->usd_source == SETTINGS_OPERATOR;
 }
 
-int settings_apply_located(struct settings *settings, size_t *line, const char *name, const char *bytes, size_t length,
-                   enum settings_source source, struct error *err)
+int settings_apply_located(struct settings *settings, size_t *line, const char *name,
+                           const char *bytes, size_t length, enum settings_source source,
+                           struct error *err)
 {
     static const struct key file_key = {.kind = KEY_SECTION, .keys = settings_keys};
     *line = 1;

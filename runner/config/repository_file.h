@@ -18,7 +18,8 @@ struct settings_file {
 MUST_CHECK int settings_file_apply(struct settings_file *out, struct settings *settings,
                                    settings_file_reader read, const void *context,
                                    struct error *err);
-/* The same for the working tree that `folder` lies in, or for `folder` itself if it lies in none. */
+/* The same for the working tree that `folder` lies in, or for `folder` itself if it lies in none.
+ */
 MUST_CHECK int settings_file_apply_on_disk(struct settings_file *out, struct settings *settings,
                                            const char *folder, struct error *err);
 void settings_file_free(struct settings_file *file);

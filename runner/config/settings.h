@@ -100,8 +100,9 @@ void settings_init(struct settings *settings);
 MUST_CHECK int settings_apply(struct settings *settings, const char *name, const char *bytes,
                               size_t length, enum settings_source source, struct error *err);
 /* The same, and after an error `*line` says where it is. */
-MUST_CHECK int settings_apply_located(struct settings *settings, size_t *line, const char *name, const char *bytes,
-                              size_t length, enum settings_source source, struct error *err);
+MUST_CHECK int settings_apply_located(struct settings *settings, size_t *line, const char *name,
+                                      const char *bytes, size_t length, enum settings_source source,
+                                      struct error *err);
 /* The same for an operator's file on disk. */
 MUST_CHECK int settings_apply_file(struct settings *settings, const char *path, struct error *err);
 /* Adds the hosts of --allow. */

@@ -35,8 +35,10 @@ static struct version load(const struct review *review, enum tree tree, const ch
     struct version version = {0};
     cleanup_settings struct settings settings;
     settings_init(&settings);
-    int result = folder ? settings_file_apply_on_disk(&version.file, &settings, folder, &version.mistake)
-                        : tree_settings_apply(&version.file, &settings, review->repository, tree, &version.mistake);
+    int result =
+        folder ? settings_file_apply_on_disk(&version.file, &settings, folder, &version.mistake)
+               : tree_settings_apply(&version.file, &settings, review->repository, tree,
+                                     &version.mistake);
     /* Any other code is a failure to read it, which is no fault of the file. */
     version.invalid = result < 0 && (version.mistake.code == 0 || version.mistake.code == EFBIG);
     if (result == 0)
@@ -69,7 +71,8 @@ static void quote_line(struct finding *finding, const struct settings_file *file
         if (text_is_blank(line))
             continue;
         finding->line = (int64_t)number;
-        replace_text(&finding->quote, xstrndup(line, utf8_prefix(line, strcspn(line, "\r"), QUOTE_MAX)));
+        replace_text(&finding->quote,
+                     xstrndup(line, utf8_prefix(line, strcspn(line, "\r"), QUOTE_MAX)));
     }
     finding->start_line = finding->line;
 }
@@ -77,7 +80,8 @@ static void quote_line(struct finding *finding, const struct settings_file *file
 static void add_finding(struct review *review, const struct version *head)
 {
     cleanup_buf struct buf body = {.max = 16 * KIB};
-    buf_add_text(&body, "Once this is on the default branch, every review stops with this error:\n\n    ");
+    buf_add_text(&body,
+                 "Once this is on the default branch, every review stops with this error:\n\n    ");
     log_escape(&body, head->mistake.message, strlen(head->mistake.message));
     buf_add_text(&body, "\n\n`glovebox validate` checks the file.");
     struct finding finding = {.path = xstrdup(head->file.name),
@@ -89,7 +93,8 @@ static void add_finding(struct review *review, const struct version *head)
                               .evidence = EVIDENCE_UNVERIFIED};
     quote_line(&finding, &head->file);
     struct finding_list *findings = &review->report->findings;
-    finding.proximity = source_proximity(&(struct source){review->repository, &review->change}, &finding);
+    finding.proximity =
+        source_proximity(&(struct source){review->repository, &review->change}, &finding);
     finding.id = finding_new_id(&finding, findings, &review->earlier);
     const struct changed_file *file = change_find(&review->change, finding.path);
     if (!file || !change_covers(file, SIDE_HEAD, finding.line, finding.line))
@@ -111,7 +116,9 @@ static void note_unused(struct review *review, const struct version *version, co
                         const char *used)
 {
     if (version->file.name && !same_bytes(&version->file.content, &review->operators_settings))
-        report_note(review->report, "%s %s was not used. This review used %s. A settings file counts once it is on the default branch, or locally at --base.",
+        report_note(review->report,
+                    "%s %s was not used. This review used %s. A settings file counts once it is on "
+                    "the default branch, or locally at --base.",
                     whose, version->file.name, used);
 }
 
@@ -124,7 +131,9 @@ void other_settings_report(struct review *review)
     cleanup_version struct version head = load(review, TREE_HEAD, NULL);
     const char *commit = repository_commit(review->repository, TREE_TRUSTED);
     cleanup_free char *used =
-        xasprintf("%s %.7s%s", trusted.file.name ? "the settings file of" : "no settings file, as there is none at",
+        xasprintf("%s %.7s%s",
+                  trusted.file.name ? "the settings file of"
+                                    : "the defaults, as there is no settings file at",
                   commit, review->job->options->config_path ? ", and the operator's settings" : "");
     log_info("used %s", used);
 
@@ -132,7 +141,8 @@ void other_settings_report(struct review *review)
     if ((edited || !trusted.file.name) && !same_effect(&head, &trusted))
         note_unused(review, &head, "This branch's", used);
     if (!location_is_url(review->job->source.location)) {
-        cleanup_version struct version on_disk = load(review, TREE_HEAD, review->job->source.location);
+        cleanup_version struct version on_disk =
+            load(review, TREE_HEAD, review->job->source.location);
         if (!same_effect(&on_disk, &head) && !same_effect(&on_disk, &trusted))
             note_unused(review, &on_disk, "The working tree's uncommitted", used);
     }

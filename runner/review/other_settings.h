@@ -1,4 +1,5 @@
-/* The versions of the settings file that a review does not use: the head's and the working tree's. */
+/* The versions of the settings file that a review does not use: the head's and the working tree's.
+ */
 #pragma once
 
 #include "runner/review/state.h"

@@ -14,7 +14,8 @@ static int read_from_tree(const void *context, const char *path, struct buf *out
 int tree_settings_apply(struct settings_file *out, struct settings *settings,
                         const struct repository *repository, enum tree tree, struct error *err)
 {
-    return settings_file_apply(out, settings, read_from_tree, &(struct place){repository, tree}, err);
+    return settings_file_apply(out, settings, read_from_tree, &(struct place){repository, tree},
+                               err);
 }
 
 int trusted_settings_apply(struct settings *settings, const struct repository *repository,

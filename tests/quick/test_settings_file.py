@@ -41,7 +41,7 @@ def test_validate(repo):
 @pytest.mark.parametrize(
     ("base", "head", "note"),
     [
-        ({}, {FILE: GOOD}, "used no settings file"),
+        ({}, {FILE: GOOD}, "used the defaults"),
         ({FILE: ""}, {FILE: GOOD}, "used the settings file of"),
         ({FILE: GOOD}, {FILE: GOOD + "# Only a comment.\n"}, None),
         ({FILE: GOOD}, {"a": "a\n"}, None),
