@@ -91,6 +91,12 @@ void strings_add(struct strings *list, const char *text)
     *list_add(list) = xstrdup(text);
 }
 
+void strings_add_all(struct strings *list, const struct strings *more)
+{
+    list_each (text, more)
+        strings_add(list, *text);
+}
+
 bool strings_contain(const struct strings *list, const char *text)
 {
     list_each (item, list)

@@ -80,6 +80,7 @@ struct strings {
 };
 
 void strings_add(struct strings *list, const char *text);
+void strings_add_all(struct strings *list, const struct strings *more);
 bool strings_contain(const struct strings *list, const char *text);
 void strings_free(struct strings *list);
 #define cleanup_strings CLEANUP(strings_free)

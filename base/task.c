@@ -103,3 +103,12 @@ void mutex_release(pthread_mutex_t **mutex)
 {
     pthread_mutex_unlock(*mutex);
 }
+
+int mutex_wait(pthread_mutex_t *mutex, struct error *err)
+{
+    enum { PAUSE_MS = 5 };
+    while (pthread_mutex_trylock(mutex) != 0)
+        if (sleep_ms(PAUSE_MS, err) < 0)
+            return -1;
+    return 0;
+}

@@ -32,3 +32,6 @@ void task_join(struct task *task);
 #define LOCK_SCOPE(mutex) CLEANUP(mutex_release) pthread_mutex_t *held_lock = mutex_acquire(mutex)
 pthread_mutex_t *mutex_acquire(pthread_mutex_t *mutex);
 void mutex_release(pthread_mutex_t **mutex);
+/* Locks a mutex that may be held for long; fails only when cancelled. The holder's own deadlines
+ * bound the wait. */
+MUST_CHECK int mutex_wait(pthread_mutex_t *mutex, struct error *err);

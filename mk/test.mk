@@ -28,6 +28,13 @@ test-programs: all
 test-e2e: test-programs image
 	GLOVEBOX_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest $(PYTEST_FLAGS)
 
+# The real client for `tools`, which a test serves to its guest.
+$(BUILD)/wheels: runner/environment/toolchain.c
+	@rm -rf $@ $@.new
+	$(PYTHON) -m pip download --quiet --no-deps --only-binary :all: --dest $@.new \
+		"$$(grep -o "py-rattler==[^']*" $<)"
+	@mv $@.new $@
+
 # A pytest of their own, because they move it into a network namespace with no route out.
-test-gate: test-programs image
+test-gate: test-programs image $(BUILD)/wheels
 	GLOVEBOX_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -n 2 --dist loadfile $(GATE_TESTS)

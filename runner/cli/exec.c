@@ -7,11 +7,13 @@
 #include "runner/cli/flags.h"
 #include "runner/config/settings.h"
 #include "runner/git/checkout.h"
+#include "runner/workbench/workbench.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <signal.h>
+#include <string.h>
 
 #define FETCH_MS (30 * MINUTE_MS)
 
@@ -20,13 +22,15 @@ enum { EXIT_TIMED_OUT = 124, EXIT_OURS = 125, EXIT_BY_SIGNAL = 128, TIMEOUT_SECO
 static const struct usage_text usage = {
     "exec",
     "usage: glovebox exec [OPTION]... -- COMMAND [ARGUMENT]...\n\n"
-    "Runs one command as root in a fresh VM, and passes on its output and exit code.\n"
+    "Runs one command in a fresh VM, and passes on its output and exit code.\n"
     "124 means that it timed out, and 125 that Glovebox itself failed.",
     true};
 
 struct exec {
     const char *location;
     const char *config;
+    bool automatic;
+    bool prepare;
     struct strings allow;
     struct strings command;
     int64_t timeout_seconds;
@@ -60,6 +64,7 @@ static int choose_settings(struct settings *settings, const struct exec *exec, s
 {
     if (exec->config && settings_apply_file(settings, exec->config, err) < 0)
         return -1;
+    settings->automatic |= exec->automatic;
     return settings_allow_hosts(settings, &exec->allow, err);
 }
 
@@ -98,11 +103,16 @@ static void copy_free(struct copy *copy)
     repository_close_at(&copy->repository);
 }
 
+static int open_copy(struct copy *copy, struct error *err)
+{
+    struct git_source source = {.location = copy->location, .head.ref = "HEAD"};
+    return repository_open(&copy->repository, &source, copy->workdir, deadline_in(FETCH_MS), err);
+}
+
 static int pack_copy(void *context, struct error *err)
 {
     struct copy *copy = context;
-    struct git_source source = {.location = copy->location, .head.ref = "HEAD"};
-    if (repository_open(&copy->repository, &source, copy->workdir, deadline_in(FETCH_MS), err) < 0)
+    if (open_copy(copy, err) < 0)
         return -1;
     return checkout_pack(&copy->checkout, copy->repository, SIDE_HEAD, CHECKOUT_HISTORY, err);
 }
@@ -117,20 +127,8 @@ static int start_box(struct box **out, struct sandbox *sandbox, struct copy *cop
     return box_start_packing(out, sandbox, copy->checkout.drive, pack_copy, copy, err);
 }
 
-static int run(struct box_result *out, struct exec *exec, struct error *err)
+static int run_in(struct box *box, struct box_result *out, struct exec *exec, struct error *err)
 {
-    cleanup_settings struct settings settings;
-    settings_init(&settings);
-    cleanup_workdir struct workdir workdir = {0};
-    CLEANUP(sandbox_close_at) struct sandbox *sandbox = NULL;
-    if (choose_settings(&settings, exec, err) < 0 || workdir_open(&workdir, err) < 0 ||
-        sandbox_open(&sandbox, &settings.sandbox, &workdir, err) < 0)
-        return -1;
-
-    CLEANUP(copy_free) struct copy copy = {.location = exec->location, .workdir = &workdir};
-    CLEANUP(box_stop_at) struct box *box = NULL;
-    if (start_box(&box, sandbox, &copy, err) < 0)
-        return -1;
     *list_add(&exec->command) = NULL;
     struct box_command command = {.argv = (const char *const *)exec->command.items,
                                   .folder = exec->location ? CHECKOUT_FOLDER : NULL,
@@ -140,13 +138,89 @@ static int run(struct box_result *out, struct exec *exec, struct error *err)
     return box_run(box, &command, out, err);
 }
 
+static int run_bare(struct box_result *out, struct exec *exec, const struct settings *settings,
+                    const struct workdir *workdir, struct error *err)
+{
+    CLEANUP(sandbox_close_at) struct sandbox *sandbox = NULL;
+    CLEANUP(copy_free) struct copy copy = {.location = exec->location, .workdir = workdir};
+    CLEANUP(box_stop_at) struct box *box = NULL;
+    if (sandbox_open(&sandbox, &settings->sandbox, workdir, err) < 0 ||
+        start_box(&box, sandbox, &copy, err) < 0)
+        return -1;
+    return run_in(box, out, exec, err);
+}
+
+/* As in a review, the work goes on after a step that was only detected. */
+static int show_failure(const struct step_failure *failure, struct error *err)
+{
+    if (!failure->step)
+        return 0;
+    for (const char *line = failure->output; *line;) {
+        size_t length = strcspn(line, "\n");
+        log_info("| %.*s", (int)length, line);
+        line += length + (line[length] == '\n');
+    }
+    error_format(err, 0, "%s failed: %s", failure->step, failure->remedy);
+    if (failure->detected)
+        log_warning("%s", err->message);
+    return failure->detected ? 0 : -1;
+}
+
+static int run_on_workbench(struct box_result *out, struct exec *exec,
+                            const struct workbench_inputs *inputs, struct error *err)
+{
+    CLEANUP(workbench_free_at) struct workbench *workbench = workbench_new(inputs);
+    CLEANUP(box_stop_at) struct box *box = NULL;
+    const struct step_failure *failure;
+    if (workbench_prepare(workbench, SIDE_HEAD, &failure, err) < 0 ||
+        show_failure(failure, err) < 0 ||
+        workbench_fresh_box(workbench, SIDE_HEAD, true, &box, err) < 0)
+        return -1;
+    return run_in(box, out, exec, err);
+}
+
+static int run_prepared(struct box_result *out, struct exec *exec, struct settings *settings,
+                        const struct workdir *workdir, struct error *err)
+{
+    CLEANUP(copy_free) struct copy copy = {.location = exec->location, .workdir = workdir};
+    cleanup_recipe struct recipe recipe = {0};
+    CLEANUP(sandbox_close_at) struct sandbox *sandbox = NULL;
+    if (open_copy(&copy, err) < 0 ||
+        recipe_make(&recipe, settings, copy.repository, NULL, err) < 0 ||
+        recipe_open_sandbox(&sandbox, &recipe, settings, workdir, err) < 0)
+        return -1;
+    struct ledger ledger = {.lock = PTHREAD_MUTEX_INITIALIZER};
+    struct workbench_inputs inputs = {sandbox,  copy.repository,
+                                      settings, &recipe,
+                                      &ledger,  deadline_in(TIMEOUT_SECONDS_MAX * SECOND_MS)};
+    int result = run_on_workbench(out, exec, &inputs, err);
+    cleanup_report struct report discarded = {0};
+    ledger_close(&ledger, &discarded);
+    return result;
+}
+
+static int run(struct box_result *out, struct exec *exec, struct error *err)
+{
+    cleanup_settings struct settings settings;
+    settings_init(&settings);
+    cleanup_workdir struct workdir workdir = {0};
+    if (choose_settings(&settings, exec, err) < 0 || workdir_open(&workdir, err) < 0)
+        return -1;
+    return exec->prepare ? run_prepared(out, exec, &settings, &workdir, err)
+                         : run_bare(out, exec, &settings, &workdir, err);
+}
+
 static int parse(struct exec *exec, int argc, char **argv)
 {
     const char *timeout = NULL;
     const struct flag flags[] = {
         {"repo", "DIR|URL", "start in a copy of this repository's HEAD", .value = &exec->location},
-        {"config", "FILE", "take `sandbox`, `network` and `env` from these settings",
+        {"config", "FILE", "take `sandbox`, `network`, `user` and `env` from these settings",
          .value = &exec->config},
+        {"prepare", NULL, "first run --config's tools, install, setup and build",
+         .on = &exec->prepare},
+        {"auto", NULL, "--prepare, with detected steps; trusts HEAD to name hosts",
+         .on = &exec->automatic},
         {"allow", "HOST", "allow downloads from this host; may repeat", .values = &exec->allow},
         {"timeout", "SECONDS", "end the command after this long (default: a day)",
          .value = &timeout},
@@ -154,6 +228,9 @@ static int parse(struct exec *exec, int argc, char **argv)
     int outcome = flags_parse(&usage, flags, COUNT_OF(flags), &exec->command, argc, argv);
     if (outcome != FLAGS_PROCEED)
         return outcome;
+    exec->prepare |= exec->automatic;
+    if (exec->prepare && !exec->location)
+        return flags_mistake(&usage, "--prepare and --auto need --repo");
     if (timeout && !text_to_integer(&exec->timeout_seconds, timeout, 1, TIMEOUT_SECONDS_MAX))
         return flags_mistake(&usage, "--timeout takes seconds from 1 to %d", TIMEOUT_SECONDS_MAX);
     return exec->command.count ? FLAGS_PROCEED : flags_mistake(&usage, "give a command after --");

@@ -16,7 +16,7 @@ static const struct usage_text usage = {
     .command = "replay",
     .synopsis = "usage: glovebox replay REPORT [FINDING_ID] [OPTION]...\n\n"
                 "Exits 0 if each replay gives the report's evidence, 1 if one does not,\n"
-"and 3 if one could not be run.",
+                "and 3 if one could not be run.",
 };
 
 struct replay_request {
@@ -32,10 +32,27 @@ static void request_free(struct replay_request *request)
     strings_free(&request->operands);
 }
 
+/* The user decides whether to trust these, so they are only printed. */
+static void suggest_hosts(const struct report *report)
+{
+    cleanup_strings struct strings hosts = {0};
+    cleanup_buf struct buf flags = {.max = 4 * KIB};
+    struct error ignored;
+    strings_add_all(&hosts, &report->environment.hosts);
+    network_log_hosts(&hosts, &report->network);
+    list_each (host, &hosts)
+        if (network_entry_check(*host, &ignored) == 0)
+            buf_printf(&flags, " --allow %s", *host);
+    if (flags.length || json_array_size(json_at(report->config, "network.allow")) > 0)
+        log_warning("the review had network access, which a report cannot grant; if a step needs "
+                    "it, use%s",
+                    flags.length ? buf_text(&flags) : " --allow");
+}
+
 static int choose_settings(struct settings *settings, const struct report *report,
                            const struct replay_request *request, struct error *err)
 {
-    static const char *const guest_only[] = {"env", "setup", "build"};
+    static const char *const guest_only[] = {"user", "env", "setup", "build"};
     cleanup_json json_t *taken = json_object();
     for (size_t i = 0; i < COUNT_OF(guest_only); i++)
         if (json_at(report->config, guest_only[i]))
@@ -51,10 +68,8 @@ static int choose_settings(struct settings *settings, const struct report *repor
     if (image && !text_equal(image, settings->sandbox.image))
         log_warning("the review used the image %s; to use it here, name it in a --config file",
                     image);
-    if (json_array_size(json_at(report->config, "network.allow")) > 0 &&
-        settings->sandbox.network.allow.count == 0)
-        log_warning("the review had network access, which a report cannot grant; if setup needs "
-                    "it, use --allow");
+    if (settings->sandbox.network.allow.count == 0)
+        suggest_hosts(report);
     return 0;
 }
 
@@ -99,12 +114,12 @@ static void print_untrusted(const char *text)
 static bool explain_failed_step(const struct workbench *workbench)
 {
     for (enum side side = 0; side < SIDE_COUNT; side++) {
-        const struct preparation *preparation = workbench_preparation(workbench, side);
-        if (!preparation || !preparation->failed_step)
+        const struct step_failure *preparation = workbench_preparation(workbench, side);
+        if (!preparation || !preparation->step)
             continue;
         print_untrusted(preparation->output);
-        log_error("%s failed on the %s, so nothing could be replayed%s%s", preparation->failed_step,
-                  side_names[side], preparation->obstacle ? ": " : "", text_or(preparation->obstacle, ""));
+        log_error("%s failed on the %s, so nothing could be replayed: %s", preparation->step,
+                  side_names[side], preparation->remedy);
         return true;
     }
     return false;
@@ -134,7 +149,8 @@ static int replay_findings(const struct prover *prover, const struct report *rep
             log_error("%s", err.message);
             return EXIT_INCOMPLETE;
         }
-        bool is_as_reported = finding->evidence == reported && (finding->fix_verified || !fix_reported);
+        bool is_as_reported =
+            finding->evidence == reported && (finding->fix_verified || !fix_reported);
         if (!is_as_reported && explain_failed_step(prover->workbench))
             return EXIT_INCOMPLETE;
         cleanup_buf struct buf account = {.max = SHOWN_MAX};
@@ -166,6 +182,7 @@ static int replay(const struct replay_request *request)
     cleanup_report struct report report = {0};
     cleanup_settings struct settings settings;
     settings_init(&settings);
+    cleanup_recipe struct recipe recipe = {0};
     cleanup_workdir struct workdir workdir = {0};
     CLEANUP(repository_close_at) struct repository *repository = NULL;
     CLEANUP(sandbox_close_at) struct sandbox *sandbox = NULL;
@@ -174,6 +191,7 @@ static int replay(const struct replay_request *request)
     if (report_load(&report, request->operands.items[0], &err) < 0 ||
         check_report(&report, id, &err) < 0 ||
         choose_settings(&settings, &report, request, &err) < 0 ||
+        recipe_from_report(&recipe, &report.environment, &settings, &err) < 0 ||
         workdir_open(&workdir, &err) < 0) {
         log_error("%s", err.message);
         return EXIT_USAGE;
@@ -195,9 +213,10 @@ static int replay(const struct replay_request *request)
         return EXIT_USAGE;
     }
     struct ledger ledger = {.lock = PTHREAD_MUTEX_INITIALIZER};
-    struct workbench *workbench =
-        workbench_new(&(struct workbench_inputs){sandbox, repository, &settings, &ledger, deadline});
-    int code = replay_findings(&(struct prover){workbench, {repository, &change}, &(struct checks){0}}, &report, id);
+    struct workbench *workbench = workbench_new(
+        &(struct workbench_inputs){sandbox, repository, &settings, &recipe, &ledger, deadline});
+    int code = replay_findings(
+        &(struct prover){workbench, {repository, &change}, &(struct checks){0}}, &report, id);
     workbench_free(workbench);
     ledger_close(&ledger, &report);
     return code;
@@ -209,7 +228,7 @@ int command_replay(int argc, char **argv)
     const struct flag flags[] = {
         {"repo", "DIR", "a clone that has the report's commits (default: this folder)",
          .value = &request.repo},
-        {"config", "FILE", "settings, laid over the report's env, setup and build",
+        {"config", "FILE", "settings, laid over the report's user, env and steps",
          .value = &request.config_path},
         {"allow", "HOST", "let the guest download from this host; may be repeated",
          .values = &request.allow},

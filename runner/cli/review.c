@@ -45,6 +45,8 @@ static int parse(struct arguments *out, int argc, char **argv)
          .values = &out->options.models},
         {"config", "FILE", "settings, laid over the repository's",
          .value = &out->options.config_path},
+        {"auto", NULL, "detect the project's tools, steps and checks, and allow their downloads",
+         .on = &out->options.automatic},
         {"format", "NAME", "text, json, markdown or sarif (default: text)", .value = &out->format},
         {"report", "FILE", "also save the JSON report", .value = &out->report},
         {"preview", NULL, "list files, batches and estimated cost; no model, no VM",

@@ -67,6 +67,7 @@ static const struct field report_fields[] = {
     FIELD(struct report, ledger, FIELD_LIST, .record = &ledger_type),
     FIELD(struct report, network, FIELD_LIST, .record = &network_record_type),
     FIELD(struct report, sandbox, FIELD_RECORD, .record = &sandbox_type),
+    FIELD(struct report, environment, FIELD_RECORD, .record = &environment_summary_type),
     FIELD(struct report, usage, FIELD_RECORD, .record = &usage_type),
     FIELD(struct report, run, FIELD_RECORD, .record = &run_type),
 };

@@ -4,8 +4,9 @@
 
 #include "runner/finding/finding.h"
 #include "runner/model/usage.h"
-#include "sandbox/policy/network.h"
 #include "runner/report/check.h"
+#include "runner/report/environment.h"
+#include "sandbox/policy/network.h"
 
 #define REPORT_SCHEMA 1
 #define REPORT_FILE_MAX (64 * MIB)
@@ -65,8 +66,8 @@ struct run_facts {
 
 struct report {
     int64_t schema;
-    /* What the stages have recorded. Read these three through outcome.h, which adds what the rest of
-     * the report implies. */
+    /* What the stages have recorded. Read these three through outcome.h, which adds what the rest
+     * of the report implies. */
     enum report_status status;
     char *reason;
     struct strings caveats;
@@ -88,6 +89,7 @@ struct report {
     LIST_OF(struct ledger_entry) ledger;
     struct network_log network;
     struct sandbox_summary sandbox;
+    struct environment_summary environment;
     struct usage usage;
     struct run_facts run;
 };

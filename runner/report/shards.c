@@ -176,8 +176,10 @@ static void merge_shard(struct report *out, struct report *shard)
     fill_in(&out->head, &shard->head);
     if (!out->config)
         out->config = TAKE(shard->config);
-    if (!out->sandbox.vmm)
+    if (!out->sandbox.vmm) {
         SWAP(out->sandbox, shard->sandbox);
+        SWAP(out->environment, shard->environment);
+    }
     if (!out->run.version)
         SWAP(out->run, shard->run);
     out->impaired |= shard->impaired;

@@ -2,59 +2,85 @@
 
 #include "base/text.h"
 
-/* `preparation` is NULL for a side that was never prepared. */
-static struct check_attempt attempt_at(const struct preparation *preparation, const char *step)
+static int place_of(const char *step)
 {
-    if (!preparation)
+    static const char *const order[] = {"tools", "download", "install", "setup", "build", NULL};
+    return text_index(order, step);
+}
+
+/* `failure` is NULL for a side that was never prepared. */
+static struct check_attempt attempt_at(const struct step_failure *failure, const char *step)
+{
+    if (!failure)
         return (struct check_attempt){0};
-    const char *failed = preparation->failed_step;
-    if (!failed || (text_equal(step, "setup") && text_equal(failed, "build")))
+    if (!failure->step || place_of(failure->step) > place_of(step))
         return (struct check_attempt){.ending = ATTEMPT_EXITED};
-    if (!text_equal(failed, step))
-        return (struct check_attempt){.ending = ATTEMPT_ABORTED, .obstacle = xasprintf("%s failed", failed)};
-    return (struct check_attempt){
-        .ending = preparation->exit == NO_VALUE ? ATTEMPT_ABORTED : ATTEMPT_EXITED,
-        .exit = preparation->exit,
-        .output = xstrdup(preparation->output),
-        .obstacle = xstrdup(preparation->obstacle)};
+    if (!text_equal(failure->step, step))
+        return (struct check_attempt){.ending = ATTEMPT_ABORTED,
+                                      .obstacle = xasprintf("%s failed", failure->step)};
+    return (struct check_attempt){.ending =
+                                      failure->exit == NO_VALUE ? ATTEMPT_ABORTED : ATTEMPT_EXITED,
+                                  .exit = failure->exit,
+                                  .output = xstrdup(failure->output),
+                                  .obstacle = xstrdup(failure->obstacle)};
 }
 
 /* The step is listed among the checks, with its output and whether the change broke it. */
-static void add_step(struct report *report, const char *step, const struct preparation *head,
-                     const struct preparation *base)
+static void add_step(struct report *report, const struct step_failure *head,
+                     const struct step_failure *base)
 {
-    cleanup_attempt struct check_attempt on_head = attempt_at(head, step);
-    cleanup_attempt struct check_attempt on_base = attempt_at(base, step);
+    cleanup_attempt struct check_attempt on_head = attempt_at(head, head->step);
+    cleanup_attempt struct check_attempt on_base = attempt_at(base, head->step);
     struct check_result *result = list_add(&report->checks);
-    result->name = xstrdup(step);
+    result->name = xstrdup(head->step);
     check_judge(result, &on_head, &on_base, &(struct check_attempt){0});
+    /* A detected step blames the change only if nothing of ours stood in its way. */
+    if (head->detected &&
+        (result->result != CHECK_BROKEN || head->obstacle || text_equal(head->step, "tools"))) {
+        result->result = CHECK_INCONCLUSIVE;
+        replace_text(&result->reason, xstrdup(head->remedy));
+    } else if (!head->obstacle || !result->reason) {
+        replace_text(&result->reason,
+                     xasprintf("%s; %s", text_or(result->reason, "it failed"), head->remedy));
+    }
+}
+
+static void report_failure(struct report *report, const struct step_failure *failure,
+                           enum side side)
+{
+    report->impaired = true;
+    if (!failure->detected)
+        report_degrade(report, STATUS_PARTIAL, "%s failed on the %s%s", failure->step,
+                       side_names[side],
+                       side == SIDE_HEAD ? ", so nothing could be proved there" : "");
+    /* On the head, the step's place among the checks says so. */
+    else if (side == SIDE_BASE)
+        report_caveat(report, "The detected step `%s` failed on the base: %s.", failure->step,
+                      failure->remedy);
 }
 
 int preparation_report(struct review *review, struct error *err)
 {
     struct workbench *workbench = review->prover.workbench;
     struct report *report = review->report;
-    if (!review->settings.setup && !review->settings.build)
+    if (!review->settings.setup && !review->settings.build && recipe_is_empty(&review->recipe))
         return 0;
-    const struct preparation *head;
+    const struct step_failure *head;
     if (workbench_prepare(workbench, SIDE_HEAD, &head, err) < 0)
         return -1;
-    const struct preparation *base = workbench_preparation(workbench, SIDE_BASE);
-    if (head->failed_step) {
-        report->impaired = true;
-        report_degrade(report, STATUS_PARTIAL,
-                       "%s failed on the head, so nothing could be proved there",
-                       head->failed_step);
+    const struct step_failure *base = workbench_preparation(workbench, SIDE_BASE);
+    if (head->step) {
+        report_failure(report, head, SIDE_HEAD);
         /* Whether the change broke the step is the first thing that a maintainer will ask. */
         if (head->exit != NO_VALUE && workbench_prepare(workbench, SIDE_BASE, &base, err) < 0)
             return -1;
-        add_step(report, head->failed_step, head, base);
+        add_step(report, head, base);
     }
-    if (base && text_equal(base->failed_step, "setup")) {
-        report->impaired = true;
-        report_degrade(report, STATUS_PARTIAL, "setup failed on the base");
-    } else if (base && base->failed_step) {
+    if (!base || !base->step || (base->detected && text_equal(base->step, head->step)))
+        return 0;
+    if (text_equal(base->step, "build"))
         report_note(report, "The base does not build, so nothing could be compared with it.");
-    }
+    else
+        report_failure(report, base, SIDE_BASE);
     return 0;
 }

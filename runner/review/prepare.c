@@ -5,8 +5,8 @@
 #include "base/task.h"
 #include "base/text.h"
 #include "runner/review/earlier.h"
-#include "runner/review/trusted_settings.h"
 #include "runner/review/selection.h"
+#include "runner/review/trusted_settings.h"
 #include "sandbox/check/check.h"
 
 #include <errno.h>
@@ -66,8 +66,7 @@ static int fetch(struct review *review, struct error *err)
     struct git_source source = job->source;
     if (job->history)
         earlier_list_commits(&source, job->history);
-    int result =
-        repository_open(&review->repository, &source, &review->workdir, deadline, err);
+    int result = repository_open(&review->repository, &source, &review->workdir, deadline, err);
     if (warming && result < 0)
         task_cancel(warming);
     if (warming)
@@ -131,8 +130,10 @@ int prepare_change(struct review *review, struct error *err)
         return -1;
     settings_free(&review->settings);
     settings_init(&review->settings);
-    if (trusted_settings_apply(&review->settings, review->repository, err) < 0 || apply_operators_settings(review, err) < 0)
+    if (trusted_settings_apply(&review->settings, review->repository, err) < 0 ||
+        apply_operators_settings(review, err) < 0)
         return operators_to_fix(err);
+    review->settings.automatic |= review->job->options->automatic;
     review->report->config = settings_to_json(&review->settings);
     return 0;
 }
@@ -188,11 +189,29 @@ static void keep_own_shard(struct review *review)
     plan_free(&all);
 }
 
+/* The report gets the settings with what `auto` added, so that a replay needs no detection. */
+static int choose_steps(struct review *review, struct error *err)
+{
+    struct report *report = review->report;
+    if (recipe_make(&review->recipe, &review->settings, review->repository, &review->change, err) <
+        0)
+        return -1;
+    json_decref(report->config);
+    report->config = settings_to_json(&review->settings);
+    report->environment.automatic = review->settings.automatic;
+    recipe_summarize(&review->recipe, &report->environment);
+    cleanup_free char *found = detection_describe(&review->recipe.detection);
+    if (review->settings.automatic)
+        log_info("detected %s", text_or(found, "nothing to prepare for this change"));
+    return 0;
+}
+
 int prepare_plan(struct review *review, struct error *err)
 {
     const struct review_job *job = review->job;
     bool incremental = job->history && !job->options->full && !job->question;
     if (open_models(review, err) < 0 || change_list(&review->change, review->repository, err) < 0 ||
+        choose_steps(review, err) < 0 ||
         selection_make(review->report, &review->change, review->repository, &review->settings,
                        incremental ? &job->history->patch_ids : NULL, err) < 0)
         return -1;
@@ -217,8 +236,15 @@ int prepare_plan(struct review *review, struct error *err)
 
 int prepare_sandbox(struct review *review, struct error *err)
 {
-    if (sandbox_open(&review->sandbox, &review->settings.sandbox, &review->workdir, err) < 0)
+    if (recipe_open_sandbox(&review->sandbox, &review->recipe, &review->settings, &review->workdir,
+                            err) < 0)
         return operators_to_fix(err);
+    if (review->recipe.image_unavailable) {
+        report_note(review->report,
+                    "The image of devcontainer.json could not be used, so the default one was.");
+        json_set_text(json_at(review->report->config, "sandbox"), "image",
+                      review->settings.sandbox.image);
+    }
     struct sandbox_facts facts = sandbox_facts(review->sandbox);
     struct sandbox_summary *summary = &review->report->sandbox;
     *summary = (struct sandbox_summary){xstrdup(facts.vmm), xstrdup(facts.accel),

@@ -5,17 +5,17 @@
 #include "base/version.h"
 #include "runner/finding/merge.h"
 #include "runner/review/briefing.h"
-#include "runner/review/preparation.h"
 #include "runner/review/dialogue.h"
 #include "runner/review/earlier.h"
 #include "runner/review/jury.h"
 #include "runner/review/opinion.h"
 #include "runner/review/other_settings.h"
+#include "runner/review/preparation.h"
 #include "runner/review/prepare.h"
 #include "runner/review/preview.h"
 
-#include <time.h>
 #include <stdlib.h>
+#include <time.h>
 
 void review_progress(const struct review *review, const char *format, ...)
 {
@@ -32,7 +32,9 @@ static int answer_question(struct review *review, struct error *err)
 {
     cleanup_free char *briefing = briefing_for_question(review);
     CLEANUP(dialogue_outcome_free) struct dialogue_outcome outcome = {0};
-    dialogue_run(review, &(struct dialogue){ROLE_ANSWER, "question", review->models[0], briefing, NULL}, &outcome);
+    dialogue_run(review,
+                 &(struct dialogue){ROLE_ANSWER, "question", review->models[0], briefing, NULL},
+                 &outcome);
     if (outcome.ending != DIALOGUE_FINISHED)
         return error_set(err, 0, "%s: %s", review->model_names.items[0], outcome.reason);
     review->report->summary = xstrdup(json_text_at(outcome.result, "summary"));
@@ -53,7 +55,8 @@ static int investigate(struct review *review, struct error *err)
 {
     if (review->checks.count)
         review_progress(review, "running the checks");
-    if (checks_run(&review->checks, review->prover.workbench, &review->prover.source, review->report, err) < 0 ||
+    if (checks_run(&review->checks, review->prover.workbench, &review->prover.source,
+                   review->report, err) < 0 ||
         earlier_replay(review, err) < 0)
         return -1;
     earlier_judge(review);
@@ -105,8 +108,9 @@ static int prepare(struct review *review, struct error *err)
         report_degrade(review->report, STATUS_SKIPPED, "the checks did not run: %s", err->message);
         return 0;
     }
-    review->prover.workbench = workbench_new(&(struct workbench_inputs){review->sandbox, review->repository,
-        &review->settings, &review->ledger, budget_deadline(review->budget)});
+    review->prover.workbench = workbench_new(&(struct workbench_inputs){
+        review->sandbox, review->repository, &review->settings, &review->recipe, &review->ledger,
+        budget_deadline(review->budget)});
     workbench_warm_up(review->prover.workbench);
     return 0;
 }
@@ -117,7 +121,7 @@ static void report_network(struct review *review)
     sandbox_network_totals(review->sandbox, &review->report->network);
     list_each (record, &review->report->network)
         if (text_equal(record->reason, REASON_GATE_FAILED) &&
-            policy->allow.count + policy->tunnel.count > 0) {
+            (network_policy_grants_any(policy) || review->settings.automatic)) {
             review->report->impaired = true;
             report_degrade(review->report, STATUS_PARTIAL,
                            "the gate died, and the guest lost its network");
@@ -128,6 +132,8 @@ static void report_network(struct review *review)
 static void complete_report(struct review *review)
 {
     struct report *report = review->report;
+    if (review->prover.workbench)
+        workbench_summarize(review->prover.workbench, &report->environment);
     workbench_free_at(&review->prover.workbench);
     ledger_close(&review->ledger, report);
     if (review->sandbox)
@@ -148,7 +154,7 @@ static void complete_report(struct review *review)
             file->reason = xstrdup(LEFT_OUT_ERROR);
     /* The limit on comments is for the whole change, so for shards it waits for the merge. */
     findings_rank(&report->findings,
-                 report->shard ? INT64_MAX : review->settings.review.max_comments);
+                  report->shard ? INT64_MAX : review->settings.review.max_comments);
 }
 
 static void review_free(struct review *review)
@@ -164,6 +170,7 @@ static void review_free(struct review *review)
     free(review->intent);
     change_free(&review->change);
     repository_close_at(&review->repository);
+    recipe_free(&review->recipe);
     settings_free(&review->settings);
     buf_free(&review->operators_settings);
     workdir_close(&review->workdir);
@@ -179,7 +186,8 @@ static void start_report(struct report *report, const struct review_job *job)
     report->head = xstrdup(job->source.head.id);
     char started[sizeof "2000-01-01T00:00:00Z"] = "";
     strftime(started, sizeof started, "%FT%TZ", gmtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
-    report->run = (struct run_facts){.version = xstrdup(GLOVEBOX_VERSION), .started = xstrdup(started)};
+    report->run =
+        (struct run_facts){.version = xstrdup(GLOVEBOX_VERSION), .started = xstrdup(started)};
     if (options->shard)
         report->shard =
             xasprintf("%lld/%lld", (long long)options->shard, (long long)options->shard_count);

@@ -28,6 +28,7 @@ struct review_options {
     int64_t shard_count;
     bool full; /* review every file again */
     bool preview;
+    bool automatic; /* as the setting `auto` */
 };
 
 struct review_job {

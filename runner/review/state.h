@@ -1,11 +1,11 @@
 /* What the stages of one review share. Only the thread that called review_run writes to it. */
 #pragma once
 
+#include "runner/finding/reconcile.h"
 #include "runner/model/model.h"
 #include "runner/review/plan.h"
 #include "runner/review/review.h"
 #include "runner/workbench/proof.h"
-#include "runner/finding/reconcile.h"
 
 enum { JURY_MAX = 8 };
 
@@ -16,6 +16,7 @@ struct review {
     struct workdir workdir;
     struct buf operators_settings;
     struct settings settings;
+    struct recipe recipe;
     struct repository *repository;
     struct change change; /* `report->files` is in the same order */
     char *intent;         /* the author's title and description */

@@ -76,12 +76,12 @@ static int attempt_in(struct check_attempt *out, struct workbench *workbench, st
 static int attempt(struct check_attempt *out, struct workbench *workbench,
                    const struct check_setting *check, enum side side, struct error *err)
 {
-    const struct preparation *preparation;
-    if (workbench_prepare(workbench, side, &preparation, err) < 0)
+    const struct step_failure *blocker;
+    if (workbench_find_blocker(workbench, side, &blocker, err) < 0)
         return -1;
-    if (preparation->failed_step) {
+    if (blocker) {
         *out = (struct check_attempt){.ending = ATTEMPT_ABORTED,
-                                      .obstacle = xasprintf("%s failed", preparation->failed_step)};
+                                      .obstacle = xasprintf("%s failed", blocker->step)};
         return 0;
     }
     bool lost = true;
@@ -128,6 +128,10 @@ static int run_check(struct check_result *out, struct planned_check *check,
             return -1;
     }
     check_judge(out, &check->head, &base, &again);
+    /* Nobody wrote the step that failed, so what follows from it is a caveat too. */
+    const struct step_failure *failure = workbench_preparation(workbench, SIDE_HEAD);
+    if (failure->detected && out->result == CHECK_NOT_RUN)
+        out->result = CHECK_INCONCLUSIVE;
     return 0;
 }
 

@@ -40,12 +40,13 @@ static int run_reproducer(const struct replay *replay, struct box *box, enum sid
     return 0;
 }
 
-static void add_failed_step(struct finding *finding, enum side side, bool with_fix, const char *step,
-                            const char *output)
+static void add_failed_step(struct finding *finding, enum side side, bool with_fix,
+                            const char *step, const char *output)
 {
     cleanup_free char *excerpt = text_excerpt(output, strlen(output), KEPT_OUTPUT_MAX);
     *list_add(&finding->runs) = (struct proof_run){
-        side, NO_VALUE, xasprintf("[Not run, because %s failed:]\n%s", step, excerpt), with_fix, NULL};
+        side, NO_VALUE, xasprintf("[Not run, because %s failed:]\n%s", step, excerpt), with_fix,
+        NULL};
 }
 
 static int run_in_fresh_box(const struct replay *replay, enum side side, struct side_replay *out,
@@ -67,13 +68,13 @@ static int run_in_fresh_box(const struct replay *replay, enum side side, struct 
 int proof_replay_side(const struct prover *prover, struct finding *finding, enum side side,
                       struct side_replay *out, struct network_log *network, struct error *err)
 {
-    const struct preparation *preparation;
-    if (workbench_prepare(prover->workbench, side, &preparation, err) < 0)
+    const struct step_failure *blocker;
+    if (workbench_find_blocker(prover->workbench, side, &blocker, err) < 0)
         return -1;
     *out = (struct side_replay){0};
-    if (preparation->failed_step) {
-        add_failed_step(finding, side, false, preparation->failed_step, preparation->output);
-        out->result = preparation->exit == NO_VALUE ? REPLAY_UNKNOWN : REPLAY_VOID;
+    if (blocker) {
+        add_failed_step(finding, side, false, blocker->step, blocker->output);
+        out->result = blocker->exit == NO_VALUE ? REPLAY_UNKNOWN : REPLAY_VOID;
         return 0;
     }
     for (int run = 0; run < RUNS_A_SIDE; run++) {
@@ -108,8 +109,8 @@ static bool make_fixed_file(struct buf *out, const struct repository *repository
     return !out->overflowed;
 }
 
-/* A fresh VM with the suggestion applied and built. If that fails, `*out` stays NULL and the finding
- * says why. */
+/* A fresh VM with the suggestion applied and built. If that fails, `*out` stays NULL and the
+ * finding says why. */
 static int start_fixed_box(struct box **out, const struct replay *replay, const struct buf *fixed,
                            struct error *err)
 {
@@ -144,8 +145,9 @@ static int replay_with_fix(const struct replay *replay, const struct buf *fixed,
     if (start_fixed_box(&box, replay, fixed, err) < 0 ||
         (box && run_reproducer(replay, box, SIDE_HEAD, true, &with_fix, err) < 0))
         return -1;
-    finding->fix_verified = with_fix.result == REPLAY_PASSES &&
-                            (!with_fix.missing || text_equal(with_fix.missing, finding->runs.items[0].missing));
+    finding->fix_verified =
+        with_fix.result == REPLAY_PASSES &&
+        (!with_fix.missing || text_equal(with_fix.missing, finding->runs.items[0].missing));
     if (box && !finding->fix_verified)
         finding->fix_problem = xstrdup("the reproducer does not pass with it");
     return 0;
@@ -158,7 +160,8 @@ static int check_with_fix(const struct replay *replay, const struct buf *fixed, 
     CLEANUP(box_stop_at) struct box *box = NULL;
     if (start_fixed_box(&box, replay, fixed, err) < 0)
         return -1;
-    return box ? checks_judge_fix(prover->checks, prover->workbench, box, &replay->finding->fix_problem, err)
+    return box ? checks_judge_fix(prover->checks, prover->workbench, box,
+                                  &replay->finding->fix_problem, err)
                : 0;
 }
 
@@ -201,7 +204,8 @@ int proof_establish(const struct prover *prover, struct finding *finding,
 
     struct side_replay head = {0};
     struct side_replay base = {0};
-    if (finding->reproducer && proof_replay_side(prover, finding, SIDE_HEAD, &head, network, err) < 0)
+    if (finding->reproducer &&
+        proof_replay_side(prover, finding, SIDE_HEAD, &head, network, err) < 0)
         return -1;
     if (head.result == REPLAY_SHOWS) {
         if (proof_replay_side(prover, finding, SIDE_BASE, &base, network, err) < 0)
@@ -229,8 +233,9 @@ void proof_describe(struct buf *out, const struct finding *finding)
     buf_printf(out, "%s: %s.\n", evidence_names[finding->evidence],
                text_or(meanings[finding->evidence], why));
     if (why && finding->runs.count)
-        buf_add_text(out, "To show the fault, a script must exit 1 to 124 or by a signal, print the "
-                          "expected text, and do the same each time.\n");
+        buf_add_text(out,
+                     "To show the fault, a script must exit 1 to 124 or by a signal, print the "
+                     "expected text, and do the same each time.\n");
     const struct proof_run *last = NULL;
     list_each (run, &finding->runs) {
         if (last && last->side == run->side && last->with_fix == run->with_fix &&

@@ -1,31 +1,22 @@
-/* The two sides of a change, each set up and built once, as a source of fresh VMs.
- * Threads may share a workbench. A side is prepared when it is first needed. */
+/* The two sides of a change, each prepared (runner/environment/), set up and built once, as a
+ * source of fresh VMs. Threads may share a workbench. A side is prepared when it is first needed.
+ */
 #pragma once
 
 #include "runner/config/settings.h"
+#include "runner/environment/environment.h"
 #include "runner/git/repository.h"
 #include "runner/workbench/ledger.h"
 #include "runner/workbench/shell.h"
 
-enum {
-    STEP_TIMEOUT_SECONDS = 1200,
-    /* A VM that dies says nothing about the change, so what ran in it is tried once more. */
-    LOST_VM_ATTEMPTS = 2,
-};
-
-/* How a side's `setup` and `build` went. */
-struct preparation {
-    const char *failed_step; /* "setup", "build", or NULL */
-    int64_t exit;
-    char *output;
-    char *obstacle; /* see shell_obstacle */
-};
+enum { STEP_TIMEOUT_SECONDS = 1200 };
 
 /* All of it is borrowed. */
 struct workbench_inputs {
     struct sandbox *sandbox;
     const struct repository *repository;
     const struct settings *settings;
+    const struct recipe *recipe;
     struct ledger *ledger;
     struct deadline deadline;
 };
@@ -37,9 +28,13 @@ NEVER_NULL struct workbench *workbench_new(const struct workbench_inputs *inputs
 void workbench_warm_up(struct workbench *workbench);
 /* Waits until the side is ready. A failed step is no error; a failure of the sandbox is. */
 MUST_CHECK int workbench_prepare(struct workbench *workbench, enum side side,
-                                 const struct preparation **out, struct error *err);
+                                 const struct step_failure **out, struct error *err);
+/* The same, but `*out` is NULL unless the failure keeps checks and reproducers from running there.
+ * A detected step that fails on both sides does not, as the two can still be compared. */
+MUST_CHECK int workbench_find_blocker(struct workbench *workbench, enum side side,
+                                      const struct step_failure **out, struct error *err);
 /* NULL if the side has not been prepared. */
-const struct preparation *workbench_preparation(const struct workbench *workbench, enum side side);
+const struct step_failure *workbench_preparation(const struct workbench *workbench, enum side side);
 /* A VM that nothing has touched since the preparation, with a stand-in `.git` unless `history`. */
 MUST_CHECK int workbench_fresh_box(struct workbench *workbench, enum side side, bool history,
                                    struct box **out, struct error *err);
@@ -52,10 +47,13 @@ MUST_CHECK int workbench_run(const struct workbench *workbench, struct box *box,
 MUST_CHECK int workbench_run_step(struct workbench *workbench, struct box *box, enum side side,
                                   const char *step, const struct shell_script *script,
                                   struct shell_result *out, struct error *err);
-/* Runs `build` again in a box of the head. If it fails, the caller gets its output in `*failure`. */
+/* Runs `build` again in a box of the head. If it fails, the caller gets its output in `*failure`.
+ */
 MUST_CHECK int workbench_rebuild(struct workbench *workbench, struct box *box, char **failure,
                                  struct error *err);
 /* Once this is true, a command that timed out says nothing about the change. */
 bool workbench_out_of_time(const struct workbench *workbench);
+/* Stops preparing, and adds the tools and the learned hosts. */
+void workbench_summarize(struct workbench *workbench, struct environment_summary *out);
 void workbench_free(struct workbench *workbench);
 DEFINE_CLEANUP(struct workbench, workbench_free)

@@ -15,7 +15,8 @@
 
 #define ID "1001"
 #define ACCOUNTS_MAX (4 * MIB)
-#define SUDO_RULES_PATH "/etc/sudoers.d/" USER_NAME
+/* Read after the rules that an image has for this user, so that ours win. */
+#define SUDO_RULES_PATH "/etc/sudoers.d/zz-glovebox"
 /* The environment passes through sudo, as it holds the gate's CA, the mirrors and the tools. */
 #define SUDO_RULES                                                                                 \
     "Defaults:" USER_NAME " !env_reset,!secure_path,!use_pty,!fqdn,always_set_home\n" USER_NAME    \

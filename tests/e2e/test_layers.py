@@ -122,6 +122,7 @@ def test_the_ordinary_user(open_sandbox):
         assert box.sh("find /work ! -user runner; grep -c ^runner: /etc/passwd") == "1\n"
         box.sh("cd /work/repo; echo >>deep/er/file; git status; touch /usr/local/bin/tool")
         assert box.run("mkdir /tmp/shut; chmod 555 /tmp/shut; touch /tmp/shut/file").code == 1
+        assert box.sh('test "$(sudo printenv PATH)" = "$PATH" && sudo id -u') == "0\n"
         as_root = "id -u; git -C /work/repo status >/dev/null; echo more:x:77:runner >>/etc/group"
         assert box.sh(as_root, as_root=True) == "0\n"
         assert box.sh("id -Gn") == "runner more\n"

@@ -1,4 +1,4 @@
-"""A site that serves one small package to git, npm and pip, for servers.web.WebServer."""
+"""A site that serves one small package to git, npm, pip and conda, for servers.web.WebServer."""
 
 import base64
 import gzip
@@ -12,12 +12,13 @@ import zipfile
 from support.repos import GIT_ENVIRONMENT
 
 
-def tarball(files):
+def tarball(files, compression="gz"):
     packed = io.BytesIO()
-    with tarfile.open(fileobj=packed, mode="w:gz") as archive:
+    with tarfile.open(fileobj=packed, mode=f"w:{compression}") as archive:
         for name, text in files.items():
             entry = tarfile.TarInfo(name)
             entry.size = len(text.encode())
+            entry.mode = 0o755 if text.startswith("#!") else 0o644
             archive.addfile(entry, io.BytesIO(text.encode()))
     return packed.getvalue()
 
@@ -30,8 +31,8 @@ def zipped(files):
     return packed.getvalue()
 
 
-def npm_files(origin):
-    manifest = {"name": "greeter", "version": "1.0.0"}
+def npm_files(origin, name="greeter", **fields):
+    manifest = {"name": name, "version": "1.0.0", **fields}
     package = tarball(
         {
             "package/package.json": json.dumps(manifest),
@@ -39,9 +40,9 @@ def npm_files(origin):
         }
     )
     integrity = "sha512-" + base64.b64encode(hashlib.sha512(package).digest()).decode()
-    release = manifest | {"dist": {"tarball": f"{origin}/greeter.tgz", "integrity": integrity}}
-    index = {"name": "greeter", "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": release}}
-    return {"/greeter": json.dumps(index).encode(), "/greeter.tgz": package}
+    release = manifest | {"dist": {"tarball": f"{origin}/{name}.tgz", "integrity": integrity}}
+    index = {"name": name, "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": release}}
+    return {f"/{name}": json.dumps(index).encode(), f"/{name}.tgz": package}
 
 
 def pip_files():
@@ -55,6 +56,44 @@ def pip_files():
     return {
         "/simple/greeter/": f'<!DOCTYPE html><a href="/{name}">{name}</a>'.encode(),
         f"/{name}": zipped(wheel),
+    }
+
+
+def wheel_files(path):
+    """An index with the real wheel at `path`."""
+    project = path.name.split("-")[0].replace("_", "-")
+    return {
+        f"/simple/{project}/": f'<!DOCTYPE html><a href="/{path.name}">{path.name}</a>'.encode(),
+        f"/{path.name}": path.read_bytes(),
+    }
+
+
+def conda_files(name, versions):
+    """The channel /conda/conda-forge, with a program `name` that prints its version."""
+    channel, files, records = "/conda/conda-forge", {}, {}
+    for version in versions:
+        record = {"name": name, "version": version, "build": "0", "build_number": 0}
+        record |= {"subdir": "linux-64", "depends": []}
+        program = f"#!/bin/sh\necho {name} {version}\n"
+        package = tarball(
+            {
+                "info/index.json": json.dumps(record),
+                "info/files": f"bin/{name}\n",
+                f"bin/{name}": program,
+            },
+            "bz2",
+        )
+        file = f"{name}-{version}-0.tar.bz2"
+        files[f"{channel}/linux-64/{file}"] = package
+        records[file] = record | {
+            "sha256": hashlib.sha256(package).hexdigest(),
+            "size": len(package),
+        }
+    return files | {
+        f"{channel}/{subdir}/repodata.json": json.dumps(
+            {"info": {"subdir": subdir}, "packages": packages}
+        ).encode()
+        for subdir, packages in (("linux-64", records), ("noarch", {}))
     }
 
 
@@ -84,7 +123,7 @@ def site(files, git_root=None):
     def respond(handler):
         if handler.path.startswith("/git/"):
             return serve_git(handler, git_root)
-        if handler.command == "GET" and handler.path not in files:
+        if handler.command in ("GET", "HEAD") and handler.path not in files:
             return handler.reply(status=404)
         kind = "text/html" if handler.path.endswith("/") else "application/octet-stream"
         handler.reply(files.get(handler.path, b"{}"), headers={"Content-Type": kind})

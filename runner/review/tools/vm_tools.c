@@ -56,8 +56,8 @@ static int run(const struct vm_call *call, struct error *err)
 
 static int search(const struct vm_call *call, struct error *err)
 {
-    /* grep reads no ignore file or attribute, by which a change could hide from a search. Nor does a
-     * stray NUL hide a file: of a line that really is binary, only the place is given. */
+    /* grep reads no ignore file or attribute, by which a change could hide from a search. Nor does
+     * a stray NUL hide a file: of a line that really is binary, only the place is given. */
     static const char script[] =
         "export LC_ALL=C\n"
         "grep -E -e \"$1\" /dev/null; [ $? -le 1 ] && ls -d \"$2\" >/dev/null || exit 2\n"
@@ -143,21 +143,24 @@ static int start_side(struct tool_context *context, enum side side, struct tool_
     if (!context->boxes[side] &&
         workbench_fresh_box(context->prover->workbench, side, true, &context->boxes[side], err) < 0)
         return -1;
-    const struct preparation *preparation = workbench_preparation(context->prover->workbench, side);
-    if (preparation->failed_step && !context->warned[side]) {
-        cleanup_free char *output = text_excerpt(preparation->output, strlen(preparation->output),
-                                                 context->output_max / 4);
+    const struct step_failure *preparation =
+        workbench_preparation(context->prover->workbench, side);
+    if (preparation->step && !context->warned[side]) {
+        cleanup_free char *output =
+            text_excerpt(preparation->output, strlen(preparation->output), context->output_max / 4);
         buf_printf(&reply->text,
-                   "[The project's %s failed on the %s, so no reproducer will run "
+                   "[The project's %s failed on the %s, so %s run "
                    "there:]\n%s\n[Your call:]\n",
-                   preparation->failed_step, side_names[side], output);
+                   preparation->step, side_names[side],
+                   preparation->detected ? "reproducers may not" : "no reproducer will", output);
     }
     context->warned[side] = true;
     return 0;
 }
 
-static int use_box(int (*action)(const struct vm_call *, struct error *), struct tool_context *context,
-                   const json_t *arguments, struct tool_reply *reply, struct error *err)
+static int use_box(int (*action)(const struct vm_call *, struct error *),
+                   struct tool_context *context, const json_t *arguments, struct tool_reply *reply,
+                   struct error *err)
 {
     const char *given = json_text_at(arguments, "path");
     if (given && strlen(given) >= PATH_MAX)
@@ -168,8 +171,7 @@ static int use_box(int (*action)(const struct vm_call *, struct error *), struct
 
     enum side side = tools_side(arguments);
     if (start_side(context, side, reply, err) < 0 ||
-        action(&(struct vm_call){context, context->boxes[side], arguments, path, reply},
-                        err) < 0)
+        action(&(struct vm_call){context, context->boxes[side], arguments, path, reply}, err) < 0)
         return -1;
     if (box_is_lost(context->boxes[side])) {
         box_stop(TAKE(context->boxes[side]));
@@ -179,27 +181,32 @@ static int use_box(int (*action)(const struct vm_call *, struct error *), struct
     return 0;
 }
 
-int tool_run(struct tool_context *context, const json_t *arguments, struct tool_reply *reply, struct error *err)
+int tool_run(struct tool_context *context, const json_t *arguments, struct tool_reply *reply,
+             struct error *err)
 {
     return use_box(run, context, arguments, reply, err);
 }
 
-int tool_search(struct tool_context *context, const json_t *arguments, struct tool_reply *reply, struct error *err)
+int tool_search(struct tool_context *context, const json_t *arguments, struct tool_reply *reply,
+                struct error *err)
 {
     return use_box(search, context, arguments, reply, err);
 }
 
-int tool_read_file(struct tool_context *context, const json_t *arguments, struct tool_reply *reply, struct error *err)
+int tool_read_file(struct tool_context *context, const json_t *arguments, struct tool_reply *reply,
+                   struct error *err)
 {
     return use_box(read_file, context, arguments, reply, err);
 }
 
-int tool_write_file(struct tool_context *context, const json_t *arguments, struct tool_reply *reply, struct error *err)
+int tool_write_file(struct tool_context *context, const json_t *arguments, struct tool_reply *reply,
+                    struct error *err)
 {
     return use_box(write_file, context, arguments, reply, err);
 }
 
-int tool_reset(struct tool_context *context, const json_t *arguments, struct tool_reply *reply, struct error *err)
+int tool_reset(struct tool_context *context, const json_t *arguments, struct tool_reply *reply,
+               struct error *err)
 {
     (void)arguments, (void)err;
     tool_context_stop_boxes(context);

@@ -1,0 +1,34 @@
+/* A step that failed, and what would most likely mend it. */
+#pragma once
+
+#include "sandbox/sandbox.h"
+
+/* All zeros means that none failed. */
+struct step_failure {
+    const char *step; /* "tools", "download", "install", "setup" or "build" */
+    bool detected;    /* nobody wrote it, so it is a caveat, and the later steps still run */
+    int64_t exit;     /* NO_VALUE if it did not end by itself */
+    char *output;
+    char *obstacle; /* what in its surroundings is known to have stopped it, or NULL */
+    char *remedy;
+};
+
+struct failure_evidence {
+    const char *step;
+    bool detected;
+    bool has_network; /* anything at all was granted */
+    enum box_user user;
+    const struct box_result *result;
+    const char *obstacle;
+};
+
+/* A new clause. It is a guess from the output, so it is advice and decides nothing. */
+NEVER_NULL char *failure_remedy(const struct failure_evidence *evidence);
+
+/* Copies `failure` unless `first` has one that matters as much: a written step's counts for more
+ * than a detected one's, and otherwise the earlier is the likelier cause. */
+void step_failure_keep(struct step_failure *first, const struct step_failure *failure);
+/* Whether the steps after it are left out. */
+bool step_failure_stops(const struct step_failure *failure);
+void step_failure_free(struct step_failure *failure);
+#define cleanup_step_failure CLEANUP(step_failure_free)

@@ -1,0 +1,186 @@
+/* Lays the settings over what was detected. The default branch decides which parts there are and
+ * how they are tested. A side only says which versions and dependencies it wants for those parts,
+ * so nothing that a pull request writes can reach `downloads`, the environment or the checks. */
+#include "base/text.h"
+#include "runner/config/script.h"
+#include "runner/environment/recipe.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Parts share one toolchain. Ranges are joined, and else the first exact version wins. */
+static void want_tool(struct tool_versions *tools, const struct tool_version *tool)
+{
+    const char *earlier = tool_versions_get(tools, tool->name);
+    struct error ignored;
+    if (!earlier || text_equal(earlier, TOOL_ANY_VERSION) ||
+        (!isdigit((unsigned char)*earlier) && isdigit((unsigned char)*tool->version))) {
+        tool_versions_set(tools, tool->name, tool->version);
+        return;
+    }
+    cleanup_free char *both = xasprintf("%s,%s", earlier, tool->version);
+    if (!isdigit((unsigned char)*earlier) && !strchr(both, '|') &&
+        !text_equal(earlier, tool->version) && tool_version_check(both, &ignored) == 0)
+        tool_versions_set(tools, tool->name, both);
+}
+
+/* The side's own version of a part, which may have changed its package manager; or NULL. */
+static const struct project_part *counterpart(const struct project_part *part,
+                                              const struct detection *trusted,
+                                              const struct detection *side)
+{
+    const struct project_part *same = detection_find(side, part->dir, part->ecosystem);
+    list_each (other, &side->parts)
+        if (!same && text_equal(other->dir, part->dir) &&
+            !detection_find(trusted, other->dir, other->ecosystem))
+            return other;
+    return same;
+}
+
+static void add_parts(struct tree_recipe *tree, const struct detection *trusted,
+                      const struct detection *side)
+{
+    list_each (part, &trusted->parts) {
+        const struct project_part *own = part->selected ? counterpart(part, trusted, side) : NULL;
+        if (!own)
+            continue;
+        list_each (tool, &own->tools)
+            want_tool(&tree->tools, tool);
+        if (own->install.run)
+            install_steps_add(&tree->install, &own->install);
+    }
+}
+
+/* Adds a part's script, if it has one, in a form that starts at the repository's root. */
+static void add_script(struct strings *scripts, const char *dir, const char *script)
+{
+    if (!script)
+        return;
+    cleanup_buf struct buf quoted = {.max = 64 * KIB};
+    for (const char *at = text_or(dir, ""); *at; at++)
+        buf_add_text(&quoted, *at == '\'' ? "'\\''" : (char[]){*at, 0});
+    *list_add(scripts) = dir ? xasprintf("(cd './%s'\n%s\n)", buf_text(&quoted), script)
+                             : xasprintf("( %s\n)", script);
+}
+
+/* Returns whether the step is now a detected one. */
+static bool choose_script(char **slot, const struct settings *settings, const char *key,
+                          const struct strings *scripts)
+{
+    if (scripts->count == 0 || settings_written(settings, key))
+        return false;
+    replace_text(slot, script_join(scripts));
+    return true;
+}
+
+static void add_check(struct settings *settings, const struct check_setting *check)
+{
+    struct check_setting *copy = list_add(&settings->checks);
+    copy->name = xstrdup(check->name);
+    copy->run = xstrdup(check->run);
+    copy->dir = xstrdup(check->dir);
+    copy->timeout_minutes = check->timeout_minutes;
+    strings_add_all(&copy->paths, &check->paths);
+    strings_add_all(&copy->results, &check->results);
+}
+
+static void add_shared_steps(struct recipe *recipe, struct settings *settings)
+{
+    cleanup_strings struct strings setups = {0};
+    cleanup_strings struct strings builds = {0};
+    list_each (part, &recipe->detection.parts) {
+        if (!part->selected)
+            continue;
+        if (part->download.run)
+            install_steps_add(&recipe->downloads, &part->download);
+        add_script(&setups, part->dir, part->setup);
+        add_script(&builds, part->dir, part->build);
+        list_each (variable, &part->env)
+            variables_set(&recipe->env, *variable);
+        strings_add_all(&recipe->path, &part->path);
+        list_each (check, &part->checks)
+            if (part->runs_checks && !settings_written(settings, "checks"))
+                add_check(settings, check);
+    }
+    recipe->setup_detected = choose_script(&settings->setup, settings, "setup", &setups);
+    recipe->build_detected = choose_script(&settings->build, settings, "build", &builds);
+}
+
+static void choose_machine(struct recipe *recipe, struct settings *settings)
+{
+    if (!settings_written(settings, "user"))
+        settings->sandbox.user = BOX_USER_RUNNER;
+    recipe->image_detected =
+        recipe->detection.image && !settings_written(settings, "sandbox.image");
+    if (recipe->image_detected) {
+        replace_text(&settings->sandbox.image, xstrdup(recipe->detection.image));
+        settings->sandbox.image_untrusted = true;
+    }
+}
+
+void recipe_merge(struct recipe *recipe, struct settings *settings,
+                  const struct detection sides[SIDE_COUNT])
+{
+    const struct detection *trusted = &recipe->detection;
+    recipe->grants_tools = true;
+    if (settings->automatic) {
+        for (enum tree tree = 0; tree < TREE_COUNT; tree++)
+            add_parts(&recipe->trees[tree], trusted, tree == TREE_TRUSTED ? trusted : &sides[tree]);
+        recipe->install_detected = !settings_written(settings, "install");
+        add_shared_steps(recipe, settings);
+        choose_machine(recipe, settings);
+    }
+    for (enum tree tree = 0; tree < TREE_COUNT; tree++)
+        tree_recipe_override(&recipe->trees[tree], settings);
+}
+
+struct tree_reader {
+    const struct repository *repository;
+    enum tree tree;
+};
+
+static bool read_file(void *context, const char *path, struct buf *out)
+{
+    const struct tree_reader *reader = context;
+    struct error ignored;
+    return repository_read_file(reader->repository, reader->tree, path, out, &ignored) == 0;
+}
+
+static int detect_in(struct detection *out, const struct repository *repository, enum tree tree,
+                     struct error *err)
+{
+    cleanup_strings struct strings paths = {0};
+    if (repository_list_files(repository, tree, LISTED_FILES_MAX, &paths, err) < 0)
+        return error_wrap(err, "detect the project");
+    detect(out, &(struct detect_tree){&paths, read_file, &(struct tree_reader){repository, tree}});
+    return 0;
+}
+
+static void select_touched(struct detection *detection, const struct change *change)
+{
+    cleanup_strings struct strings paths = {0};
+    list_each (file, change)
+        for (enum side side = 0; side < SIDE_COUNT; side++)
+            if (file->version[side].path)
+                strings_add(&paths, file->version[side].path);
+    detection_select(detection, &paths);
+}
+
+int recipe_make(struct recipe *out, struct settings *settings, const struct repository *repository,
+                const struct change *change, struct error *err)
+{
+    if (detect_in(&out->detection, repository, TREE_TRUSTED, err) < 0)
+        return -1;
+    if (change)
+        select_touched(&out->detection, change);
+    struct detection sides[SIDE_COUNT] = {0};
+    int result = 0;
+    for (enum side side = 0; settings->automatic && side < SIDE_COUNT && result == 0; side++)
+        result = detect_in(&sides[side], repository, tree_of(side), err);
+    if (result == 0)
+        recipe_merge(out, settings, sides);
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        detection_free(&sides[side]);
+    return result;
+}

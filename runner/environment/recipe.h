@@ -1,0 +1,61 @@
+/* What to prepare for each side: the settings laid over what was detected. */
+#pragma once
+
+#include "runner/config/settings.h"
+#include "runner/detect/detect.h"
+#include "runner/git/change.h"
+#include "runner/report/environment.h"
+
+struct install_steps {
+    struct install_setting *items;
+    size_t count;
+};
+
+struct tree_recipe {
+    struct tool_versions tools;
+    struct install_steps install;
+};
+
+struct recipe {
+    struct detection detection; /* the default branch's, with the touched parts selected */
+    struct tree_recipe trees[TREE_COUNT];
+    /* These three are detected, so only `auto` gives any. */
+    struct install_steps downloads; /* they learn the hosts */
+    struct strings env;             /* NAME=VALUE, under the written `env` */
+    struct strings path;            /* for the front of PATH, from `setup` on */
+    bool image_detected;
+    bool image_unavailable; /* set by recipe_open_sandbox */
+    bool install_detected;
+    bool setup_detected;
+    bool build_detected;
+    bool grants_tools; /* someone trusted asked for the tools, so they may be downloaded */
+};
+
+/* Under `auto` it also adds to `settings` what is the same for both sides and was not written: the
+ * user, image, setup, build and checks. Without a `change`, all parts are prepared. */
+MUST_CHECK int recipe_make(struct recipe *out, struct settings *settings,
+                           const struct repository *repository, const struct change *change,
+                           struct error *err);
+/* The part of that which reads no file: `recipe` has only its `detection` so far. */
+void recipe_merge(struct recipe *recipe, struct settings *settings,
+                  const struct detection sides[SIDE_COUNT]);
+/* As sandbox_open, but a detected image that cannot be had gives way to the default one. */
+MUST_CHECK int recipe_open_sandbox(struct sandbox **out, struct recipe *recipe,
+                                   struct settings *settings, const struct workdir *workdir,
+                                   struct error *err);
+/* Whether it has no step for either side. */
+bool recipe_is_empty(const struct recipe *recipe);
+
+/* Sets what was detected, and each side's steps. */
+void recipe_summarize(const struct recipe *recipe, struct environment_summary *out);
+/* The recipe of an untrusted report, which grants no downloads. The keys that the operator wrote in
+ * `settings` win over it. */
+MUST_CHECK int recipe_from_report(struct recipe *out, const struct environment_summary *summary,
+                                  const struct settings *settings, struct error *err);
+
+/* Appends a copy. */
+void install_steps_add(struct install_steps *steps, const struct install_setting *step);
+/* Lays the written `tools` and `install` over a tree's own. */
+void tree_recipe_override(struct tree_recipe *tree, const struct settings *settings);
+void recipe_free(struct recipe *recipe);
+#define cleanup_recipe CLEANUP(recipe_free)

@@ -1,0 +1,61 @@
+/* One step of preparing a side, and what the cached ones (toolchain.c, hosts.c, install.c) share.
+ */
+#pragma once
+
+#include "base/digest.h"
+#include "runner/config/settings.h"
+#include "runner/environment/failure.h"
+#include "runner/git/repository.h"
+
+/* A VM that dies says nothing about the change, so what ran in it is tried once more. */
+enum { LOST_VM_ATTEMPTS = 2 };
+
+struct step {
+    const char *name;
+    enum tree tree; /* whose files or versions it is for */
+    const char *script;
+    const char *title; /* shown in the place of one of our own scripts, or NULL */
+    const char *dir;   /* from the repository's root, or NULL */
+    bool detected;
+};
+
+struct step_outcome {
+    struct box_result result;
+    char *description; /* the output, with remarks on anything unusual */
+    char *obstacle;    /* as in struct step_failure */
+};
+
+/* All borrowed. */
+struct step_context {
+    struct sandbox *sandbox;
+    const struct repository *repository;
+    const struct settings *settings;
+    struct deadline deadline;
+    /* Logs the step, runs it and records it. */
+    int (*run)(void *owner, struct box *box, const struct step *step, struct step_outcome *out,
+               struct error *err);
+    void *owner;
+};
+
+/* "head", "base" or "default branch". */
+const char *step_place(enum tree tree);
+/* A step that fails is no error: it goes to step_failure_keep. `network`, unless NULL, gains its
+ * records.
+ */
+MUST_CHECK int step_run(const struct step_context *context, struct box *box,
+                        const struct step *step, struct step_failure *failure,
+                        struct network_log *network, struct error *err);
+
+/* Creates a step's folder in a box that has only some of the checkout. NULL is the root. */
+MUST_CHECK int step_make_folder(struct box *box, const char *dir, struct error *err);
+
+/* For a cache key: a list whose order does not matter. */
+void step_hash_set(struct hasher *hasher, const struct strings *items);
+/* The key of a step of this `kind` that sees `inputs` (inputs.h), the settings' and the spec's
+ * `env` and the network that `policy` grants. */
+struct digest step_key(const struct step_context *context, const char *kind,
+                       const struct digest *inputs, const struct box_spec *spec,
+                       const struct network_policy *policy);
+/* Starts a gate that allows downloads from any public host, and from those under `private`. */
+MUST_CHECK int step_open_gate(struct gate **out, const struct step_context *context,
+                              struct error *err);

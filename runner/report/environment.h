@@ -1,0 +1,31 @@
+/* The report's account of what was prepared in the VMs before `setup`. */
+#pragma once
+
+#include "base/record.h"
+
+struct tool_summary {
+    char *name;
+    char *wanted;   /* the constraint */
+    char *version;  /* NULL if it is not known */
+    bool installed; /* false if the image had it */
+};
+
+struct tool_summaries {
+    struct tool_summary *items;
+    size_t count;
+};
+
+struct environment_summary {
+    bool automatic;              /* what was detected was also used */
+    struct strings detected;     /* for people, such as "npm in web" */
+    struct tool_summaries tools; /* the head's */
+    struct strings hosts;        /* learned, as entries of `network.allow` */
+    /* The rest is for replay. */
+    struct strings detected_steps; /* of "install", "setup" and "build" */
+    json_t *sides; /* under `head` and `base`, `tools` and `install` as the settings have them */
+    struct strings env;  /* detected, as NAME=VALUE */
+    struct strings path; /* detected folders for the front of PATH */
+};
+
+extern const struct record_type tool_summary_type;
+extern const struct record_type environment_summary_type;

@@ -1,0 +1,123 @@
+"""`auto` and `tools`, with real package managers and registries that are served here."""
+
+import json
+import uuid
+
+import pytest
+
+from servers.models import ModelServer, call, script
+from servers.packages import conda_files, npm_files, site, wheel_files
+from support.program import BUILD, glovebox
+from support.repos import Repo
+from support.reviews import arguments_for, finding, outputs
+
+REGISTRY = "https://packages.example.com"
+
+
+def fetch(host):
+    return f"curl -sS -o /dev/null -w '{host} %{{http_code}}\\n' https://{host}.example.com/hello"
+
+
+@pytest.fixture
+def serve(world, monkeypatch):
+    def serve_files(files):
+        for server in world.servers:
+            monkeypatch.setattr(server, "respond", site(files | {"/hello": b"hello"}))
+
+    return serve_files
+
+
+@pytest.fixture
+def review(world):
+    def run(repo, *extra, config=None, turns=()):
+        with ModelServer(script(*turns)) as model:
+            env = model.env | {"GLOVEBOX_CA_FILE": world.authority.pem}
+            arguments = [*arguments_for(repo, config), "--model", model.model, *extra]
+            return glovebox(*arguments, env=env, timeout=800).json
+
+    return run
+
+
+def hosts_seen(world):
+    return {request.headers["Host"] for request in world.seen}
+
+
+def manifest(*dependencies):
+    return json.dumps(
+        {
+            "name": f"project-{uuid.uuid4()}",
+            "dependencies": dict.fromkeys(dependencies, "1.0.0"),
+            "scripts": {"test": "cat node_modules/*/index.js"},
+        }
+    )
+
+
+def test_only_the_default_branch_teaches_a_host(world, serve, review, tmp_path):
+    hook = {"postinstall": f"{fetch('dependency')} >/tmp/hook"}
+    serve(npm_files(REGISTRY, scripts=hook) | npm_files(REGISTRY, "added"))
+    base = {"package.json": manifest("greeter"), ".npmrc": f"registry={REGISTRY}\n"}
+    head = json.loads(manifest("greeter", "added"))
+    head["optionalDependencies"] = {"extra": "https://head.example.com/greeter.tgz"}
+    settings = "auto: true\nnetwork: {allow: [head.example.com]}\n"
+    repo = Repo(tmp_path / "repo").change(
+        base, {"package.json": json.dumps(head), ".github/glovebox.yml": settings}
+    )
+    look = call("run", command=f"{fetch('packages')}; {fetch('model')}; cat /tmp/hook; id -un")
+
+    report = review(repo, turns=[look])
+    assert report["environment"]["detected"] and not report["environment"]["auto"]
+    assert outputs(report, "run")[0].count("403") >= 2
+    assert world.seen == [] and world.island.asked == []
+
+    report = review(repo, "--auto", turns=[look])
+    assert report["environment"]["hosts"] == ["packages.example.com"]
+    assert "packages 200\nmodel 403\ndependency 403\nrunner\n" in outputs(report, "run")[0]
+    assert outputs(report, "check")[0].count("from npm") == 2
+    refused = {record["host"] for record in report["network"] if not record["allowed"]}
+    assert refused == {f"{name}.example.com" for name in ("head", "dependency", "model")}
+    assert hosts_seen(world) == set(world.island.asked) == {"packages.example.com"}
+
+    before = len(world.seen)
+    repo.commit({"index.js": "// Another push.\n"})
+    report = review(repo, "--auto", config={"checks": ["cat node_modules/added/index.js"]})
+    assert report["environment"]["hosts"] == ["packages.example.com"]
+    assert "from npm" in outputs(report, "check")[0]
+    assert len(world.seen) == before
+
+
+def test_tools_are_shared_and_their_downloads_are_not(world, serve, review, tmp_path):
+    (wheel,) = (BUILD / "wheels").glob("py_rattler-*.whl")
+    serve(wheel_files(wheel) | conda_files("greet", ["1.2.0", "1.10.0", "2.0.0"]))
+    config = {
+        "user": "runner",
+        "tools": {"greet": "1", "python": ">=3.10"},
+        "env": {
+            "PIP_INDEX_URL": f"{REGISTRY}/simple",
+            "CONDA_CHANNEL_ALIAS": f"{REGISTRY}/conda",
+            "ONLY_THIS_TEST": str(uuid.uuid4()),
+        },
+        "checks": [f"greet; sudo greet; {fetch('packages')}"],
+    }
+    for name, builds in (("first", 1), ("second", 0)):
+        repo = Repo(tmp_path / name).change({"a": "1\n"}, {"a": "2\n"})
+        world.servers[1].seen.clear()
+        claim = finding(path="a", quote="2", reproducer="greet && grep 1 a")
+        report = review(repo, config=config, turns=[claim])
+        assert len(outputs(report, "tools")) == builds == len(hosts_seen(world)), report
+        assert outputs(report, "check")[0].startswith("greet 1.10.0\ngreet 1.10.0\npackages 403\n")
+        tools = {tool["name"]: tool for tool in report["environment"]["tools"]}
+        assert tools["greet"]["version"] == "1.10.0" and not tools["python"]["installed"]
+
+    # A report can use what the cache has, and cannot have anything downloaded.
+    saved = tmp_path / "report.json"
+    replay = ["replay", saved, "--repo", repo.path]
+    env = {"GLOVEBOX_CA_FILE": world.authority.pem}
+    saved.write_text(json.dumps(report))
+    assert glovebox(*replay, env=env).code == 0
+    report["config"]["auto"] = report["environment"]["auto"] = True
+    report["environment"]["hosts"] = ["packages.example.com"]
+    report["environment"]["sides"]["head"]["tools"] = {"greet": "2"}
+    saved.write_text(json.dumps(report))
+    refused = glovebox(*replay, env=env)
+    assert refused.code == 3 and "--allow packages.example.com" in refused.stderr, refused
+    assert world.seen == []
