@@ -67,6 +67,8 @@ int modprobe_main(int argc, char **argv)
     struct error err;
     cleanup_buf struct buf index = {.max = WIRE_MODULE_INDEX_MAX};
     int result = file_read(&index, INITRAMFS WIRE_MODULE_INDEX, &err);
+    if (result < 0)
+        error_prepend(&err, "the cached kernel is too old (run `glovebox image build`)");
     /* Options, and parameters for a module, are ignored. */
     for (int i = 1; i < argc && result == 0; i++)
         if (argv[i][0] != '-' && !strchr(argv[i], '='))

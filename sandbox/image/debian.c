@@ -25,7 +25,7 @@ struct release {
 static const struct release debian_13 = {"trixie", COMMON_PACKAGES ",tzdata-legacy"};
 static const struct release debian_12 = {"bookworm", COMMON_PACKAGES};
 
-#define IN_IMAGE(script) "--customize-hook=chroot \"$1\" sh -ec '" script "'"
+#define IN_IMAGE(script) ("--customize-hook=chroot \"$1\" sh -ec '" script "'")
 
 static const char *const image_options[] = {
     "--variant=apt",

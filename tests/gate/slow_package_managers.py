@@ -81,7 +81,9 @@ def test_a_client_trusts_the_gate(start_gate, world, trust_variables, tmp_path, 
     enter = (
         'mount --bind "$1" /etc/ssl && mount --bind "$2" /mnt && cd /mnt && shift 2 && exec "$@"'
     )
-    as_user = [] if os.geteuid() else "setpriv --reuid 1001 --regid 1001 --clear-groups".split()
+    as_user = (
+        [] if os.geteuid() else ["setpriv", "--reuid", "1001", "--regid", "1001", "--clear-groups"]
+    )
     variables = [f"PATH={TOOLS}/bin:/usr/bin:/bin", "HOME=/mnt", "LANG=C.UTF-8", *trust_variables]
     process = guest.start(
         *("sh", "-c", enter, "sh", ssl, home, *as_user, "env", "-i", *variables),
