@@ -26,16 +26,18 @@ void finding_rejudge(struct finding *finding, const struct recheck *recheck)
     finding->code = recheck->code;
     if (finding->standing == STANDING_DISMISSED)
         return;
-    bool was_fixed = finding->standing == STANDING_FIXED;
+    bool was_open = finding->standing == STANDING_POSTED;
     bool changed = recheck->code != CODE_SAME || recheck->left_change;
     bool base_has_it = recheck->left_change && recheck->base == REPLAY_SHOWS;
-    if (recheck->head == REPLAY_PASSES && (changed || was_fixed)) {
-        finding_set_standing(finding, STANDING_FIXED, "its reproducer now passes");
-    } else if (recheck->head == REPLAY_SHOWS ? !base_has_it : !changed) {
+    /* Only its script or a model reopens a closed finding. Its text may well come back as a twin.
+     */
+    if (recheck->head == REPLAY_SHOWS ? !base_has_it : was_open && !changed) {
         keep_open(finding, recheck);
         /* The script may pass only because the program now stops before it reaches the fault. */
         finding->needs_confirmation = recheck->head == REPLAY_PASSES;
-    } else if (!was_fixed || base_has_it) {
+    } else if (recheck->head == REPLAY_PASSES) {
+        finding_set_standing(finding, STANDING_FIXED, "its reproducer now passes");
+    } else if (was_open) {
         finding_set_standing(finding, STANDING_OUTDATED,
                              recheck->code == CODE_SAME ? "its lines have left the change"
                                                         : "its code has changed");
@@ -75,11 +77,12 @@ static bool on_same_code(const struct finding *old, const struct finding *fresh)
 {
     if (text_equal(old->id, fresh->id) || (old->code != CODE_GONE && findings_overlap(old, fresh)))
         return true;
-    /* While the old lines stand, the same text elsewhere is a twin with a fault of its own. */
-    if (old->code == CODE_SAME || old->side != fresh->side)
+    /* While the old lines stand, the same text elsewhere is a twin with a fault of its own. And a
+     * dismissal never goes to lines that the diff did not lead to. */
+    if (old->code == CODE_SAME || old->side != fresh->side || old->standing == STANDING_DISMISSED)
         return false;
     return findings_quote_alike(old, fresh) ||
-           (text_equal(old->path, fresh->path) && old->standing != STANDING_DISMISSED &&
+           (text_equal(old->path, fresh->path) &&
             findings_likeness(old, fresh) >= MOVED_FAULT_LIKENESS);
 }
 

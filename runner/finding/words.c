@@ -7,7 +7,7 @@
 #include <string.h>
 #include <wctype.h>
 
-enum { WORD_LENGTH_MIN = 4, STEM_LENGTH = 6 };
+enum { WORD_LENGTH_MIN = 4, STEM_LENGTH = 6, WORD_LENGTH_MAX = 40 };
 
 static locale_t unicode;
 
@@ -36,7 +36,7 @@ static bool is_read_in_pairs(uint32_t letter)
 
 static void add_word(struct strings *words, const uint32_t *letters, size_t count)
 {
-    cleanup_buf struct buf word = {.max = 4 * STEM_LENGTH};
+    cleanup_buf struct buf word = {.max = 4 * WORD_LENGTH_MAX};
     for (size_t i = 0; i < count; i++)
         utf8_encode(&word, letters[i]);
     if (words->count < WORDS_MAX && !strings_contain(words, buf_text(&word)))
@@ -47,8 +47,9 @@ void words_add(struct strings *words, const char *text)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load_locale);
-    uint32_t stem[STEM_LENGTH];
-    size_t stem_length = 0;
+    uint32_t word[WORD_LENGTH_MAX];
+    size_t length = 0;
+    bool is_identifier = false;
     uint32_t previous = 0;
     /* The final NUL is read too, to end the last word. */
     for (const char *end = text + strlen(text) + 1; text < end && words->count < WORDS_MAX;) {
@@ -60,12 +61,14 @@ void words_add(struct strings *words, const char *text)
             add_word(words, (const uint32_t[]){previous, letter}, 2);
         previous = letter;
         if (!in_pairs && (letter == '_' || iswalnum_l(letter, unicode))) {
-            if (stem_length < STEM_LENGTH)
-                stem[stem_length++] = towlower_l(letter, unicode);
+            if (length < WORD_LENGTH_MAX)
+                word[length++] = towlower_l(letter, unicode);
+            is_identifier |= !iswalpha_l(letter, unicode);
             continue;
         }
-        if (stem_length >= WORD_LENGTH_MIN)
-            add_word(words, stem, stem_length);
-        stem_length = 0;
+        if (length >= WORD_LENGTH_MIN)
+            add_word(words, word, is_identifier ? length : SMALLER(length, STEM_LENGTH));
+        length = 0;
+        is_identifier = false;
     }
 }
