@@ -2,15 +2,21 @@
 
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))
 PYTEST_FLAGS ?= -n 2 --dist loadfile
-GATE_TESTS ?= tests/gate
+GATE_TESTS ?= $(wildcard tests/gate/test_*.py)
+PYTEST = GLOVEBOX_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest
 
-.PHONY: test test-unit test-e2e test-gate test-programs sanitize
+.PHONY: test test-quick test-unit test-e2e test-gate test-programs sanitize
 
 test:
 	@scripts/install-packages build run test
-	@$(MAKE) test-unit test-corpus
+	@$(MAKE) test-quick
 	@$(MAKE) test-e2e
 	@$(MAKE) test-gate
+
+# All that needs no VM and no image.
+test-quick: test-programs test-unit test-corpus
+	$(PYTEST) -n 2 tests/quick
+	$(PYTEST) -n 2 tests/gate/quick
 
 sanitize:
 	@$(MAKE) test BUILD=$(BUILD)/sanitize SANITIZE=address,undefined CFLAGS='-O1 -g'
@@ -26,7 +32,7 @@ test-unit: $(UNIT_TESTS)
 test-programs: all
 
 test-e2e: test-programs image
-	GLOVEBOX_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest $(PYTEST_FLAGS)
+	$(PYTEST) $(PYTEST_FLAGS)
 
 # The real client for `tools`, which a test serves to its guest.
 $(BUILD)/wheels: runner/environment/toolchain.c
@@ -37,4 +43,4 @@ $(BUILD)/wheels: runner/environment/toolchain.c
 
 # A pytest of their own, because they move it into a network namespace with no route out.
 test-gate: test-programs image $(BUILD)/wheels
-	GLOVEBOX_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -n 2 --dist loadfile $(GATE_TESTS)
+	$(PYTEST) -n 2 --dist loadfile $(GATE_TESTS)

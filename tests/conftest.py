@@ -1,5 +1,12 @@
 import pytest
 
+from support.repos import Repo
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return Repo(tmp_path / "repo")
+
 
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_makereport():

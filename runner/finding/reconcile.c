@@ -53,7 +53,8 @@ void finding_confirm_fixed(struct finding *finding, const char *reason)
 
 void finding_dismiss(struct finding *finding)
 {
-    finding_set_standing(finding, STANDING_DISMISSED, "dismissed by a maintainer");
+    if (finding->standing != STANDING_DISMISSED)
+        finding_set_standing(finding, STANDING_DISMISSED, "dismissed by a maintainer");
 }
 
 void finding_mark_posted(struct finding *finding)

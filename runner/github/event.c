@@ -235,6 +235,23 @@ static int from_event(struct event *event, struct error *err)
     return skip(event->target, "a %s event names no change; set the input `pr`", name);
 }
 
+int target_from_event(struct target *out, struct github *github, const char *name,
+                      const json_t *payload, const char *base, struct error *err)
+{
+    out->from_event = true;
+    out->repository = xstrdup(text_or(text_from_environment("GITHUB_REPOSITORY"),
+                                      json_text_at(payload, "repository.full_name")));
+    if (!is_repository_name(out->repository))
+        return error_set(err, 0, "GITHUB_REPOSITORY is not of the form OWNER/REPO");
+    if (!github->token)
+        return error_set(err, 0, "GITHUB_TOKEN is not set; pass it as the input `github-token`");
+    if (from_event(&(struct event){out, github, name, payload, base}, err) < 0)
+        return -1;
+    if (text_equal(text_from_environment("GITHUB_ACTOR"), "dependabot[bot]"))
+        out->from_outsider = out->gets_no_key = true;
+    return 0;
+}
+
 int target_resolve(struct target *out, struct github *github, const char *pr, const char *base,
                    struct error *err)
 {
@@ -253,16 +270,5 @@ int target_resolve(struct target *out, struct github *github, const char *pr, co
     if (file_read(&text, path, err) < 0 ||
         json_parse(&payload, buf_text(&text), text.length, err) < 0)
         return error_wrap(err, "read the event in GITHUB_EVENT_PATH");
-    out->from_event = true;
-    out->repository = xstrdup(text_or(text_from_environment("GITHUB_REPOSITORY"),
-                                      json_text_at(payload, "repository.full_name")));
-    if (!is_repository_name(out->repository))
-        return error_set(err, 0, "GITHUB_REPOSITORY is not of the form OWNER/REPO");
-    if (!github->token)
-        return error_set(err, 0, "GITHUB_TOKEN is not set; pass it as the input `github-token`");
-    if (from_event(&(struct event){out, github, name, payload, base}, err) < 0)
-        return -1;
-    if (text_equal(text_from_environment("GITHUB_ACTOR"), "dependabot[bot]"))
-        out->from_outsider = out->gets_no_key = true;
-    return 0;
+    return target_from_event(out, github, name, payload, base, err);
 }

@@ -35,6 +35,9 @@ struct target {
  * `out` must be freed after an error too. */
 MUST_CHECK int target_resolve(struct target *out, struct github *github, const char *pr,
                               const char *base, struct error *err);
+/* The part of that which follows an event of this name. */
+MUST_CHECK int target_from_event(struct target *out, struct github *github, const char *name,
+                                 const json_t *payload, const char *base, struct error *err);
 /* Fills in the pull request `target->pr` of `target->repository`, as it is now. */
 MUST_CHECK int target_read_pull(struct target *target, struct github *github, struct error *err);
 /* Whether the pull request in an event or a reply comes from a fork or Dependabot. */

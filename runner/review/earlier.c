@@ -51,8 +51,9 @@ static void read_today(void *context, const char *path, struct buf *out)
 static const char *path_on_side(const struct review *review, const struct finding *finding)
 {
     const struct changed_file *file = change_find(&review->change, finding->path);
-    return file && finding->side == SIDE_BASE ? text_or(file->version[SIDE_BASE].path, finding->path)
-                                              : finding->path;
+    return file && finding->side == SIDE_BASE
+               ? text_or(file->version[SIDE_BASE].path, finding->path)
+               : finding->path;
 }
 
 static bool held_a_finding(const struct review *review, const char *path)
@@ -68,22 +69,39 @@ static void load_diff(struct since *since)
     const struct review *review = since->review;
     since->source = (struct follow_source){.read = read_today, .context = since};
     struct error unavailable;
-    if (!since->commit ||
-        change_list_since(&since->change, review->repository, since->commit, since->side, &unavailable) < 0)
+    if (!since->commit || change_list_since(&since->change, review->repository, since->commit,
+                                            since->side, &unavailable) < 0)
         return;
     since->source.has_diff = true;
     size_t candidates = 0;
     list_each (file, &since->change) {
         const char *old_path = file->version[SIDE_BASE].path;
         bool is_needed = held_a_finding(review, old_path);
-        if (!is_needed && (!change_find(&review->change, file->path) || candidates++ >= MOVE_CANDIDATES_MAX))
+        if (!is_needed &&
+            (!change_find(&review->change, file->path) || candidates++ >= MOVE_CANDIDATES_MAX))
             continue;
-        if (change_load_patch(file, review->repository, &unavailable) == 0 && file->kind == PATCH_TEXT)
-            *list_add(&since->source.files) =
-                (struct file_diff){old_path, file->version[SIDE_HEAD].path ? file->path : NULL, file->patch};
+        if (change_load_patch(file, review->repository, &unavailable) == 0 &&
+            file->kind == PATCH_TEXT)
+            *list_add(&since->source.files) = (struct file_diff){
+                old_path, file->version[SIDE_HEAD].path ? file->path : NULL, file->patch};
         else if (is_needed)
             since->source.has_diff = false;
     }
+}
+
+/* With no diff to show it, a file that the change added and then renamed is known only by its text.
+ */
+static enum code_fate search_added_files(struct code_place *place, const struct since *since)
+{
+    size_t candidates = 0;
+    list_each (file, &since->review->change) {
+        if (file->version[SIDE_BASE].path || candidates++ >= MOVE_CANDIDATES_MAX)
+            continue;
+        replace_text(&place->path, xstrdup(file->path));
+        if (follow_code(place, &since->source) == CODE_SAME)
+            return CODE_SAME;
+    }
+    return CODE_GONE;
 }
 
 static void follow(struct finding *finding, struct recheck *recheck, const struct since *since)
@@ -93,12 +111,16 @@ static void follow(struct finding *finding, struct recheck *recheck, const struc
     struct code_place place = {xstrdup(path_on_side(review, finding)), finding->start_line,
                                finding->line, xstrdup(finding->quote)};
     recheck->code = follow_code(&place, &since->source);
+    if (recheck->code == CODE_GONE && !since->source.has_diff && finding->side == SIDE_HEAD &&
+        finding->quote && !change_find(&review->change, finding->path))
+        recheck->code = search_added_files(&place, since);
     /* Lines that are gone keep their old commit, from which a revert can be followed. */
     if (recheck->code == CODE_GONE)
         return;
     const struct changed_file *file = change_find(&review->change, place.path);
     replace_text(&finding->path, xstrdup(file ? file->path : place.path));
-    replace_text(&finding->commit, xstrdup(repository_commit(review->repository, tree_of(finding->side))));
+    replace_text(&finding->commit,
+                 xstrdup(repository_commit(review->repository, tree_of(finding->side))));
     finding->start_line = place.first_line;
     finding->line = place.last_line;
     recheck->lines = TAKE(place.lines);
@@ -118,10 +140,13 @@ void earlier_load(struct review *review)
         if (done[first])
             continue;
         CLEANUP(since_free)
-        struct since since = {.review = review, .commit = xstrdup(posted->items[first].commit), .side = posted->items[first].side};
+        struct since since = {.review = review,
+                              .commit = xstrdup(posted->items[first].commit),
+                              .side = posted->items[first].side};
         load_diff(&since);
         for (size_t i = first; i < posted->count; i++) {
-            if (posted->items[i].side == since.side && text_equal(posted->items[i].commit, since.commit)) {
+            if (posted->items[i].side == since.side &&
+                text_equal(posted->items[i].commit, since.commit)) {
                 follow(&review->earlier.items[i], &review->rechecks[i], &since);
                 done[i] = true;
             }

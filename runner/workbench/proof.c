@@ -1,5 +1,6 @@
 #include "runner/workbench/proof.h"
 
+#include "base/log.h"
 #include "base/text.h"
 #include "runner/finding/quote.h"
 #include "runner/git/change.h"
@@ -27,6 +28,7 @@ static int run_reproducer(const struct replay *replay, struct box *box, enum sid
     struct shell_script script = {finding->reproducer, SMALLER(seconds, REPLAY_SECONDS_MAX),
                                   SEARCHED_OUTPUT_MAX, NULL};
     cleanup_shell_result struct shell_result result = {0};
+    log_info("replay on the %s%s", side_names[side], with_fix ? ", with the suggestion" : "");
     if (workbench_run(replay->prover->workbench, box, &script, &result, err) < 0)
         return -1;
     list_each (record, &result.box.network)

@@ -169,3 +169,77 @@ def test_checks_tell_what_this_change_broke(repo):
     assert (
         "this change broke it" in prompt and "already broken" in prompt and "got 3 pages" in prompt
     )
+
+
+def test_a_script_that_could_not_run_proves_nothing(repo):
+    library = "def old():\n    return 1\n"
+    repo.change(
+        {"pages": PAGES_BASE, "lib.py": library},
+        {
+            "pages": PAGES_HEAD,
+            "new.py": "print(5)\n",
+            "lib.py": library + "def new():\n    return 5\n",
+        },
+    )
+    compare = '; [ "$got" = 4 ] || { echo "gave $got, not 4"; exit 1; }'
+    scripts = {
+        "new file": "got=$(python3 new.py 2>/dev/null)" + compare,
+        "new function": "got=$(python3 -c 'from lib import new; print(new())')" + compare,
+        "no program": "got=$(no-such-tool -e 1 2>/dev/null)" + compare,
+        "no program, and a pass": 'got=$(no-such-tool); [ "$got" != 5 ]',
+        "hangs on the base": '[ "$(./pages 20 10)" = 3 ] || sleep 600; got=3' + compare,
+    }
+    turn = [
+        finding(
+            title, reproducer=text, expect="not 4", timeout_seconds=3 if "hangs" in title else 0
+        )
+        for title, text in scripts.items()
+    ]
+    result = review(repo, script(turn), config={"review": {"second_opinion": False}})
+    found = by_title(result.json)
+    assert [found[title]["evidence"] for title in scripts] == ["demonstrated"] * 2 + [
+        "unverified"
+    ] * 3
+    told = result.requests[1].results
+    assert all("needs `no-such-tool`" in text for text in told[2:4])
+    assert "did not finish on the base" in told[4]
+
+
+def test_a_suggestion_that_breaks_a_check_cannot_be_committed(repo):
+    repo.change({"pages": PAGES_BASE}, {"pages": PAGES_HEAD})
+    turn = [
+        finding("narrow", reproducer=PAGES_SCRIPT, suggestion="echo 2"),
+        finding("untried", suggestion="echo ("),
+        finding("right", reproducer=PAGES_SCRIPT, suggestion=PAGES_FIX),
+    ]
+    check = {"name": "Unit", "run": '[ "$(./pages 1 10)" = 1 ]'}
+    result = review(
+        repo, script(turn), config={"checks": [check], "review": {"second_opinion": False}}
+    )
+    problem = "with it the check `Unit` fails"
+    assert {
+        title: (item["fix_verified"], item["committable"], item["fix_problem"])
+        for title, item in by_title(result.json).items()
+    } == {
+        "narrow": (True, False, problem),
+        "untried": (False, False, problem),
+        "right": (True, True, None),
+    }
+    assert problem in result.requests[1].results[0]
+
+
+def test_replay_says_when_it_could_not_run(repo, tmp_path):
+    repo.change({"pages": PAGES_BASE}, {"pages": PAGES_HEAD})
+    item = {"id": "abc", "path": "pages", "line": 3, "severity": "high", "title": "t", "body": "b"}
+    report = {
+        "schema": 1,
+        "status": "complete",
+        "base": repo.git("rev-parse", "main"),
+        "head": repo.git("rev-parse", "change"),
+        "config": {"setup": "echo no disk; false"},
+        "findings": [item | {"evidence": "regression", "reproducer": PAGES_SCRIPT}],
+    }
+    (tmp_path / "report.json").write_text(json.dumps(report))
+    result = glovebox("replay", tmp_path / "report.json", "--repo", repo.path)
+    assert result.code == 3 and "setup failed on the head" in result.stderr
+    assert result.stdout == "| no disk\n"

@@ -1,10 +1,8 @@
 """Whatever breaks during a review, its status is true and nothing is left behind."""
 
 import contextlib
-import json
 import os
 import signal
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -24,13 +22,14 @@ from support.reviews import (
 )
 
 PAUSE = "sleep 2"
+LOST = "crashed or stopped answering"
 REVIEWS_IN_A_ROW = int(os.environ.get("GLOVEBOX_TEST_REVIEWS", "4"))
-# The line of the log at which each stage begins.
+# The line of the log that says that a stage's command is being given to a running VM.
 STAGES = {
     "setup": "setup on the head",
     "check": "check on the head",
-    "tool": "] run ",
-    "replay": "] report_finding",
+    "tool": "] run sleep",
+    "replay": "replay on the head",
     "opinion": "] run : second",
 }
 
@@ -55,11 +54,12 @@ def paused_at(stage, repo, cache):
     config = {"network": {"allow": "packages.example.com"}}
     config |= {"setup": {"setup": PAUSE}, "check": {"checks": PAUSE}}.get(stage, {})
     turns = {
-        "tool": [call("run", command=PAUSE), call("run", command="echo again")],
+        "tool": [call("run", command=command) for command in ("true", PAUSE, "echo again")],
         "replay": [finding(reproducer=f"{PAUSE}; exit 0")],
         "opinion": [finding()],
     }
-    opinion = [call("run", command=f": second; {PAUSE}"), call("verdict", keep=True, reason="Yes.")]
+    opinion = [call("run", command=command) for command in ("true", f": second; {PAUSE}")]
+    opinion.append(call("verdict", keep=True, reason="Yes."))
     with ModelServer(script(*turns.get(stage, []), verdict=opinion)) as server:
         variables = server.env | {"GLOVEBOX_CACHE": cache}
         process = start(*arguments_for(repo, config), env=variables)
@@ -92,17 +92,32 @@ def test_the_runner_is_signalled(pages, cache, stage, name):
 @pytest.mark.parametrize("stage", STAGES)
 def test_the_vmm_is_killed(pages, cache, stage):
     with paused_at(stage, pages, cache) as process:
-        time.sleep(0.7)
-        os.kill(wait_until(lambda: vmm_of(process.pid)), signal.SIGKILL)
-        report = finish(process).json
+        os.kill(vmm_of(process.pid), signal.SIGKILL)
+        result = finish(process)
+    report = result.json
     assert coverage(report) == {"pages": True} and not leftovers(cache)
-    # On a slow machine the kill may hit a VM that is still starting, which is simply replaced.
-    hit = "crashed or stopped answering" in json.dumps(report)
-    assert report["status"] == ("partial" if hit and stage in ("setup", "check") else "complete")
-    if stage == "tool":
-        assert outputs(report, "run")[1] == "exit code 0\nagain\n"
+    assert report["status"] == "complete"
     if stage == "replay":
-        assert report["findings"][0]["evidence"] == ("unverified" if hit else "refuted")
+        assert result.stderr.count(STAGES[stage]) == 2, "the lost run was not repeated"
+        assert report["findings"][0]["evidence"] == "refuted"
+    elif stage in ("setup", "check"):
+        lost, repeated = outputs(report, stage)
+        assert LOST in lost and repeated == ""
+    else:
+        assert LOST in outputs(report, "run")[1]
+    if stage == "tool":
+        assert outputs(report, "run")[2] == "exit code 0\nagain\n"
+
+
+def test_the_vmm_is_killed_during_a_check_on_the_base(pages, cache):
+    config = {"checks": f"{PAGES_SCRIPT}\n{PAUSE}"}
+    variables = {"GLOVEBOX_CACHE": cache}
+    process = start(*arguments_for(pages, config), "--model", "none", env=variables)
+    assert any(b"check on the base" in line for line in process.stderr)
+    os.kill(vmm_of(process.pid), signal.SIGKILL)
+    report = finish(process).json
+    assert [entry["exit"] for entry in report["ledger"]] == [1, None, 0, 1]
+    assert report["checks"][0]["result"] == "broken"
 
 
 @pytest.mark.parametrize("stage", STAGES)
@@ -110,9 +125,7 @@ def test_the_gate_is_killed(pages, cache, stage):
     with paused_at(stage, pages, cache) as process:
         os.kill(children_of(process.pid)["glovebox-gate"], signal.SIGKILL)
         result = finish(process)
-    # A gate that dies before it has served any VM is a sandbox that never started.
-    unstarted = "start a VM: the gate failed" in result.json["reason"]
-    assert (result.code, result.json["status"]) == (3, "failed" if unstarted else "partial")
+    assert (result.code, result.json["status"]) == (3, "partial")
     assert not leftovers(cache)
     assert [record["reason"] for record in result.json["network"]] == ["gate_failed"]
 

@@ -1,0 +1,19 @@
+"""What version 0.1.0 really wrote, in the life of one pull request. Never edit those files."""
+
+import json
+
+from support.program import ROOT
+
+STORED = ROOT / "tests/stored/0.1.0"
+
+
+def restore_repository(repo):
+    repo.git("fast-import", "--quiet", stdin=(STORED / "repository.fast-export").read_bytes())
+    repo.git("checkout", "-q", "-f", "change")
+    return repo
+
+
+def restore_comments(hub):
+    stored = json.loads((STORED / "comments.json").read_text())
+    hub.records.comments, hub.records.inline = stored["comments"], stored["inline"]
+    hub.records.next_id += 1000
