@@ -7,6 +7,9 @@ branding:
 inputs:
   model:
     description: PREFIX/NAME, several of them for a jury, or `none` to run only the checks. By default, the key that is set decides.
+  auto:
+    description: "`true` detects the project, installs its tools and dependencies, and runs its tests. It lets the VM download from the hosts that the default branch's dependencies come from."
+    default: "false"
   github-token:
     description: "Needs `contents: read` and `pull-requests: write`."
     default: ${{ github.token }}
@@ -63,6 +66,7 @@ runs:
       run: exec bash "$GITHUB_ACTION_PATH/run"
       env:
         INPUT_MODEL: ${{ inputs.model }}
+        INPUT_AUTO: ${{ inputs.auto }}
         INPUT_GITHUB_TOKEN: ${{ inputs.github-token }}
         INPUT_ANTHROPIC_API_KEY: ${{ inputs.anthropic-api-key }}
         INPUT_OPENAI_API_KEY: ${{ inputs.openai-api-key }}

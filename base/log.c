@@ -95,3 +95,12 @@ void log_error(const char *format, ...)
     log_line("error: ", format, arguments);
     va_end(arguments);
 }
+
+void log_output(const char *output)
+{
+    for (const char *line = output; *line;) {
+        size_t length = strcspn(line, "\n");
+        log_info("| %.*s", (int)length, line);
+        line += length + (line[length] == '\n');
+    }
+}

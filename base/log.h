@@ -7,6 +7,8 @@
 PRINTF_LIKE(1, 2) void log_info(const char *format, ...);
 PRINTF_LIKE(1, 2) void log_warning(const char *format, ...);
 PRINTF_LIKE(1, 2) void log_error(const char *format, ...);
+/* A command's output, as log_info lines behind a bar. */
+void log_output(const char *output);
 
 /* Appends untrusted text as one harmless line: secrets are hidden, and control characters, line
  * ends, direction marks and `##[` are spelled out. The caller starts the line with something other

@@ -26,6 +26,7 @@ jobs:
     steps:
       - uses: your-org/glovebox/action@main
         with:
+          auto: true
           anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}
           pr: ${{ inputs.pr }}
           base: ${{ inputs.base }}

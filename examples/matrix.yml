@@ -28,6 +28,7 @@ jobs:
       - id: review
         uses: your-org/glovebox/action@main
         with:
+          auto: true
           anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}
           shard: ${{ matrix.shard }}/${{ strategy.job-total }}
       - if: ${{ !cancelled() && steps.review.outputs.report }}

@@ -22,4 +22,5 @@ jobs:
     steps:
       - uses: your-org/glovebox/action@main
         with:
+          auto: true
           anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}

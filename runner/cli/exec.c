@@ -155,11 +155,7 @@ static int show_failure(const struct step_failure *failure, struct error *err)
 {
     if (!failure->step)
         return 0;
-    for (const char *line = failure->output; *line;) {
-        size_t length = strcspn(line, "\n");
-        log_info("| %.*s", (int)length, line);
-        line += length + (line[length] == '\n');
-    }
+    log_output(failure->output);
     error_format(err, 0, "%s failed: %s", failure->step, failure->remedy);
     if (failure->detected)
         log_warning("%s", err->message);

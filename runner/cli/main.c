@@ -25,6 +25,7 @@ static int command_version(int argc, char **argv)
 }
 
 static const struct command commands[] = {
+    {"init", "try a project's tests, and write its settings and workflow", command_init},
     {"review", "review a pull request, a branch or two local revisions", command_review},
     {"publish", "merge reports and post them to a pull request", command_publish},
     {"replay", "run a report's reproducers again, in the sandbox", command_replay},

@@ -42,16 +42,22 @@ static int read_from_disk(const void *root, const char *path, struct buf *out, s
     return file_read(out, whole, err);
 }
 
-int settings_file_apply_on_disk(struct settings_file *out, struct settings *settings,
-                                const char *folder, struct error *err)
+char *working_tree_root(const char *folder)
 {
     cleanup_free char *root = realpath(folder, NULL);
     for (char *slash; root && (slash = strrchr(root, '/')); *slash = '\0') {
         cleanup_free char *git = xasprintf("%s/.git", root);
         if (access(git, F_OK) == 0)
-            return settings_file_apply(out, settings, read_from_disk, root, err);
+            return TAKE(root);
     }
-    return settings_file_apply(out, settings, read_from_disk, folder, err);
+    return NULL;
+}
+
+int settings_file_apply_on_disk(struct settings_file *out, struct settings *settings,
+                                const char *folder, struct error *err)
+{
+    cleanup_free char *root = working_tree_root(folder);
+    return settings_file_apply(out, settings, read_from_disk, root ? root : folder, err);
 }
 
 void settings_file_free(struct settings_file *file)

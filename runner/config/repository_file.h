@@ -24,3 +24,6 @@ MUST_CHECK int settings_file_apply_on_disk(struct settings_file *out, struct set
                                            const char *folder, struct error *err);
 void settings_file_free(struct settings_file *file);
 #define cleanup_settings_file CLEANUP(settings_file_free)
+
+/* A new string: the top of the working tree that `folder` lies in, or NULL. */
+char *working_tree_root(const char *folder);

@@ -1,9 +1,10 @@
 /* The part of the summary that tells how the run went. */
 #include "base/text.h"
+#include "runner/render/checks.h"
 #include "runner/render/comment.h"
+#include "runner/render/environment.h"
 #include "runner/render/markdown.h"
 #include "runner/render/summary.h"
-#include "runner/render/checks.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -213,6 +214,7 @@ char *render_details(const struct report *report, size_t max)
         buf_truncate(&out, 0);
         add_notes(&out, report, &allowances[i]);
         checks_add_markdown(&out, report, &allowances[i]);
+        environment_add_markdown(&out, report, &allowances[i]);
         add_coverage(&out, report, &allowances[i]);
         add_network(&out, report, &allowances[i]);
         add_sandbox(&out, &report->sandbox, &allowances[i]);

@@ -1,9 +1,10 @@
 /* The report for a terminal or a workflow's log. */
 #include "base/text.h"
+#include "runner/finding/evidence.h"
+#include "runner/render/checks.h"
+#include "runner/render/environment.h"
 #include "runner/render/render.h"
 #include "runner/render/terminal.h"
-#include "runner/render/checks.h"
-#include "runner/finding/evidence.h"
 
 #include <math.h>
 
@@ -63,7 +64,8 @@ static void put_finding(struct terminal *page, const struct finding *finding, si
     terminal_end_line(page);
     terminal_gutter(page);
     put_place(page, finding);
-    terminal_put(page, DIM, "  id %s%s", finding->id, finding_is_earlier(finding) ? ", reported earlier" : "");
+    terminal_put(page, DIM, "  id %s%s", finding->id,
+                 finding_is_earlier(finding) ? ", reported earlier" : "");
     for (size_t i = 0; finding->models.count > 1 && i < finding->models.count; i++)
         terminal_put(page, DIM, "%s%s", i ? ", " : ", found by ", finding->models.items[i]);
     terminal_end_line(page);
@@ -75,7 +77,8 @@ static void put_finding(struct terminal *page, const struct finding *finding, si
         terminal_code(page, RED, "- ", finding->quote, CODE_LINES_MAX);
         terminal_code(page, GREEN, "+ ", finding->suggestion, CODE_LINES_MAX);
         cleanup_free char *problem =
-            finding->fix_problem ? xasprintf("Do not apply it as it is: %s.", finding->fix_problem) : NULL;
+            finding->fix_problem ? xasprintf("Do not apply it as it is: %s.", finding->fix_problem)
+                                 : NULL;
         terminal_prose(page, text_or(problem, ""));
     } else if (finding->quote) {
         terminal_label(page, "Code");
@@ -90,7 +93,8 @@ static void put_finding(struct terminal *page, const struct finding *finding, si
 
 static const char *why_set_aside(const struct finding *finding)
 {
-    bool by_evidence = finding->evidence == EVIDENCE_REFUTED || finding_group(finding) == GROUP_PREEXISTING;
+    bool by_evidence =
+        finding->evidence == EVIDENCE_REFUTED || finding_group(finding) == GROUP_PREEXISTING;
     return by_evidence ? evidence_names[finding->evidence] : standing_names[finding->standing];
 }
 
@@ -111,7 +115,8 @@ static void put_findings(struct terminal *page, const struct report *report)
         put_place(page, finding);
         terminal_put(page, PLAIN, "  %s", finding->title);
         terminal_end_line(page);
-        if ((finding->standing == STANDING_DROPPED || finding->standing == STANDING_OUTDATED) && finding->reason)
+        if ((finding->standing == STANDING_DROPPED || finding->standing == STANDING_OUTDATED) &&
+            finding->reason)
             terminal_prose(page, finding->reason);
     }
 }
@@ -219,6 +224,7 @@ char *render_text(const struct outcome *outcome, bool colour)
         terminal_prose(&page, report->summary);
     }
     put_findings(&page, report);
+    environment_put_text(&page, report);
     checks_put_text(&page, report);
     put_files(&page, report, true);
     put_files(&page, report, false);

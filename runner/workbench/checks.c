@@ -24,6 +24,7 @@ static bool concerns(const struct check_setting *check, const struct change *cha
 
 void checks_select(struct checks *out, const struct settings *settings, const struct change *change)
 {
+    out->detected = !settings_written(settings, "checks");
     list_each (check, &settings->checks)
         if (concerns(check, change))
             list_add(out)->setting = check;
@@ -72,9 +73,8 @@ static int attempt_in(struct check_attempt *out, struct workbench *workbench, st
     return 0;
 }
 
-/* Each gets a fresh VM, so that no check depends on what another left. */
-static int attempt(struct check_attempt *out, struct workbench *workbench,
-                   const struct check_setting *check, enum side side, struct error *err)
+int check_attempt_run(struct check_attempt *out, struct workbench *workbench,
+                      const struct check_setting *check, enum side side, struct error *err)
 {
     const struct step_failure *blocker;
     if (workbench_find_blocker(workbench, side, &blocker, err) < 0)
@@ -117,14 +117,14 @@ static int run_check(struct check_result *out, struct planned_check *check,
 {
     cleanup_attempt struct check_attempt base = {0};
     cleanup_attempt struct check_attempt again = {0};
-    if (attempt(&check->head, workbench, check->setting, SIDE_HEAD, err) < 0)
+    if (check_attempt_run(&check->head, workbench, check->setting, SIDE_HEAD, err) < 0)
         return -1;
     if (attempt_failed(&check->head)) {
-        if (attempt(&base, workbench, check->setting, SIDE_BASE, err) < 0)
+        if (check_attempt_run(&base, workbench, check->setting, SIDE_BASE, err) < 0)
             return -1;
         base.lacks_files = lacks_files(&base, &check->head, check->setting, source);
         if (looks_broken(&check->head, &base) &&
-            attempt(&again, workbench, check->setting, SIDE_HEAD, err) < 0)
+            check_attempt_run(&again, workbench, check->setting, SIDE_HEAD, err) < 0)
             return -1;
     }
     check_judge(out, &check->head, &base, &again);
@@ -152,6 +152,8 @@ int checks_run(struct checks *checks, struct workbench *workbench, const struct 
                                         .base_exit = NO_VALUE};
         if (run_check(result, check, workbench, source, err) < 0)
             return -1;
+        if (checks->detected && result->result == CHECK_NOT_RUN)
+            result->result = CHECK_INCONCLUSIVE;
         cleanup_free char *command = script_display(check->setting->run);
         check_scripts_edited(&result->edited_scripts, command, check->setting->dir,
                              &(struct script_reader){read_if_present, (void *)source});

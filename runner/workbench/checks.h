@@ -15,17 +15,23 @@ struct planned_check {
 struct checks {
     struct planned_check *items;
     size_t count;
+    bool detected; /* nobody wrote them, so one that cannot run is a caveat and fails no job */
 };
 
 /* Borrows the settings. */
-void checks_select(struct checks *out, const struct settings *settings, const struct change *change);
+void checks_select(struct checks *out, const struct settings *settings,
+                   const struct change *change);
 /* Adds a result to the report for each. */
 MUST_CHECK int checks_run(struct checks *checks, struct workbench *workbench,
                           const struct source *source, struct report *report, struct error *err);
+/* One run, in a fresh VM so that no check depends on what another left. */
+MUST_CHECK int check_attempt_run(struct check_attempt *out, struct workbench *workbench,
+                                 const struct check_setting *check, enum side side,
+                                 struct error *err);
 /* Whether any gave a result on the head that a suggested fix could make worse. */
 bool checks_can_judge_fix(const struct checks *checks);
-/* Runs those in `box`, which has the fix applied. If one does worse than on the head, the caller gets
- * a clause that says so in `*problem`. */
+/* Runs those in `box`, which has the fix applied. If one does worse than on the head, the caller
+ * gets a clause that says so in `*problem`. */
 MUST_CHECK int checks_judge_fix(const struct checks *checks, struct workbench *workbench,
                                 struct box *box, char **problem, struct error *err);
 void checks_free(struct checks *checks);

@@ -120,3 +120,15 @@ def test_a_line_that_fails_fails_its_step(repo):
         assert f"{step} on the head: false\\necho a\\necho b\n" in result.stderr
     (check,) = without_a_model(repo, {"checks": [{"run": lines}]}).json["checks"]
     assert (check["head_exit"], check["output"]) == (1, "")
+
+
+def test_a_detected_check_that_cannot_run_is_a_caveat(repo):
+    """Make has nothing to download, so `auto` opens no network here."""
+    repo.change({"Makefile": "test:\n\tno-such-tool\n"}, {"notes": "new\n"})
+    result = review(repo, script(), "--auto")
+    assert (result.code, result.json["status"]) == (0, "complete")
+    assert "`no-such-tool` was not found" in result.json["caveats"][0]
+
+    tried = glovebox("init", "--repo", repo.path)
+    assert tried.code == 1 and "make test fails: `no-such-tool` was not found" in tried.stderr
+    assert "Wrote .github/glovebox.yml" in tried.stdout

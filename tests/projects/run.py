@@ -49,7 +49,9 @@ def judge(report):
     # A check that fails on both sides and names no test may have stopped before the first one.
     proved = all(check["result"] == "passed" or check["tests"] for check in ran)
     if not report["checks"]:
-        words = ["no test command was detected" if report["status"] == "skipped" else report["reason"]]
+        words = [
+            "no test command was detected" if report["status"] == "skipped" else report["reason"]
+        ]
     return bool(checks) and len(ran) == len(checks) and proved, "; ".join(words)
 
 
@@ -87,7 +89,9 @@ def main():
         ran, words = try_project(options.folder.resolve() / name, options)
         running += ran
         seconds = time.monotonic() - started
-        print(f"{name:20} {'ran' if ran else 'DID NOT RUN':12} {seconds:5.0f} s  {words}", flush=True)
+        print(
+            f"{name:20} {'ran' if ran else 'DID NOT RUN':12} {seconds:5.0f} s  {words}", flush=True
+        )
     print(f"The tests of {running} of {len(names)} projects ran. Reports are in {options.reports}.")
     return running < len(names)
 

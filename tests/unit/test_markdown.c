@@ -124,6 +124,9 @@ static void make_hostile_report(struct report *report, uint64_t *seed, size_t co
         *list_add(&report->notes) = hostile_text(seed, 20);
         *list_add(&report->files) =
             (struct file_coverage){.path = hostile_text(seed, 9), .reason = hostile_text(seed, 9)};
+        report->environment.automatic = next_random(seed) % 2;
+        *list_add(&report->environment.detected) = hostile_text(seed, 9);
+        *list_add(&report->environment.hosts) = hostile_text(seed, 9);
         *list_add(&report->caveats) = hostile_text(seed, 20);
         struct check_result *check = list_add(&report->checks);
         *check = (struct check_result){.name = hostile_text(seed, 9),

@@ -1,0 +1,12 @@
+/* The files that `glovebox init` writes, each as a new string. No I/O. */
+#pragma once
+
+#include "runner/environment/recipe.h"
+
+#define STARTER_ACTION "your-org/glovebox/action@main"
+
+/* `settings` has the detected checks, and `hosts` are the learned ones. */
+NEVER_NULL char *starter_settings(const struct detection *detection,
+                                  const struct settings *settings, const struct strings *hosts);
+/* `action` stands after `uses:`. */
+NEVER_NULL char *starter_workflow(const char *action);

@@ -1,0 +1,42 @@
+"""First use: the advice without `auto`, and the files that `glovebox init` writes."""
+
+import yaml
+
+from support.program import glovebox
+from support.reviews import arguments_for
+
+PACKAGE = '{"scripts": {"test": "node --test"}, "engines": {"node": ">=22"}}'
+
+
+def test_without_auto_one_line_says_what_was_detected(repo):
+    repo.change({"package.json": PACKAGE}, {"index.js": "\n"})
+    for name in "text", "markdown":
+        shown = glovebox(*arguments_for(repo, report_format=name), "--model", "none").stdout
+        assert "Detected npm (node" in shown and "`auto: true`" in shown
+    own = {"checks": [{"run": "true", "paths": "src/**"}]}
+    assert "Detected" not in glovebox(*arguments_for(repo, own, "text"), "--model", "none").stdout
+
+
+def test_init_writes_valid_files_and_overwrites_nothing_unasked(repo):
+    repo.commit({"web\n: [/package.json": PACKAGE, "package.json": PACKAGE, "src/a.js": ""})
+    settings, workflow = (
+        repo.path / ".github" / name for name in ("glovebox.yml", "workflows/glovebox.yml")
+    )
+    init = ("init", "--no-trial", "--action", "octo/glovebox/action@v1")
+    assert glovebox(*init, cwd=repo.path / "src").code == 0
+    assert yaml.safe_load(settings.read_text()) == {"auto": True} and "npm" in settings.read_text()
+    assert glovebox("validate", cwd=repo.path).code == 0
+    (step,) = yaml.safe_load(workflow.read_text())["jobs"]["review"]["steps"]
+    assert (step["uses"], step["with"]["auto"]) == ("octo/glovebox/action@v1", True)
+
+    settings.rename(settings := settings.with_suffix(".yaml"))
+    settings.write_text("mine")
+    kept = glovebox(*init, "--repo", repo.path)
+    assert kept.stdout.count("--force replaces it") == 2 and settings.read_text() == "mine"
+    assert glovebox(*init, "--repo", repo.path, "--force").code == 0
+    assert "auto: true" in settings.read_text() and not settings.with_suffix(".yml").exists()
+
+
+def test_init_needs_a_working_tree(tmp_path):
+    result = glovebox("init", "--repo", tmp_path)
+    assert result.code == 2 and "not in a git working tree" in result.stderr
