@@ -13,8 +13,8 @@ enum { NUMBER_ROOM = 16, NOTE_ROOM = 64 };
 #define TEMPORARY_PATH_OR_ADDRESS                                                                  \
     "(/tmp/)(?:tmp[\\w.]{6,}|[\\w.-]*\\d[\\w.-]*)|( at 0x)[0-9a-f]{6,}"
 #define FAIL_FAST_FLAG                                                                             \
-    "(?m)^(?!.*--no-bail).*(?: --?(?:bail(?![= ](?:0|false))|fail-?fast|stop-on-failure|"          \
-    "exitfirst|maxfail)\\b|\\b(?:mocha|ava|tap) (?:.{0,200} )?-b\\b|\\bunittest (?:.{0,200} "      \
+    "(?m)^(?!.*--no-bail).*(?: --?(?:bail(?![= ](?:0|false))|fail-?fast|stop-on-failure)"          \
+    "\\b|\\b(?:mocha|ava|tap) (?:.{0,200} )?-b\\b|\\bunittest (?:.{0,200} "                        \
     ")?-f\\b)"
 
 void results_mark_incomplete(struct test_results *results, bool cut_short, const char *format, ...)

@@ -80,8 +80,10 @@ static const struct recording recordings[] = {
 
 #define require(condition, what)                                                                   \
     do {                                                                                           \
-        if (!(condition))                                                                          \
+        if (!(condition)) {                                                                        \
             fail_msg("%s: not %s", what, #condition);                                              \
+            abort(); /* for the analyser: cmocka has jumped away */                                \
+        }                                                                                          \
     } while (0)
 
 static char *load(const char *tool, const char *scenario, const char *variant, const char *type)
@@ -232,7 +234,7 @@ static void crlf_and_other_programs_change_nothing(void **state)
         for (const char *byte = text; *byte; byte++)
             buf_printf(&changed, "%s%c", *byte == '\n' ? "\r" : "", *byte);
         buf_add_text(&changed, "\nmake[1]: *** [Makefile:2: check] Error 1\n");
-        cleanup_results struct test_results results = parse(changed.data);
+        cleanup_results struct test_results results = parse(buf_text(&changed));
         require_both(&results, at);
     }
 }
@@ -273,7 +275,7 @@ static void a_failure_that_is_not_understood_is_noticed(void **state)
         for (const char *line; (line = strsep(&rest, "\n"));)
             if (!strstr(line, "old"))
                 buf_printf(&without, "%s\n", line);
-        cleanup_results struct test_results results = parse(without.data);
+        cleanup_results struct test_results results = parse(buf_text(&without));
         require(!results_account_for_failure(&results) || failure_count(&results) == 2, at->tool);
     }
 }
@@ -334,7 +336,7 @@ static void limits_hold(void **state)
     for (int i = 0; i < 100; i++)
         buf_printf(&text, "# %01000d\n", i);
     buf_add_text(&text, "# last\n");
-    cleanup_results struct test_results results = parse(text.data);
+    cleanup_results struct test_results results = parse(buf_text(&text));
     const struct test_result *test = &results.tests.items[0];
     assert_true(strlen(test->name) <= TEST_NAME_MAX && strlen(test->output) <= TEST_OUTPUT_MAX);
     assert_true(text_starts_with(test->output, "# first") &&
@@ -342,7 +344,7 @@ static void limits_hold(void **state)
 
     while (!text.overflowed)
         buf_printf(&text, "%065536d", 0);
-    cleanup_results struct test_results cut = parse(text.data);
+    cleanup_results struct test_results cut = parse(buf_text(&text));
     assert_string_equal(cut.incomplete, "the output is too long");
 }
 

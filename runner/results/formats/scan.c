@@ -267,12 +267,13 @@ void scan_stand_in_is_first(struct scan *scan)
     scan_list_stand_in(scan, scan_text(scan, 1));
 }
 
-static void scan_line(struct scan *scan, struct pattern *const *patterns)
+static void scan_line(struct scan *scan, struct pattern *const *patterns, size_t count)
 {
     const char *line = current_line(scan);
     size_t length = strnlen(line, MATCHED_LINE_MAX);
-    for (const struct line_rule *rule = scan->format->rules; rule->pattern; rule++) {
-        scan->match = patterns[rule - scan->format->rules];
+    for (size_t i = 0; i < count; i++) {
+        const struct line_rule *rule = &scan->format->rules[i];
+        scan->match = patterns[i];
         if ((rule->in && rule->in != scan->state) || !pattern_find(scan->match, line, length, 0))
             continue;
         if (rule->then)
@@ -300,7 +301,7 @@ void scan_lines(struct scan *out, const struct test_format *format, const struct
     for (const struct line_rule *rule = format->rules; rule->pattern; rule++)
         *list_add(&patterns) = pattern_compile(rule->pattern);
     for (; out->line < lines->count && out->tests.count <= RESULTS_TESTS_MAX; out->line++)
-        scan_line(out, patterns.items);
+        scan_line(out, patterns.items, patterns.count);
     if (out->line < lines->count)
         scan_trouble(out, "has too many tests");
     if (format->finish)
