@@ -42,10 +42,12 @@ NEVER_NULL char *text_repair(const char *bytes, size_t length);
 /* As text_repair, but past `max` bytes the middle gives way to a note of how much is missing. */
 NEVER_NULL char *text_excerpt(const char *bytes, size_t length, size_t max);
 
-enum text_encoding { TEXT_UTF8, TEXT_LATIN1, TEXT_UTF16LE, TEXT_UTF16BE, TEXT_BINARY };
+struct text_encoding {
+    char name[16];
+    bool is_certain;
+    bool has_mark; /* a byte order mark */
+};
 
-/* Judges a file's content. UTF-16 is known by its byte order mark, or by being mostly ASCII. */
-enum text_encoding text_detect(const char *bytes, size_t length);
-/* Appends a file's content as UTF-8 with no byte order mark and no NUL. Line ends stay.
- * Binary content appends nothing. */
-enum text_encoding text_decode(struct buf *out, const char *bytes, size_t length);
+/* Appends a file's content as UTF-8, less its byte order mark, in the encoding that ICU detects. To
+ * show a stranger's file, use runner/common/readable.h. */
+struct text_encoding text_decode(struct buf *out, const char *bytes, size_t length);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { REPLACEMENT_CHARACTER = 0xfffd, SNIFFED_BYTES = 8000 };
+enum { REPLACEMENT_CHARACTER = 0xfffd };
 
 static bool is_continuation(char byte)
 {
@@ -84,8 +84,7 @@ size_t utf8_prefix(const char *bytes, size_t length, size_t max)
     return max;
 }
 
-/* Valid sequences are always kept, so that one Latin-1 byte does not garble a UTF-8 file. */
-static void add_as_utf8(struct buf *out, const char *bytes, size_t length, bool stray_is_latin1)
+static void add_repaired(struct buf *out, const char *bytes, size_t length)
 {
     for (size_t at = 0; at < length; at++) {
         size_t span = clean_span(bytes + at, length - at);
@@ -93,15 +92,14 @@ static void add_as_utf8(struct buf *out, const char *bytes, size_t length, bool 
         at += span;
         if (at == length)
             break;
-        unsigned char stray = (unsigned char)bytes[at];
-        utf8_encode(out, stray && stray_is_latin1 ? stray : REPLACEMENT_CHARACTER);
+        utf8_encode(out, REPLACEMENT_CHARACTER);
     }
 }
 
 char *text_repair(const char *bytes, size_t length)
 {
     struct buf out = {.max = 3 * length};
-    add_as_utf8(&out, bytes, length, false);
+    add_repaired(&out, bytes, length);
     return buf_take(&out);
 }
 
@@ -112,80 +110,8 @@ char *text_excerpt(const char *bytes, size_t length, size_t max)
     size_t head = utf8_prefix(bytes, length, max / 2);
     size_t tail = utf8_prefix(bytes, length, length - max / 2);
     struct buf out = {.max = 3 * max + 128};
-    add_as_utf8(&out, bytes, head, false);
+    add_repaired(&out, bytes, head);
     buf_printf(&out, "\n[... %zu bytes left out ...]\n", tail - head);
-    add_as_utf8(&out, bytes + tail, length - tail, false);
+    add_repaired(&out, bytes + tail, length - tail);
     return buf_take(&out);
-}
-
-static uint32_t utf16_unit(const char *bytes, enum text_encoding order)
-{
-    uint32_t first = (unsigned char)bytes[0];
-    uint32_t second = (unsigned char)bytes[1];
-    return order == TEXT_UTF16LE ? second << 8 | first : first << 8 | second;
-}
-
-static bool looks_like_utf16(const char *bytes, size_t length, enum text_encoding order)
-{
-    if (length < 2 || length % 2)
-        return false;
-    size_t units = SMALLER(length, SNIFFED_BYTES) / 2;
-    size_t ascii = 0;
-    for (size_t i = 0; i < units; i++) {
-        uint32_t unit = utf16_unit(bytes + 2 * i, order);
-        if (unit == 0)
-            return false;
-        ascii += (unit >= ' ' && unit < 0x7f) || unit == '\n' || unit == '\r' || unit == '\t';
-    }
-    return utf16_unit(bytes, order) == 0xfeff || (units >= 4 && ascii * 10 >= units * 9);
-}
-
-/* Source with a stray NUL still compiles or runs, so a NUL alone must not hide it from review. */
-static bool looks_binary(const char *bytes, size_t length)
-{
-    size_t sniffed = SMALLER(length, SNIFFED_BYTES);
-    if (sniffed == 0 || !memchr(bytes, '\0', sniffed))
-        return false;
-    size_t controls = 0;
-    for (size_t i = 0; i < sniffed; i++) {
-        unsigned char byte = (unsigned char)bytes[i];
-        controls += byte < '\t' || (byte > '\r' && byte < ' ');
-    }
-    return controls * 50 > sniffed || !utf8_is_valid(bytes, length);
-}
-
-enum text_encoding text_detect(const char *bytes, size_t length)
-{
-    if (looks_like_utf16(bytes, length, TEXT_UTF16LE))
-        return TEXT_UTF16LE;
-    if (looks_like_utf16(bytes, length, TEXT_UTF16BE))
-        return TEXT_UTF16BE;
-    if (looks_binary(bytes, length))
-        return TEXT_BINARY;
-    return utf8_is_valid(bytes, length) ? TEXT_UTF8 : TEXT_LATIN1;
-}
-
-static void add_utf16(struct buf *out, const char *bytes, size_t length, enum text_encoding order)
-{
-    for (size_t at = utf16_unit(bytes, order) == 0xfeff ? 2 : 0; at < length; at += 2) {
-        uint32_t unit = utf16_unit(bytes + at, order);
-        uint32_t next = at + 2 < length ? utf16_unit(bytes + at + 2, order) : 0;
-        if (unit >> 10 == 0xd800 >> 10 && next >> 10 == 0xdc00 >> 10) {
-            unit = 0x10000 + ((unit & 0x3ff) << 10 | (next & 0x3ff));
-            at += 2;
-        }
-        utf8_encode(out, unit == 0 || is_surrogate(unit) ? REPLACEMENT_CHARACTER : unit);
-    }
-}
-
-enum text_encoding text_decode(struct buf *out, const char *bytes, size_t length)
-{
-    enum text_encoding encoding = text_detect(bytes, length);
-    if (encoding == TEXT_UTF16LE || encoding == TEXT_UTF16BE) {
-        add_utf16(out, bytes, length, encoding);
-    } else if (encoding != TEXT_BINARY && length > 0) {
-        size_t mark = length >= 3 && memcmp(bytes, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-        add_as_utf8(out, bytes + mark, length - mark, true);
-    }
-    return encoding;
 }

@@ -1,6 +1,7 @@
 # Flags, objects and programs.
 
-PACKAGES := libcurl jansson libgit2 yaml-0.1 libarchive libpsl libseccomp libcrypto zlib
+PACKAGES := libcurl jansson libgit2 yaml-0.1 libarchive libpsl libseccomp libcrypto zlib \
+	icu-i18n icu-uc
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wvla -Wstrict-prototypes \
 	-Wmissing-prototypes -Wundef -Wwrite-strings $(if $(WERROR),-Werror)
 
@@ -24,7 +25,7 @@ objects_of = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 # Everything but the main files, so that programs, tests and fuzzers link only what they use.
 PRODUCT_SOURCES := $(sort $(shell find base runner sandbox -name '*.c'))
 ARCHIVE := $(BUILD)/libglovebox.a
-PROGRAMS := $(BUILD)/glovebox
+PROGRAMS := $(BUILD)/glovebox $(BUILD)/glovebox-git
 
 $(BUILD)/obj/%.o: %.c mk/compile.mk
 	@mkdir -p $(@D)
@@ -43,6 +44,9 @@ define link
 endef
 
 $(BUILD)/glovebox: $(call objects_of,runner/cli/main.c) $(ARCHIVE)
+	$(link)
+
+$(BUILD)/glovebox-git: $(call objects_of,runner/git/jailed/main.c) $(ARCHIVE)
 	$(link)
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

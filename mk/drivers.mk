@@ -15,7 +15,7 @@ $(DRIVERS):
 	$(link)
 
 # A build whose walls can be weakened, to see `glovebox check` fail.
-WEAK := $(addprefix $(BUILD)/weak/glovebox,-gate -guest -jail) $(BUILD)/weak/glovebox
+WEAK := $(addprefix $(BUILD)/weak/glovebox,-gate -git -guest -jail) $(BUILD)/weak/glovebox
 wraps_in = $(shell sed -n 's/^WRAP(\(.*\));/-Wl,--wrap=\1/p' $(1))
 test-programs: $(WEAK)
 

@@ -36,8 +36,12 @@ static struct machine_drives drives_of(const struct box_spec *spec)
 {
     struct machine_drives drives = {.drive_fd = spec->drive ? drive_fd(spec->drive) : NO_DRIVE,
                                     .layer_count = spec->layer_count};
-    for (size_t i = 0; i < spec->layer_count; i++)
-        drives.layer_fds[i] = layer_fd(spec->layers[i]);
+    for (size_t i = 0; i < WIRE_LAYERS_MAX; i++)
+        drives.layer_fds[i] = i < spec->layer_count ? layer_fd(spec->layers[i]) : NO_DRIVE;
+    if (spec->drive && drive_lower_fd(spec->drive) >= 0) {
+        drives.layer_fds[WIRE_LOWER_DRIVE_SLOT] = drive_lower_fd(spec->drive);
+        drives.layer_count = WIRE_LAYERS_MAX;
+    }
     return drives;
 }
 

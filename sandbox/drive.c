@@ -15,15 +15,23 @@
 enum { FOLDER_ENTRIES_IN_PART = 2048, DEPTH_COUNTED = 64 };
 
 struct drive {
+    struct sandbox *sandbox;
     char *path;
     struct packer *packer; /* until it is finished */
     struct archive_entry *entry;
     int fd;
+    int lower_fd;
     bool finished;
     unsigned part;
     char *previous;                  /* the last path in this part */
     unsigned entries[DEPTH_COUNTED]; /* in each folder on the way to it */
 };
+
+/* It is packed with its owner, because a chown in the guest would copy every file. */
+int drive_owner(const struct drive *drive)
+{
+    return sandbox_options(drive->sandbox)->user == BOX_USER_RUNNER ? WIRE_RUNNER_ID : 0;
+}
 
 int drive_begin(struct drive **out, struct sandbox *sandbox, struct error *err)
 {
@@ -32,18 +40,23 @@ int drive_begin(struct drive **out, struct sandbox *sandbox, struct error *err)
     *drive = (struct drive){.path = xasprintf("%s/drive-%u", sandbox_workdir(sandbox)->path,
                                               atomic_fetch_add(&count, 1)),
                             .entry = archive_entry_new(),
-                            .fd = -1};
+                            .sandbox = sandbox,
+                            .fd = -1,
+                            .lower_fd = -1};
     if (!drive->entry)
         return error_set(err, ENOMEM, "pack");
-    /* Packed with its owner, because a chown in the guest would copy every file. */
-    int owner = sandbox_options(sandbox)->user == BOX_USER_RUNNER ? WIRE_RUNNER_ID : 0;
-    if (packer_begin(&drive->packer, drive->path, owner, err) < 0)
+    if (packer_begin(&drive->packer, drive->path, drive_owner(drive), err) < 0)
         return -1;
     drive->fd = open(drive->path, O_RDONLY | O_CLOEXEC);
     if (drive->fd < 0)
         return error_set(err, errno, "open %s", drive->path);
     *out = TAKE(drive);
     return 0;
+}
+
+int drive_begin_like(struct drive **out, const struct drive *like, struct error *err)
+{
+    return drive_begin(out, like->sandbox, err);
 }
 
 static int check_path(const char *path, struct error *err)
@@ -97,7 +110,9 @@ int drive_add(struct drive *drive, enum drive_entry_kind kind, const char *path,
                                    [DRIVE_FILE] = AE_IFREG | 0644,
                                    [DRIVE_LATER_FILE] = AE_IFREG | 0644,
                                    [DRIVE_EXECUTABLE] = AE_IFREG | 0755,
-                                   [DRIVE_SYMLINK] = AE_IFLNK | 0777};
+                                   [DRIVE_SYMLINK] = AE_IFLNK | 0777,
+                                   /* overlayfs takes the device 0:0 for a deleted file. */
+                                   [DRIVE_DELETED] = AE_IFCHR};
     if (cancel_check(err) < 0 || check_path(path, err) < 0)
         return -1;
     /* As git does where it cannot make a link: a file that holds the target. */
@@ -116,7 +131,25 @@ int drive_add(struct drive *drive, enum drive_entry_kind kind, const char *path,
     }
     if (packer_add(drive->packer, entry, err) < 0)
         return -1;
-    return packer_write(drive->packer, content, size, err);
+    return content ? drive_write(drive, content, size, err) : 0;
+}
+
+int drive_write(struct drive *drive, const void *bytes, size_t length, struct error *err)
+{
+    return packer_write(drive->packer, bytes, length, err);
+}
+
+int drive_stack(struct drive *drive, const char *lower_path, struct error *err)
+{
+    drive->lower_fd = open(lower_path, O_RDONLY | O_CLOEXEC);
+    if (drive->lower_fd < 0)
+        return error_set(err, errno, "open %s", lower_path);
+    return packer_add(drive->packer, describe(drive, WIRE_STACKED_FOLDER, AE_IFDIR | 0755), err);
+}
+
+int drive_save(const struct drive *drive, const char *path, struct error *err)
+{
+    return link(drive->path, path) < 0 ? error_set(err, errno, "link to %s", path) : 0;
 }
 
 int drive_finish(struct drive *drive, struct error *err)
@@ -138,6 +171,11 @@ int drive_fd(const struct drive *drive)
     return drive->fd;
 }
 
+int drive_lower_fd(const struct drive *drive)
+{
+    return drive->lower_fd;
+}
+
 bool drive_is_finished(const struct drive *drive)
 {
     return drive->finished;
@@ -148,6 +186,7 @@ void drive_close(struct drive *drive)
     packer_close_at(&drive->packer);
     archive_entry_free(drive->entry);
     fd_close(&drive->fd);
+    fd_close(&drive->lower_fd);
     unlink(drive->path);
     free(drive->path);
     free(drive->previous);

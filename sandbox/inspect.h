@@ -24,6 +24,8 @@ const char *sandbox_image_path(const struct sandbox *sandbox);
 const char *drive_path(const struct drive *drive);
 /* Read-only. */
 int drive_fd(const struct drive *drive);
+/* Read-only: the one that it is stacked on, or -1. */
+int drive_lower_fd(const struct drive *drive);
 bool drive_is_finished(const struct drive *drive);
 /* Read-only. */
 int layer_fd(const struct layer *layer);

@@ -44,13 +44,27 @@ enum drive_entry_kind {
     DRIVE_EXECUTABLE,
     DRIVE_SYMLINK,
     DRIVE_LATER_FILE, /* written two seconds after DRIVE_MTIME, as git wants its index to be */
+    DRIVE_DELETED,    /* hides what the drive underneath has at this path */
 };
 
 MUST_CHECK int drive_begin(struct drive **out, struct sandbox *sandbox, struct error *err);
-/* `path` is relative, in any bytes; missing parents are implied. A link's content is its target. */
+/* `path` is relative, in any bytes; missing parents are implied. A link's content is its target.
+ * A file's `content` may be NULL, and then follows through drive_write. */
 MUST_CHECK int drive_add(struct drive *drive, enum drive_entry_kind kind, const char *path,
                          const void *content, size_t length, struct error *err);
+MUST_CHECK int drive_write(struct drive *drive, const void *bytes, size_t length,
+                           struct error *err);
 MUST_CHECK int drive_finish(struct drive *drive, struct error *err);
+
+/* Makes the guest see the drive on top of a saved one with the same owner. No VMM may have been
+ * started on it yet. */
+MUST_CHECK int drive_stack(struct drive *drive, const char *lower_path, struct error *err);
+/* Begins another drive in the same sandbox. */
+MUST_CHECK int drive_begin_like(struct drive **out, const struct drive *like, struct error *err);
+/* Keeps a finished drive at `path`, in the run's folder. */
+MUST_CHECK int drive_save(const struct drive *drive, const char *path, struct error *err);
+/* The user id that its files have in the guest. */
+int drive_owner(const struct drive *drive);
 void drive_close(struct drive *drive);
 DEFINE_CLEANUP(struct drive, drive_close)
 
@@ -63,7 +77,7 @@ struct gate;
 MUST_CHECK int sandbox_add_gate(struct gate **out, struct sandbox *sandbox,
                                 const struct network_policy *policy, struct error *err);
 
-enum { BOX_LAYERS_MAX = WIRE_LAYERS_MAX };
+enum { BOX_LAYERS_MAX = WIRE_LOWER_DRIVE_SLOT };
 
 /* What a box has beyond the image. All zeros is nothing. The struct is copied; what it points to
  * must outlive the box and whatever is frozen from it. */

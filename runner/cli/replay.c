@@ -57,6 +57,9 @@ static int choose_settings(struct settings *settings, const struct report *repor
     for (size_t i = 0; i < COUNT_OF(guest_only); i++)
         if (json_at(report->config, guest_only[i]))
             json_object_set(taken, guest_only[i], json_at(report->config, guest_only[i]));
+    /* From a URL, a report could have this machine fetch submodules from hosts of its choice. */
+    if (json_at(report->config, "git") && !location_is_url(text_or(request->repo, ".")))
+        json_object_set(taken, "git", json_at(report->config, "git"));
     cleanup_free char *text = json_print(taken, JSON_INDENT(1));
     if (settings_apply(settings, "the report's config", text, strlen(text), SETTINGS_REPOSITORY,
                        err) < 0 ||
@@ -201,6 +204,7 @@ static int replay(const struct replay_request *request)
         .location = text_or(request->repo, "."), .base.id = report.base, .head.id = report.head};
     CLEANUP(change_free) struct change change = {0};
     if (repository_open(&repository, &source, &workdir, deadline, &err) < 0 ||
+        repository_complete(repository, settings.git.submodules, settings.git.lfs, &err) < 0 ||
         change_list(&change, repository, &err) < 0) {
         log_error("%s", err.message);
         log_info("--repo must be a clone that has the report's commits: `git fetch origin %s`",

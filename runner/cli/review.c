@@ -12,7 +12,7 @@
 static const struct usage_text usage = {
     .command = "review",
     .synopsis =
-        "usage: glovebox review --repo DIR|URL --base REV [--head REV] [OPTION]...\n"
+        "usage: glovebox review [--repo DIR|URL] [--base REV] [--head REV | --dirty] [OPTION]...\n"
         "       glovebox review --pr OWNER/REPO#N [--post] [OPTION]...\n"
         "       glovebox review [OPTION]...    (in GitHub Actions: follows the event, and posts)",
 };
@@ -20,6 +20,7 @@ static const struct usage_text usage = {
 struct arguments {
     const char *repo;
     const char *head;
+    bool dirty;
     const char *format;
     const char *report;
     const char *shard;
@@ -35,10 +36,12 @@ static void arguments_free(struct arguments *arguments)
 static int parse(struct arguments *out, int argc, char **argv)
 {
     const struct flag flags[] = {
-        {"repo", "DIR|URL", "review two revisions of this repository; posts nothing",
+        {"repo", "DIR|URL", "review two of its revisions, and post nothing (default: .)",
          .value = &out->repo},
-        {"base", "REV", "what the change would be merged into", .value = &out->hosted.base},
+        {"base", "REV", "what it would be merged into (default: the default branch)",
+         .value = &out->hosted.base},
         {"head", "REV", "the change (default: HEAD)", .value = &out->head},
+        {"dirty", NULL, "the change is HEAD with all uncommitted work", .on = &out->dirty},
         {"pr", "OWNER/REPO#N", "review this pull request", .value = &out->hosted.pr},
         {"post", NULL, "with --pr, post the review", .on = &out->hosted.post},
         {"model", "P/NAME", "repeat it for a jury; `none` runs only the checks",
@@ -70,19 +73,22 @@ static const char *token_for(const char *location)
 static int review_revisions(const struct arguments *arguments, const struct output_options *output)
 {
     if (arguments->hosted.pr || arguments->hosted.post)
-        return flags_mistake(&usage,
-                             "--repo posts nothing, so it goes with neither --pr nor --post");
-    if (!arguments->hosted.base)
         return flags_mistake(
-            &usage, "--base is missing: name what the change would be merged into, such as main");
+            &usage,
+            "a review of two revisions posts nothing, so it goes with neither --pr nor --post");
     const char *location = text_or(arguments->repo, ".");
+    if (arguments->dirty && (arguments->head || location_is_url(location)))
+        return flags_mistake(
+            &usage, "--dirty reviews a working tree, so it goes with neither --head nor a URL");
     cleanup_free char *name = http_url_without_login(location);
     struct review_job job = {
         .options = &arguments->options,
         .source = {.location = location,
                    .token = location_is_url(location) ? token_for(location) : NULL,
-                   .base = {.ref = arguments->hosted.base},
-                   .head = {.ref = text_or(arguments->head, "HEAD")}},
+                   .base = {.ref = text_or(arguments->hosted.base, DEFAULT_BRANCH_REF)},
+                   .head = {.ref = text_or(arguments->head, "HEAD")},
+                   .dirty = arguments->dirty,
+                   .mentions_dirty = true},
         .repository = name,
         .id = arguments->hosted.id,
     };
@@ -113,12 +119,8 @@ int command_review(int argc, char **argv)
         return flags_mistake(&usage, "%s", err.message);
 
     bool on_github = arguments.hosted.pr || text_from_environment("GITHUB_EVENT_PATH");
-    if (arguments.repo || arguments.head || (!on_github && arguments.hosted.base))
+    if (arguments.repo || arguments.head || arguments.dirty || !on_github)
         return review_revisions(&arguments, &output);
-    if (!on_github)
-        return flags_mistake(
-            &usage,
-            "there is nothing to review: outside GitHub Actions, give --repo and --base, or --pr");
     arguments.hosted.options = options;
     arguments.hosted.output = &output;
     return hosted_review(&arguments.hosted);

@@ -41,6 +41,12 @@ static const struct key path_keys[] = {
     {0},
 };
 
+static const struct key git_keys[] = {
+    SETTING(git, submodules, KEY_BOOL),
+    SETTING(git, lfs, KEY_BOOL),
+    {0},
+};
+
 static const struct key instruction_keys[] = {
     KEY(struct instruction, path, KEY_TEXT, .check = glob_check),
     KEY(struct instruction, text, KEY_TEXT),
@@ -121,6 +127,7 @@ static const struct key model_keys[] = {
 
 const struct key settings_keys[] = {
     {.name = "paths", .kind = KEY_SECTION, .keys = path_keys},
+    {.name = "git", .kind = KEY_SECTION, .keys = git_keys},
     {.name = "instructions", .kind = KEY_INSTRUCTIONS, .keys = instruction_keys},
     SETTING(sandbox, env, KEY_ENV),
     KEY_AT("auto", struct settings, automatic, KEY_BOOL),

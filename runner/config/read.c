@@ -388,7 +388,8 @@ int settings_apply_located(struct settings *settings, size_t *line, const char *
     if (length > SETTINGS_FILE_MAX)
         return error_set(err, 0, "%s: larger than %zu KiB", name, SETTINGS_FILE_MAX / KIB);
     cleanup_buf struct buf text = {.max = 3 * SETTINGS_FILE_MAX};
-    if (text_decode(&text, bytes, length) == TEXT_BINARY)
+    bool has_mark = text_decode(&text, bytes, length).has_mark;
+    if (strlen(buf_text(&text)) != text.length || (length > 0 && text.length == 0 && !has_mark))
         return error_set(err, 0, "%s:1: not a text file; save it as UTF-8", name);
 
     struct reader reader = {

@@ -65,6 +65,10 @@ struct settings {
         struct strings generated; /* beside the built-in rule */
         struct strings include;   /* reviewed although they count as generated */
     } paths;
+    struct {
+        bool submodules;
+        bool lfs;
+    } git;
     LIST_OF(struct instruction) instructions;
     bool automatic; /* the key `auto` */
     struct tool_versions tools;

@@ -2,19 +2,29 @@
 
 #include "base/text.h"
 #include "runner/git/internal.h"
-#include "runner/git/tree_check.h"
 
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 
-enum { RENAME_CANDIDATES_MAX = 1000 };
+#define RENAME_SEARCH_MS (30 * SECOND_MS)
 
-static struct file_version version_of(const git_diff_file *file)
+enum { SUBMODULE_FILES_SHOWN_MAX = 1000 };
+
+/* Two commits to compare, and what the result may hold. */
+struct comparison {
+    const char *commits[SIDE_COUNT];
+    const char *prefix; /* for each path */
+    size_t files_max;
+};
+
+static struct file_version take_version(struct message *item, const char *prefix)
 {
-    if (!(file->flags & GIT_DIFF_FLAG_EXISTS))
-        return (struct file_version){0};
-    return (struct file_version){xstrdup(file->path), oid_text(&file->id), file->mode};
+    const char *path = take_text(item);
+    struct file_version version = {.blob = take_optional_id(item)};
+    version.mode = (uint32_t)take_number(item, UINT16_MAX);
+    item->malformed |= !*path != !*version.blob.hex;
+    version.path = *path ? xasprintf("%s%s", prefix, path) : NULL;
+    return version;
 }
 
 static int compare_files(const void *a, const void *b)
@@ -22,68 +32,100 @@ static int compare_files(const void *a, const void *b)
     return strcmp(((const struct changed_file *)a)->path, ((const struct changed_file *)b)->path);
 }
 
-static int list_between(struct change *out, git_tree *base, git_tree *head, struct error *err)
+static int receive_list(struct change *out, const struct repository *repository,
+                        const struct comparison *comparison, bool only_identical, struct error *err)
 {
-    git_diff_options options;
-    git_diff_options_init(&options, GIT_DIFF_OPTIONS_VERSION);
-    options.flags = GIT_DIFF_INCLUDE_TYPECHANGE | GIT_DIFF_SKIP_BINARY_CHECK;
-    options.ignore_submodules = GIT_SUBMODULE_IGNORE_NONE;
-    git_diff_find_options renames;
-    git_diff_find_options_init(&renames, GIT_DIFF_FIND_OPTIONS_VERSION);
-    renames.flags = GIT_DIFF_FIND_RENAMES;
-    renames.rename_limit = RENAME_CANDIDATES_MAX;
-
-    CLEANUP(git_diff_free_at) git_diff *diff = NULL;
-    if (git_diff_tree_to_tree(&diff, git_tree_owner(base), base, head, &options) < 0)
-        return library_error(err, "compare the base and the head");
-    if (git_diff_num_deltas(diff) > CHANGED_FILES_MAX)
-        return error_set(err, 0, "%zu files changed, and the limit is %d; split the change",
-                         git_diff_num_deltas(diff), CHANGED_FILES_MAX);
-    if (git_diff_find_similar(diff, &renames) < 0)
-        return library_error(err, "look for renamed files");
-
-    for (size_t i = 0; i < git_diff_num_deltas(diff); i++) {
-        const git_diff_delta *delta = git_diff_get_delta(diff, i);
+    cleanup_query struct query query = query_new();
+    put_text(&query.call.fields, comparison->commits[SIDE_HEAD]);
+    put_text(&query.call.fields, comparison->commits[SIDE_BASE]);
+    put_number(&query.call.fields, only_identical);
+    if (query_send(&query, repository, REQUEST_LIST_CHANGE, only_identical ? 0 : RENAME_SEARCH_MS,
+                   err) < 0)
+        return -1;
+    int more;
+    for (size_t bytes = 0; (more = call_next_item(&query.call, err)) > 0;) {
         struct changed_file *file = list_add(out);
-        file->version[SIDE_HEAD] = version_of(&delta->new_file);
-        file->version[SIDE_BASE] = version_of(&delta->old_file);
-        file->path = text_repair(delta->new_file.path, strlen(delta->new_file.path));
+        for (enum side side = 0; side < SIDE_COUNT; side++) {
+            file->version[side] = take_version(&query.call.reply, comparison->prefix);
+            bytes += strlen(text_or(file->version[side].path, ""));
+        }
+        const char *path = text_or(file->version[SIDE_HEAD].path, file->version[SIDE_BASE].path);
+        if (!path)
+            return call_malformed(err);
+        file->path = text_repair(path, strlen(path));
+        if (out->count > comparison->files_max || bytes > 2 * CHANGED_PATHS_BYTES_MAX)
+            return error_set_plain(err, EFBIG, "more than %zu files changed",
+                                   comparison->files_max);
     }
+    return more;
+}
+
+/* If the search for edited renames takes too much, such files are a deletion and an addition. */
+static int compare(struct change *out, const struct repository *repository,
+                   const struct comparison *comparison, struct error *err)
+{
+    int result = receive_list(out, repository, comparison, false, err);
+    if (result < 0 && (err->code == ETIMEDOUT || err->code == ENOMEM || err->code == EIO)) {
+        change_free(out);
+        result = receive_list(out, repository, comparison, true, err);
+    }
+    if (result < 0) {
+        change_free(out);
+        error_prepend(err, "list the changed files");
+        return repository_explain(repository, err);
+    }
+    list_sort(out, compare_files);
+    return 0;
+}
+
+static int add_submodule_change(struct change *out, const struct repository *repository,
+                                const struct submodule *submodule, struct error *err)
+{
+    const char *head = submodule->commit[SIDE_HEAD].hex;
+    const char *base = submodule->commit[SIDE_BASE].hex;
+    struct changed_file *bump = change_find(out, submodule->path);
+    if (!bump || !*head || !*base)
+        return 0;
+    cleanup_free char *prefix = xasprintf("%s/", submodule->path);
+    struct comparison comparison = {
+        {[SIDE_HEAD] = head, [SIDE_BASE] = base}, prefix, SUBMODULE_FILES_SHOWN_MAX};
+    struct change inner = {0};
+    if (compare(&inner, repository, &comparison, err) < 0) {
+        bump->problem = xstrdup(err->message);
+        return err->code == ECANCELED ? -1 : 0;
+    }
+    list_each (file, &inner)
+        *list_add(out) = *file;
+    free(inner.items);
     list_sort(out, compare_files);
     return 0;
 }
 
 int change_list(struct change *out, const struct repository *repository, struct error *err)
 {
-    return list_between(out, repository->tree[TREE_BASE], repository->tree[TREE_HEAD], err);
+    struct comparison comparison = {{[SIDE_HEAD] = repository->commit[TREE_HEAD].hex,
+                                     [SIDE_BASE] = repository->commit[TREE_BASE].hex},
+                                    "",
+                                    CHANGED_FILES_MAX};
+    if (compare(out, repository, &comparison, err) < 0)
+        return -1;
+    list_each (submodule, &repository->submodules)
+        if (add_submodule_change(out, repository, submodule, err) < 0)
+            return -1;
+    return 0;
 }
 
 int change_list_since(struct change *out, const struct repository *repository, const char *commit,
                       enum side side, struct error *err)
 {
-    git_oid oid;
-    CLEANUP(git_commit_free_at) git_commit *found = NULL;
-    CLEANUP(git_tree_free_at) git_tree *tree = NULL;
-    bool has_submodules;
-    if (!oid_parse(&oid, commit) || git_commit_lookup(&found, repository->git, &oid) < 0 ||
-        git_commit_tree(&tree, found) < 0)
+    struct checked_tree checked;
+    if (!object_id_is_valid(commit))
         return error_set(err, ENOENT, "the earlier commit %.40s", text_or(commit, ""));
-    if (tree_check(&tree, 1, &has_submodules, err) < 0)
+    if (repository_check(&checked, repository, commit, err) < 0)
         return -1;
-    return list_between(out, tree, repository->tree[side], err);
-}
-
-int change_read_version(const struct changed_file *file, enum side side,
-                        const struct repository *repository, struct buf *out, struct error *err)
-{
-    const struct file_version *version = &file->version[side];
-    git_oid oid;
-    if (!version->path || !oid_parse(&oid, version->blob.hex))
-        return error_set(err, ENOENT, "%s", file->path);
-    if (version->mode != GIT_FILEMODE_COMMIT)
-        return repository_read_blob(repository, &oid, out, err);
-    buf_printf(out, "Subproject commit %s\n", version->blob.hex);
-    return 0;
+    struct comparison comparison = {
+        {[SIDE_HEAD] = repository->commit[side].hex, [SIDE_BASE] = commit}, "", CHANGED_FILES_MAX};
+    return compare(out, repository, &comparison, err);
 }
 
 struct changed_file *change_find(const struct change *change, const char *path)
@@ -116,6 +158,7 @@ void change_free(struct change *change)
         for (enum side side = 0; side < SIDE_COUNT; side++)
             free(file->version[side].path);
         free(file->path);
+        free(file->problem);
         free(file->heading);
         free(file->patch);
         free(file->hunks.items);

@@ -6,6 +6,12 @@
 #include "runner/git/repository.h"
 
 #define CHANGED_FILE_MAX (8 * MIB)
+/* Of such a file as text. */
+#define FILE_TEXT_MAX (4 * CHANGED_FILE_MAX)
+#define PATCH_MAX (8 * CHANGED_FILE_MAX)
+#define CHANGED_PATHS_BYTES_MAX (32 * MIB)
+/* A submodule's content, as in git's diffs. */
+#define SUBMODULE_LINE "Subproject commit %s\n"
 
 enum { CHANGED_FILES_MAX = 100000 };
 
@@ -17,6 +23,26 @@ enum patch_kind {
     PATCH_TOO_LARGE,
 };
 
+enum content_flag {
+    CONTENT_BINARY = 1,
+    CONTENT_TOO_LARGE = 2,
+    CONTENT_MARK = 4,         /* it starts with a byte order mark, which the text leaves out */
+    CONTENT_GUESSED = 8,      /* its encoding is */
+    CONTENT_BYTES_SHOWN = 16, /* some lines are shown as bytes too */
+    CONTENT_NOTEBOOK = 32,    /* only its cells' code is shown */
+    CONTENT_SHORTENED = 64,   /* placeholders stand for long encoded data */
+    CONTENT_LFS_POINTER = 128,
+    CONTENT_FLAGS_ALL = 255,
+    /* With any of these a line of the text is not the file's line, so it cannot be replaced. */
+    CONTENT_REWRITTEN = CONTENT_BYTES_SHOWN | CONTENT_NOTEBOOK | CONTENT_SHORTENED,
+};
+
+/* How a version's bytes became text. */
+struct content_facts {
+    char encoding[16];
+    unsigned flags;
+};
+
 struct hunk {
     int64_t start[SIDE_COUNT];
     int64_t lines[SIDE_COUNT];
@@ -26,20 +52,21 @@ struct hunk {
 struct file_version {
     char *path; /* in git's bytes; NULL if the file is not on this side */
     struct object_id blob;
-    uint32_t mode; /* git's, such as 0100644 */
+    uint32_t mode;              /* git's, such as 0100644 */
+    struct content_facts facts; /* once the patch is loaded, unless both sides are one blob */
 };
 
 struct changed_file {
     char *path; /* UTF-8: the head's, or the base's if deleted */
     struct file_version version[SIDE_COUNT];
     enum patch_kind kind;
+    char *problem; /* NULL, or why it is PATCH_TOO_LARGE although its size is within the limit */
     char *heading; /* one line: the path, and what happened to the file */
     char *patch;   /* unified hunks in UTF-8 */
     size_t patch_length;
     LIST_OF(struct hunk) hunks;
     size_t added;
     size_t deleted;
-    bool is_lfs_pointer;
     struct digest patch_id; /* of the heading, and each hunk with its place but no line number */
 };
 
@@ -48,17 +75,19 @@ struct change {
     size_t count;
 };
 
+/* What changed inside a fetched submodule is listed too, below the submodule's path. */
 MUST_CHECK int change_list(struct change *out, const struct repository *repository,
                            struct error *err);
 /* The change from one of the source's earlier commits, which is the base in `out`, to today's
  * `side`, which is the head in `out`. ENOENT if that commit is not to be had. */
 MUST_CHECK int change_list_since(struct change *out, const struct repository *repository,
                                  const char *commit, enum side side, struct error *err);
-/* Appends a version's bytes; a submodule is one line. ENOENT if the file is not on that side, and
- * EFBIG if `out` has no room. */
-MUST_CHECK int change_read_version(const struct changed_file *file, enum side side,
-                                   const struct repository *repository, struct buf *out,
-                                   struct error *err);
+/* Appends a version's text as its patch shows it. ENOENT if the file is not on that side, and EFBIG
+ * if it is too large. `out` should have room for FILE_TEXT_MAX. */
+MUST_CHECK int change_read_text(const struct changed_file *file, enum side side,
+                                const struct repository *repository, struct buf *out,
+                                struct error *err);
+/* A patch that takes too much time or memory is no error, but PATCH_TOO_LARGE. */
 MUST_CHECK int change_load_patch(struct changed_file *file, const struct repository *repository,
                                  struct error *err);
 /* By its path, or its path before a rename. NULL if the change leaves that file alone. */

@@ -7,20 +7,36 @@
 /* The same on both sides, so that a script cannot tell them apart by accident. */
 #define CHECKOUT_FOLDER BOX_WORK_FOLDER "/repo"
 
+#define CHECKOUT_FILE_MAX (512 * MIB)
+#define CHECKOUT_BYTES_MAX (16384 * MIB)
+/* What an entry costs beside its content, so that empty files count against the limit too. */
+#define CHECKOUT_ENTRY_COST 256
+/* Of the commits older than the base and the head. */
+#define HISTORY_BYTES_MAX (64 * MIB)
+#define HISTORY_FILE_MAX MIB
+
 enum checkout_git {
     CHECKOUT_HISTORY,  /* log, blame and diff work, with the branches `base` and `head` */
-    CHECKOUT_STAND_IN, /* one anonymous commit, until checkout_reveal_history */
+    CHECKOUT_STAND_IN, /* anonymous commits, until checkout_reveal_history */
+};
+
+/* The files in `.git` that make git see the history. */
+enum history_file {
+    HISTORY_REFS,
+    HISTORY_SHALLOW,
+    HISTORY_ALTERNATES,
+    HISTORY_HEAD,
+    HISTORY_FILE_COUNT,
 };
 
 struct checkout {
     struct drive *drive;
-    const struct repository *repository;
-    enum side side;
-    char *shallow; /* the content of .git/shallow: where the history was cut */
+    char *history_files[HISTORY_FILE_COUNT];
 };
 
 /* Fills and finishes `checkout->drive`, which the caller has begun. The `.git` has no remote,
- * credential or hook. Borrows `repository`. */
+ * credential or hook. With CHECKOUT_STAND_IN the drive may be stacked on a cached one, so no VMM
+ * may have been started on it yet. */
 MUST_CHECK int checkout_pack(struct checkout *checkout, const struct repository *repository,
                              enum side side, enum checkout_git git, struct error *err);
 /* Turns a box's stand-in `.git` into the one with history. */

@@ -1,254 +1,284 @@
+/* A fetch has two steps, each in a worker of its own. The first brings the cached default branch up
+ * to date. The second fetches the change on top of that, and can only read the first one's objects.
+ * So no process that has seen a pull request's objects can write to what is cached. */
 #include "runner/git/fetch.h"
 
+#include "base/io.h"
 #include "base/log.h"
 #include "base/task.h"
 #include "base/text.h"
-#include "runner/git/transport.h"
+#include "runner/git/cache.h"
+#include "runner/git/library.h"
 
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
+#include <unistd.h>
+
+#define EARLIER_FETCH_MS (2 * MINUTE_MS)
+
+/* Each update adds a pack and its index. Past this many files, they are fetched again as one. */
+enum { CACHED_FILES_MAX = 64 };
 
 /* Deepening a shallow repository is broken in most versions of libgit2, so each depth starts
  * afresh. 0 is the whole history. */
 #if HAVE_SHALLOW_FETCH
-static const int depths[] = {64, 1024, 0};
+static const int64_t depths[] = {64, 1024, 0};
 #else
-static const int depths[] = {0};
+static const int64_t depths[] = {0};
 #endif
-
-enum attempt_outcome { ATTEMPT_FAILED = -1, ATTEMPT_DONE, ATTEMPT_TOO_SHALLOW };
 
 struct fetch {
-    struct wanted_revision wanted[REVISION_COUNT];
-    struct resolved *commits;
-    struct transport transport;
-    bool by_id;    /* ask for a commit by id when its ref has moved on */
-    bool asked_id; /* the last attempt did */
+    struct repository *repository;
+    const struct git_source *source;
+    const char *default_ref;
+    struct transport *transport;
+    size_t step;    /* in `depths` */
+    bool use_cache; /* until it is found wanting */
+    bool used_cache;
+    bool by_id; /* ask for a commit by id when its ref has moved on */
 };
 
-struct advertised {
-    const git_remote_head **refs;
-    size_t count;
-};
-
-static const git_remote_head *find_ref(const struct advertised *advertised, const char *name)
+static int add_have(const struct store *store, const char *name, const char *id, struct error *err)
 {
-    static const char *const prefixes[] = {"", "refs/", "refs/tags/", "refs/heads/"};
-    for (size_t p = 0; p < COUNT_OF(prefixes); p++) {
-        cleanup_free char *full = xasprintf("%s%s", prefixes[p], name);
-        for (size_t i = 0; i < advertised->count; i++)
-            if (strcmp(advertised->refs[i]->name, full) == 0)
-                return advertised->refs[i];
-    }
-    return NULL;
+    cleanup_free char *line = xasprintf("%s refs/have/%s\n", id, name);
+    return object_id_is_valid(id) ? store_write(store, "packed-refs", line, err) : 0;
 }
 
-static void add_refspec(struct strings *refspecs, const char *source)
+/* Keeps only the first pack, so that the server sends all that came after it as one. */
+static void return_to_first_pack(json_t *facts, const char *folder, const struct strings *files)
 {
-    char *refspec = xasprintf("+%s:refs/wanted/%zu", source, refspecs->count);
-    *list_add(refspecs) = refspec;
+    const char *first = text_or(json_text_at(facts, "first_pack"), "");
+    list_each (name, files) {
+        cleanup_free char *path = xasprintf("%s/%s", folder, *name);
+        if (!text_starts_with(*name, first))
+            unlink(path);
+    }
+    json_set_text(facts, "tip", json_text_at(facts, "first_tip"));
 }
 
-/* Adds the refspecs that bring one revision, and returns the expression that names it afterwards.
- * A ref's name never reaches the revision parser: only ids do, and the operator's `~N` or `^`. */
-static char *plan_revision(struct fetch *fetch, const struct git_revision *revision,
-                           const struct advertised *advertised, struct strings *refspecs)
+/* Gives the caller the facts of the cached objects, which are now in `packs`, or NULL. */
+static json_t *take_cached(struct fetch *fetch, const char *packs)
 {
-    const char *name = text_or(revision->ref, "");
-    const char *suffix = name + strcspn(name, "~^");
-    cleanup_free char *stem = xstrndup(name, (size_t)(suffix - name));
-    const git_remote_head *ref = find_ref(advertised, stem);
-    git_oid id;
-    bool has_id = oid_parse(&id, text_or(revision->id, stem));
-
-    if (has_id && fetch->by_id && !(ref && git_oid_equal(&ref->oid, &id))) {
-        add_refspec(refspecs, oid_text(&id).hex);
-        fetch->asked_id = true;
-    } else if (ref) {
-        add_refspec(refspecs, ref->name);
-    } else if (*stem && strspn(stem, "0123456789abcdef") == strlen(stem)) {
-        strings_add(refspecs, "+refs/heads/*:refs/branches/*");
-        return xasprintf("%s%s", text_or(revision->id, stem), suffix);
-    }
-    if (!has_id && !ref)
+    cleanup_json json_t *facts =
+        fetch->use_cache ? git_cache_take(fetch->repository, CACHED_OBJECTS, packs) : NULL;
+    cleanup_strings struct strings files = {0};
+    struct error ignored;
+    size_t step = fetch->step;
+    while (step < COUNT_OF(depths) && depths[step] != json_integer_at(facts, "depth", -1))
+        step++;
+    if (step == COUNT_OF(depths) || cache_list(&files, packs, &ignored) < 0)
         return NULL;
-    return xasprintf("%s%s", oid_text(has_id ? &id : &ref->oid).hex, suffix);
+    fetch->step = step;
+    if (files.count <= CACHED_FILES_MAX)
+        return TAKE(facts);
+    /* A cut history is cheap to fetch again. */
+    if (depths[step])
+        return NULL;
+    return_to_first_pack(facts, packs, &files);
+    return TAKE(facts);
 }
 
-static int fetch_error(struct fetch *fetch, struct error *err)
+static int keep_default(const struct fetch *fetch, const char *packs, const json_t *cached,
+                        struct error *err)
 {
-    if (fetch->transport.failed)
-        *err = fetch->transport.failure;
-    else
-        library_describe(err);
-    return -1;
-}
-
-static int download(struct fetch *fetch, git_repository *git, int depth,
-                    struct strings *expressions, struct error *err)
-{
-    git_fetch_options options;
-    git_fetch_options_init(&options, GIT_FETCH_OPTIONS_VERSION);
-    options.download_tags = GIT_REMOTE_DOWNLOAD_TAGS_NONE;
-#if HAVE_SHALLOW_FETCH
-    options.depth = depth;
-#else
-    (void)depth;
-#endif
-    transport_install(&options.callbacks, &fetch->transport);
-    CLEANUP(git_remote_free_at) git_remote *remote = NULL;
-    struct advertised advertised = {0};
-    /* No URL is rewritten, and libgit2 1.5 leaks memory when it looks for rules to do so. */
-    git_remote_create_options creation = {.version = GIT_REMOTE_CREATE_OPTIONS_VERSION,
-                                          .repository = git,
-                                          .flags = GIT_REMOTE_CREATE_SKIP_INSTEADOF};
-    if (git_remote_create_with_opts(&remote, fetch->transport.url, &creation) < 0 ||
-        git_remote_connect(remote, GIT_DIRECTION_FETCH, &options.callbacks, NULL, NULL) < 0 ||
-        git_remote_ls(&advertised.refs, &advertised.count, remote) < 0)
-        return fetch_error(fetch, err);
-
-    cleanup_strings struct strings refspecs = {0};
-    for (size_t i = 0; i < REVISION_COUNT; i++) {
-        const struct git_revision *revision = &fetch->wanted[i].revision;
-        char *expression = plan_revision(fetch, revision, &advertised, &refspecs);
-        if (!expression)
-            return error_set_kind(err, ERROR_USAGE, "there is no branch, tag or commit called %s",
-                                  text_or(revision->ref, revision->id));
-        *list_add(expressions) = expression;
-    }
-    git_strarray list = {refspecs.items, refspecs.count};
-    if (list.count > 0 && git_remote_download(remote, &list, &options) < 0)
-        return fetch_error(fetch, err);
+    const struct repository *repository = fetch->repository;
+    cleanup_strings struct strings files = {0};
+    if (cache_list(&files, packs, err) < 0)
+        return -1;
+    if (files.count == 0)
+        return 0;
+    cleanup_free char *first_pack = xstrndup(files.items[0], strcspn(files.items[0], "."));
+    const char *tip = repository->default_tip.hex;
+    cleanup_json json_t *facts =
+        json_pack("{s:I,s:s,s:s,s:o}", "depth", (json_int_t)depths[fetch->step], "tip", tip,
+                  "first_tip", text_or(json_text_at(cached, "first_tip"), tip), "first_pack",
+                  json_text(text_or(json_text_at(cached, "first_pack"), first_pack)));
+    /* An entry is one folder, so the list of cut-off commits is kept among the packs. */
+    cleanup_free char *stale = xasprintf("%s/shallow", packs);
+    unlink(stale);
+    if (store_copy_shallow(packs, repository->default_branch.path, err) < 0)
+        return -1;
+    git_cache_put(repository, CACHED_OBJECTS, packs, facts);
     return 0;
 }
 
-/* In a cut-off history, a common commit is the merge base only if no line of descent from the two
- * tips runs into the cut before reaching it. */
-static bool merge_base_is_certain(git_repository *git, const struct resolved *commits)
+/* Reads the one item of a fetch: its outcome, and `count` commits. */
+static int await_outcome(struct fetch *fetch, struct call *call, enum fetch_outcome *outcome,
+                         struct object_id *commits, size_t count, struct error *err)
 {
-    CLEANUP(git_revwalk_free_at) git_revwalk *walk = NULL;
-    if (git_revwalk_new(&walk, git) < 0 || git_revwalk_push(walk, &commits->head) < 0 ||
-        git_revwalk_push(walk, &commits->base) < 0 ||
-        git_revwalk_hide(walk, &commits->merge_base) < 0)
+    int more = transport_next_item(fetch->transport, call, err);
+    if (more <= 0)
+        return more < 0 ? -1 : call_malformed(err);
+    *outcome = (enum fetch_outcome)take_number(&call->reply, FETCH_REWRITTEN);
+    for (size_t i = 0; i < count; i++)
+        commits[i] = take_optional_id(&call->reply);
+    return call_finish(call, err);
+}
+
+static int fetch_default(struct fetch *fetch, enum fetch_outcome *outcome, struct error *err)
+{
+    struct repository *repository = fetch->repository;
+    struct store *store = &repository->default_branch;
+    if (store_create(store, repository, "default", err) < 0)
+        return -1;
+    cleanup_free char *packs = xasprintf("%s/objects/pack", store->path);
+    cleanup_json json_t *cached = take_cached(fetch, packs);
+    const char *cached_tip = json_text_at(cached, "tip");
+    fetch->used_cache = cached;
+    if (cached ? store_copy_shallow(store->path, packs, err) < 0 ||
+                     add_have(store, "default", cached_tip, err) < 0
+               : store_create(store, repository, "default", err) < 0)
+        return -1;
+
+    cleanup_transport_call struct call call = call_new();
+    put_number(&call.fields, (uint64_t)depths[fetch->step]);
+    put_text(&call.fields, text_or(fetch->default_ref, DEFAULT_BRANCH_REF));
+    put_text(&call.fields, cached_tip);
+    if (transport_send(fetch->transport, store, &call, REQUEST_FETCH_DEFAULT, err) < 0 ||
+        await_outcome(fetch, &call, outcome, &repository->default_tip, 1, err) < 0)
+        return -1;
+    if (*outcome == FETCH_REWRITTEN)
+        git_cache_drop(repository, CACHED_OBJECTS);
+    bool moved = *outcome == FETCH_DONE && !text_equal(cached_tip, repository->default_tip.hex);
+    return moved ? keep_default(fetch, packs, cached, err) : 0;
+}
+
+static int fetch_change(struct fetch *fetch, enum fetch_outcome *outcome, struct error *err)
+{
+    struct repository *repository = fetch->repository;
+    struct store *store = &repository->change;
+    query_restart(repository);
+    if (store_create(store, repository, "change", err) < 0 ||
+        store_borrow_all(store, &repository->default_branch, err) < 0 ||
+        store_copy_shallow(store->path, repository->default_branch.path, err) < 0 ||
+        add_have(store, "default", repository->default_tip.hex, err) < 0)
+        return -1;
+
+    cleanup_transport_call struct call call = call_new();
+    put_number(&call.fields, (uint64_t)depths[fetch->step]);
+    put_number(&call.fields, fetch->by_id);
+    const struct git_source *source = fetch->source;
+    const struct git_revision revisions[] = {source->head, source->base, source->trusted};
+    for (size_t i = 0; i < COUNT_OF(revisions); i++) {
+        put_text(&call.fields, revisions[i].ref);
+        put_text(&call.fields, revisions[i].id);
+    }
+    if (transport_send(fetch->transport, store, &call, REQUEST_FETCH, err) < 0 ||
+        await_outcome(fetch, &call, outcome, repository->commit, TREE_COUNT, err) < 0)
+        return -1;
+    if (*outcome != FETCH_DONE)
+        return 0;
+    for (size_t i = 0; i < COUNT_OF(revisions); i++) {
+        bool named = i != TREE_BASE && revisions[i].id;
+        if (!*repository->commit[i].hex ||
+            (named && strcasecmp(revisions[i].id, repository->commit[i].hex) != 0))
+            return call_malformed(err);
+    }
+    if (fetch->default_ref && !source->trusted.id &&
+        !text_equal(repository->commit[TREE_TRUSTED].hex, repository->default_tip.hex))
+        return call_malformed(err);
+    return repository_check_sides(repository, err);
+}
+
+/* Changes one thing for the next attempt, or returns false. Nothing is changed back, so the
+ * attempts come to an end. */
+static bool plan_retry(struct fetch *fetch, const struct error *err)
+{
+    if (cancelled() || err->code == ETIMEDOUT)
         return false;
-    git_oid oid;
-    int step;
-    while ((step = git_revwalk_next(&oid, walk)) == 0) {
-        CLEANUP(git_commit_free_at) git_commit *commit = NULL;
-        CLEANUP(git_commit_free_at) git_commit *parent = NULL;
-        if (git_commit_lookup(&commit, git, &oid) < 0 || git_commit_parent(&parent, commit, 0) < 0)
-            return false;
+    if (fetch->by_id && fetch->transport->asked_by_id) {
+        /* Not every server hands out commits by id. The ref may still lead to it. */
+        fetch->by_id = fetch->transport->has_refs = false;
+        return true;
     }
-    return step == GIT_ITEROVER;
+    /* The cached objects may be damaged in a way that their size and time do not show. */
+    fetch->use_cache = false;
+    return fetch->used_cache && !fetch->transport->failed &&
+           (err->code == EIO || err->code == ENOMEM);
 }
 
-static enum attempt_outcome attempt(struct fetch *fetch, git_repository **git, const char *path,
-                                    int depth, struct error *err)
+static int fetch_deep_enough(struct fetch *fetch, struct error *err)
 {
-    cleanup_strings struct strings expressions = {0};
-    fetch->asked_id = false;
-    fetch->transport.failed = false;
-    git_repository_free(TAKE(*git));
-    if (create_private(git, path, err) < 0 || download(fetch, *git, depth, &expressions, err) < 0)
-        return ATTEMPT_FAILED;
-    /* libgit2 reads the list of cut-off commits when it opens a repository. */
-    git_repository_free(TAKE(*git));
-    if (git_repository_open_bare(git, path) < 0)
-        return library_error(err, "open %s", path);
-
-    for (size_t i = 0; i < expressions.count; i++) {
-        if (resolve_commit(fetch->wanted[i].commit, *git, expressions.items[i]) == 0)
-            continue;
-        if (depth)
-            return ATTEMPT_TOO_SHALLOW;
-        return error_set(
-            err, 0,
-            "the server did not send the commit %s; if %s has been force-pushed since, "
-            "review its new head",
-            expressions.items[i], text_or(fetch->wanted[i].revision.ref, "its branch"));
-    }
-    struct resolved *commits = fetch->commits;
-    bool found = git_merge_base(&commits->merge_base, *git, &commits->head, &commits->base) == 0;
-    if (depth && !(found && merge_base_is_certain(*git, commits)))
-        return ATTEMPT_TOO_SHALLOW;
-    return found ? ATTEMPT_DONE
-                 : error_set(err, 0, "the base and the head have no commit in common");
-}
-
-static int fetch_deep_enough(struct fetch *fetch, git_repository **git, const char *path,
-                             struct error *err)
-{
-    enum attempt_outcome outcome = ATTEMPT_TOO_SHALLOW;
-    for (size_t i = 0; i < COUNT_OF(depths) && outcome == ATTEMPT_TOO_SHALLOW; i++) {
-        outcome = attempt(fetch, git, path, depths[i], err);
-        if (outcome == ATTEMPT_FAILED && fetch->asked_id && !cancelled() &&
-            err->code != ETIMEDOUT) {
-            /* Not every server hands out commits by id. The ref may still lead to it. */
-            fetch->by_id = false;
-            outcome = attempt(fetch, git, path, depths[i], err);
+    for (;;) {
+        enum fetch_outcome outcome = FETCH_DONE;
+        if (fetch_default(fetch, &outcome, err) < 0 ||
+            (outcome == FETCH_DONE && fetch_change(fetch, &outcome, err) < 0)) {
+            if (!plan_retry(fetch, err))
+                return -1;
+        } else if (outcome == FETCH_DONE) {
+            return 0;
+        } else if (outcome == FETCH_REWRITTEN && fetch->used_cache) {
+            fetch->use_cache = false;
+        } else if (++fetch->step == COUNT_OF(depths)) {
+            return call_malformed(err);
         }
     }
-    return outcome == ATTEMPT_DONE ? 0 : -1;
 }
 
-static int download_commit(struct fetch *fetch, git_repository *git, char *id)
+int fetch_commits(struct transport *transport, const struct store *store, const struct strings *ids,
+                  bool try_branches, struct strings *fetched, struct error *err)
 {
-    git_fetch_options options;
-    git_fetch_options_init(&options, GIT_FETCH_OPTIONS_VERSION);
-    options.download_tags = GIT_REMOTE_DOWNLOAD_TAGS_NONE;
-#if HAVE_SHALLOW_FETCH
-    options.depth = git_repository_is_shallow(git);
-#endif
-    transport_install(&options.callbacks, &fetch->transport);
-    CLEANUP(git_remote_free_at) git_remote *remote = NULL;
-    git_remote_create_options creation = {.version = GIT_REMOTE_CREATE_OPTIONS_VERSION,
-                                          .repository = git,
-                                          .flags = GIT_REMOTE_CREATE_SKIP_INSTEADOF};
-    if (git_remote_create_with_opts(&remote, fetch->transport.url, &creation) < 0)
+    cleanup_transport_call struct call call = call_new();
+    put_number(&call.fields, try_branches);
+    list_each (id, ids)
+        put_text(&call.fields, *id);
+    if (transport_send(transport, store, &call, REQUEST_FETCH_COMMITS, err) < 0)
         return -1;
-    return git_remote_download(remote, &(git_strarray){&id, 1}, &options);
+    int more;
+    while ((more = transport_next_item(transport, &call, err)) > 0) {
+        struct object_id id = take_id(&call.reply);
+        if (!strings_contain(ids, id.hex) || strings_contain(fetched, id.hex))
+            return call_malformed(err);
+        strings_add(fetched, id.hex);
+    }
+    return more;
 }
 
-/* One at a time, because a server refuses the whole request for one commit that it has lost. */
-static void fetch_earlier(struct fetch *fetch, git_repository *git, const char *const *earlier)
+static int fetch_earlier(struct fetch *fetch, struct error *err)
 {
-    /* The server leaves out what our refs reach. */
-    for (size_t i = 0; i < REVISION_COUNT; i++) {
-        cleanup_free char *name = xasprintf("refs/heads/have-%zu", i);
-        git_reference *ref = NULL;
-        git_reference_create(&ref, git, name, fetch->wanted[i].commit, true, NULL);
-        git_reference_free(ref);
+    struct repository *repository = fetch->repository;
+    cleanup_strings struct strings ids = {0};
+    for (size_t i = 0; i < EARLIER_COMMITS_MAX && fetch->source->earlier[i]; i++) {
+        const char *id = fetch->source->earlier[i];
+        if (object_id_is_valid(id) && !strings_contain(&ids, id))
+            strings_add(&ids, id);
     }
-    for (size_t i = 0; i < EARLIER_COMMITS_MAX && earlier[i]; i++) {
-        git_oid oid;
-        CLEANUP(git_commit_free_at) git_commit *commit = NULL;
-        if (oid_parse(&oid, earlier[i]) && git_commit_lookup(&commit, git, &oid) < 0)
-            download_commit(fetch, git, oid_text(&oid).hex);
-    }
+    if (ids.count == 0)
+        return 0;
+    cleanup_store struct store store = {0};
+    cleanup_strings struct strings fetched = {0};
+    fetch->transport->deadline =
+        deadline_earlier(repository->deadline, deadline_in(EARLIER_FETCH_MS));
+    query_restart(repository);
+    if (store_create(&store, repository, "earlier", err) < 0 ||
+        store_borrow_all(&store, &repository->change, err) < 0 ||
+        store_copy_shallow(store.path, repository->change.path, err) < 0 ||
+        add_have(&store, "head", repository->commit[TREE_HEAD].hex, err) < 0 ||
+        add_have(&store, "trusted", repository->commit[TREE_TRUSTED].hex, err) < 0 ||
+        fetch_commits(fetch->transport, &store, &ids, false, &fetched, err) < 0)
+        return -1;
+    return store_borrow_all(&repository->change, &store, err);
 }
 
-int fetch_source(git_repository **out, struct resolved *commits, const struct git_source *source,
-                 const char *path, struct deadline deadline, struct error *err)
+int fetch_source(struct repository *repository, const struct git_source *source,
+                 const char *default_ref, struct error *err)
 {
-    CLEANUP(http_client_free_at) struct http_client *client = http_client_new();
-    size_t length = strlen(source->location);
-    struct fetch fetch = {
-        .commits = commits,
-        .by_id = true,
-        .transport = {.url = xstrndup(source->location,
-                                      length - (source->location[length - 1] == '/')),
-                      .token = source->token,
-                      .spool_folder = path,
-                      .deadline = deadline,
-                      .client = client},
-    };
-    resolved_list(fetch.wanted, commits, source);
+    CLEANUP(transport_close_at) struct transport *transport = NULL;
+    if (transport_open(&transport, repository, source->location, source->token, err) < 0)
+        return -1;
+    struct fetch fetch = {.repository = repository,
+                          .source = source,
+                          .default_ref = default_ref,
+                          .transport = transport,
+                          .use_cache = true,
+                          .by_id = true};
     cleanup_free char *shown = http_url_without_login(source->location);
     log_info("fetching %s", shown);
-    int result = fetch_deep_enough(&fetch, out, path, err);
-    if (result == 0)
-        fetch_earlier(&fetch, *out, source->earlier);
-    free(fetch.transport.url);
-    return result < 0 ? error_wrap(err, "fetch %s", shown) : 0;
+    if (fetch_deep_enough(&fetch, err) < 0)
+        return error_wrap(err, "fetch %s", shown);
+    repository->url = xstrdup(transport->url);
+    repository->token = xstrdup(source->token);
+    if (fetch_earlier(&fetch, err) < 0 && !cancelled())
+        log_warning("cannot fetch the commits of earlier reviews: %s", err->message);
+    return cancel_check(err);
 }

@@ -1,20 +1,118 @@
-/* The repository as the files of this folder see it. */
+/* The repository as the files of this folder see it.
+ *
+ * Its folder, inside the run's, holds bare repositories that are chained as alternates:
+ *   default/   what the default branch reaches, which alone is cached; only for a URL
+ *   change/    the rest. For a local repository it is empty, and borrows the user's objects
+ *   earlier/   the commits of earlier reviews
+ *   submodule-N/ */
 #pragma once
 
-#include "runner/git/library.h"
 #include "runner/git/repository.h"
+#include "runner/git/worker.h"
+
+#include <pthread.h>
+
+#define FETCH_MEMORY_MAX (4096 * MIB)
+#define PACK_MEMORY_MAX (2048 * MIB)
+#define QUERY_MEMORY_MAX (1024 * MIB)
+
+/* A bare repository of our own. */
+struct store {
+    char *path;
+    struct strings readable; /* its path, then the object folders that it borrows from */
+};
+
+/* What the lazy parts of an open repository share between threads. */
+struct repository_state {
+    pthread_mutex_t query_lock;
+    /* For `change` and `default`. Each is started when needed, and again after a failure. */
+    struct worker *query_workers[2];
+    pthread_mutex_t checkout_lock;
+    bool checkout_planned;
+    struct object_id checkout_commit; /* of the default branch's packed checkout, if one is used */
+};
+
+struct submodule {
+    char *path;
+    struct object_id commit[SIDE_COUNT]; /* empty where it is absent */
+};
 
 struct repository {
-    char *path;
+    char *folder;
     char *identity;
-    git_repository *git;
-    git_odb *objects;
-    git_oid commit[TREE_COUNT];
-    struct object_id commit_id[TREE_COUNT];
-    git_tree *tree[TREE_COUNT]; /* the two sides have passed tree_check */
+    char *url;         /* NULL if it is local */
+    char *token;       /* or NULL */
+    char *work_folder; /* of a local one that has a working tree */
+    struct deadline deadline;
+    struct store change;
+    struct store default_branch; /* no path if the repository is local */
+    struct object_id commit[TREE_COUNT];
+    struct object_id default_tip; /* if there is a default branch */
+    struct object_id head_tree;
+    size_t entry_count; /* of the larger side */
+    bool has_submodules;
+    bool is_partial_clone;
+    LIST_OF(struct submodule) submodules; /* that were fetched, nested ones too */
+    char *lfs_folder;                     /* NULL, or LFS content under its hashes */
+    char *users_lfs_folder;               /* NULL, or what links in there lead to */
+    struct strings notes;
+    struct strings caveats;
+    struct repository_state *state;
+};
+
+/* Creates an empty one called `name` in the repository's folder, in the place of any other. */
+MUST_CHECK int store_create(struct store *out, const struct repository *repository,
+                            const char *name, struct error *err);
+/* Lets it read a folder of objects. */
+MUST_CHECK int store_borrow(struct store *store, const char *objects, struct error *err);
+/* Lets it read all that another store can. */
+MUST_CHECK int store_borrow_all(struct store *store, const struct store *lender, struct error *err);
+/* Writes one of its small files. */
+MUST_CHECK int store_write(const struct store *store, const char *name, const char *text,
+                           struct error *err);
+/* Copies the file that lists where a history was cut, if there is one. */
+MUST_CHECK int store_copy_shallow(const char *to_folder, const char *from_folder,
+                                  struct error *err);
+void store_free(struct store *store);
+#define cleanup_store CLEANUP(store_free)
+
+/* A call to a worker that only reads. Threads take turns at these. */
+struct query {
+    struct call call;
+    bool of_default;                     /* ask the worker that can read only the default branch */
+    const struct repository *repository; /* set while it is this query's turn */
+};
+
+static inline struct query query_new(void)
+{
+    return (struct query){.call = call_new()};
+}
+
+/* A query whose first field is the tree's commit. Where the trusted tree is the default branch, it
+ * is read by a worker that has never seen the change, and so cannot have been subverted by it. */
+struct query query_of_tree(const struct repository *repository, enum tree tree);
+/* The request ends after `limit_ms`, or at the repository's deadline if that is 0 or later. */
+MUST_CHECK int query_send(struct query *query, const struct repository *repository,
+                          enum message_type type, int64_t limit_ms, struct error *err);
+void query_end(struct query *query);
+#define cleanup_query CLEANUP(query_end)
+/* Makes the next query see the objects that `change` has gained. */
+void query_restart(const struct repository *repository);
+
+struct checked_tree {
+    struct object_id id;
+    size_t entry_count;
     bool has_submodules;
 };
 
-/* Appends a blob. One that `out` has no room for is EFBIG, and is not loaded. */
-MUST_CHECK int repository_read_blob(const struct repository *repository, const git_oid *oid,
-                                    struct buf *out, struct error *err);
+/* Refuses a commit's tree if git would, or if it passes a limit. ENOENT if the commit is absent. */
+MUST_CHECK int repository_check(struct checked_tree *out, const struct repository *repository,
+                                const char *commit, struct error *err);
+/* Checks both sides, and records what was learned. */
+MUST_CHECK int repository_check_sides(struct repository *repository, struct error *err);
+/* Whether the trusted tree is the tip of a fetched default branch. */
+bool repository_trusts_default(const struct repository *repository);
+/* NULL unless one was fetched at `path`, which may be NULL. */
+const struct submodule *repository_submodule(const struct repository *repository, const char *path);
+/* Adds the remedy to a failure to read objects. Returns -1. */
+int repository_explain(const struct repository *repository, struct error *err);

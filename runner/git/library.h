@@ -1,4 +1,4 @@
-/* libgit2's set-up, handles and errors, for the files of this folder. */
+/* libgit2's set-up, handles and errors, for this folder and the one below. */
 #pragma once
 
 #include "base/error.h"
@@ -10,11 +10,15 @@
 
 DEFINE_CLEANUP(git_blob, git_blob_free)
 DEFINE_CLEANUP(git_commit, git_commit_free)
+DEFINE_CLEANUP(git_config, git_config_free)
 DEFINE_CLEANUP(git_diff, git_diff_free)
 DEFINE_CLEANUP(git_index, git_index_free)
 DEFINE_CLEANUP(git_object, git_object_free)
+DEFINE_CLEANUP(git_odb, git_odb_free)
 DEFINE_CLEANUP(git_odb_object, git_odb_object_free)
 DEFINE_CLEANUP(git_patch, git_patch_free)
+DEFINE_CLEANUP(git_reference, git_reference_free)
+DEFINE_CLEANUP(git_reference_iterator, git_reference_iterator_free)
 DEFINE_CLEANUP(git_remote, git_remote_free)
 DEFINE_CLEANUP(git_repository, git_repository_free)
 DEFINE_CLEANUP(git_revwalk, git_revwalk_free)
@@ -23,7 +27,10 @@ DEFINE_CLEANUP(git_tree_entry, git_tree_entry_free)
 
 /* Starts libgit2, deaf to this machine's git configuration. Later calls do nothing. */
 void library_start(void);
-/* Sets `err` to the context and libgit2's last message. */
+/* Makes repositories that are opened from now on obey the user's and the system's git settings, or
+ * no longer. No other thread may use libgit2 meanwhile. */
+void library_use_users_settings(bool use);
+/* Sets `err` to the context and libgit2's last message. The code is EIO unless memory ran out. */
 #define library_error(err, ...) (library_describe(err), error_wrap(err, __VA_ARGS__))
 void library_describe(struct error *err);
 

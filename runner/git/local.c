@@ -1,18 +1,56 @@
+/* The runner reads the user's settings and refs, which are the user's own, and hands glovebox-git
+ * plain ids. The objects may have been fetched from anyone, so the runner's handle on the
+ * repository is cut off from them. */
 #include "runner/git/local.h"
 
 #include "base/io.h"
 #include "base/text.h"
-#include "runner/git/ancestry.h"
+#include "runner/git/dirty.h"
+#include "runner/git/library.h"
 
-#include <errno.h>
-#include <string.h>
+#include <git2/sys/odb_backend.h>
+#include <git2/sys/repository.h>
+#include <stdlib.h>
 
-#define DEEPEN "the repository is a shallow clone; run `git fetch --unshallow` in it"
+#define ALTERNATES_FILE_MAX MIB
+#define REFS_BYTES_MAX (64 * MIB)
+
+enum { OBJECT_FOLDERS_MAX = 64 };
+
+static int read_empty_blob(void **data, size_t *length, git_object_t *type,
+                           git_odb_backend *backend, const git_oid *oid)
+{
+    (void)oid;
+    *data = git_odb_backend_data_alloc(backend, 1);
+    *length = 0;
+    *type = GIT_OBJECT_BLOB;
+    return *data ? 0 : -1;
+}
+
+static void free_backend(git_odb_backend *backend)
+{
+    free(backend);
+}
+
+/* From now on every object is an empty blob, which lets libgit2 turn names such as `@{upstream}`
+ * into ids. */
+static int hide_objects(git_repository *users)
+{
+    CLEANUP(git_odb_free_at) git_odb *objects = NULL;
+    if (git_odb_new(&objects) < 0)
+        return -1;
+    git_odb_backend *backend = xmalloc(sizeof *backend);
+    *backend = (git_odb_backend){
+        .version = GIT_ODB_BACKEND_VERSION, .read = read_empty_blob, .free = free_backend};
+    return git_odb_add_backend(objects, backend, 1) < 0 ? -1
+                                                        : git_repository_set_odb(users, objects);
+}
 
 static int open_users(git_repository **out, const char *location, struct error *err)
 {
     const char *path = text_starts_with(location, "file://") ? location + 7 : location;
-    if (git_repository_open_ext(out, path, 0, NULL) == 0)
+    library_start();
+    if (git_repository_open_ext(out, path, 0, NULL) == 0 && hide_objects(*out) == 0)
         return 0;
     if (strstr(path, "://") || text_starts_with(path, "git@"))
         error_format(err, 0, "cannot fetch %s; give an https:// URL or a local clone", location);
@@ -22,45 +60,155 @@ static int open_users(git_repository **out, const char *location, struct error *
     return error_mark(err, ERROR_USAGE);
 }
 
-static int resolve_all(struct resolved *commits, git_repository *users,
-                       const struct git_source *source, struct error *err)
+/* The jail must know each folder, also those that the user's repository borrows in its turn. */
+static int borrow_objects(struct store *store, git_repository *users, struct error *err)
 {
-    struct wanted_revision wanted[REVISION_COUNT];
-    resolved_list(wanted, commits, source);
-    for (size_t i = 0; i < REVISION_COUNT; i++) {
-        const char *name = text_or(wanted[i].revision.id, wanted[i].revision.ref);
-        if (resolve_commit(wanted[i].commit, users, name) == 0)
+    cleanup_free char *own = xasprintf("%sobjects", git_repository_commondir(users));
+    size_t next = store->readable.count;
+    if (store_borrow(store, own, err) < 0)
+        return -1;
+    for (; next < SMALLER(store->readable.count, OBJECT_FOLDERS_MAX); next++) {
+        const char *folder = store->readable.items[next];
+        cleanup_free char *path = xasprintf("%s/info/alternates", folder);
+        cleanup_buf struct buf lines = {.max = ALTERNATES_FILE_MAX};
+        if (file_read(&lines, path, err) < 0)
             continue;
-        return error_set_kind(err, ERROR_USAGE, "%s has no commit called %s; %s", source->location,
-                              name,
-                              git_repository_is_shallow(users)
-                                  ? DEEPEN
-                                  : "name a branch, tag or commit that `git log` knows there");
+        for (char *rest = lines.data, *line; (line = strsep(&rest, "\r\n"));) {
+            cleanup_free char *joined = xasprintf("%s/%s", *line == '/' ? "" : folder, line);
+            cleanup_free char *lender = *line ? realpath(joined, NULL) : NULL;
+            if (lender && store_borrow(store, lender, err) < 0)
+                return -1;
+        }
     }
     return 0;
 }
 
-static int find_merge_base(struct resolved *commits, git_repository *users, struct error *err)
+static int copy_refs(const struct store *store, git_repository *users, struct error *err)
 {
-    /* Before 1.7, libgit2 takes the edge of a shallow clone for damage. */
-    bool shallow = git_repository_is_shallow(users);
-    if (shallow && !HAVE_SHALLOW_FETCH
-            ? ancestry_meet(&commits->merge_base, users, &commits->head, &commits->base)
-            : git_merge_base(&commits->merge_base, users, &commits->head, &commits->base) == 0)
-        return 0;
-    return error_set_kind(err, ERROR_USAGE, "the base and the head have no commit in common; %s",
-                          shallow ? DEEPEN : "choose the branch that the head was started from");
+    CLEANUP(git_reference_iterator_free_at) git_reference_iterator *refs = NULL;
+    if (git_reference_iterator_new(&refs, users) < 0)
+        return library_error(err, "list the repository's branches and tags");
+    cleanup_buf struct buf lines = {.max = REFS_BYTES_MAX};
+    for (git_reference *ref; git_reference_next(&ref, refs) == 0; git_reference_free(ref))
+        if (git_reference_target(ref))
+            buf_printf(&lines, "%s %s\n", oid_text(git_reference_target(ref)).hex,
+                       git_reference_name(ref));
+    if (lines.overflowed)
+        return error_set(err, 0, "the repository's refs pass %zu MiB", REFS_BYTES_MAX / MIB);
+    return store_write(store, "packed-refs", buf_text(&lines), err);
 }
 
-int local_borrow(git_repository **out, struct resolved *commits, const struct git_source *source,
-                 const char *path, struct error *err)
+static bool is_partial_clone(git_repository *users)
+{
+    CLEANUP(git_config_free_at) git_config *config = NULL;
+    git_config_iterator *matches = NULL;
+    git_config_entry *entry = NULL;
+    bool found =
+        git_repository_config_snapshot(&config, users) == 0 &&
+        git_config_iterator_glob_new(&matches, config,
+                                     "^(remote\\..*\\.promisor|extensions\\.partialclone)$") == 0 &&
+        git_config_next(&entry, matches) == 0;
+    git_config_iterator_free(matches);
+    return found;
+}
+
+static struct object_id find_default_branch(git_repository *users)
+{
+    static const char *const names[] = {"refs/remotes/origin/HEAD", "refs/remotes/origin/main",
+                                        "refs/remotes/origin/master", "refs/heads/main",
+                                        "refs/heads/master"};
+    git_oid oid;
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (git_reference_name_to_id(&oid, users, names[i]) == 0)
+            return oid_text(&oid);
+    return (struct object_id){0};
+}
+
+/* A new expression in which the leading name has become its id, if it is a name. */
+static char *expand_name(git_repository *users, const char *expression)
+{
+    size_t length = strcspn(expression, "~^");
+    cleanup_free char *name = xstrndup(expression, length);
+    CLEANUP(git_object_free_at) git_object *object = NULL;
+    if (git_revparse_single(&object, users, name) < 0)
+        return xstrdup(expression);
+    return xasprintf("%s%s", oid_text(git_object_id(object)).hex, expression + length);
+}
+
+static int resolve(struct repository *repository, git_repository *users,
+                   const struct git_source *source, struct error *err)
+{
+    cleanup_query struct query query = query_new();
+    put_text(&query.call.fields, source->location);
+    const struct git_revision revisions[] = {source->head, source->base, source->trusted};
+    for (size_t i = 0; i < COUNT_OF(revisions); i++) {
+        const char *name = text_or(revisions[i].id, revisions[i].ref);
+        if (text_equal(name, DEFAULT_BRANCH_REF))
+            name = repository->default_tip.hex;
+        if (!*name)
+            return error_set_kind(err, ERROR_USAGE,
+                                  "%s has no origin/HEAD, main or master; name what the change "
+                                  "would be merged into with --base",
+                                  source->location);
+        cleanup_free char *expression = expand_name(users, name);
+        put_text(&query.call.fields, name);
+        put_text(&query.call.fields, expression);
+    }
+    if (query_send(&query, repository, REQUEST_RESOLVE, 0, err) < 0 ||
+        call_item(&query.call, err) < 0)
+        return -1;
+    for (enum tree tree = 0; tree < TREE_COUNT; tree++)
+        repository->commit[tree] = take_id(&query.call.reply);
+    return call_finish(&query.call, err);
+}
+
+int local_borrow(struct repository *repository, const struct git_source *source, struct error *err)
 {
     CLEANUP(git_repository_free_at) git_repository *users = NULL;
+    struct store *store = &repository->change;
     if (open_users(&users, source->location, err) < 0 ||
-        resolve_all(commits, users, source, err) < 0 || find_merge_base(commits, users, err) < 0 ||
-        create_private(out, path, err) < 0)
+        store_create(store, repository, "change", err) < 0 ||
+        borrow_objects(store, users, err) < 0 || copy_refs(store, users, err) < 0 ||
+        store_copy_shallow(store->path, git_repository_commondir(users), err) < 0)
         return -1;
-    cleanup_free char *alternates = xasprintf("%s/objects/info/alternates", path);
-    cleanup_free char *objects = xasprintf("%sobjects\n", git_repository_commondir(users));
-    return file_write(alternates, objects, strlen(objects), err);
+    repository->is_partial_clone = is_partial_clone(users);
+    repository->default_tip = find_default_branch(users);
+    repository->users_lfs_folder = xasprintf("%slfs/objects", git_repository_commondir(users));
+    if (git_repository_workdir(users))
+        repository->work_folder = realpath(git_repository_workdir(users), NULL);
+
+    struct git_source committed = *source;
+    struct object_id uncommitted;
+    if (source->dirty) {
+        cleanup_free char *objects = xasprintf("%s/" DIRTY_OBJECTS_FOLDER, repository->folder);
+        if (dirty_commit(&uncommitted, repository, err) < 0 ||
+            store_borrow(store, objects, err) < 0)
+            return -1;
+        committed.head = (struct git_revision){.id = uncommitted.hex};
+        strings_add(&repository->notes, "The head is the working tree, which is no commit, so this "
+                                        "report cannot be replayed.");
+    }
+    if (resolve(repository, users, &committed, err) < 0 ||
+        repository_check_sides(repository, err) < 0)
+        return repository_explain(repository, err);
+    if (source->mentions_dirty && text_equal(committed.head.ref, "HEAD") &&
+        dirty_exists(repository))
+        strings_add(&repository->caveats,
+                    "Uncommitted work was left out. To review it too, add --dirty.");
+    return 0;
+}
+
+bool local_borrow_submodule(struct repository *repository, const char *path)
+{
+    if (!repository->work_folder)
+        return false;
+    cleanup_free char *folder = xasprintf("%s/%s", repository->work_folder, path);
+    /* A link that the change put on the way could lead to any of the user's repositories. */
+    cleanup_free char *real = realpath(folder, NULL);
+    CLEANUP(git_repository_free_at) git_repository *inner = NULL;
+    struct error ignored;
+    return text_equal(real, folder) &&
+           git_repository_open_ext(&inner, folder, GIT_REPOSITORY_OPEN_NO_SEARCH, NULL) == 0 &&
+           !git_repository_is_bare(inner) &&
+           borrow_objects(&repository->change, inner, &ignored) == 0;
 }

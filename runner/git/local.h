@@ -1,9 +1,11 @@
 /* A change in a repository on this machine. */
 #pragma once
 
-#include "runner/git/resolved.h"
+#include "runner/git/internal.h"
 
-/* Creates a repository at `path` that reads the objects of the user's, and none of its settings,
- * attributes or hooks. The user's is never written to. */
-MUST_CHECK int local_borrow(git_repository **out, struct resolved *commits,
-                            const struct git_source *source, const char *path, struct error *err);
+/* Lets the repository read the user's objects, and none of their settings, which may hold a token.
+ * The user's repository is never written to. */
+MUST_CHECK int local_borrow(struct repository *repository, const struct git_source *source,
+                            struct error *err);
+/* The same for the submodule that the user has checked out at `path`. False if there is none. */
+bool local_borrow_submodule(struct repository *repository, const char *path);

@@ -1,171 +1,154 @@
-#include "base/log.h"
+/* Asks for a changed file's patch or text, and checks that the reply is one. */
 #include "base/text.h"
-#include "runner/git/change.h"
-#include "runner/git/hunk_locator.h"
-#include "runner/git/library.h"
+#include "runner/git/heading.h"
+#include "runner/git/internal.h"
 
 #include <errno.h>
-#include <string.h>
+#include <stdio.h>
+#include <stdlib.h>
 
-#define PATCH_MAX (8 * CHANGED_FILE_MAX)
-#define HEADING_MAX (32 * KIB)
+#define PATCH_TIME_MS (30 * SECOND_MS)
+#define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
 
-static const char *const encoding_names[] = {"UTF-8", "Latin-1", "UTF-16LE", "UTF-16BE", "binary"};
-
-struct content {
-    struct buf text;
-    enum text_encoding encoding;
-    bool too_large;
-};
-
-static void content_free(struct content *content)
+static void put_version(struct buf *fields, const struct file_version *version)
 {
-    buf_free(&content->text);
+    put_text(fields, version->path);
+    put_text(fields, version->blob.hex);
+    put_number(fields, version->mode);
 }
 
-static int load_content(struct content *out, const struct repository *repository,
-                        const struct changed_file *file, enum side side, struct error *err)
+static struct content_facts take_facts(struct message *reply)
 {
-    const struct file_version *version = &file->version[side];
-    out->text.max = 3 * CHANGED_FILE_MAX;
-    if (!version->path)
-        return 0;
-    cleanup_buf struct buf raw = {.max = CHANGED_FILE_MAX};
-    if (change_read_version(file, side, repository, &raw, err) < 0) {
-        out->too_large = err->code == EFBIG;
-        return out->too_large ? 0 : error_wrap(err, "%s", version->path);
+    struct content_facts facts = {0};
+    const char *name = take_text(reply);
+    reply->malformed |= name[strspn(name, NAME_CHARACTERS)] != '\0';
+    snprintf(facts.encoding, sizeof facts.encoding, "%s", reply->malformed ? "" : name);
+    facts.flags = (unsigned)take_number(reply, CONTENT_FLAGS_ALL);
+    return facts;
+}
+
+static bool is_text(const char *bytes, size_t length)
+{
+    return strlen(bytes) == length && utf8_is_valid(bytes, length);
+}
+
+int change_read_text(const struct changed_file *file, enum side side,
+                     const struct repository *repository, struct buf *out, struct error *err)
+{
+    if (!file->version[side].path)
+        return error_set(err, ENOENT, "%s", file->path);
+    cleanup_query struct query query = query_new();
+    put_version(&query.call.fields, &file->version[side]);
+    size_t start = out->length;
+    if (query_send(&query, repository, REQUEST_READ_TEXT, PATCH_TIME_MS, err) < 0 ||
+        call_all_data(&query.call, out, err) < 0)
+        return repository_explain(repository, err);
+    return is_text(buf_text(out) + start, out->length - start) ? 0 : call_malformed(err);
+}
+
+/* Counts the body's lines into the file, and says whether they are what the hunk claims. */
+static bool count_lines(struct changed_file *file, const struct hunk *hunk, const char *body)
+{
+    int64_t lines[SIDE_COUNT] = {0};
+    for (const char *line = body; *line; line++) {
+        char origin = *line;
+        line = strchr(line, '\n');
+        if (!line || !strchr(" +-\\", origin))
+            return false;
+        lines[SIDE_HEAD] += origin == ' ' || origin == '+';
+        lines[SIDE_BASE] += origin == ' ' || origin == '-';
+        file->added += origin == '+';
+        file->deleted += origin == '-';
     }
-    out->encoding = text_decode(&out->text, buf_text(&raw), raw.length);
-    return 0;
+    return *body && memcmp(lines, hunk->lines, sizeof lines) == 0;
 }
 
-static const char *mode_name(uint32_t mode)
+static int take_hunk(struct changed_file *file, struct buf *patch, struct hasher *hasher,
+                     struct call *call, struct error *err)
 {
-    return mode == GIT_FILEMODE_LINK              ? "symbolic link"
-           : mode == GIT_FILEMODE_COMMIT          ? "submodule, not fetched"
-           : mode == GIT_FILEMODE_BLOB_EXECUTABLE ? "executable"
-                                                  : "plain file";
-}
-
-static char *describe(const struct changed_file *file, const struct content *head,
-                      const struct content *base)
-{
-    const struct file_version *now = &file->version[SIDE_HEAD];
-    const struct file_version *before = &file->version[SIDE_BASE];
-    bool on_both = now->path && before->path;
-    struct buf line = {.max = HEADING_MAX};
-    log_escape(&line, file->path, strlen(file->path));
-    if (!on_both) {
-        buf_add_text(&line, now->path ? " (new)" : " (deleted)");
-    } else if (strcmp(now->path, before->path) != 0) {
-        buf_add_text(&line, " (renamed from ");
-        log_escape(&line, before->path, strlen(before->path));
-        buf_add_char(&line, ')');
+    struct hunk hunk = {.offset = patch->length};
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        hunk.start[side] = (int64_t)take_number(&call->reply, INT32_MAX);
+        hunk.lines[side] = (int64_t)take_number(&call->reply, INT32_MAX);
     }
-    if (on_both && now->mode != before->mode)
-        buf_printf(&line, " (was %s, now %s)", mode_name(before->mode), mode_name(now->mode));
-    else if (now->path && now->mode != GIT_FILEMODE_BLOB)
-        buf_printf(&line, " (%s)", mode_name(now->mode));
-    if (on_both && head->encoding != base->encoding)
-        buf_printf(&line, " (was %s, now %s)", encoding_names[base->encoding],
-                   encoding_names[head->encoding]);
-    else if (head->encoding != TEXT_UTF8)
-        buf_printf(&line, " (%s)", encoding_names[head->encoding]);
-    if (file->is_lfs_pointer)
-        buf_add_text(&line, " (Git LFS pointer, content not fetched)");
-    return buf_take(&line);
-}
-
-static void add_line(struct changed_file *file, struct buf *text, const git_diff_line *line)
-{
-    file->added += line->origin == GIT_DIFF_LINE_ADDITION;
-    file->deleted += line->origin == GIT_DIFF_LINE_DELETION;
-    /* The other origins mark a missing last line end, and bring their own text. */
-    if (strchr(" +-", line->origin))
-        buf_add_char(text, line->origin);
-    buf_add(text, line->content, line->content_len);
-}
-
-static int add_hunk(struct changed_file *file, struct buf *text, struct hasher *hasher,
-                    git_patch *patch, size_t index)
-{
-    const git_diff_hunk *source = NULL;
-    size_t line_count = 0;
-    if (git_patch_get_hunk(&source, &line_count, patch, index) < 0)
+    hasher_add_text(hasher, take_id(&call->reply).hex);
+    size_t length = take_number(&call->reply, PATCH_MAX);
+    if (length > patch->max - patch->length)
+        return error_set(err, EFBIG, "the diff passes %zu MiB", PATCH_MAX / MIB);
+    if (call_data(call, patch, length, err) < 0)
         return -1;
-    *list_add(&file->hunks) = (struct hunk){
-        .start = {[SIDE_HEAD] = source->new_start, [SIDE_BASE] = source->old_start},
-        .lines = {[SIDE_HEAD] = source->new_lines, [SIDE_BASE] = source->old_lines},
-        .offset = text->length,
-    };
-    /* libgit2 cuts the function name at a byte count. */
-    cleanup_free char *header = text_repair(source->header, strcspn(source->header, "\r\n"));
-    buf_printf(text, "%s\n", header);
-    size_t body = text->length;
-    for (size_t i = 0; i < line_count; i++) {
-        const git_diff_line *line = NULL;
-        if (git_patch_get_line_in_hunk(&line, patch, index, i) < 0)
+    const char *text = buf_text(patch) + hunk.offset;
+    const char *header_end = strchr(text, '\n');
+    if (!is_text(text, length) || !text_starts_with(text, "@@ -") || !header_end ||
+        !count_lines(file, &hunk, header_end + 1))
+        return call_malformed(err);
+    hasher_add_text(hasher, header_end + 1);
+    *list_add(&file->hunks) = hunk;
+    return 0;
+}
+
+/* Two different blobs must differ somewhere in what the model sees. */
+static bool hides_the_change(const struct changed_file *file)
+{
+    const struct file_version *version = file->version;
+    return file->kind == PATCH_TEXT && file->hunks.count == 0 && version[SIDE_HEAD].path &&
+           version[SIDE_BASE].path && !heading_shows_recoding(file) &&
+           !(version[SIDE_HEAD].facts.flags & CONTENT_NOTEBOOK);
+}
+
+static int receive_patch(struct changed_file *file, struct hasher *hasher,
+                         const struct repository *repository, struct error *err)
+{
+    cleanup_query struct query query = query_new();
+    struct call *call = &query.call;
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        put_version(&call->fields, &file->version[side]);
+    if (query_send(&query, repository, REQUEST_PATCH, PATCH_TIME_MS, err) < 0 ||
+        call_item(call, err) < 0)
+        return -1;
+    file->kind = (enum patch_kind)take_number(&call->reply, PATCH_TOO_LARGE);
+    call->reply.malformed |= file->kind == PATCH_NOT_LOADED;
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        file->version[side].facts = take_facts(&call->reply);
+    if (file->kind != PATCH_TEXT)
+        return call_finish(call, err);
+
+    cleanup_buf struct buf patch = {.max = PATCH_MAX};
+    int more;
+    while ((more = call_next_item(call, err)) > 0)
+        if (take_hunk(file, &patch, hasher, call, err) < 0)
             return -1;
-        add_line(file, text, line);
-    }
-    hasher_add(hasher, text->data + body, text->length - body);
+    if (more < 0)
+        return -1;
+    if (hides_the_change(file))
+        return error_set_plain(err, EFBIG, "its bytes changed, and its text did not");
+    file->patch_length = patch.length;
+    file->patch = xstrndup(buf_text(&patch), patch.length);
     return 0;
-}
-
-static int make_patch(struct changed_file *file, const struct buf *base, const struct buf *head,
-                      struct hasher *hasher, struct error *err)
-{
-    git_diff_options options;
-    git_diff_options_init(&options, GIT_DIFF_OPTIONS_VERSION);
-    /* GitHub's diffs use the heuristic, and comments must land on the same lines. */
-    options.flags = GIT_DIFF_FORCE_TEXT | GIT_DIFF_INDENT_HEURISTIC;
-    CLEANUP(git_patch_free_at) git_patch *patch = NULL;
-    if (git_patch_from_buffers(&patch, buf_text(base), base->length, NULL, buf_text(head),
-                               head->length, NULL, &options) < 0)
-        return library_error(err, "compare %s", file->path);
-    cleanup_buf struct buf text = {.max = PATCH_MAX};
-    for (size_t i = 0; i < git_patch_num_hunks(patch); i++)
-        if (add_hunk(file, &text, hasher, patch, i) < 0)
-            return library_error(err, "compare %s", file->path);
-    struct hunk_locator locator = {.text = base};
-    list_each (hunk, &file->hunks)
-        hunk_locator_hash(&locator, hasher, hunk->start[SIDE_BASE], hunk->lines[SIDE_BASE]);
-    if (text.overflowed)
-        file->kind = PATCH_TOO_LARGE;
-    file->patch_length = text.length;
-    file->patch = xstrndup(text.data, text.length);
-    return 0;
-}
-
-static enum patch_kind classify(const struct changed_file *file, const struct content *head,
-                                const struct content *base)
-{
-    if (head->encoding == TEXT_BINARY)
-        return base->text.length > 0 ? PATCH_TURNED_BINARY : PATCH_BINARY;
-    if (!file->version[SIDE_HEAD].path && base->encoding == TEXT_BINARY)
-        return PATCH_BINARY;
-    return head->too_large || base->too_large ? PATCH_TOO_LARGE : PATCH_TEXT;
 }
 
 int change_load_patch(struct changed_file *file, const struct repository *repository,
                       struct error *err)
 {
-    CLEANUP(content_free) struct content head = {0};
-    CLEANUP(content_free) struct content base = {0};
     const struct file_version *version = file->version;
-    /* A pure rename or mode change needs no content, however large the file. */
-    if (!text_equal(version[SIDE_HEAD].blob.hex, version[SIDE_BASE].blob.hex) &&
-        (load_content(&head, repository, file, SIDE_HEAD, err) < 0 ||
-         load_content(&base, repository, file, SIDE_BASE, err) < 0))
-        return -1;
-    file->kind = classify(file, &head, &base);
-    file->is_lfs_pointer = text_starts_with(buf_text(&head.text), "version https://git-lfs");
-    file->heading = describe(file, &head, &base);
-
     struct hasher *hasher = hasher_new();
+    int result = 0;
+    if (file->problem) {
+        file->kind = PATCH_TOO_LARGE;
+    } else if (text_equal(version[SIDE_HEAD].blob.hex, version[SIDE_BASE].blob.hex)) {
+        /* A pure rename or mode change needs no content, however large the file. */
+        file->kind = PATCH_TEXT;
+        file->patch = xstrdup("");
+    } else if (receive_patch(file, hasher, repository, err) < 0) {
+        bool is_its_own = err->code == EFBIG || err->code == ENOMEM ||
+                          (err->code == ETIMEDOUT && !deadline_passed(repository->deadline));
+        file->kind = is_its_own ? PATCH_TOO_LARGE : PATCH_NOT_LOADED;
+        file->problem = is_its_own ? xstrdup(err->message) : NULL;
+        file->hunks.count = file->added = file->deleted = 0;
+        result = is_its_own ? 0 : repository_explain(repository, err);
+    }
+    replace_text(&file->heading, heading_make(file, repository));
     hasher_add_text(hasher, file->heading);
-    int result =
-        file->kind == PATCH_TEXT ? make_patch(file, &base.text, &head.text, hasher, err) : 0;
     if (file->hunks.count == 0)
         hasher_add_text(hasher, version[SIDE_HEAD].blob.hex);
     file->patch_id = hasher_finish(hasher);

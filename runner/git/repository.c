@@ -1,29 +1,23 @@
 #include "runner/git/repository.h"
 
+#include "base/io.h"
+#include "base/log.h"
 #include "base/text.h"
+#include "runner/git/cache.h"
 #include "runner/git/fetch.h"
-#include "runner/git/internal.h"
+#include "runner/git/lfs.h"
 #include "runner/git/local.h"
-#include "runner/git/tree_check.h"
+#include "runner/git/submodules.h"
 #include "runner/net/http.h"
 
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 
-enum { LINKS_FOLLOWED_MAX = 8, LINK_TARGET_MAX = 4096, MESSAGES_MAX = 50 };
+#define LISTED_BYTES_MAX (32 * MIB)
 
 bool location_is_url(const char *location)
 {
     return text_starts_with(location, "https://") || text_starts_with(location, "http://");
-}
-
-static int load_tree(git_tree **out, git_repository *git, const git_oid *oid, struct error *err)
-{
-    CLEANUP(git_commit_free_at) git_commit *commit = NULL;
-    if (git_commit_lookup(&commit, git, oid) < 0 || git_commit_tree(out, commit) < 0)
-        return library_error(err, "read the commit %s", oid_text(oid).hex);
-    return 0;
 }
 
 static char *identify(const char *location)
@@ -43,29 +37,23 @@ static char *identify(const char *location)
 int repository_open(struct repository **out, const struct git_source *source,
                     const struct workdir *workdir, struct deadline deadline, struct error *err)
 {
-    library_start();
-    CLEANUP(repository_close_at) struct repository *repository = xcalloc(1, sizeof *repository);
-    repository->path = xasprintf("%s/git", workdir->path);
-    struct resolved commits = {0};
-    int result =
-        location_is_url(source->location)
-            ? fetch_source(&repository->git, &commits, source, repository->path, deadline, err)
-            : local_borrow(&repository->git, &commits, source, repository->path, err);
-    if (result < 0)
-        return -1;
-    if (git_repository_odb(&repository->objects, repository->git) < 0)
-        return library_error(err, "open the objects");
-
-    repository->commit[SIDE_HEAD] = commits.head;
-    repository->commit[SIDE_BASE] = commits.merge_base;
-    repository->commit[TREE_TRUSTED] = commits.trusted;
-    for (enum tree tree = 0; tree < TREE_COUNT; tree++) {
-        repository->commit_id[tree] = oid_text(&repository->commit[tree]);
-        if (load_tree(&repository->tree[tree], repository->git, &repository->commit[tree], err) < 0)
-            return -1;
-    }
-    repository->identity = identify(source->location);
-    if (tree_check(repository->tree, SIDE_COUNT, &repository->has_submodules, err) < 0)
+    CLEANUP(repository_close_at) struct repository *repository = xmalloc(sizeof *repository);
+    *repository = (struct repository){.folder = xasprintf("%s/git", workdir->path),
+                                      .identity = identify(source->location),
+                                      .deadline = deadline,
+                                      .state = xmalloc(sizeof *repository->state)};
+    *repository->state = (struct repository_state){.query_lock = PTHREAD_MUTEX_INITIALIZER,
+                                                   .checkout_lock = PTHREAD_MUTEX_INITIALIZER};
+    /* A revision that the source leaves out is the one before it. */
+    struct git_source whole = *source;
+    if (!whole.base.ref && !whole.base.id)
+        whole.base = whole.head;
+    if (!whole.trusted.ref && !whole.trusted.id)
+        whole.trusted = whole.base;
+    if (folder_make(repository->folder, err) < 0 ||
+        (location_is_url(source->location)
+             ? fetch_source(repository, &whole, source->trusted.ref, err)
+             : local_borrow(repository, &whole, err)) < 0)
         return -1;
     *out = TAKE(repository);
     return 0;
@@ -73,18 +61,110 @@ int repository_open(struct repository **out, const struct git_source *source,
 
 void repository_close(struct repository *repository)
 {
-    for (enum tree tree = 0; tree < TREE_COUNT; tree++)
-        git_tree_free(repository->tree[tree]);
+    query_restart(repository);
+    store_free(&repository->change);
+    store_free(&repository->default_branch);
+    list_each (submodule, &repository->submodules)
+        free(submodule->path);
+    free(repository->submodules.items);
+    strings_free(&repository->notes);
+    strings_free(&repository->caveats);
+    free(repository->lfs_folder);
+    free(repository->users_lfs_folder);
+    free(repository->work_folder);
+    free(repository->token);
+    free(repository->url);
+    free(repository->state);
     free(repository->identity);
-    git_odb_free(repository->objects);
-    git_repository_free(repository->git);
-    free(repository->path);
+    free(repository->folder);
     free(repository);
+}
+
+void repository_set_deadline(struct repository *repository, struct deadline deadline)
+{
+    repository->deadline = deadline;
+}
+
+int repository_complete(struct repository *repository, bool submodules, bool lfs, struct error *err)
+{
+    if (repository->has_submodules && !submodules)
+        strings_add(&repository->notes, "Submodules are not fetched: their folders were empty. To "
+                                        "fetch them, set `git: {submodules: true}`.");
+    if (submodules && submodules_fetch(repository, err) < 0)
+        return -1;
+    return lfs ? lfs_fetch(repository, err) : 0;
+}
+
+const struct strings *repository_notes(const struct repository *repository)
+{
+    return &repository->notes;
+}
+
+const struct strings *repository_caveats(const struct repository *repository)
+{
+    return &repository->caveats;
+}
+
+bool repository_trusts_default(const struct repository *repository)
+{
+    return repository->default_branch.path &&
+           text_equal(repository->commit[TREE_TRUSTED].hex, repository->default_tip.hex);
+}
+
+const struct submodule *repository_submodule(const struct repository *repository, const char *path)
+{
+    list_each (submodule, &repository->submodules)
+        if (text_equal(submodule->path, path))
+            return submodule;
+    return NULL;
+}
+
+int repository_check(struct checked_tree *out, const struct repository *repository,
+                     const char *commit, struct error *err)
+{
+    cleanup_query struct query query = query_new();
+    put_text(&query.call.fields, commit);
+    if (query_send(&query, repository, REQUEST_CHECK, 0, err) < 0 ||
+        call_item(&query.call, err) < 0)
+        return -1;
+    out->id = take_id(&query.call.reply);
+    out->entry_count = take_number(&query.call.reply, UINT32_MAX);
+    out->has_submodules = take_number(&query.call.reply, 1);
+    return call_finish(&query.call, err);
+}
+
+int repository_check_sides(struct repository *repository, struct error *err)
+{
+    struct checked_tree head;
+    struct checked_tree base;
+    if (repository_check(&head, repository, repository->commit[TREE_HEAD].hex, err) < 0 ||
+        repository_check(&base, repository, repository->commit[TREE_BASE].hex, err) < 0)
+        return -1;
+    repository->head_tree = head.id;
+    repository->entry_count = LARGER(head.entry_count, base.entry_count);
+    repository->has_submodules = head.has_submodules || base.has_submodules;
+    return 0;
+}
+
+int repository_explain(const struct repository *repository, struct error *err)
+{
+    if (err->code != EIO)
+        return -1;
+    struct error cause = *err;
+    if (repository->is_partial_clone)
+        return error_set_kind(err, ERROR_USAGE,
+                              "%s; this is a partial clone, which lacks files: run `git fetch "
+                              "--refetch --no-filter` in it, or give its URL to --repo",
+                              cause.message);
+    if (!repository->default_branch.path)
+        return error_set_plain(err, EIO, "%s; run `git fsck` in the repository", cause.message);
+    git_cache_drop(repository, CACHED_OBJECTS);
+    return error_set_plain(err, EIO, "%s; the next run will fetch all objects anew", cause.message);
 }
 
 const char *repository_commit(const struct repository *repository, enum tree tree)
 {
-    return repository->commit_id[tree].hex;
+    return repository->commit[tree].hex;
 }
 
 const char *repository_identity(const struct repository *repository)
@@ -92,125 +172,61 @@ const char *repository_identity(const struct repository *repository)
     return repository->identity;
 }
 
-bool repository_has_submodules(const struct repository *repository)
+static int read_file(const struct repository *repository, enum tree tree, const char *path,
+                     bool only_start, struct buf *out, struct error *err)
 {
-    return repository->has_submodules;
-}
-
-int repository_read_blob(const struct repository *repository, const git_oid *oid, struct buf *out,
-                         struct error *err)
-{
-    size_t size = 0;
-    git_object_t type;
-    if (git_odb_read_header(&size, &type, repository->objects, oid) < 0)
-        return library_error(err, "read a file (in a partial clone, fetch it first)");
-    if (size > out->max - out->length)
-        return error_set(err, EFBIG, "%zu bytes, and the limit is %zu", size, out->max);
-    CLEANUP(git_odb_object_free_at) git_odb_object *object = NULL;
-    if (git_odb_read(&object, repository->objects, oid) < 0)
-        return library_error(err, "read a file");
-    buf_add(out, git_odb_object_data(object), git_odb_object_size(object));
+    if (strlen(path) >= MESSAGE_MAX / 2)
+        return error_set(err, ENOENT, "%.200s", path);
+    cleanup_query struct query query = query_of_tree(repository, tree);
+    put_text(&query.call.fields, path);
+    put_number(&query.call.fields, out->max - out->length);
+    put_number(&query.call.fields, only_start);
+    if (query_send(&query, repository, REQUEST_READ_FILE, 0, err) < 0 ||
+        call_all_data(&query.call, out, err) < 0)
+        return repository_explain(repository, err);
     return 0;
-}
-
-/* The path with `.` and `..` worked out, or NULL if it leaves the tree. */
-static char *normalise(const char *path)
-{
-    cleanup_buf struct buf clean = {.max = strlen(path)};
-    cleanup_free char *copy = xstrdup(path);
-    char *rest = copy;
-    for (const char *part; (part = strsep(&rest, "/"));) {
-        if (strcmp(part, "..") == 0) {
-            if (clean.length == 0)
-                return NULL;
-            const char *slash = strrchr(buf_text(&clean), '/');
-            buf_truncate(&clean, slash ? (size_t)(slash - clean.data) : 0);
-        } else if (*part && strcmp(part, ".") != 0) {
-            buf_printf(&clean, "%s%s", clean.length ? "/" : "", part);
-        }
-    }
-    return buf_take(&clean);
-}
-
-/* The entry at `path`, or the first link on the way there. `*end` is where its name ends. */
-static git_tree_entry *walk_to(const git_tree *tree, const char *path, size_t *end)
-{
-    for (*end = strcspn(path, "/");; *end += 1 + strcspn(path + *end + 1, "/")) {
-        cleanup_free char *prefix = xstrndup(path, *end);
-        git_tree_entry *entry = NULL;
-        if (git_tree_entry_bypath(&entry, tree, prefix) < 0)
-            return NULL;
-        if (path[*end] == '\0' || git_tree_entry_filemode(entry) == GIT_FILEMODE_LINK)
-            return entry;
-        git_tree_entry_free(entry);
-    }
 }
 
 int repository_read_file(const struct repository *repository, enum tree tree, const char *path,
                          struct buf *out, struct error *err)
 {
-    cleanup_free char *wanted = normalise(path);
-    for (int links = 0; wanted && links <= LINKS_FOLLOWED_MAX; links++) {
-        size_t end = 0;
-        CLEANUP(git_tree_entry_free_at)
-        git_tree_entry *entry = walk_to(repository->tree[tree], wanted, &end);
-        if (!entry || git_tree_entry_type(entry) != GIT_OBJECT_BLOB)
-            break;
-        if (git_tree_entry_filemode(entry) != GIT_FILEMODE_LINK)
-            return repository_read_blob(repository, git_tree_entry_id(entry), out, err) < 0
-                       ? error_wrap(err, "%s", path)
-                       : 0;
-        cleanup_buf struct buf target = {.max = LINK_TARGET_MAX};
-        if (repository_read_blob(repository, git_tree_entry_id(entry), &target, err) < 0 ||
-            buf_text(&target)[0] == '/')
-            break;
-        cleanup_free char *joined =
-            xasprintf("%.*s/../%s%s", (int)end, wanted, buf_text(&target), wanted + end);
-        replace_text(&wanted, normalise(joined));
-    }
-    return error_set(err, ENOENT, "%s", path);
+    return read_file(repository, tree, path, false, out, err);
+}
+
+int repository_read_start(const struct repository *repository, enum tree tree, const char *path,
+                          struct buf *out, struct error *err)
+{
+    return read_file(repository, tree, path, true, out, err);
 }
 
 int repository_list_files(const struct repository *repository, enum tree tree, size_t max,
                           struct strings *out, struct error *err)
 {
-    cleanup_strings struct strings folders = {0};
-    strings_add(&folders, "");
     size_t left = SMALLER(max, LISTED_FILES_MAX);
-    const git_tree *top = repository->tree[tree];
-    for (size_t next = 0; next < folders.count && left > 0; next++) {
-        const char *folder = folders.items[next];
-        CLEANUP(git_object_free_at) git_object *found = NULL;
-        if (*folder &&
-            git_object_lookup_bypath(&found, (const git_object *)top, folder, GIT_OBJECT_TREE) < 0)
-            return library_error(err, "list %s", folder);
-        const git_tree *listed = found ? (const git_tree *)found : top;
-        for (size_t i = 0; i < git_tree_entrycount(listed) && left > 0; i++) {
-            const git_tree_entry *entry = git_tree_entry_byindex(listed, i);
-            const char *name = git_tree_entry_name(entry);
-            if (git_tree_entry_type(entry) == GIT_OBJECT_BLOB) {
-                *list_add(out) = xasprintf("%s%s", folder, name);
-                left--;
-            } else if (git_tree_entry_type(entry) == GIT_OBJECT_TREE &&
-                       folders.count < LISTED_FILES_MAX) {
-                *list_add(&folders) = xasprintf("%s%s/", folder, name);
-            }
-        }
+    cleanup_query struct query query = query_of_tree(repository, tree);
+    put_number(&query.call.fields, left);
+    if (query_send(&query, repository, REQUEST_LIST_FILES, 0, err) < 0)
+        return -1;
+    int more;
+    for (size_t bytes = 0; (more = call_next_item(&query.call, err)) > 0; left--) {
+        const char *path = take_text(&query.call.reply);
+        bytes += strlen(path);
+        if (left == 0 || bytes > LISTED_BYTES_MAX)
+            return 0;
+        strings_add(out, path);
     }
-    return 0;
+    return more;
 }
 
 void repository_messages(const struct repository *repository, struct buf *out)
 {
-    git_oid oid = repository->commit[SIDE_HEAD];
-    for (int i = 0; i < MESSAGES_MAX && !git_oid_equal(&oid, &repository->commit[SIDE_BASE]); i++) {
-        CLEANUP(git_commit_free_at) git_commit *commit = NULL;
-        if (git_commit_lookup(&commit, repository->git, &oid) < 0)
-            return;
-        buf_printf(out, "%s\n", git_commit_message(commit));
-        /* Past a merge, first parents may lead into commits that the base has too. */
-        if (git_commit_parentcount(commit) != 1)
-            return;
-        oid = *git_commit_parent_id(commit, 0);
-    }
+    cleanup_query struct query query = query_new();
+    put_text(&query.call.fields, repository->commit[TREE_HEAD].hex);
+    put_text(&query.call.fields, repository->commit[TREE_BASE].hex);
+    put_number(&query.call.fields, out->max - out->length);
+    struct error err;
+    if ((query_send(&query, repository, REQUEST_MESSAGES, 0, &err) < 0 ||
+         call_all_data(&query.call, out, &err) < 0) &&
+        err.code != ECANCELED)
+        log_warning("cannot read the commit messages: %s", err.message);
 }

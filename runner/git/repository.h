@@ -1,5 +1,7 @@
-/* The commits of one change, in a private bare repository. No file of theirs reaches the disk.
- * Once it is open, threads may share it. */
+/* The commits of one change. Only the jailed glovebox-git parses their objects, and no file of
+ * theirs reaches the disk. Once it is open, threads may share it.
+ *
+ * Every call ends on cancellation, and with ETIMEDOUT at the repository's deadline. */
 #pragma once
 
 #include "base/buf.h"
@@ -31,18 +33,31 @@ MUST_CHECK int repository_open(struct repository **out, const struct git_source 
 void repository_close(struct repository *repository);
 DEFINE_CLEANUP(struct repository, repository_close)
 
+/* These two are for when the settings are known, before any thread shares it. The first fetches
+ * submodules and LFS content if they are wanted, and fails only when cancelled. */
+MUST_CHECK int repository_complete(struct repository *repository, bool submodules, bool lfs,
+                                   struct error *err);
+void repository_set_deadline(struct repository *repository, struct deadline deadline);
+
 bool location_is_url(const char *location);
 
 /* Lends a commit's 40 hex digits. */
 const char *repository_commit(const struct repository *repository, enum tree tree);
 /* Lends a name for cache keys: the URL with no login or `.git`, or the local repository's path. */
 const char *repository_identity(const struct repository *repository);
-bool repository_has_submodules(const struct repository *repository);
+/* Lend sentences for the report: what a reader should know, and what was asked for and is missing.
+ */
+const struct strings *repository_notes(const struct repository *repository);
+const struct strings *repository_caveats(const struct repository *repository);
 
 /* Appends a file, following links only inside `tree`. ENOENT if no file is there. One that `out`
  * has no room for is EFBIG, and is not loaded. */
 MUST_CHECK int repository_read_file(const struct repository *repository, enum tree tree,
                                     const char *path, struct buf *out, struct error *err);
+
+/* The same, but a longer file is cut to fit. */
+MUST_CHECK int repository_read_start(const struct repository *repository, enum tree tree,
+                                     const char *path, struct buf *out, struct error *err);
 
 enum { LISTED_FILES_MAX = 100000 };
 

@@ -12,12 +12,18 @@ struct git_revision {
 
 enum { EARLIER_COMMITS_MAX = 8 };
 
+/* As the `ref` of a base: the remote's default branch, else `main` or `master`. */
+#define DEFAULT_BRANCH_REF "@{default}"
+
 struct git_source {
     const char *location; /* a URL, or a local repository, which is only read */
     const char *token;    /* for the URL, or NULL */
     struct git_revision base;
     struct git_revision head;
     struct git_revision trusted; /* where settings come from; all NULL means `base` */
+    /* For a local repository: the head is HEAD with all uncommitted and untracked work on top. */
+    bool dirty;
+    bool mentions_dirty; /* without `dirty`, such work is a caveat if the head is HEAD */
     /* The ids of heads and merge bases that earlier reviews saw, up to the first NULL, for
      * change_list_since. One that is not valid or not to be had is passed over. */
     const char *earlier[EARLIER_COMMITS_MAX];

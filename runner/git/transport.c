@@ -7,28 +7,19 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <git2/sys/transport.h>
 #include <openssl/evp.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #define REFS_SUFFIX "/info/refs?service=git-upload-pack"
 #define REQUEST_MAX (16 * MIB)
-#define PACK_MAX (8192 * MIB)
 #define PROGRESS_STEP (64 * MIB)
 #define IDLE_MS (2 * MINUTE_MS)
 
-enum { ATTEMPTS_MAX = 4, FIRST_RETRY_MS = 250 };
+enum { ATTEMPTS_MAX = 4, FIRST_RETRY_MS = 250, REQUESTS_MAX = 256 };
 
-struct subtransport {
-    git_smart_subtransport parent;
-    struct transport *transport;
-};
-
-/* One request and its reply, which waits in a file because libgit2 pulls while libcurl pushes. */
-struct exchange {
-    git_smart_subtransport_stream parent;
+/* One request and its reply, which waits in a file so that a broken transfer can be repeated. */
+struct git_exchange {
     struct transport *transport;
     bool lists_refs;
     struct buf request;
@@ -36,7 +27,47 @@ struct exchange {
     size_t spooled;
 };
 
-static void add_authorization(struct strings *headers, const char *token)
+static int open_spool(struct transport *transport, size_t index, const char *folder,
+                      struct error *err)
+{
+    cleanup_free char *path = xasprintf("%s/spool", folder);
+    transport->spool_fds[index] = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    transport->worker_fds[index] = open(path, O_RDONLY | O_CLOEXEC);
+    if (transport->spool_fds[index] < 0 || transport->worker_fds[index] < 0 || unlink(path) < 0)
+        return error_set(err, errno, "create %s", path);
+    return 0;
+}
+
+int transport_open(struct transport **out, const struct repository *repository, const char *url,
+                   const char *token, struct error *err)
+{
+    CLEANUP(transport_close_at) struct transport *transport = xmalloc(sizeof *transport);
+    *transport = (struct transport){.url = xstrndup(url, strlen(url) - text_ends_with(url, "/")),
+                                    .token = token,
+                                    .deadline = repository->deadline,
+                                    .bytes_left = FETCH_BYTES_MAX,
+                                    .client = http_client_new(),
+                                    .spool_fds = {-1, -1},
+                                    .worker_fds = {-1, -1}};
+    for (size_t i = 0; i < COUNT_OF(transport->spool_fds); i++)
+        if (open_spool(transport, i, repository->folder, err) < 0)
+            return -1;
+    *out = TAKE(transport);
+    return 0;
+}
+
+void transport_close(struct transport *transport)
+{
+    for (size_t i = 0; i < COUNT_OF(transport->spool_fds); i++) {
+        fd_close(&transport->spool_fds[i]);
+        fd_close(&transport->worker_fds[i]);
+    }
+    http_client_free(transport->client);
+    free(transport->url);
+    free(transport);
+}
+
+void transport_authorize(struct strings *headers, const char *token)
 {
     cleanup_free char *login = xasprintf("x-access-token:%s", token);
     cleanup_free unsigned char *encoded = xmalloc(2 * strlen(login) + 4);
@@ -47,26 +78,24 @@ static void add_authorization(struct strings *headers, const char *token)
 
 static int spool(void *context, const char *bytes, size_t length, struct error *err)
 {
-    struct exchange *exchange = context;
+    struct git_exchange *exchange = context;
     if ((exchange->spooled + length) / PROGRESS_STEP > exchange->spooled / PROGRESS_STEP)
         log_info("fetched %zu MiB", (exchange->spooled + length) / MIB);
     exchange->spooled += length;
     return fd_write_all(exchange->spool_fd, bytes, length, exchange->transport->deadline, err);
 }
 
-static int send_once(struct exchange *exchange, struct http_response *response, struct error *err)
+static int send_once(struct git_exchange *exchange, struct http_response *response,
+                     struct error *err)
 {
     struct transport *transport = exchange->transport;
-    cleanup_free char *spool_path = xasprintf("%s/reply", transport->spool_folder);
-    fd_close(&exchange->spool_fd);
-    exchange->spool_fd = open(spool_path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (exchange->spool_fd < 0 || unlink(spool_path) < 0)
-        return error_set(err, errno, "create %s", spool_path);
+    if (ftruncate(exchange->spool_fd, 0) < 0 || lseek(exchange->spool_fd, 0, SEEK_SET) < 0)
+        return error_set(err, errno, "empty the file for the server's reply");
     exchange->spooled = 0;
 
     cleanup_strings struct strings headers = {0};
     if (transport->token)
-        add_authorization(&headers, transport->token);
+        transport_authorize(&headers, transport->token);
     if (!exchange->lists_refs) {
         strings_add(&headers, "Content-Type: application/x-git-upload-pack-request");
         strings_add(&headers, "Accept: application/x-git-upload-pack-result");
@@ -79,7 +108,7 @@ static int send_once(struct exchange *exchange, struct http_response *response, 
         .headers = headers,
         .body = exchange->lists_refs ? NULL : buf_text(&exchange->request),
         .body_length = exchange->request.length,
-        .response_max = PACK_MAX,
+        .response_max = transport->bytes_left,
         .deadline = transport->deadline,
         .idle_ms = IDLE_MS,
         .on_body = spool,
@@ -108,7 +137,7 @@ static int refused(const struct transport *transport, long status, struct error 
     return error_set_kind(err, ERROR_USAGE, "the server answered %ld; %s", status, remedy);
 }
 
-static int send_with_retries(struct exchange *exchange, struct error *err)
+static int send_with_retries(struct git_exchange *exchange, struct error *err)
 {
     for (int attempt = 1;; attempt++) {
         cleanup_http_response struct http_response response = {0};
@@ -116,7 +145,7 @@ static int send_with_retries(struct exchange *exchange, struct error *err)
             if (err->code != 0 || err->kind == ERROR_USAGE)
                 return -1;
         } else if (response.status == 200) {
-            return lseek(exchange->spool_fd, 0, SEEK_SET) < 0 ? error_set(err, errno, "seek") : 0;
+            return 0;
         } else if (response.status / 100 == 3 && attempt < ATTEMPTS_MAX) {
             if (follow_redirect(exchange->transport, &response, err) < 0)
                 return -1;
@@ -133,105 +162,60 @@ static int send_with_retries(struct exchange *exchange, struct error *err)
     }
 }
 
-static int read_reply(struct exchange *exchange, char *bytes, size_t size, size_t *got,
-                      struct error *err)
+/* Returns -1 only if the worker is at fault. What the server does wrong is in `failure`. */
+static int serve_request(struct transport *transport, struct call *call, struct error *err)
 {
-    if (cancel_check(err) < 0 || (exchange->spool_fd < 0 && send_with_retries(exchange, err) < 0))
+    size_t length = take_number(&call->reply, REQUEST_MAX);
+    struct git_exchange exchange = {.transport = transport,
+                                    .lists_refs = length == 0,
+                                    .request.max = REQUEST_MAX,
+                                    .spool_fd = transport->spool_fds[length > 0]};
+    int result = call->reply.malformed ? call_malformed(err)
+                                       : call_data(call, &exchange.request, length, err);
+    transport->failed = result == 0 && !(exchange.lists_refs && transport->has_refs) &&
+                        send_with_retries(&exchange, &transport->failure) < 0;
+    transport->has_refs |= exchange.lists_refs && !transport->failed;
+    transport->bytes_left -= SMALLER(exchange.spooled, transport->bytes_left);
+    buf_free(&exchange.request);
+    put_number(&call->fields, !transport->failed);
+    return result < 0 ? -1 : call_send(call, call->worker, REQUEST_RESUME, call->deadline, err);
+}
+
+int transport_send(struct transport *transport, const struct store *store, struct call *call,
+                   enum message_type type, struct error *err)
+{
+    struct worker_spec spec = {.repository = store->path,
+                               .readable = &store->readable,
+                               .writable = store->path,
+                               .server_fds = transport->worker_fds,
+                               .memory_max = FETCH_MEMORY_MAX};
+    transport->failed = transport->asked_by_id = false;
+    if (worker_start(&call->worker, &spec, err) < 0)
         return -1;
-    ssize_t length = read(exchange->spool_fd, bytes, size);
-    if (length < 0)
-        return error_set(err, errno, "read the reply back");
-    /* The protocol marks its own end, so a read past it means that the reply was cut. */
-    if (length == 0)
-        return error_set(err, 0, "the reply ended early; is this a git server?");
-    *got = (size_t)length;
-    return 0;
+    return call_send(call, call->worker, type, transport->deadline, err);
 }
 
-static int exchange_read(git_smart_subtransport_stream *stream, char *bytes, size_t size,
-                         size_t *got)
+int transport_next_item(struct transport *transport, struct call *call, struct error *err)
 {
-    struct exchange *exchange = (struct exchange *)stream;
-    struct transport *transport = exchange->transport;
-    transport->failed = read_reply(exchange, bytes, size, got, &transport->failure) < 0;
-    return transport->failed ? GIT_EUSER : 0;
-}
-
-static int exchange_write(git_smart_subtransport_stream *stream, const char *bytes, size_t length)
-{
-    struct exchange *exchange = (struct exchange *)stream;
-    buf_add(&exchange->request, bytes, length);
-    return exchange->request.overflowed ? GIT_EBUFS : 0;
-}
-
-static void exchange_free(git_smart_subtransport_stream *stream)
-{
-    struct exchange *exchange = (struct exchange *)stream;
-    fd_close(&exchange->spool_fd);
-    buf_free(&exchange->request);
-    free(exchange);
-}
-
-static int start_exchange(git_smart_subtransport_stream **out, git_smart_subtransport *parent,
-                          const char *url, git_smart_service_t service)
-{
-    (void)url;
-    if (service != GIT_SERVICE_UPLOADPACK_LS && service != GIT_SERVICE_UPLOADPACK)
-        return GIT_EINVALID;
-    struct exchange *exchange = xmalloc(sizeof *exchange);
-    *exchange = (struct exchange){
-        .parent = {parent, exchange_read, exchange_write, exchange_free},
-        .transport = ((struct subtransport *)parent)->transport,
-        .lists_refs = service == GIT_SERVICE_UPLOADPACK_LS,
-        .request = {.max = REQUEST_MAX},
-        .spool_fd = -1,
-    };
-    *out = &exchange->parent;
-    return 0;
-}
-
-static int subtransport_close(git_smart_subtransport *subtransport)
-{
-    (void)subtransport;
-    return 0;
-}
-
-static void subtransport_free(git_smart_subtransport *subtransport)
-{
-    free(subtransport);
-}
-
-static int create_subtransport(git_smart_subtransport **out, git_transport *owner, void *transport)
-{
-    (void)owner;
-    struct subtransport *subtransport = xmalloc(sizeof *subtransport);
-    *subtransport = (struct subtransport){
-        .parent = {start_exchange, subtransport_close, subtransport_free}, .transport = transport};
-    *out = &subtransport->parent;
-    return 0;
-}
-
-static int create_transport(git_transport **out, git_remote *owner, void *transport)
-{
-    git_smart_subtransport_definition definition = {create_subtransport, true, transport};
-    return git_transport_smart(out, owner, &definition);
-}
-
-static int on_indexing(const git_indexer_progress *progress, void *context)
-{
-    (void)progress;
-    struct transport *transport = context;
-    transport->failed = cancel_check(&transport->failure) < 0;
-    if (deadline_passed(transport->deadline)) {
-        error_format(&transport->failure, ETIMEDOUT, "unpack what the server sent");
-        transport->failed = true;
+    for (int requests = 0; requests < REQUESTS_MAX; requests++) {
+        int more = call_next(call, err);
+        if (more == 0 || (more > 0 && call->reply.type == REPLY_ITEM))
+            return more;
+        if (more > 0 && call->reply.type == REPLY_ASKING_BY_ID) {
+            transport->asked_by_id = true;
+        } else if (more > 0 && call->reply.type != REPLY_HTTP) {
+            break;
+        } else if (more < 0 || serve_request(transport, call, err) < 0) {
+            if (transport->failed)
+                *err = transport->failure;
+            return -1;
+        }
     }
-    return transport->failed ? GIT_EUSER : 0;
+    return call_malformed(err);
 }
 
-void transport_install(git_remote_callbacks *callbacks, struct transport *transport)
+void transport_call_end(struct call *call)
 {
-    callbacks->transport = create_transport;
-    callbacks->transfer_progress = on_indexing;
-    callbacks->payload = transport;
+    worker_stop_at(&call->worker);
+    call_free(call);
 }

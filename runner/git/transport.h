@@ -1,21 +1,45 @@
-/* Carries libgit2's smart protocol over our own HTTP client.
+/* Makes the HTTP requests of a glovebox-git that fetches.
  *
- * libgit2's client has no time-out before 1.7, cannot be cancelled while it waits, and has proxy,
- * CA and redirect rules that vary by version. This way git obeys the same ones as REST. */
+ * That program speaks git's protocol, but has no socket and no token. It chooses only the body of a
+ * request to one repository's upload-pack, so git obeys the same proxy, CA and time rules as REST.
+ */
 #pragma once
 
-#include "runner/git/library.h"
+#include "runner/git/internal.h"
 #include "runner/net/http.h"
+
+#define FETCH_BYTES_MAX (8192 * MIB)
 
 struct transport {
     char *url; /* follows a redirect within its origin */
     const char *token;
-    const char *spool_folder;
     struct deadline deadline;
+    size_t bytes_left;
     struct http_client *client;
-    bool failed; /* then `failure` says more than libgit2 will */
+    int spool_fds[2];  /* the list of refs, and the last other reply */
+    int worker_fds[2]; /* the same, read-only */
+    bool has_refs;     /* they are asked for once, so that all steps of a fetch agree */
+    bool asked_by_id;
+    bool failed; /* in the last request to the server; then `failure` says more than libgit2 will */
     struct error failure;
 };
 
-/* Makes a remote that is given these callbacks use `transport`. */
-void transport_install(git_remote_callbacks *callbacks, struct transport *transport);
+/* Borrows `token`, which may be NULL. */
+MUST_CHECK int transport_open(struct transport **out, const struct repository *repository,
+                              const char *url, const char *token, struct error *err);
+void transport_close(struct transport *transport);
+DEFINE_CLEANUP(struct transport, transport_close)
+
+/* Starts a worker that may write to `store`, and sends it the request. The caller stops
+ * `call->worker`, if that is set. */
+MUST_CHECK int transport_send(struct transport *transport, const struct store *store,
+                              struct call *call, enum message_type type, struct error *err);
+/* As call_next_item, and serves the worker's HTTP requests meanwhile. */
+MUST_CHECK int transport_next_item(struct transport *transport, struct call *call,
+                                   struct error *err);
+/* Frees such a call and stops its worker. */
+void transport_call_end(struct call *call);
+#define cleanup_transport_call CLEANUP(transport_call_end)
+
+/* Adds the header by which git's servers take a token. */
+void transport_authorize(struct strings *headers, const char *token);

@@ -7,6 +7,7 @@
 #include "runner/render/comment.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* An inline comment is its marker, perhaps a line on its state, a blank line, and the finding. */
@@ -21,6 +22,22 @@ static bool is_waiting(const struct placement *placement)
     return !placement->refusal && !placement->anchor.line;
 }
 
+/* GitHub and libgit2 may disagree on whether two files are one that was renamed. So a finding is
+ * matched by the name on its own side, on which they cannot disagree. */
+static const char *listed_path_on_side(const json_t *file, enum side side)
+{
+    const char *path = json_text_at(file, "filename");
+    return side == SIDE_BASE ? text_or(json_text_at(file, "previous_filename"), path) : path;
+}
+
+static const char *path_on_side(const struct report *report, const struct finding *finding)
+{
+    list_each (file, &report->files)
+        if (finding->side == SIDE_BASE && file->old_path && text_equal(file->path, finding->path))
+            return file->old_path;
+    return finding->path;
+}
+
 static bool place_in_file(void *context, json_t *file)
 {
     const struct placements *placements = context;
@@ -30,14 +47,23 @@ static bool place_in_file(void *context, json_t *file)
         const struct finding *finding = placement->finding;
         if (!is_waiting(placement))
             continue;
-        if (!text_equal(finding->path, json_text_at(file, "filename")))
+        if (!text_equal(placement->path_on_side, listed_path_on_side(file, finding->side)))
             more = true;
         else if (!patch)
             placement->refusal = "GitHub shows no diff for this file";
         else if (!anchor_find(&placement->anchor, patch, finding))
             placement->refusal = "these lines are outside the diff";
+        else
+            placement->listed_path = xstrdup(json_text_at(file, "filename"));
     }
     return more;
+}
+
+void placements_free(struct placements *placements)
+{
+    list_each (placement, placements)
+        free(placement->listed_path);
+    free(placements->items);
 }
 
 int inline_place(struct pull *pull, const struct report *report, struct placements *out,
@@ -49,7 +75,8 @@ int inline_place(struct pull *pull, const struct report *report, struct placemen
         const char *refusal = !finding_is_open(finding) ? "it does not stand against this change"
                               : out->count >= RUN_COMMENTS_MAX ? "there are too many comments"
                                                                : NULL;
-        *list_add(out) = (struct placement){.finding = finding, .refusal = refusal};
+        *list_add(out) = (struct placement){
+            .finding = finding, .path_on_side = path_on_side(report, finding), .refusal = refusal};
     }
     cleanup_free char *path = pull_path(pull, "/pulls/%" PRId64 "/files", pull->target->pr);
     const char *reason = "the file is not among those that GitHub lists";
@@ -79,7 +106,7 @@ static json_t *comment_json(const struct pull *pull, const struct report *report
     cleanup_free char *body = xasprintf("%s\n\n%s", marker, text);
     const char *side = finding->side == SIDE_BASE ? "LEFT" : "RIGHT";
     json_t *comment = json_object();
-    json_set_text(comment, "path", finding->path);
+    json_set_text(comment, "path", placement->listed_path);
     json_set_text(comment, "body", body);
     json_set_text(comment, "side", side);
     json_set_integer(comment, "line", anchor.line);

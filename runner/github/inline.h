@@ -6,8 +6,10 @@
 
 struct placement {
     const struct finding *finding;
-    struct anchor anchor; /* all zeros until one is found */
-    const char *refusal;  /* why it cannot have a comment of its own, or NULL */
+    const char *path_on_side; /* the file's name on the finding's side */
+    char *listed_path;        /* the name under which GitHub lists that side of the file */
+    struct anchor anchor;     /* all zeros until one is found */
+    const char *refusal;      /* why it cannot have a comment of its own, or NULL */
 };
 
 /* It points into a report's findings, which must not be added to while it is in use. */
@@ -15,6 +17,8 @@ struct placements {
     struct placement *items;
     size_t count;
 };
+
+void placements_free(struct placements *placements);
 
 /* Anchors the report's inline findings in GitHub's patch, and says why the others cannot be.
  * Only cancellation is an error. */

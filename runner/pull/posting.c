@@ -89,7 +89,7 @@ static int post_findings(struct pull *pull, struct report *report, bool *is_stal
             finding_set_standing(
                 &report->findings.items[placement->finding - report->findings.items],
                 STANDING_SUMMARY, "%s", placement->refusal);
-    free(placements.items);
+    placements_free(&placements);
     return result;
 }
 

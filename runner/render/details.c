@@ -58,6 +58,8 @@ static void add_files(struct buf *out, const struct report *report, bool gaps, c
         buf_add_char(out, '\n');
     }
     comment_end_list(out, count, allowance->items);
+    if (gaps && report_has_large_file(report))
+        buf_add_text(out, LARGE_FILE_ADVICE "\n\n");
 }
 
 static void add_coverage(struct buf *out, const struct report *report,

@@ -137,6 +137,8 @@ static void put_files(struct terminal *page, const struct report *report, bool g
         terminal_put(page, DIM, "  and %zu more, which the JSON report lists", count - LISTED_MAX);
         terminal_end_line(page);
     }
+    if (gaps && report_has_large_file(report))
+        terminal_prose(page, LARGE_FILE_ADVICE);
 }
 
 static void put_network(struct terminal *page, const struct report *report)

@@ -11,6 +11,7 @@ const char *const report_status_names[] = {"failed", "partial", "skipped", "comp
 
 static const struct field file_fields[] = {
     FIELD(struct file_coverage, path, FIELD_TEXT, .required = true),
+    FIELD(struct file_coverage, old_path, FIELD_TEXT),
     FIELD(struct file_coverage, reviewed, FIELD_BOOL),
     FIELD(struct file_coverage, reason, FIELD_TEXT),
     FIELD(struct file_coverage, patch_id, FIELD_TEXT),
@@ -158,6 +159,14 @@ int report_load(struct report *out, const char *path, struct error *err)
     if (report_parse(out, buf_text(&content), content.length, err) < 0)
         return error_wrap(err, "%s", path);
     return 0;
+}
+
+bool report_has_large_file(const struct report *report)
+{
+    list_each (file, &report->files)
+        if (text_equal(file->reason, LEFT_OUT_TOO_LARGE))
+            return true;
+    return false;
 }
 
 void file_coverage_free(struct file_coverage *file)

@@ -33,6 +33,7 @@ extern const char *const report_status_names[];
 
 struct file_coverage {
     char *path;
+    char *old_path; /* NULL unless it was renamed */
     bool reviewed;
     char *reason;   /* NULL if reviewed */
     char *patch_id; /* hex digest of its patch without line numbers: a rebase keeps it */
@@ -114,6 +115,10 @@ void report_add_summary(struct report *report, const char *text);
 MUST_CHECK int report_parse(struct report *out, const char *bytes, size_t length,
                             struct error *err);
 MUST_CHECK int report_load(struct report *out, const char *path, struct error *err);
+#define LARGE_FILE_ADVICE                                                                          \
+    "If a tool makes a file that is too large, list it under `paths.generated` in "                \
+    "`.github/glovebox.yml`."
+bool report_has_large_file(const struct report *report);
 void file_coverage_free(struct file_coverage *file);
 void report_free(struct report *report);
 #define cleanup_report CLEANUP(report_free)

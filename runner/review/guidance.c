@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "runner/common/readable.h"
 #include "runner/config/glob.h"
 
 #include <errno.h>
@@ -28,7 +29,7 @@ static void add_guide(struct buf *out, const struct repository *repository, cons
         return;
     }
     cleanup_buf struct buf text = {.max = 3 * GUIDE_FILE_MAX};
-    text_decode(&text, buf_text(&raw), raw.length);
+    readable_text(&text, buf_text(&raw), raw.length);
     /* One of the two names is often a link to the other. */
     if (text_is_blank(buf_text(&text)) || strings_contain(seen, buf_text(&text)))
         return;

@@ -135,7 +135,11 @@ int prepare_change(struct review *review, struct error *err)
         return operators_to_fix(err);
     review->settings.automatic |= review->job->options->automatic;
     review->report->config = settings_to_json(&review->settings);
-    return 0;
+    const struct settings *settings = &review->settings;
+    int64_t budget_ms = (int64_t)(settings->budget.minutes * (double)MINUTE_MS);
+    repository_set_deadline(review->repository, (struct deadline){review->started_ms + budget_ms});
+    return repository_complete(review->repository, settings->git.submodules, settings->git.lfs,
+                               err);
 }
 
 /* A jury shares one plan, which must fit its smallest context. */

@@ -4,13 +4,14 @@
 #include "base/text.h"
 #include "runner/config/glob.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define PATCHES_HELD_MAX (256 * MIB)
 #define ATTRIBUTES_MAX (256 * KIB)
 
-enum { MARKER_SEARCH_BYTES = 400 };
+enum { MARKER_SEARCH_BYTES = 400, PROBLEMS_NOTED_MAX = 5 };
 
 /* docs/large-changes.md states this rule. */
 static const char *const generated_patterns[] = {
@@ -63,6 +64,7 @@ struct selector {
     struct strings generated; /* the built-in patterns, then .gitattributes, then the settings */
     struct strings known;     /* sorted */
     size_t patch_bytes;
+    size_t problems;
 };
 
 static void selector_free(struct selector *selector)
@@ -114,14 +116,14 @@ static void read_start(struct buf *out, const struct repository *repository, enu
                        const char *path)
 {
     struct error ignored;
-    if (path && repository_read_file(repository, tree, path, out, &ignored) == 0)
-        buf_truncate(out, MARKER_SEARCH_BYTES);
+    if (path && repository_read_start(repository, tree, path, out, &ignored) < 0)
+        buf_truncate(out, 0);
 }
 
 static bool starts_with_marker(const struct repository *repository, enum tree tree,
                                const char *path)
 {
-    cleanup_buf struct buf content = {.max = CHANGED_FILE_MAX};
+    cleanup_buf struct buf content = {.max = MARKER_SEARCH_BYTES};
     read_start(&content, repository, tree, path);
     const char *start = buf_text(&content);
     return strstr(start, "@generated") ||
@@ -144,8 +146,11 @@ static bool is_source(const struct repository *repository, const char *path)
     for (size_t i = 0; i < COUNT_OF(source_endings); i++)
         if (text_ends_with(path, source_endings[i]))
             return true;
-    cleanup_buf struct buf content = {.max = CHANGED_FILE_MAX};
-    read_start(&content, repository, TREE_HEAD, path);
+    cleanup_buf struct buf content = {.max = MARKER_SEARCH_BYTES};
+    /* A file that cannot be read must not pass as harmless. */
+    struct error err;
+    if (repository_read_start(repository, TREE_HEAD, path, &content, &err) < 0)
+        return err.code != ENOENT && err.code != EFBIG;
     return text_starts_with(buf_text(&content), "#!");
 }
 
@@ -164,22 +169,49 @@ static const char *reason_from_patch(const struct selector *selector,
     return seen ? LEFT_OUT_UNCHANGED : NULL;
 }
 
+/* Says what the model was not shown of a file, or not shown faithfully. */
+static void describe_limits(struct selector *selector, struct report *report,
+                            const struct changed_file *file)
+{
+    unsigned flags = file->version[SIDE_HEAD].facts.flags;
+    if (file->problem && selector->problems++ < PROBLEMS_NOTED_MAX)
+        report_note(report, "No diff could be made of %.200s: %s.", file->path, file->problem);
+    if (flags & CONTENT_LFS_POINTER)
+        report_note(report,
+                    selector->settings->git.lfs
+                        ? "Of files in Git LFS, the diff shows only the pointers."
+                        : "Git LFS content is not fetched: only its pointers were reviewed. "
+                          "To fetch it, set `git: {lfs: true}`.");
+    if (flags & CONTENT_GUESSED)
+        report_note(report,
+                    "Some files are not UTF-8, and their encoding was guessed: the model may "
+                    "have seen wrong characters beyond ASCII.");
+    if (flags & CONTENT_NOTEBOOK)
+        report_note(report, "Of notebooks, the model saw the cells' source, and no output.");
+    if (flags & CONTENT_SHORTENED)
+        report_note(report, "The model saw placeholders for long encoded data.");
+}
+
 static int select_file(struct selector *selector, struct changed_file *file,
                        struct file_coverage *coverage, struct error *err)
 {
     const char *reason = NULL;
+    if (cancel_check(err) < 0)
+        return -1;
     if (always_matches(&selector->settings->paths.ignore, file)) {
         reason = LEFT_OUT_IGNORED;
     } else if (is_generated(selector, file)) {
         reason = LEFT_OUT_GENERATED;
     } else if (selector->patch_bytes > PATCHES_HELD_MAX) {
         reason = LEFT_OUT_TOO_LARGE;
-    } else {
-        if (cancel_check(err) < 0 || change_load_patch(file, selector->repository, err) < 0)
-            return -1;
+    } else if (change_load_patch(file, selector->repository, err) == 0) {
         selector->patch_bytes += file->patch_length;
         coverage->patch_id = xstrndup(file->patch_id.hex, PATCH_ID_LENGTH);
         reason = reason_from_patch(selector, file, coverage->patch_id);
+    } else if (err->code == ETIMEDOUT) {
+        reason = LEFT_OUT_BUDGET;
+    } else {
+        return -1;
     }
     coverage->reason = xstrdup(reason);
     return 0;
@@ -196,16 +228,23 @@ int selection_make(struct report *report, struct change *change,
         list_each (patch_id, known_patches)
             strings_add(&selector.known, *patch_id);
     list_sort(&selector.known, text_compare_at);
+    list_each (note, repository_notes(repository))
+        report_note(report, "%s", *note);
+    list_each (caveat, repository_caveats(repository))
+        report_caveat(report, "%s", *caveat);
 
-    list_each (file, change)
-        list_add(&report->files)->path = xstrdup(file->path);
+    list_each (file, change) {
+        const char *old_path = file->version[SIDE_BASE].path;
+        bool is_renamed =
+            old_path && !text_equal(old_path, text_or(file->version[SIDE_HEAD].path, old_path));
+        *list_add(&report->files) = (struct file_coverage){
+            .path = xstrdup(file->path),
+            .old_path = is_renamed ? text_repair(old_path, strlen(old_path)) : NULL};
+    }
     for (size_t i = 0; i < change->count; i++) {
         if (select_file(&selector, &change->items[i], &report->files.items[i], err) < 0)
             return -1;
-        if (change->items[i].is_lfs_pointer)
-            report_note(report, "Git LFS content is not fetched: only its pointers were reviewed.");
+        describe_limits(&selector, report, &change->items[i]);
     }
-    if (repository_has_submodules(repository))
-        report_note(report, "Submodules are not fetched: their folders were empty.");
     return 0;
 }

@@ -100,11 +100,11 @@ static bool make_fixed_file(struct buf *out, const struct repository *repository
     struct error ignored;
     if (repository_read_file(repository, TREE_HEAD, finding->path, &file, &ignored) < 0)
         return false;
-    enum text_encoding encoding = text_detect(buf_text(&file), file.length);
     bool is_ascii = true;
     for (const char *at = finding->suggestion; *at; at++)
         is_ascii &= (unsigned char)*at < 0x80;
-    if (encoding != TEXT_UTF8 && !(encoding == TEXT_LATIN1 && is_ascii))
+    if (strlen(buf_text(&file)) != file.length ||
+        !(is_ascii || utf8_is_valid(file.data, file.length)))
         return false;
     quote_replace_lines(out, buf_text(&file), file.length, finding->start_line, finding->line,
                         finding->suggestion);

@@ -1,6 +1,7 @@
 #include "runner/workbench/source.h"
 
 #include "base/text.h"
+#include "runner/common/readable.h"
 #include "runner/finding/follow.h"
 
 #include <ctype.h>
@@ -10,11 +11,12 @@ int source_read(const struct source *source, const char *path, enum side side, s
                 struct error *err)
 {
     const struct changed_file *file = change_find(source->change, path);
+    if (file)
+        return change_read_text(file, side, source->repository, out, err);
     cleanup_buf struct buf raw = {.max = CHANGED_FILE_MAX};
-    if ((file ? change_read_version(file, side, source->repository, &raw, err)
-              : repository_read_file(source->repository, tree_of(side), path, &raw, err)) < 0)
+    if (repository_read_file(source->repository, tree_of(side), path, &raw, err) < 0)
         return -1;
-    text_decode(out, buf_text(&raw), raw.length);
+    readable_text(out, buf_text(&raw), raw.length);
     return 0;
 }
 

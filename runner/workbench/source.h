@@ -1,10 +1,11 @@
-/* What the change's files hold. It is read from git, never from a VM, where it may have been altered. */
+/* What the change's files hold. It is read from git, never from a VM, where it may have been
+ * altered. */
 #pragma once
 
 #include "runner/finding/finding.h"
 #include "runner/git/change.h"
 
-#define SOURCE_TEXT_MAX (3 * CHANGED_FILE_MAX)
+#define SOURCE_TEXT_MAX FILE_TEXT_MAX
 
 /* Both are borrowed. */
 struct source {

@@ -179,17 +179,28 @@ int boot_layers(unsigned count, struct error *err)
     return furnish(err);
 }
 
-int boot_drive(bool present, unsigned layer_count, struct error *err)
+/* Mounts a drive, and appends its parts. */
+static int mount_parts(struct buf *lower, const char *target, const char *device, struct error *err)
 {
-    if (present && mount_at("drive", "squashfs", DRIVE_DEVICE, MS_RDONLY, NULL, err) < 0)
+    if (mount_at(target, "squashfs", device, MS_RDONLY, NULL, err) < 0)
         return -1;
-    cleanup_buf struct buf lower = {.max = 4 * KIB};
-    for (unsigned i = 0; present && i < WIRE_DRIVE_PARTS_MAX; i++) {
-        cleanup_free char *part = xasprintf("drive/%u", i);
+    for (unsigned i = 0; i < WIRE_DRIVE_PARTS_MAX; i++) {
+        cleanup_free char *part = xasprintf("%s/%u", target, i);
         if (access(part, F_OK) < 0)
             break;
-        buf_printf(&lower, "%s:", part);
+        buf_printf(lower, "%s:", part);
     }
+    return 0;
+}
+
+int boot_drive(bool present, unsigned layer_count, struct error *err)
+{
+    cleanup_buf struct buf lower = {.max = 4 * KIB};
+    cleanup_free char *lower_device = LAYER_DEVICE(WIRE_LOWER_DRIVE_SLOT);
+    if (present && (mount_parts(&lower, "drive", DRIVE_DEVICE, err) < 0 ||
+                    (access("drive/" WIRE_STACKED_FOLDER, F_OK) == 0 &&
+                     mount_parts(&lower, "lower", lower_device, err) < 0)))
+        return -1;
     list_layers(&lower, layer_count, WORK_CHANGES);
     if (lower.length == 0)
         return 0;

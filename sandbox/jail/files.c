@@ -12,6 +12,7 @@
 
 #define READ (LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_READ_DIR)
 #define WRITE LANDLOCK_ACCESS_FS_WRITE_FILE
+#define KEEP_FILES (READ | WRITE | LANDLOCK_ACCESS_FS_MAKE_REG | LANDLOCK_ACCESS_FS_REMOVE_FILE)
 #define RUN (LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_EXECUTE)
 /* Every right of ABI 1. Linking and renaming across folders is always refused with it. */
 #define HANDLED ((LANDLOCK_ACCESS_FS_MAKE_SYM << 1) - 1)
@@ -92,6 +93,8 @@ int files_plan(int *ruleset, const struct jail *jail, int program_fd, int fd_cou
         grant_path(rules, "/dev/null", READ | WRITE, err) < 0 ||
         grant_reading(rules, for_all, err) < 0 || grant_reading(rules, jail->readable, err) < 0 ||
         grant_descriptors(rules, fd_count, err) < 0)
+        return -1;
+    if (jail->writable && grant_path(rules, jail->writable, KEEP_FILES, err) < 0)
         return -1;
     if (jail->role == JAIL_GATE && grant_reading(rules, for_gate, err) < 0)
         return -1;

@@ -12,6 +12,15 @@
 
 #define CONFINE_WAIT_MS MINUTE_MS
 
+/* A program built with AddressSanitizer reserves terabytes, so it cannot have a memory limit. */
+#if defined(__SANITIZE_ADDRESS__)
+#define ADDRESS_SANITIZED
+#elif defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define ADDRESS_SANITIZED
+#endif
+#endif
+
 static void add_number(struct strings *argv, uint64_t number)
 {
     *list_add(argv) = xasprintf("%" PRIu64, number);
@@ -61,6 +70,12 @@ int jail_spawn_on_probation(struct process *out, int *probation_fd, const struct
     add_number(&argv, report_at);
     add_number(&argv, jail->role);
     add_number(&argv, jail->file_size_max);
+#ifdef ADDRESS_SANITIZED
+    add_number(&argv, 0);
+#else
+    add_number(&argv, jail->memory_max);
+#endif
+    strings_add(&argv, jail->writable ? jail->writable : "");
     for (const char *const *path = jail->readable; path && *path; path++)
         strings_add(&argv, *path);
     strings_add(&argv, "--");

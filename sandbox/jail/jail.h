@@ -12,6 +12,9 @@ enum jail_role {
     JAIL_PACKER,
     JAIL_QEMU, /* may also use /dev/kvm; opening any file with plain O_RDWR gives descriptor 0 */
     JAIL_FIRECRACKER, /* may also use /dev/kvm, and has a probation (jail_spawn_on_probation) */
+    /* Stays the runner's user, whose repository it reads. Root keeps CAP_DAC_OVERRIDE, as that
+     * repository may be another user's; Landlock still decides which paths it reaches. */
+    JAIL_GIT,
     JAIL_GATE, /* may also dial TCP and UDP, and read the resolver's files and the system's CAs */
 };
 
@@ -20,7 +23,9 @@ struct jail {
     /* NULL, or NULL-terminated files and folders; missing ones are skipped. `nobody` may be unable
      * to reach a path, so pass a user's file as a descriptor instead. */
     const char *const *readable;
+    const char *writable;   /* for JAIL_GIT: NULL, or a folder in which it may keep plain files */
     uint64_t file_size_max; /* in bytes; 0 is no limit */
+    uint64_t memory_max;    /* of its address space, likewise */
 };
 
 /* As process_spawn; `spec->env` is ignored. The program may lie in a folder that only we can enter.

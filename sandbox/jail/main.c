@@ -1,4 +1,5 @@
-/* glovebox-jail REPORT_FD ROLE FILE_SIZE_MAX [READABLE]... -- PROGRAM [ARGUMENT]...
+/* glovebox-jail REPORT_FD ROLE FILE_SIZE_MAX MEMORY_MAX WRITABLE [READABLE]... -- PROGRAM
+ * [ARGUMENT]...
  *
  * Confines itself and becomes PROGRAM, which keeps the descriptors below REPORT_FD. If any step
  * fails, it writes the reason to REPORT_FD and runs nothing. Only jail_spawn starts it. */
@@ -22,7 +23,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { NOBODY = 65534, FIRST_READABLE = 4, EXIT_REFUSED = 125 };
+enum { NOBODY = 65534, FIRST_READABLE = 6, EXIT_REFUSED = 125 };
 
 /* By descriptor, as `nobody` may have no way to its folder; a copy if its mode shuts `nobody` out.
  */
@@ -58,11 +59,14 @@ static int become_nobody(enum jail_role role, struct error *err)
 static int drop_privileges(enum jail_role role, struct error *err)
 {
     pid_t parent = getppid();
-    if (geteuid() == 0 && become_nobody(role, err) < 0)
+    if (geteuid() == 0 && role != JAIL_GIT && become_nobody(role, err) < 0)
         return -1;
     struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
-    struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {0};
-    if (syscall(SYS_capset, &header, none) < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
+    struct __user_cap_data_struct held[_LINUX_CAPABILITY_U32S_3] = {0};
+    struct __user_cap_data_struct kept[_LINUX_CAPABILITY_U32S_3] = {0};
+    if (geteuid() == 0 && syscall(SYS_capget, &header, held) == 0)
+        kept->permitted = kept->effective = held->permitted & CAP_TO_MASK(CAP_DAC_OVERRIDE);
+    if (syscall(SYS_capset, &header, kept) < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
         return error_set(err, errno, "drop capabilities");
     /* A change of user clears the parent-death signal. */
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != parent)
@@ -70,14 +74,21 @@ static int drop_privileges(enum jail_role role, struct error *err)
     return 0;
 }
 
+/* A `most` of 0 leaves the limit as it is. */
+static bool lower_limit(int resource, uint64_t most)
+{
+    struct rlimit limit;
+    if (getrlimit((unsigned)resource, &limit) < 0)
+        return false;
+    limit.rlim_cur = limit.rlim_max = SMALLER(limit.rlim_cur, most);
+    return most == 0 || setrlimit((unsigned)resource, &limit) == 0;
+}
+
 static int set_limits(const struct jail *jail, struct error *err)
 {
-    struct rlimit size;
-    if (getrlimit(RLIMIT_FSIZE, &size) < 0)
-        return error_set(err, errno, "read resource limits");
-    if (jail->file_size_max && jail->file_size_max < size.rlim_cur)
-        size = (struct rlimit){jail->file_size_max, jail->file_size_max};
-    if (setrlimit(RLIMIT_FSIZE, &size) < 0 || setrlimit(RLIMIT_CORE, &(struct rlimit){0}) < 0)
+    if (!lower_limit(RLIMIT_FSIZE, jail->file_size_max) ||
+        !lower_limit(RLIMIT_AS, jail->memory_max) ||
+        setrlimit(RLIMIT_CORE, &(struct rlimit){0}) < 0)
         return error_set(err, errno, "set resource limits");
     return 0;
 }
@@ -107,9 +118,11 @@ int main(int argc, char **argv)
     int64_t report_fd;
     int64_t role;
     int64_t size_max;
+    int64_t memory_max;
     if (separator + 1 >= argc || !text_to_integer(&report_fd, argv[1], 0, PROCESS_FDS_MAX) ||
         !text_to_integer(&role, argv[2], JAIL_PACKER, JAIL_GATE) ||
         !text_to_integer(&size_max, argv[3], 0, INT64_MAX) ||
+        !text_to_integer(&memory_max, argv[4], 0, INT64_MAX) ||
         fcntl((int)report_fd, F_SETFD, FD_CLOEXEC) < 0) {
         fputs("glovebox-jail is started by glovebox, not by hand\n", stderr);
         return EXIT_REFUSED;
@@ -117,7 +130,9 @@ int main(int argc, char **argv)
     argv[separator] = NULL;
     struct jail jail = {.role = (enum jail_role)role,
                         .readable = (const char *const *)argv + FIRST_READABLE,
-                        .file_size_max = (uint64_t)size_max};
+                        .writable = *argv[5] ? argv[5] : NULL,
+                        .file_size_max = (uint64_t)size_max,
+                        .memory_max = (uint64_t)memory_max};
     struct error err;
     if (run_confined(&jail, (int)report_fd, argv + separator + 1, &err) < 0)
         dprintf((int)report_fd, "%s", err.message);

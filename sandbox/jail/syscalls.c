@@ -97,6 +97,9 @@ static const struct rule for_vmm[] = {
     {S(ioctl), 1, {BITS_ARE(1, _IOC_TYPEMASK << _IOC_TYPESHIFT, KVMIO << _IOC_TYPESHIFT)}},
 };
 
+/* Landlock confines these to its writable folder. */
+static const struct rule for_git[] = {{S(rename), 0, {{0}}}, {S(unlink), 0, {{0}}}};
+
 #define DIAL(family, type, protocol)                                                               \
     {                                                                                              \
         S(socket), 3,                                                                              \
@@ -146,6 +149,8 @@ static int add_rules(scmp_filter_ctx filter, enum jail_role role)
         result = apply(filter, SCMP_ACT_ALLOW, signal_itself, COUNT_OF(signal_itself));
     if (result == 0 && role_uses_kvm(role))
         result = apply(filter, SCMP_ACT_ALLOW, for_vmm, COUNT_OF(for_vmm));
+    if (result == 0 && role == JAIL_GIT)
+        result = apply(filter, SCMP_ACT_ALLOW, for_git, COUNT_OF(for_git));
     if (result == 0 && role == JAIL_GATE)
         result = apply(filter, SCMP_ACT_ALLOW, for_gate, COUNT_OF(for_gate));
     if (result == 0 && role == JAIL_FIRECRACKER)

@@ -17,6 +17,9 @@ enum { WIRE_PORT_CONTROL = 1, WIRE_PORT_EGRESS = 2 };
 enum { WIRE_DRIVE_PARTS_MAX = 256 };
 /* Every VM has this many devices for layers, after its own disk. */
 enum { WIRE_LAYERS_MAX = 8 };
+/* A drive with this top folder lies on another, which is on the last of those devices. */
+#define WIRE_STACKED_FOLDER "stacked"
+enum { WIRE_LOWER_DRIVE_SLOT = WIRE_LAYERS_MAX - 1 };
 /* The user and group id of the ordinary user. */
 enum { WIRE_RUNNER_ID = 1001 };
 /* Where the guest shows the drive. */

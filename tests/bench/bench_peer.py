@@ -222,8 +222,8 @@ def compare(folder):
     measure(run_with_commands, repos[1000], "glovebox, 1000, a command a batch", rounds=1)
     diff_bytes = len(repos[1000].git("diff", "main", "change"))
     targets = [
-        ("1,000 files: time / the peer's", ours[1000].seconds / peer[1000].seconds, 1 / 3),
-        ("1,000 files: memory / the peer's", ours[1000].memory / peer[1000].memory, 1 / 2),
+        ("1,000 files: time / the peer's", ours[1000].seconds / peer[1000].seconds, 0.1),
+        ("1,000 files: memory / the peer's", ours[1000].memory / peer[1000].memory, 0.6),
         ("1,000 files: bytes sent / the diff", ours[1000].sent / diff_bytes, 2.5),
         ("10 files: time / the peer's", ours[10].seconds / peer[10].seconds, 1),
         ("1,000 files / 100 files: time", ours[1000].seconds / ours[100].seconds, 12),

@@ -1,4 +1,4 @@
-/* jail_probe free|packer|qemu|firecracker|gate SECRET_FILE READ_ONLY_FILE SOCKET_PATH PORT
+/* jail_probe free|packer|qemu|firecracker|git|gate SECRET_FILE READ_ONLY_FILE SOCKET_PATH PORT
  *
  * Starts itself under that confinement, and from inside tries the test's canaries and its own
  * parent. Prints each attempt with "yes" or "no". Unconfined, it shows that the attempts can work.
@@ -108,11 +108,9 @@ static void try_processes(void)
 
 static int launch(char **argv, struct error *err)
 {
-    static const char *const roles[] = {[JAIL_PACKER] = "packer",
-                                        [JAIL_QEMU] = "qemu",
-                                        [JAIL_FIRECRACKER] = "firecracker",
-                                        [JAIL_GATE] = "gate",
-                                        NULL};
+    static const char *const roles[] = {
+        [JAIL_PACKER] = "packer", [JAIL_QEMU] = "qemu", [JAIL_FIRECRACKER] = "firecracker",
+        [JAIL_GIT] = "git",       [JAIL_GATE] = "gate", NULL};
     int role = text_index(roles, argv[MODE]);
     cleanup_fd int read_only = open(argv[READ_ONLY], O_RDONLY | O_CLOEXEC);
     cleanup_fd int leaked = dup2(read_only, FD_LEAKED);

@@ -1,6 +1,5 @@
 """From a repository to what the model and the guest see."""
 
-import hashlib
 import os
 import subprocess
 from types import SimpleNamespace
@@ -13,13 +12,6 @@ from support.reviews import by_title, coverage, finding, outputs, review
 
 NUMBERED = "".join(f"line {number}\n" for number in range(1, 41))
 ODD_PATH = "app/(group)/[id] café #1.js"
-
-
-def fingerprint(folder):
-    files = sorted(path for path in folder.rglob("*") if path.is_file())
-    return [
-        (path, path.stat().st_mtime_ns, hashlib.sha1(path.read_bytes()).digest()) for path in files
-    ]
 
 
 @pytest.fixture
@@ -76,11 +68,11 @@ def test_every_kind_of_file_is_shown_and_can_be_quoted(varied):
         "link": ("link", "/etc/passwd", "head", "link", 1),
     }
     calls = [finding(t, path=p, quote=q, side=s) for t, (p, q, s, _, _) in claims.items()]
-    before = fingerprint(varied.path)
+    before = varied.fingerprint()
     result = review(varied, script(calls))
 
     assert (result.code, result.json["status"]) == (0, "complete"), result
-    assert fingerprint(varied.path) == before
+    assert varied.fingerprint() == before
     assert result.json["base"] == varied.git("merge-base", "main", "change")
     files = coverage(result.json)
     assert files.pop("logo.png") == "binary"
@@ -194,41 +186,21 @@ def test_guidance_comes_from_the_base_and_follows_links_only_inside_the_tree(rep
     assert not any(word in guidance for word in ["COLOURS", "UNRELATED", "PLANTED", "root:"])
 
 
-def raw_tree(repo, entries):
-    data = b"".join(
-        b"%s %s\0%s" % (m.encode(), n.encode(), bytes.fromhex(o)) for m, n, o in entries
-    )
-    return repo.git("hash-object", "-w", "-t", "tree", "--literally", "--stdin", stdin=data)
-
-
-def expanding_tree(repo, blob, names, levels):
-    tree = raw_tree(repo, [("100644", "f", blob)])
-    for _ in range(levels):
-        tree = raw_tree(repo, [("40000", name, tree) for name in names])
-    return tree
-
-
 def test_hostile_trees_are_refused_before_any_request(repo):
     repo.commit({"a": "a\n"})
     blob, folder = repo.git("rev-parse", "main:a"), repo.git("rev-parse", "main^{tree}")
     twins = [("120000", "a", blob), ("100644", "a.c", blob), ("40000", "a", folder)]
     trees = {
-        'named ".."': raw_tree(repo, [("40000", "..", folder)]),
-        'named ".GIT"': raw_tree(
-            repo, [("40000", "x", raw_tree(repo, [("40000", ".GIT", folder)]))]
-        ),
-        'named "a/b"': raw_tree(repo, [("100644", "a/b", blob)]),
-        "two entries": raw_tree(repo, twins),
-        "out of order": raw_tree(repo, [("100644", "b", blob), ("100644", "a", blob)]),
-        "more than 1000000": expanding_tree(repo, blob, "0123456789", 12),
-        "256 deep": expanding_tree(repo, blob, "d", 257),
+        'named ".."': repo.raw_tree([("40000", "..", folder)]),
+        'named ".GIT"': repo.raw_tree([("40000", "x", repo.raw_tree([("40000", ".GIT", folder)]))]),
+        'named "a/b"': repo.raw_tree([("100644", "a/b", blob)]),
+        "two entries": repo.raw_tree(twins),
+        "out of order": repo.raw_tree([("100644", "b", blob), ("100644", "a", blob)]),
+        "more than 1000000": repo.expanding_tree(blob, "0123456789", 12),
+        "256 deep": repo.expanding_tree(blob, "d", 257),
     }
     for message, tree in trees.items():
-        repo.git(
-            "update-ref",
-            "refs/heads/change",
-            repo.git("commit-tree", tree, "-p", "main", "-m", "x"),
-        )
+        repo.commit_tree(tree)
         result = review(repo, script())
         assert (result.code, result.json["status"], result.requests) == (3, "failed", [])
         assert message in result.json["reason"]

@@ -34,16 +34,6 @@ def server(repo):
         yield started
 
 
-def add_commits(repo, branch, count):
-    stream = f"reset refs/heads/{branch}\nfrom {repo.git('rev-parse', branch)}\n"
-    for number in range(count):
-        stream += (
-            f"commit refs/heads/{branch}\ncommitter T <t@example.com> {2 * 10**9 + number} +0000\n"
-        )
-        stream += f"data 1\nx\nM 644 inline {branch}.txt\ndata {len(str(number))}\n{number}\n"
-    repo.git("fast-import", "--quiet", stdin=stream.encode())
-
-
 def test_revisions_of_every_kind(server):
     repo = server.repo
     repo.git("tag", "-a", "-m", "A release", "v1", "main")
@@ -58,9 +48,9 @@ def test_revisions_of_every_kind(server):
 
 def test_a_distant_merge_base_is_found(server):
     fork = server.repo.git("rev-parse", "main")
-    add_commits(server.repo, "main", 70)
+    server.repo.add_commits("main", 70)
     assert server.preview().json["base"] == fork
-    add_commits(server.repo, "change", 1100)
+    server.repo.add_commits("change", 1100)
     report = server.preview().json
     assert (report["base"], [item["path"] for item in report["files"]]) == (
         fork,

@@ -72,10 +72,11 @@ def test_every_attempt_works_outside_the_jail(canaries, user):
 
 
 @pytest.mark.parametrize("user", USERS)
-@pytest.mark.parametrize("role", ["packer", "qemu", "firecracker", "gate"])
+@pytest.mark.parametrize("role", ["packer", "qemu", "firecracker", "git", "gate"])
 def test_none_works_inside(canaries, role, user):
     worked, failed = probe(canaries, role, user)
-    assert worked == HARMLESS | ({"loopback-port"} if role == "gate" else set())
+    granted = {"gate": {"loopback-port"}, "git": set() if user else {"root"}}
+    assert worked == HARMLESS | granted.get(role, set())
     assert len(failed) > 20
 
 

@@ -1,5 +1,5 @@
 /* The input is a quote, a suggestion and a file in any encoding, separated by form feeds. */
-#include "base/text.h"
+#include "runner/common/readable.h"
 #include "runner/finding/quote.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -8,7 +8,7 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     cleanup_buf struct buf text = {.max = 3 * size};
-    text_decode(&text, (const char *)data, size);
+    readable_text(&text, (const char *)data, size);
     fuzz_require(!text.overflowed && strlen(buf_text(&text)) == text.length &&
                  utf8_is_valid(buf_text(&text), text.length));
     char *file = text.data;

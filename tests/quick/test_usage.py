@@ -12,7 +12,7 @@ LOCAL = ["review", "--repo", ".", "--base", "main"]
     [
         (["reveiw"], "did you mean review?"),
         (["review"], "give --repo and --base, or --pr"),
-        (["review", "--repo", "."], "--base is missing"),
+        (["review", "--dirty", "--head", "main"], "neither --head nor a URL"),
         (["review", "--modle", "x"], "did you mean --model?"),
         (["review", "--base"], "needs a value"),
         ([*LOCAL, "--base", "other"], "only once"),

@@ -57,3 +57,43 @@ class Repo:
         self.git("checkout", "-q", "-b", "change")
         self.commit(head, message)
         return self
+
+    def on_main(self, files):
+        """Commits `files` on main, which stays checked out, and returns the commit's id."""
+        self.git("checkout", "-q", "main")
+        return self.commit(files)
+
+    def add_commits(self, branch, count):
+        """Each changes the file BRANCH.txt. The working tree is left as it is."""
+        stream = f"reset refs/heads/{branch}\nfrom {self.git('rev-parse', branch)}\n"
+        for number in range(count):
+            stream += f"commit refs/heads/{branch}\n"
+            stream += f"committer T <t@example.com> {2 * 10**9 + number} +0000\ndata 1\nx\n"
+            stream += f"M 644 inline {branch}.txt\ndata {len(str(number))}\n{number}\n"
+        self.git("fast-import", "--quiet", stdin=stream.encode())
+
+    def blob(self, data):
+        return self.git("hash-object", "-w", "--stdin", stdin=data)
+
+    def raw_tree(self, entries):
+        """A tree of (mode, name, id) exactly as given, which git might refuse."""
+        data = b"".join(
+            b"%s %s\0%s" % (m.encode(), n.encode(), bytes.fromhex(o)) for m, n, o in entries
+        )
+        return self.git("hash-object", "-w", "-t", "tree", "--literally", "--stdin", stdin=data)
+
+    def expanding_tree(self, blob, names, levels):
+        tree = self.raw_tree([("100644", "f", blob)])
+        for _ in range(levels):
+            tree = self.raw_tree([("40000", name, tree) for name in names])
+        return tree
+
+    def commit_tree(self, tree, branch="change"):
+        """Points `branch` at a commit of `tree` on top of main."""
+        commit = self.git("commit-tree", tree, "-p", "main", "-m", "x")
+        self.git("update-ref", f"refs/heads/{branch}", commit)
+
+    def fingerprint(self):
+        """Differs once any file was written, in the working tree or in .git."""
+        files = sorted(path for path in self.path.rglob("*") if path.is_file())
+        return [(path, path.stat().st_mtime_ns, hash(path.read_bytes())) for path in files]

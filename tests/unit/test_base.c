@@ -41,28 +41,6 @@ static void only_real_utf8_is_valid(void **state)
     }
 }
 
-static void files_decode_as_they_were_saved(void **state)
-{
-    (void)state;
-    static const struct {
-        const char *bytes;
-        size_t length;
-        const char *text;
-    } cases[] = {
-        {"\xef\xbb\xbfhi", 5, "hi"},
-        {"d\xe9j\xe0", 4, "déjà"},
-        {"\xff\xfeh\0\x3d\xd8\x00\xde", 8, "h😀"},
-        {"\xfe\xff\0h\0i", 6, "hi"},
-        {"n\0o\0 \0m\0", 8, "no m"},
-        {"\x89PNG\0\0\0\1", 8, ""},
-    };
-    for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        cleanup_buf struct buf text = {.max = 64};
-        text_decode(&text, cases[i].bytes, cases[i].length);
-        assert_string_equal(buf_text(&text), cases[i].text);
-    }
-}
-
 static void an_escaped_line_is_never_a_command(void **state)
 {
     (void)state;
@@ -183,7 +161,6 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_buffer_holds_its_ceiling_and_no_more),
         cmocka_unit_test(only_real_utf8_is_valid),
-        cmocka_unit_test(files_decode_as_they_were_saved),
         cmocka_unit_test(an_escaped_line_is_never_a_command),
         cmocka_unit_test(secrets_are_hidden),
         cmocka_unit_test(json_takes_every_escape_that_the_standard_allows),

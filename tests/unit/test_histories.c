@@ -233,11 +233,13 @@ static void read_file(struct history *history, struct report *report, const stru
         return;
     bool is_known = strings_contain(&state->patch_ids, id);
     bool fails = trouble == MODEL_FAILS_ON_A_FILE && file == 0;
-    *list_add(&report->files) = (struct file_coverage){path_of(project, file), !is_known && !fails,
-                                                       xstrdup(is_known ? LEFT_OUT_UNCHANGED
-                                                               : fails  ? LEFT_OUT_ERROR
-                                                                        : NULL),
-                                                       id};
+    *list_add(&report->files) =
+        (struct file_coverage){.path = path_of(project, file),
+                               .reviewed = !is_known && !fails,
+                               .reason = xstrdup(is_known ? LEFT_OUT_UNCHANGED
+                                                 : fails  ? LEFT_OUT_ERROR
+                                                          : NULL),
+                               .patch_id = id};
     seen.unchanged += is_known;
     if (is_known || fails)
         return;

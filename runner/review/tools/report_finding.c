@@ -59,8 +59,8 @@ static int check_texts(const json_t *arguments, struct error *err)
     return 0;
 }
 
-static int make_finding(struct finding *out, const struct tool_context *context, const json_t *arguments,
-                        struct error *err)
+static int make_finding(struct finding *out, const struct tool_context *context,
+                        const json_t *arguments, struct error *err)
 {
     int64_t line = json_integer_at(arguments, "line", 0);
     int64_t seconds = json_integer_at(arguments, "timeout_seconds", 0);
@@ -78,12 +78,13 @@ static int make_finding(struct finding *out, const struct tool_context *context,
     strings_add(&out->models, context->claims->model);
     cleanup_free char *path = tools_relative_path(json_text_at(arguments, "path"));
     cleanup_quoted struct quoted quoted = {0};
-    if (check_texts(arguments, err) < 0 ||
-        locate(out, &quoted, &context->prover->source,
-                      path, json_text_at(arguments, "quote"), err) < 0)
+    if (check_texts(arguments, err) < 0 || locate(out, &quoted, &context->prover->source, path,
+                                                  json_text_at(arguments, "quote"), err) < 0)
         return -1;
     const char *suggestion = json_text_at(arguments, "suggestion");
-    if (suggestion && out->side == SIDE_HEAD)
+    const struct changed_file *file = change_find(context->prover->source.change, out->path);
+    bool is_rewritten = file && file->version[SIDE_HEAD].facts.flags & CONTENT_REWRITTEN;
+    if (suggestion && out->side == SIDE_HEAD && !is_rewritten)
         out->suggestion = quote_suggestion(&quoted, suggestion);
     return 0;
 }
@@ -116,10 +117,11 @@ static void explain(struct buf *out, const struct claims *claims, const struct f
     if (finding->reason)
         buf_printf(out, "It will %s: %s.\n",
                    finding->standing == STANDING_DROPPED ? "not be posted"
-                                                               : "go in the summary only",
+                                                         : "go in the summary only",
                    finding->reason);
     if (finding->suggestion && finding->fix_problem)
-        buf_printf(out, "The suggestion will not be offered as a commit: %s.\n", finding->fix_problem);
+        buf_printf(out, "The suggestion will not be offered as a commit: %s.\n",
+                   finding->fix_problem);
     else if (finding->fix_verified)
         buf_add_text(out, "With the suggestion, the script passes (fix_verified).\n");
     else if (had_suggestion && !finding->suggestion)

@@ -1,6 +1,7 @@
 /* The tools that act in a conversation's VMs. */
 #include "base/task.h"
 #include "base/text.h"
+#include "runner/common/readable.h"
 #include "runner/git/checkout.h"
 #include "runner/review/tools/context.h"
 
@@ -118,7 +119,7 @@ static int read_file(const struct vm_call *call, struct error *err)
     if (box_read_file(call->box, call->path, &raw, &problem) < 0)
         return cancel_check(err) < 0 ? -1 : tool_reject(call->reply, "%s", problem.message);
     cleanup_buf struct buf text = {.max = 3 * BOX_FILE_MAX};
-    if (text_decode(&text, buf_text(&raw), raw.length) == TEXT_BINARY)
+    if (readable_text(&text, buf_text(&raw), raw.length).is_binary)
         return tool_reject(call->reply, "this is a binary file; examine it with `run`");
     show_lines(call, buf_text(&text));
     if (raw.overflowed)

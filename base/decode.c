@@ -1,0 +1,44 @@
+/* Apart from unicode.c, because the static programs link that and must not need ICU. */
+#include "base/text.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <unicode/ucnv.h>
+#include <unicode/ucsdet.h>
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+DEFINE_CLEANUP(UCharsetDetector, ucsdet_close)
+
+static bool is_ascii(const char *bytes, size_t length)
+{
+    while (length > 0 && (signed char)bytes[length - 1] > 0)
+        length--;
+    return length == 0;
+}
+
+struct text_encoding text_decode(struct buf *out, const char *bytes, size_t length)
+{
+    /* ASCII is UTF-8 already. ICU would spend longer on it than a diff takes, and takes some short
+     * ones for EBCDIC. */
+    if (is_ascii(bytes, length)) {
+        buf_add(out, bytes, length);
+        return (struct text_encoding){.name = "UTF-8", .is_certain = true};
+    }
+    int32_t size = (int32_t)SMALLER(length, INT32_MAX / 4);
+    UErrorCode status = U_ZERO_ERROR;
+    CLEANUP(ucsdet_close_at) UCharsetDetector *detector = ucsdet_open(&status);
+    ucsdet_setText(detector, bytes, size, &status);
+    const UCharsetMatch *match = ucsdet_detect(detector, &status);
+    struct text_encoding encoding = {.is_certain = ucsdet_getConfidence(match, &status) == 100};
+    snprintf(encoding.name, sizeof encoding.name, "%s",
+             text_or(ucsdet_getName(match, &status), ""));
+
+    cleanup_free char *text = xmalloc(3 * (size_t)size + 1);
+    int32_t made = ucnv_convert("UTF-8", encoding.name, text, 3 * size + 1, bytes, size, &status);
+    text[U_SUCCESS(status) ? made : (made = 0)] = '\0';
+    encoding.has_mark = text_starts_with(text, BYTE_ORDER_MARK);
+    size_t skipped = encoding.has_mark ? strlen(BYTE_ORDER_MARK) : 0;
+    buf_add(out, text + skipped, (size_t)made - skipped);
+    return encoding;
+}

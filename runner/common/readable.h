@@ -1,0 +1,18 @@
+/* A file as text for a reader who must miss nothing.
+ *
+ * The library's choice of encoding is a guess, and an author can steer it: two bytes before a shell
+ * script turn it into a line of Chinese. But shells and most compilers take a file byte by byte. So
+ * a line whose decoded form lacks any of its ASCII bytes is shown as bytes too. */
+#pragma once
+
+#include "base/text.h"
+
+struct readable {
+    struct text_encoding encoding;
+    bool is_binary;
+    bool is_guess;    /* characters beyond ASCII may be the wrong ones */
+    bool shows_bytes; /* on at least one line */
+};
+
+/* Appends UTF-8 with no NUL, and nothing for a binary file. Lines keep their numbers. */
+struct readable readable_text(struct buf *out, const char *bytes, size_t length);

@@ -1,0 +1,112 @@
+#include "runner/git/jailed/view.h"
+
+#include "base/json.h"
+#include "base/text.h"
+#include "runner/common/readable.h"
+#include "runner/git/library.h"
+
+#include <stdio.h>
+
+#define DIGITS "0123456789"
+#define BASE64 "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz" DIGITS "+/=_-"
+
+enum { ENCODED_RUN_MIN = 2048, ENCODED_START_SHOWN = 32 };
+
+/* The placeholder has the data's hash, so that a change to the data is a change in the diff. */
+static bool shorten_encoded_data(struct buf *out, const char *text)
+{
+    bool shortened = false;
+    while (*text) {
+        size_t plain = strcspn(text, BASE64);
+        size_t run = strspn(text + plain, BASE64);
+        const char *start = text + plain;
+        git_oid hash;
+        if (run >= ENCODED_RUN_MIN && strcspn(start, DIGITS) < run &&
+            git_odb_hash(&hash, start, run, GIT_OBJECT_BLOB) == 0) {
+            buf_add(out, text, plain + ENCODED_START_SHOWN);
+            buf_printf(out, "[... %zu more characters of encoded data, with the hash %s]",
+                       run - ENCODED_START_SHOWN, oid_text(&hash).hex);
+            shortened = true;
+        } else {
+            buf_add(out, text, plain + run);
+        }
+        text += plain + run;
+    }
+    return shortened;
+}
+
+/* The JSON strings to look for, in order, each with what to show in its place. */
+static json_t *list_notebook_lines(const struct buf *text)
+{
+    cleanup_json json_t *notebook =
+        json_loadb(buf_text(text), text->length, JSON_REJECT_DUPLICATES, NULL);
+    const json_t *cells = json_at(notebook, "cells");
+    cleanup_json json_t *lines = json_array();
+    for (size_t c = 0; c < json_array_size(cells); c++) {
+        const json_t *cell = json_array_get(cells, c);
+        const json_t *source = json_at(cell, "source");
+        const char *type = json_text_at(cell, "cell_type");
+        if (!type || strchr(type, '\n') || !json_is_array(source))
+            return NULL;
+        json_array_append_new(lines, json_pack("[s,s+]", "cell_type", "# %% ", type));
+        for (size_t i = 0; i < json_array_size(source); i++) {
+            const char *line = json_string_value(json_array_get(source, i));
+            size_t length = line ? strcspn(line, "\n") : 0;
+            /* Jupyter joins the strings, so each but the last must be one whole line. */
+            bool is_last = i + 1 == json_array_size(source);
+            if (!line || (strcmp(line + length, "\n") != 0 && (line[length] || !is_last)))
+                return NULL;
+            json_array_append_new(lines, json_pack("[s,s%]", line, line, length));
+        }
+    }
+    return json_array_size(lines) ? TAKE(lines) : NULL;
+}
+
+/* Jupyter saves each line of a cell on a line of its own, so the code can stand where its string
+ * stood, with all other lines empty. False unless every line of every cell was found. */
+static bool show_notebook(struct buf *out, const struct buf *text)
+{
+    cleanup_json json_t *wanted = list_notebook_lines(text);
+    size_t found = 0;
+    for (const char *line = buf_text(text); wanted && *line;) {
+        size_t length = strcspn(line, "\n");
+        cleanup_json json_t *first =
+            json_loadb(line, length, JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK, NULL);
+        const json_t *next = json_array_get(wanted, found);
+        if (json_equal(first, json_array_get(next, 0))) {
+            buf_add_text(out, json_string_value(json_array_get(next, 1)));
+            found++;
+        }
+        buf_add_char(out, '\n');
+        line += length + (line[length] == '\n');
+    }
+    return wanted && found == json_array_size(wanted);
+}
+
+void view_make(struct view *out, const char *path, const char *bytes, size_t length)
+{
+    cleanup_buf struct buf text = {.max = FILE_TEXT_MAX};
+    struct readable readable = readable_text(&text, bytes, length);
+    struct content_facts *facts = &out->facts;
+    *facts = (struct content_facts){.flags = (readable.is_binary ? CONTENT_BINARY : 0) |
+                                             (readable.encoding.has_mark ? CONTENT_MARK : 0) |
+                                             (readable.is_guess ? CONTENT_GUESSED : 0) |
+                                             (readable.shows_bytes ? CONTENT_BYTES_SHOWN : 0)};
+    snprintf(facts->encoding, sizeof facts->encoding, "%s", readable.encoding.name);
+    if (text_starts_with(buf_text(&text), "version https://git-lfs"))
+        facts->flags |= CONTENT_LFS_POINTER;
+
+    cleanup_buf struct buf code = {.max = FILE_TEXT_MAX};
+    bool is_notebook = text_ends_with(path, ".ipynb") && show_notebook(&code, &text);
+    facts->flags |= is_notebook ? CONTENT_NOTEBOOK : 0;
+    out->text = (struct buf){.max = FILE_TEXT_MAX};
+    if (shorten_encoded_data(&out->text, buf_text(is_notebook ? &code : &text)))
+        facts->flags |= CONTENT_SHORTENED;
+    if (text.overflowed || out->text.overflowed)
+        facts->flags |= CONTENT_TOO_LARGE;
+}
+
+void view_free(struct view *view)
+{
+    buf_free(&view->text);
+}

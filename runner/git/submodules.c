@@ -1,0 +1,185 @@
+/* A pull request can edit `.gitmodules`, and with a wide token could then pull any private
+ * repository into its guest. So it chooses only the commits. Each address comes from the trusted
+ * tree, and that of a nested submodule from the commit that the trusted tree pins. */
+#include "runner/git/submodules.h"
+
+#include "base/json.h"
+#include "base/log.h"
+#include "base/task.h"
+#include "base/text.h"
+#include "runner/git/fetch.h"
+#include "runner/git/local.h"
+#include "runner/git/submodule_url.h"
+
+#include <limits.h>
+
+#define SUBMODULES_BYTES_MAX (2048 * MIB)
+
+enum { SUBMODULES_MAX = 64, SUBMODULE_DEPTH_MAX = 3, LISTED_MAX = 1000 };
+
+struct gathering {
+    struct repository *repository;
+    size_t tried;
+    size_t bytes_left;
+};
+
+/* A repository that has submodules: the top one, or a submodule itself. */
+struct parent {
+    const char *prefix;              /* its path and a slash */
+    const char *url;                 /* NULL in a local repository */
+    const struct object_id *commits; /* one for each tree; empty where it is absent */
+    int depth;
+};
+
+/* Gives the caller an object from paths to the second field of each item. */
+static int list_by_path(json_t **out, const struct repository *repository,
+                        const struct parent *parent, enum tree tree, enum message_type type,
+                        struct error *err)
+{
+    *out = json_object();
+    if (!*parent->commits[tree].hex)
+        return 0;
+    cleanup_query struct query query = query_new();
+    query.of_default =
+        parent->depth == 0 && tree == TREE_TRUSTED && repository_trusts_default(repository);
+    put_text(&query.call.fields, parent->commits[tree].hex);
+    if (query_send(&query, repository, type, 0, err) < 0)
+        return -1;
+    int more;
+    for (size_t count = 0; (more = call_next_item(&query.call, err)) > 0; count++) {
+        const char *path = take_text(&query.call.reply);
+        const char *value = take_text(&query.call.reply);
+        if (count == LISTED_MAX || strlen(path) + strlen(value) > PATH_MAX)
+            return error_set(err, 0, "there are more than %d, or a path is too long", LISTED_MAX);
+        json_object_set_new_nocheck(*out, path, json_string_nocheck(value));
+    }
+    return more;
+}
+
+static int download(struct gathering *gathering, const char *url, const struct object_id *commits,
+                    struct error *err)
+{
+    struct repository *repository = gathering->repository;
+    cleanup_strings struct strings ids = {0};
+    for (enum tree tree = 0; tree < TREE_COUNT; tree++)
+        if (*commits[tree].hex && !strings_contain(&ids, commits[tree].hex))
+            strings_add(&ids, commits[tree].hex);
+    cleanup_free char *shown = http_url_without_login(url);
+    cleanup_free char *name = xasprintf("submodule-%zu", gathering->tried);
+    log_info("fetching %s", shown);
+
+    bool is_own_server = http_same_origin(url, repository->url);
+    CLEANUP(transport_close_at) struct transport *transport = NULL;
+    cleanup_store struct store store = {0};
+    cleanup_strings struct strings fetched = {0};
+    if (transport_open(&transport, repository, url, is_own_server ? repository->token : NULL, err) <
+            0 ||
+        store_create(&store, repository, name, err) < 0)
+        return -1;
+    transport->bytes_left = gathering->bytes_left;
+    int result = fetch_commits(transport, &store, &ids, true, &fetched, err);
+    gathering->bytes_left = transport->bytes_left;
+    if (result < 0)
+        return -1;
+    list_each (id, &ids)
+        if (!strings_contain(&fetched, *id))
+            return error_set(err, 0, "%s does not have the commit %s", shown, *id);
+    return store_borrow_all(&repository->change, &store, err);
+}
+
+static int check_commits(bool *has_submodules, const struct repository *repository,
+                         const struct object_id *commits, struct error *err)
+{
+    query_restart(repository);
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        struct checked_tree checked = {0};
+        if (*commits[side].hex &&
+            repository_check(&checked, repository, commits[side].hex, err) < 0)
+            return -1;
+        *has_submodules |= checked.has_submodules;
+    }
+    return 0;
+}
+
+static int gather_within(struct gathering *gathering, const struct parent *parent,
+                         struct error *err);
+
+static int gather_one(struct gathering *gathering, const struct parent *parent, const char *path,
+                      const char *written_url, const struct object_id *commits, struct error *err)
+{
+    struct repository *repository = gathering->repository;
+    if (!written_url)
+        return error_set(err, 0, "the trusted branch's .gitmodules gives no address for it");
+    if (++gathering->tried > SUBMODULES_MAX || parent->depth == SUBMODULE_DEPTH_MAX)
+        return error_set(err, 0, "the limit is %d submodules, nested %d deep", SUBMODULES_MAX,
+                         SUBMODULE_DEPTH_MAX);
+    bool has_submodules = false;
+    cleanup_free char *url = NULL;
+    if (!repository->url) {
+        if (!local_borrow_submodule(repository, path))
+            return error_set(err, 0, "run `git submodule update --init --recursive`");
+    } else if (submodule_url(&url, written_url, parent->url, err) < 0 ||
+               download(gathering, url, commits, err) < 0) {
+        return -1;
+    }
+    if (check_commits(&has_submodules, repository, commits, err) < 0)
+        return -1;
+    *list_add(&repository->submodules) =
+        (struct submodule){xstrdup(path), {commits[TREE_HEAD], commits[TREE_BASE]}};
+    cleanup_free char *prefix = xasprintf("%s/", path);
+    struct parent inner = {prefix, url, commits, parent->depth + 1};
+    return has_submodules ? gather_within(gathering, &inner, err) : 0;
+}
+
+static void add_caveat(struct repository *repository, const char *path, const struct error *err)
+{
+    cleanup_free char *caveat =
+        xasprintf("The submodule %s was not fetched: %s.", path, err->message);
+    *list_add(&repository->caveats) = text_repair(caveat, strlen(caveat));
+}
+
+static int gather_within(struct gathering *gathering, const struct parent *parent,
+                         struct error *err)
+{
+    struct repository *repository = gathering->repository;
+    cleanup_json json_t *urls = NULL;
+    cleanup_json json_t *pins = json_array();
+    cleanup_json json_t *on_a_side = json_object();
+    if (list_by_path(&urls, repository, parent, TREE_TRUSTED, REQUEST_SUBMODULE_URLS, err) < 0)
+        return -1;
+    for (enum tree tree = 0; tree < TREE_COUNT; tree++) {
+        cleanup_json json_t *listed = NULL;
+        if (list_by_path(&listed, repository, parent, tree, REQUEST_LIST_SUBMODULES, err) < 0)
+            return -1;
+        json_array_append(pins, listed);
+        if (tree != TREE_TRUSTED)
+            json_object_update(on_a_side, listed);
+    }
+    for (void *at = json_object_iter(on_a_side); at && gathering->tried <= SUBMODULES_MAX;
+         at = json_object_iter_next(on_a_side, at)) {
+        const char *name = json_object_iter_key(at);
+        struct object_id commits[TREE_COUNT] = {0};
+        for (enum tree tree = 0; tree < TREE_COUNT; tree++) {
+            const char *id = json_string_value(json_object_get(json_array_get(pins, tree), name));
+            if (object_id_is_valid(id))
+                memcpy(commits[tree].hex, id, OBJECT_ID_LENGTH);
+        }
+        cleanup_free char *path = xasprintf("%s%s", parent->prefix, name);
+        if (gather_one(gathering, parent, path, json_string_value(json_object_get(urls, name)),
+                       commits, err) < 0)
+            add_caveat(repository, path, err);
+        if (cancel_check(err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int submodules_fetch(struct repository *repository, struct error *err)
+{
+    struct gathering gathering = {.repository = repository, .bytes_left = SUBMODULES_BYTES_MAX};
+    struct parent top = {"", repository->url, repository->commit, 0};
+    if (repository->has_submodules && gather_within(&gathering, &top, err) < 0)
+        *list_add(&repository->caveats) =
+            xasprintf("Submodules were not fetched: %s.", err->message);
+    return cancel_check(err);
+}
