@@ -6,6 +6,9 @@ Usage: install_tools.py PREFIX REQUEST, where the request is JSON with these key
 Writes PREFIX/versions.json, which maps each installed package to its version.
 """
 
+# The client is installed only in the VM.
+# mypy: disable-error-code="import-not-found"
+
 import asyncio
 import json
 import os
@@ -14,6 +17,7 @@ import shutil
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
 from rattler import Channel, ChannelConfig, Gateway, RepoDataRecord, VirtualPackage, install, solve
 from rattler.exceptions import SolverError
@@ -24,7 +28,7 @@ CONDA_COMPILER = ("gcc_impl_linux-64", "sysroot_linux-64")
 COMPILERS = ("cc", "gcc", "c++", "g++", "cpp", "ar", "as", "ld", "nm", "ranlib", "strip", "objcopy")
 
 
-async def choose(request: dict[str, list], cache: Path) -> list[RepoDataRecord]:
+async def choose(request: dict[str, Any], cache: Path) -> list[RepoDataRecord]:
     alias = os.environ.get("CONDA_CHANNEL_ALIAS")
     channel = Channel("conda-forge", ChannelConfig(alias) if alias else ChannelConfig())
     # It reads the index package by package where the channel is sharded, and else all of it.
@@ -32,13 +36,14 @@ async def choose(request: dict[str, list], cache: Path) -> list[RepoDataRecord]:
     failures = []
     for specs in request["attempts"]:
         try:
-            return await solve(
+            records: list[RepoDataRecord] = await solve(
                 [channel],
                 specs,
                 gateway=gateway,
                 constraints=request["constraints"],
                 virtual_packages=VirtualPackage.detect(),
             )
+            return records
         except SolverError as failure:
             failures.append(failure)
     raise failures[0]
@@ -78,7 +83,7 @@ def enable_cgo(settings: Path) -> None:
             file.write("\nCGO_ENABLED=1\nCC=cc\nCXX=c++\n")
 
 
-async def main(prefix: Path, request: dict[str, list]) -> None:
+async def main(prefix: Path, request: dict[str, Any]) -> None:
     # On the prefix's file system, so that files are linked from it and not copied.
     with tempfile.TemporaryDirectory(dir=prefix.parent) as cache:
         records = await choose(request, Path(cache, "index"))

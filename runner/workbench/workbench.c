@@ -44,9 +44,9 @@ int workbench_run(const struct workbench *workbench, struct box *box,
     return shell_run(box, script, workbench->inputs.deadline, out, err);
 }
 
-/* `title`, unless NULL, is shown in the place of the script. */
+/* `shown` stands for the script in the ledger. */
 static int run_and_record(struct workbench *workbench, struct box *box, const char *place,
-                          const char *step, const char *title, const struct shell_script *script,
+                          const char *step, const char *shown, const struct shell_script *script,
                           struct shell_result *out, struct error *err)
 {
     /* As in a workflow's `run`, a line that fails fails the step. */
@@ -54,8 +54,7 @@ static int run_and_record(struct workbench *workbench, struct box *box, const ch
     struct shell_script strict = *script;
     strict.text = text;
     int64_t started_ms = clock_ms();
-    cleanup_free char *shown = script_display(text_or(title, script->text));
-    log_info("%s on the %s: %.100s", step, place, shown);
+
     if (workbench_run(workbench, box, &strict, out, err) < 0)
         return error_wrap(err, "%s", step);
 
@@ -73,7 +72,9 @@ int workbench_run_step(struct workbench *workbench, struct box *box, enum side s
                        const char *step, const struct shell_script *script,
                        struct shell_result *out, struct error *err)
 {
-    return run_and_record(workbench, box, side_names[side], step, NULL, script, out, err);
+    cleanup_free char *shown = script_display(script->text);
+    log_info("%s on the %s: %.100s", step, side_names[side], shown);
+    return run_and_record(workbench, box, side_names[side], step, shown, script, out, err);
 }
 
 static int run_preparing_step(void *workbench, struct box *box, const struct step *step,
@@ -81,8 +82,13 @@ static int run_preparing_step(void *workbench, struct box *box, const struct ste
 {
     struct shell_script script = {step->script, STEP_TIMEOUT_SECONDS, STEP_OUTPUT_MAX, step->dir};
     cleanup_shell_result struct shell_result result = {0};
-    if (run_and_record(workbench, box, step_place(step->tree), step->name, step->title, &script,
-                       &result, err) < 0)
+    cleanup_free char *shown = script_display(text_or(step->title, step->script));
+    /* The start of a detected script is seldom its point. */
+    log_info("%s on the %s%s%s: %.100s", step->name, step_place(step->tree),
+             step->dir ? ", in " : "", text_or(step->dir, ""),
+             step->detected && !step->title ? "as detected" : shown);
+    if (run_and_record(workbench, box, step_place(step->tree), step->name, shown, &script, &result,
+                       err) < 0)
         return -1;
     *out = (struct step_outcome){result.box, shell_description(&result.box, STEP_OUTPUT_MAX),
                                  shell_obstacle(&result)};

@@ -13,6 +13,7 @@ import pytest
 
 from support.boxes import private_cache, wait_until, write_settings
 from support.program import finish, glovebox, start
+from support.repos import Repo
 
 SCRIPT = """#!/bin/sh
 cd "$(dirname "$0")"
@@ -88,6 +89,18 @@ def test_a_busybox_image_from_build_to_prune(images, tmp_path):
     script = f"busybox {script}"
     result = glovebox("exec", "--config", settings, "sh", "-c", script, env=images.env)
     assert (result.code, result.stdout) == (0, "123 456 4750\n0 0 1777\nnoninteractive\n"), result
+
+    # Layers and the ordinary user need nothing of an image; tools need its Python.
+    repo = Repo(tmp_path / "repo")
+    repo.commit({"lock": "locked\n"})
+    install = {"run": "busybox cp lock ~/copy", "files": ["lock"]}
+    write_settings(tmp_path, {"image": "tiny", "memory_mib": 128}, user="runner", install=install)
+    prepared = ["exec", "--repo", repo.path, "--config", settings, "--prepare", "--", "sh", "-c"]
+    result = glovebox(*prepared, "busybox id -un; busybox cat ~/copy", env=images.env)
+    assert result.stdout == "runner\nlocked\n" and result.stderr.count("has no sudo") == 1, result
+    write_settings(tmp_path, {"image": "tiny", "memory_mib": 128}, tools={"node": "22"})
+    result = glovebox(*prepared, ":", env=images.env)
+    assert result.code == 125 and "tools failed: use the default image" in result.stderr, result
 
     # Built again when changed, old, or damaged.
     assert "mmdebstrap: I: working" in images("build", "tiny", "--package", "jq").stderr
