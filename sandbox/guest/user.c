@@ -28,7 +28,7 @@ const char *const user_environment[] = {"HOME=" USER_HOME, "USER=" USER_NAME, "L
                                         NULL};
 /* With SUDO_UID, git accepts a repository that this user owns. */
 const char *const user_root_environment[] = {"HOME=/root", "USER=root", "LOGNAME=root",
-                                             "SUDO_UID=" ID, NULL};
+                                             ("SUDO_UID=" ID), NULL};
 
 /* Only the folders themselves, so that `npm install -g` and `make install` can add to them. */
 static const char *const owned_folders[] = {USER_HOME,

@@ -7,7 +7,7 @@
 #include <sys/types.h>
 
 #define USER_NAME "runner"
-#define USER_HOME "/home/" USER_NAME
+#define USER_HOME "/home/runner"
 /* Where `pip install` and the like put programs. */
 #define USER_PROGRAMS USER_HOME "/.local/bin"
 
