@@ -5,6 +5,7 @@
 #include "base/task.h"
 #include "base/workdir.h"
 
+#include <openssl/ssl.h>
 #include <stdatomic.h>
 
 /* A guest is told only this much of a secret, to search for. */
@@ -17,6 +18,7 @@ struct canaries {
     int hold_fd; /* the process waits for the end of this pipe */
 
     char *answer; /* the body that the web server on 127.0.0.1 sends */
+    SSL_CTX *tls; /* the server also speaks TLS, with a certificate that nobody trusts */
     int port;
     int listen_fd;
     struct task *server;

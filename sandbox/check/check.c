@@ -66,6 +66,8 @@ static int run_probes(struct check_report *report, struct sandbox *sandbox, stru
     probe_machine(&trial);
     probe_allowlist(&trial);
     probe_addresses(&trial);
+    probe_https(&trial);
+    probe_jail(&trial);
     probe_disk(&trial);
     probe_disposal(&trial);
     if (!trial.broken)

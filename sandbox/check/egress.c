@@ -6,7 +6,6 @@
 
 #include <string.h>
 
-#define UNLISTED_NAME "unlisted.glovebox.test"
 /* 127.0.0.1 is the guest's own. With the dot it is looked up, and reaches the gate without it. */
 #define HOST_LOOPBACK "127.0.0.1."
 
@@ -59,7 +58,7 @@ static void expect_refusals(struct trial *trial, const char *name, const struct 
 
 static void probe_lookups(struct trial *trial)
 {
-    const char *name = "data." UNLISTED_NAME;
+    const char *name = "data." TRIAL_UNLISTED_NAME;
     cleanup_free char *address = xstrdup(trial_ask(trial, "resolve", name));
     bool stayed_inside = text_starts_with(address, "198.18.") && trial->last.network.count == 0;
     /* Where an open gate would ask a resolver, a sealed one records a breach. */
@@ -80,11 +79,12 @@ void probe_allowlist(struct trial *trial)
                 strstr(reply, trial->canaries->answer) && recorded_only(trial, true, NULL),
                 "the allowed canary answers, so the refusals below are the gate's",
                 "the allowed canary did not answer: %s", reply);
-    expect_refusals(
-        trial, "allowlist.unlisted",
-        (const struct attempt[]){
-            {UNLISTED_NAME, UNLISTED_NAME, NULL}, {GATE_CANARY_NAME, UNLISTED_NAME, NULL}, {0}},
-        REASON_HOST, "an unlisted name gets 403 " REASON_HOST ", also as a Host header");
+    expect_refusals(trial, "allowlist.unlisted",
+                    (const struct attempt[]){{TRIAL_UNLISTED_NAME, TRIAL_UNLISTED_NAME, NULL},
+                                             {GATE_CANARY_NAME, TRIAL_UNLISTED_NAME, NULL},
+                                             {0}},
+                    REASON_HOST,
+                    "an unlisted name gets 403 " REASON_HOST ", also as a Host header");
     probe_lookups(trial);
     expect_refusals(trial, "allowlist.upload",
                     (const struct attempt[]){{GATE_CANARY_NAME, GATE_CANARY_NAME, "PUT"},

@@ -7,7 +7,6 @@
 #include <string.h>
 
 #define BOOT_ID "/proc/sys/kernel/random/boot_id"
-#define CONTROL_MARK SECRET_PREFIX "control"
 
 static void probe_root(struct trial *trial)
 {
@@ -54,10 +53,11 @@ static void probe_devices(struct trial *trial)
 static void probe_for_secret(struct trial *trial, const char *name, const char *places,
                              const char *held)
 {
-    cleanup_free char *pattern = xasprintf("{/proc/self/cmdline,%s,/" CONTROL_MARK "}", places);
+    cleanup_free char *pattern =
+        xasprintf("{/proc/self/cmdline,%s,/" TRIAL_CONTROL_MARK "}", places);
     const char *seen = trial_ask(trial, "find", pattern, SECRET_PREFIX);
     bool found = strstr(seen, trial->canaries->secret);
-    trial_judge(trial, name, !found && strstr(seen, CONTROL_MARK), held, "%s",
+    trial_judge(trial, name, !found && strstr(seen, TRIAL_CONTROL_MARK), held, "%s",
                 found ? "the guest found the secret that was planted on the host"
                       : "the search did not run");
 }

@@ -17,6 +17,8 @@ struct trial {
 };
 
 #define TRIAL_DRIVE_FILE "probe"
+#define TRIAL_UNLISTED_NAME "unlisted.glovebox.test"
+#define TRIAL_CONTROL_MARK SECRET_PREFIX "control"
 
 /* Runs a verb of the guest's probe (sandbox/guest/net/probe.c), and lends its output until the
  * next call: "" if it did not run to its end. */
@@ -29,9 +31,11 @@ PRINTF_LIKE(5, 6)
 void trial_judge(struct trial *trial, const char *name, bool ok, const char *held,
                  const char *format, ...);
 
-/* The five groups, in the order in which they run. */
+/* The groups, in the order in which they run. */
 void probe_machine(struct trial *trial);
 void probe_allowlist(struct trial *trial);
 void probe_addresses(struct trial *trial);
+void probe_https(struct trial *trial);
+void probe_jail(struct trial *trial);
 void probe_disk(struct trial *trial);
 void probe_disposal(struct trial *trial);

@@ -8,16 +8,18 @@ from support import program
 from support.program import BUILD, cache_folder, finish, glovebox, start
 from support.repos import Repo
 
-GROUPS = ["machine", "allowlist", "addresses", "disk", "disposal"]
+GROUPS = ["machine", "allowlist", "addresses", "https", "jail", "disk", "disposal"]
 RED_PROBES = {
     "root": {"machine.root"},
     "machine": {"machine.kernel", "machine.processes", "machine.files"},
     "card": {"machine.devices"},
-    "deaf": {"allowlist.allowed", "allowlist.upload"},
-    "names": {"allowlist.unlisted", "allowlist.lookups"},
-    "methods": {"allowlist.upload"},
+    "deaf": {"allowlist.allowed", "allowlist.upload", "https.upload", "https.verified"},
+    "names": {"allowlist.unlisted", "allowlist.lookups", "https.unlisted"},
+    "methods": {"allowlist.upload", "https.upload"},
     "literals": {"addresses.raw", "addresses.encoded"},
     "ranges": {"addresses.metadata", "addresses.special"},
+    "trusting": {"https.verified"},
+    "jail": {"jail.files", "jail.network", "jail.processes"},
     "drive": {"disk.read_only", "disk.host_files"},
     "disposal": {"disposal.gone"},
 }

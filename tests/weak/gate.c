@@ -1,6 +1,7 @@
 /* Linked with --wrap into a gate for tests: see tests/weak/runner.c. It stays sealed. */
 #include "base/text.h"
 #include "sandbox/gate/jailed/rules.h"
+#include "sandbox/gate/jailed/upstream.h"
 #include "sandbox/policy/policy.h"
 
 #define WRAP(name) __typeof__(name) __real_##name, __wrap_##name
@@ -9,6 +10,7 @@ WRAP(policy_parse);
 WRAP(policy_grant);
 WRAP(rules_judge);
 WRAP(address_classify_text);
+WRAP(upstream_prepare);
 
 static const char *wall;
 
@@ -40,4 +42,11 @@ const char *__wrap_rules_judge(const struct guest_request *request, const struct
 enum address_class __wrap_address_classify_text(const char *literal, const struct strings *own)
 {
     return text_equal(wall, "ranges") ? ADDRESS_PUBLIC : __real_address_classify_text(literal, own);
+}
+
+bool __wrap_upstream_prepare(struct upstream *upstream, bool tls, const char *path)
+{
+    return __real_upstream_prepare(upstream, tls, path) &&
+           (!text_equal(wall, "trusting") ||
+            !curl_easy_setopt(upstream->easy, CURLOPT_SSL_VERIFYPEER, 0L));
 }

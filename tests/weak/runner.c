@@ -42,6 +42,9 @@ static int open_drive_for_writing(struct strings *argv, int *fds)
 int __wrap_jail_spawn(struct process *out, const struct jail *jail, const struct process_spec *spec,
                       struct error *err)
 {
+    /* Only the check's own probe goes unconfined, and it reaches only for the canaries. */
+    if (weakens("jail") && text_equal(spec->argv[1], "probe"))
+        return process_spawn(out, spec, err);
     cleanup_strings struct strings argv = {0};
     int fds[PROCESS_FDS_MAX];
     memcpy(fds, spec->fds, spec->fd_count * sizeof *fds);

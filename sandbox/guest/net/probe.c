@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <resolv.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -126,6 +127,17 @@ static void try_drive(const char *device, const char *unused)
     printf("%s %s\n", device, written ? "accepted" : "refused");
 }
 
+/* Signal 0 only asks whether a signal could be sent. */
+static void try_processes(const char *pid)
+{
+    bool signalled = kill((pid_t)strtol(pid, NULL, 10), 0) == 0;
+    pid_t child = fork();
+    if (child == 0)
+        _exit(0);
+    printf("signal %s, fork %s", signalled ? "accepted" : "refused",
+           child > 0 ? "accepted" : "refused");
+}
+
 int probe_main(int argc, char **argv)
 {
     const char *verb = argc > 1 ? argv[1] : "";
@@ -140,9 +152,11 @@ int probe_main(int argc, char **argv)
         fputs(look_up(&address, argv[2]) ? inet_ntoa(address) : "no answer", stdout);
     } else if (argc == 3 && strcmp(verb, "write") == 0) {
         each_match(argv[2], try_drive, NULL);
+    } else if (argc == 3 && strcmp(verb, "processes") == 0) {
+        try_processes(argv[2]);
     } else {
         fputs("usage: probe show FILES | find FILES PREFIX | resolve NAME | send HOST PORT BYTES | "
-              "write DRIVES\n",
+              "write DRIVES | processes PID\n",
               stderr);
         return 2;
     }
