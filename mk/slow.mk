@@ -1,6 +1,6 @@
 # Tests that are too slow for `make test`, or need a program that Debian lacks.
 
-.PHONY: soak soak-boot sweep-github test-act test-docker test-firecracker test-package-managers test-vsock
+.PHONY: soak soak-boot sweep-github test-act test-docker test-package-managers
 
 SLOW_PYTEST = GLOVEBOX_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -s
 
@@ -30,16 +30,3 @@ test-package-managers: test-programs image
 	test -d $(CONDA_TOOLS) || micromamba create -y -p $(CONDA_TOOLS) -c conda-forge curl git pip uv \
 		poetry py-rattler nodejs pnpm yarn go-nocgo rust maven gradle ruby
 	GLOVEBOX_TEST_TOOLS=$(CONDA_TOOLS) $(SLOW_PYTEST) tests/gate/slow_package_managers.py
-
-# The files that take their VMM from GLOVEBOX_TEST_SANDBOX, less those about QEMU's snapshots.
-FIRECRACKER_TESTS ?= $(patsubst %,tests/e2e/test_%.py,box exec loop evidence projects real_regression)
-
-# Needs KVM, and `firecracker` on PATH.
-test-firecracker: test-programs image
-	GLOVEBOX_TEST_SANDBOX='{"vmm": "firecracker", "accel": "kvm"}' $(SLOW_PYTEST) $(FIRECRACKER_TESTS)
-
-# The same tests without either. Needs cargo, unless vhost-device-vsock is on PATH.
-test-vsock: test-programs image
-	@command -v vhost-device-vsock >/dev/null || \
-		cargo install --quiet --locked --root $(BUILD)/vsock vhost-device-vsock@0.3.0
-	GLOVEBOX_BUILD=$(abspath $(BUILD)) PYTHONPATH=tests $(PYTHON) tests/vsock/run.py $(FIRECRACKER_TESTS)

@@ -138,18 +138,13 @@ static int start_by_restore(struct box **out, bool *suspect, struct sandbox *san
     return 0;
 }
 
-static bool uses_snapshots(const struct sandbox *sandbox)
-{
-    return sandbox_options(sandbox)->snapshot && sandbox_blueprint(sandbox)->vmm->save;
-}
-
 static int start(struct box **out, struct sandbox *sandbox, const struct box_spec *spec, bool light,
                  struct error *err)
 {
     const struct blueprint *blueprint = sandbox_blueprint(sandbox);
     if (spec->drive && !drive_is_finished(spec->drive))
         return error_set(err, 0, "its drive is not finished");
-    if (!uses_snapshots(sandbox))
+    if (!sandbox_options(sandbox)->snapshot)
         return start_by_boot(out, sandbox, spec, err);
     bool suspect;
     if (start_by_restore(out, &suspect, sandbox, spec, light, err) == 0)
@@ -188,7 +183,7 @@ int box_start_packing(struct box **out, struct sandbox *sandbox, const struct dr
     cleanup_machine_state struct machine_state state = MACHINE_STATE_EMPTY;
     CLEANUP(box_stop_at) struct box *box = box_new(sandbox, &(struct box_spec){.drive = drive});
     struct machine_drives drives = drives_of(&box->spec);
-    bool launched = uses_snapshots(sandbox) && snapshot_find(&state, blueprint) &&
+    bool launched = sandbox_options(sandbox)->snapshot && snapshot_find(&state, blueprint) &&
                     machine_clone(&box->machine, blueprint, &state, &drives, err) == 0;
     if (pack(context, err) < 0)
         return -1;

@@ -1,4 +1,4 @@
-# The end-to-end tests with hardware virtualisation, which GitHub's Linux runners have.
+# The sandbox's tests with hardware virtualisation, which GitHub's Linux runners have.
 name: Hardware
 
 on:
@@ -18,16 +18,6 @@ jobs:
   kvm:
     runs-on: ubuntu-24.04
     timeout-minutes: 45
-    strategy:
-      fail-fast: false
-      matrix:
-        include:
-          - vmm: qemu
-            target: test-e2e
-          - vmm: firecracker
-            target: test-firecracker
-    env:
-      GLOVEBOX_TEST_SANDBOX: '{"vmm": "${{ matrix.vmm }}", "accel": "kvm"}'
     steps:
       - uses: actions/checkout@v4
         with:
@@ -37,14 +27,15 @@ jobs:
         run: sudo chown "$USER" /dev/kvm
 
       - name: Install Firecracker
-        if: matrix.vmm == 'firecracker'
         working-directory: ${{ runner.temp }}
         env:
           GH_TOKEN: ${{ github.token }}
           VERSION: v1.16.1
+          SHA256: 382a02a869e4d6d5cb14c40577f9545e8458021ea8b0b2d3fc10ec14d9c242e6
         run: |
           name=firecracker-$VERSION-x86_64
           gh release download "$VERSION" --repo firecracker-microvm/firecracker --pattern "$name.tgz"
+          echo "$SHA256  $name.tgz" | sha256sum --check --strict
           tar -xzf "$name.tgz"
           sudo install "release-$VERSION-x86_64/$name" /usr/local/bin/firecracker
 
@@ -52,10 +43,14 @@ jobs:
         run: scripts/install-packages build run test && make image
 
       # `accel: kvm` has no fallback, so this fails unless a guest really boots that way.
-      - name: Try the walls
+      - name: Check that KVM works
         run: |
-          echo "sandbox: $GLOVEBOX_TEST_SANDBOX" >build/sandbox.yml
+          echo "sandbox: {accel: kvm}" >build/sandbox.yml
           build/glovebox check --config build/sandbox.yml
 
-      - name: Test
-        run: make ${{ matrix.target }}
+      # The gate's tests make a network namespace as an ordinary user.
+      - name: Allow user namespaces
+        run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+
+      - name: Test both VMMs
+        run: make test-kvm

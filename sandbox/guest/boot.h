@@ -3,7 +3,7 @@
 
 #include "sandbox/guest/agent.h"
 
-/* Loads the drivers and opens the two streams. */
+/* Loads the drivers and opens the two streams unless they come by vsock. */
 MUST_CHECK int boot_devices(struct agent *agent, bool use_vsock, struct error *err);
 /* The rate that the kernel measured for its only timer, or 0. If the host was busy just then, it
  * can be so wrong that timers fire late, without pause, or never. */

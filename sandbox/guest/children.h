@@ -6,7 +6,7 @@
 
 #include <sys/types.h>
 
-enum { CHILDREN_POLL_MAX = 2 };
+enum { CHILDREN_POLL_MAX = 3 };
 
 MUST_CHECK int children_setup(struct error *err);
 /* poll(2), which also returns early when it had such work to do. */

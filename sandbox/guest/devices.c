@@ -7,12 +7,9 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <termios.h>
 #include <unistd.h>
-
-#include <linux/vm_sockets.h>
 
 enum { PORT_WAIT_MS = 60000 };
 
@@ -48,23 +45,15 @@ static int open_serial_port(int *out, unsigned port, struct error *err)
     return error_set(err, 0, "there is no %s", pattern);
 }
 
-static int dial_host(int *out, unsigned port, struct error *err)
-{
-    struct sockaddr_vm host = {
-        .svm_family = AF_VSOCK, .svm_cid = VMADDR_CID_HOST, .svm_port = port};
-    *out = socket(AF_VSOCK, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    if (*out < 0 || connect(*out, (const struct sockaddr *)&host, sizeof host) < 0)
-        return error_set(err, errno, "connect to vsock port %u", port);
-    return fd_set_nonblocking(*out, err);
-}
-
 int boot_devices(struct agent *agent, bool use_vsock, struct error *err)
 {
-    int (*open_stream)(int *, unsigned, struct error *) = use_vsock ? dial_host : open_serial_port;
-    if (mount_at("/dev", "devtmpfs", "dev", 0, NULL, err) < 0 || load_modules(use_vsock, err) < 0 ||
-        open_stream(&agent->control_fd, WIRE_PORT_CONTROL, err) < 0)
+    if (mount_at("/dev", "devtmpfs", "dev", 0, NULL, err) < 0 || load_modules(use_vsock, err) < 0)
         return -1;
-    return open_stream(&agent->egress_fd, WIRE_PORT_EGRESS, err);
+    if (use_vsock)
+        return 0;
+    if (open_serial_port(&agent->control_fd, WIRE_PORT_CONTROL, err) < 0)
+        return -1;
+    return open_serial_port(&agent->egress_fd, WIRE_PORT_EGRESS, err);
 }
 
 int64_t boot_timer_khz(void)

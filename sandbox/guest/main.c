@@ -5,6 +5,7 @@
 #include "sandbox/guest/groups.h"
 #include "sandbox/guest/modprobe.h"
 #include "sandbox/guest/net/net.h"
+#include "sandbox/guest/vsock.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -55,8 +56,6 @@ static void await_request(const struct agent *agent)
 
 static int serve_one(struct agent *agent, struct error *err)
 {
-    groups_tidy();
-    await_request(agent);
     struct wire_header header;
     cleanup_buf struct buf payload = {.max = WIRE_REQUEST_MAX};
     if (wire_receive(&header, &payload, agent->control_fd, deadline_in(PATIENCE_MS), err) < 0)
@@ -80,13 +79,20 @@ static int serve_one(struct agent *agent, struct error *err)
 /* Returns only on failure. */
 static void live(bool use_vsock, struct error *err)
 {
-    struct agent agent = {0};
+    struct agent agent = {.control_fd = -1, .egress_fd = -1};
     if (boot_devices(&agent, use_vsock, err) < 0 || boot_root(&agent, err) < 0 ||
-        children_setup(err) < 0 || modprobe_install(err) < 0 || net_start(err) < 0 ||
-        agent_send(&agent, WIRE_DONE, boot_timer_khz(), NULL, 0, err) < 0)
+        children_setup(err) < 0 || modprobe_install(err) < 0 || net_start(err) < 0)
         return;
-    while (serve_one(&agent, err) == 0) {
-    }
+    if ((use_vsock ? vsock_listen(err)
+                   : agent_send(&agent, WIRE_DONE, boot_timer_khz(), NULL, 0, err)) < 0)
+        return;
+    do {
+        groups_tidy();
+        if (use_vsock)
+            vsock_await_request(&agent);
+        else
+            await_request(&agent);
+    } while (serve_one(&agent, err) == 0);
 }
 
 int main(int argc, char **argv)

@@ -1,6 +1,7 @@
 /* The start of each life of a VM, booted, restored or cloned, and the pause before it is saved. */
 #include "base/io.h"
 #include "base/text.h"
+#include "sandbox/arch/arch.h"
 #include "sandbox/guest/boot.h"
 #include "sandbox/guest/groups.h"
 #include "sandbox/guest/net/net.h"
@@ -119,9 +120,9 @@ int serve_wake(struct agent *agent, struct agent_request *request, struct error 
 /* Only reads: none of the image's code runs before a snapshot. */
 int serve_warm(struct agent *agent, struct agent_request *request, struct error *err)
 {
-    static const char *const under_every_command[] = {
-        "/bin/sh", "/etc/ld.so.cache", "/lib64/ld-linux-x86-64.so.2",
-        "/lib/x86_64-linux-gnu/libc.so.6", "/lib/ld-musl-x86_64.so.1"};
+    static const char *const under_every_command[] = {"/bin/sh", "/etc/ld.so.cache", ARCH_LOADER,
+                                                      ("/lib/" ARCH_GNU "-linux-gnu/libc.so.6"),
+                                                      ("/lib/ld-musl-" ARCH_GNU ".so.1")};
     (void)agent, (void)request, (void)err;
     for (size_t i = 0; i < COUNT_OF(under_every_command); i++) {
         cleanup_fd int fd = open(under_every_command[i], O_RDONLY | O_NONBLOCK | O_CLOEXEC);

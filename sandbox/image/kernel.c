@@ -2,6 +2,7 @@
 #include "base/io.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "sandbox/arch/arch.h"
 #include "sandbox/image/archives.h"
 #include "sandbox/image/debian.h"
 #include "sandbox/image/mmdebstrap.h"
@@ -11,7 +12,7 @@
 
 /* Debian 12's kernel, which has security updates until mid-2028, runs either release's programs. */
 #define KERNEL_SUITE "bookworm"
-#define KERNEL_PACKAGE "linux-image-cloud-amd64"
+#define KERNEL_PACKAGE "linux-image-cloud-" ARCH_DEBIAN
 #define KERNEL_PREFIX "./boot/vmlinuz-"
 #define KERNEL_MAX (64 * MIB)
 #define MODULE_SUFFIX ".ko"

@@ -14,5 +14,5 @@ MUST_CHECK int files_plan(int *ruleset, const struct jail *jail, int program_fd,
                           struct error *err);
 MUST_CHECK int files_confine(int ruleset, struct error *err);
 
-/* Leaves only the system calls that the role needs. `*probation_fd` is -1 if it has none. */
-MUST_CHECK int syscalls_confine(int *probation_fd, enum jail_role role, struct error *err);
+/* Leaves only the system calls that the role needs. `*notify_fd` is -1 if it has none. */
+MUST_CHECK int syscalls_confine(int *notify_fd, enum jail_role role, struct error *err);

@@ -1,6 +1,7 @@
 /* Which files a jailed program can open: Landlock, from ABI 1 on. What older ABIs leave open
  * (truncation, device ioctls, sockets, signals) is closed by the system call filter. */
 #include "base/io.h"
+#include "sandbox/arch/arch.h"
 #include "sandbox/jail/confine.h"
 
 #include <errno.h>
@@ -88,8 +89,7 @@ int files_plan(int *ruleset, const struct jail *jail, int program_fd, int fd_cou
         return error_set(err, errno,
                          "Landlock is not available (use Linux 5.13 or later with `landlock` in "
                          "its lsm= list; in a container, allow the landlock_* system calls)");
-    if (grant_fd(rules, program_fd, RUN, err) < 0 ||
-        grant_path(rules, "/lib64/ld-linux-x86-64.so.2", RUN, err) < 0 ||
+    if (grant_fd(rules, program_fd, RUN, err) < 0 || grant_path(rules, ARCH_LOADER, RUN, err) < 0 ||
         grant_path(rules, "/dev/null", READ | WRITE, err) < 0 ||
         grant_reading(rules, for_all, err) < 0 || grant_reading(rules, jail->readable, err) < 0 ||
         grant_descriptors(rules, fd_count, err) < 0)

@@ -5,8 +5,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <linux/seccomp.h>
-#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -26,8 +24,9 @@ static void add_number(struct strings *argv, uint64_t number)
     *list_add(argv) = xasprintf("%" PRIu64, number);
 }
 
-/* It comes with a NUL. A jail that fails earlier sends the first byte of its report instead. */
-static int receive_probation(int *out, struct buf *report, int report_fd, struct deadline deadline,
+/* Receives the seccomp notify descriptor, sent with one NUL byte. Any other byte starts an error
+ * message. */
+static int receive_notify_fd(int *out, struct buf *report, int report_fd, struct deadline deadline,
                              struct error *err)
 {
     char byte;
@@ -35,20 +34,20 @@ static int receive_probation(int *out, struct buf *report, int report_fd, struct
         return -1;
     ssize_t got = fd_passing_receive(report_fd, &byte, 1, out);
     if (got <= 0)
-        return error_set(err, got < 0 ? errno : EPIPE, "receive the probation");
+        return error_set(err, got < 0 ? errno : EPIPE, "receive the seccomp notify descriptor");
     if (byte != '\0')
         buf_add_char(report, byte);
     return 0;
 }
 
 /* The report ends when the program starts. Any text in it is the reason why it did not. */
-static int hear_report(int *probation_fd, int report_fd, enum jail_role role, const char *program,
+static int hear_report(int *notify_fd, int report_fd, enum jail_role role, const char *program,
                        struct error *err)
 {
     struct deadline deadline = deadline_in(CONFINE_WAIT_MS);
     cleanup_buf struct buf report = {.max = sizeof err->message};
     if ((role == JAIL_FIRECRACKER &&
-         receive_probation(probation_fd, &report, report_fd, deadline, err) < 0) ||
+         receive_notify_fd(notify_fd, &report, report_fd, deadline, err) < 0) ||
         fd_read_all(&report, report_fd, deadline, err) < 0)
         return error_wrap(err, "confine %s", program);
     if (report.length)
@@ -56,8 +55,8 @@ static int hear_report(int *probation_fd, int report_fd, enum jail_role role, co
     return 0;
 }
 
-int jail_spawn_on_probation(struct process *out, int *probation_fd, const struct jail *jail,
-                            const struct process_spec *spec, struct error *err)
+int jail_spawn_supervised(struct process *out, int *notify_fd, const struct jail *jail,
+                          const struct process_spec *spec, struct error *err)
 {
     size_t report_at = LARGER(spec->fd_count, STDERR_FILENO + 1);
     if (report_at >= PROCESS_FDS_MAX)
@@ -102,7 +101,7 @@ int jail_spawn_on_probation(struct process *out, int *probation_fd, const struct
         return -1;
     fd_close(&report_out);
 
-    if (hear_report(probation_fd, report_in, jail->role, spec->argv[0], err) < 0)
+    if (hear_report(notify_fd, report_in, jail->role, spec->argv[0], err) < 0)
         return -1;
     *out = child;
     child = (struct process){0};
@@ -112,16 +111,6 @@ int jail_spawn_on_probation(struct process *out, int *probation_fd, const struct
 int jail_spawn(struct process *out, const struct jail *jail, const struct process_spec *spec,
                struct error *err)
 {
-    cleanup_fd int probation_fd = -1;
-    return jail_spawn_on_probation(out, &probation_fd, jail, spec, err);
-}
-
-void jail_permit(int probation_fd)
-{
-    /* Either fails only if the caller was interrupted, and then it asks again. */
-    struct seccomp_notif call = {0};
-    if (ioctl(probation_fd, SECCOMP_IOCTL_NOTIF_RECV, &call) == 0)
-        ioctl(
-            probation_fd, SECCOMP_IOCTL_NOTIF_SEND,
-            &(struct seccomp_notif_resp){.id = call.id, .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE});
+    cleanup_fd int notify_fd = -1;
+    return jail_spawn_supervised(out, &notify_fd, jail, spec, err);
 }

@@ -11,7 +11,7 @@
 enum jail_role {
     JAIL_PACKER,
     JAIL_QEMU, /* may also use /dev/kvm; opening any file with plain O_RDWR gives descriptor 0 */
-    JAIL_FIRECRACKER, /* may also use /dev/kvm, and has a probation (jail_spawn_on_probation) */
+    JAIL_FIRECRACKER, /* may also use /dev/kvm and accept connections; see supervisor.h */
     /* Stays the runner's user, whose repository it reads. Root keeps CAP_DAC_OVERRIDE, as that
      * repository may be another user's; Landlock still decides which paths it reaches. */
     JAIL_GIT,
@@ -35,12 +35,7 @@ struct jail {
 MUST_CHECK int jail_spawn(struct process *out, const struct jail *jail,
                           const struct process_spec *spec, struct error *err);
 
-/* Firecracker's vsock is Unix sockets in its working folder, and it signals its threads by bare
- * ids. No filter can tell those calls from an attack, so each waits on `*probation_fd` for
- * jail_permit. Once that descriptor is closed they fail for good: close it before the guest gets
- * anything untrusted. */
-MUST_CHECK int jail_spawn_on_probation(struct process *out, int *probation_fd,
-                                       const struct jail *jail, const struct process_spec *spec,
-                                       struct error *err);
-/* Lets one waiting call proceed. Call it when `probation_fd` is readable. */
-void jail_permit(int probation_fd);
+/* For JAIL_FIRECRACKER: also gives the caller the descriptor for supervisor_start. Without a
+ * supervisor, the calls that it would decide fail. */
+MUST_CHECK int jail_spawn_supervised(struct process *out, int *notify_fd, const struct jail *jail,
+                                     const struct process_spec *spec, struct error *err);

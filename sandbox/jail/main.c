@@ -97,15 +97,15 @@ static int run_confined(const struct jail *jail, int report_fd, char **command, 
 {
     cleanup_fd int program = -1;
     cleanup_fd int ruleset = -1;
-    int probation = -1;
+    int notify_fd = -1;
     if (open_program(&program, command[0], err) < 0 ||
         files_plan(&ruleset, jail, program, report_fd, err) < 0 || set_limits(jail, err) < 0 ||
         drop_privileges(jail->role, err) < 0 || files_confine(ruleset, err) < 0 ||
-        syscalls_confine(&probation, jail->role, err) < 0)
+        syscalls_confine(&notify_fd, jail->role, err) < 0)
         return -1;
-    if (probation >= 0 && (fcntl(probation, F_SETFD, FD_CLOEXEC) < 0 ||
-                           fd_passing_send(report_fd, "", 1, probation) < 0))
-        return error_set(err, errno, "hand over the probation");
+    if (notify_fd >= 0 && (fcntl(notify_fd, F_SETFD, FD_CLOEXEC) < 0 ||
+                           fd_passing_send(report_fd, "", 1, notify_fd) < 0))
+        return error_set(err, errno, "hand over the seccomp notify descriptor");
     execveat(program, "", command, (char *[]){NULL}, AT_EMPTY_PATH);
     return error_set(err, errno, "run %s", command[0]);
 }

@@ -89,7 +89,7 @@ static const struct rule for_all[] = {
     {S(prctl), 1, {INT_IS(0, PR_SET_TIMERSLACK)}},
     {S(prctl), 1, {INT_IS(0, PR_SET_NO_NEW_PRIVS)}},
     {S(prctl), 1, {INT_IS(0, PR_SET_SECCOMP)}},
-    /* A listener of its own could answer for us once its probation is over. */
+    /* A listener of its own could answer in place of the supervisor. */
     {S(seccomp), 1, {BITS_ARE(1, SECCOMP_FILTER_FLAG_NEW_LISTENER, 0)}},
 };
 
@@ -115,11 +115,20 @@ static const struct rule for_gate[] = {
     {S(connect), 0, {{0}}},
 };
 
-static const struct rule on_probation[] = {
+static const struct rule for_firecracker[] = {
+    /* Its vsock device seals a memfd of its own. */
+    {S(fcntl), 1, {INT_IS(1, F_ADD_SEALS)}},
+    {S(fcntl), 1, {INT_IS(1, F_GET_SEALS)}},
+    {S(accept4), 0, {{0}}},
+    /* musl uses open where glibc uses openat, and a snapshot's file is opened with O_TRUNC. */
+    {S(open), 1, {BITS_ARE(1, O_ACCMODE, O_WRONLY)}},
+};
+
+/* These wait for the supervisor's decision. */
+static const struct rule supervised[] = {
     {S(socket), 2, {INT_IS(0, AF_UNIX), SOCKET_TYPE_IS(SOCK_STREAM)}},
     {S(bind), 0, {{0}}},
     {S(listen), 0, {{0}}},
-    {S(connect), 0, {{0}}},
     {S(tkill), 0, {{0}}},
 };
 
@@ -154,7 +163,9 @@ static int add_rules(scmp_filter_ctx filter, enum jail_role role)
     if (result == 0 && role == JAIL_GATE)
         result = apply(filter, SCMP_ACT_ALLOW, for_gate, COUNT_OF(for_gate));
     if (result == 0 && role == JAIL_FIRECRACKER)
-        result = apply(filter, SCMP_ACT_NOTIFY, on_probation, COUNT_OF(on_probation));
+        result = apply(filter, SCMP_ACT_ALLOW, for_firecracker, COUNT_OF(for_firecracker));
+    if (result == 0 && role == JAIL_FIRECRACKER)
+        result = apply(filter, SCMP_ACT_NOTIFY, supervised, COUNT_OF(supervised));
     return result;
 }
 
@@ -169,23 +180,23 @@ static int add_memory_rule(scmp_filter_ctx filter, enum jail_role role)
     return seccomp_rule_add_array(filter, SCMP_ACT_ERRNO(0), S(openat), 1, &plain);
 }
 
-static int load(int *probation_fd, uint32_t otherwise, int (*add)(scmp_filter_ctx, enum jail_role),
+static int load(int *notify_fd, uint32_t otherwise, int (*add)(scmp_filter_ctx, enum jail_role),
                 enum jail_role role)
 {
     scmp_filter_ctx filter = seccomp_init(otherwise);
     int result = filter ? add(filter, role) : -ENOMEM;
     if (result == 0)
         result = seccomp_load(filter);
-    *probation_fd = result == 0 ? seccomp_notify_fd(filter) : -1;
+    *notify_fd = result == 0 ? seccomp_notify_fd(filter) : -1;
     seccomp_release(filter);
     return result;
 }
 
-int syscalls_confine(int *probation_fd, enum jail_role role, struct error *err)
+int syscalls_confine(int *notify_fd, enum jail_role role, struct error *err)
 {
-    int result = role == JAIL_QEMU ? load(probation_fd, SCMP_ACT_ALLOW, add_memory_rule, role) : 0;
+    int result = role == JAIL_QEMU ? load(notify_fd, SCMP_ACT_ALLOW, add_memory_rule, role) : 0;
     if (result == 0)
-        result = load(probation_fd, SCMP_ACT_ERRNO(EPERM), add_rules, role);
+        result = load(notify_fd, SCMP_ACT_ERRNO(EPERM), add_rules, role);
     if (result < 0)
         return error_set(err, -result, "load the seccomp filter (use a kernel with seccomp)");
     return 0;

@@ -3,6 +3,7 @@
 #include "base/io.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "sandbox/arch/arch.h"
 #include "sandbox/image/image.h"
 #include "sandbox/oci/layers.h"
 #include "sandbox/oci/skopeo.h"
@@ -55,9 +56,9 @@ static int read_config(struct strings *env, const char *scratch, const json_t *m
         return -1;
     const char *system = text_or(json_text_at(config, "os"), "?");
     const char *processor = text_or(json_text_at(config, "architecture"), "?");
-    if (!text_equal(system, "linux") || !text_equal(processor, "amd64"))
-        return error_set(err, 0, "it is for %.40s/%.40s, and the guest is linux/amd64", system,
-                         processor);
+    if (!text_equal(system, "linux") || !text_equal(processor, ARCH_DEBIAN))
+        return error_set(err, 0, "it is for %.40s/%.40s, and the guest is linux/" ARCH_DEBIAN,
+                         system, processor);
 
     size_t index;
     size_t total = 0;

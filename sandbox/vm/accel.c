@@ -6,8 +6,8 @@
 #include "sandbox/vm/files.h"
 #include "sandbox/vm/vmm.h"
 
-#include <cpuid.h>
 #include <errno.h>
+#include <inttypes.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -17,9 +17,11 @@
 
 #define KVM_DEVICE "/dev/kvm"
 #define WORKS "works"
+#define TRIAL_MS (20 * SECOND_MS)
+#define EMULATED_TRIAL_MS (2 * MINUTE_MS)
+#define REQUIRED_TRIAL_MS (5 * MINUTE_MS)
 
 enum {
-    TRIAL_SECONDS = 20,
     TRIAL_MEMORY_MIB = 256,
     TRIAL_DISK_MIB = 64,
     /* A trial can fail only because the machine was busy, so a failure is not kept for good. */
@@ -28,14 +30,10 @@ enum {
 
 char *accel_host_description(void)
 {
-    static const unsigned brand_leaf = 0x80000002;
-    unsigned brand[3][4] = {0};
-    for (unsigned i = 0; i < COUNT_OF(brand); i++)
-        __get_cpuid(brand_leaf + i, &brand[i][0], &brand[i][1], &brand[i][2], &brand[i][3]);
+    cleanup_free char *model = arch_processor_model();
     struct utsname system = {0};
     uname(&system);
-    return xasprintf("%.*s %s %s", (int)sizeof brand, (const char *)brand, system.release,
-                     system.version);
+    return xasprintf("%s %s %s", model, system.release, system.version);
 }
 
 /* Why the jailed VMM could not open the device, or NULL. */
@@ -55,20 +53,56 @@ static const char *device_obstacle(void)
                                                      "device the group kvm and mode 660";
 }
 
-/* Appends WORKS, or what went wrong. */
-static int try_boot(struct buf *verdict, const struct blueprint *blueprint, struct error *err)
+/* `*took_ms` is how long it booted or tried to. */
+static int time_boot(int64_t *took_ms, const struct blueprint *blueprint, bool kvm, int64_t wait_ms,
+                     struct error *err)
 {
-    log_info("trying KVM (up to %d s, once)", TRIAL_SECONDS);
     struct blueprint trial = *blueprint;
-    trial.kvm = true;
+    trial.kvm = kvm;
     trial.memory_mib = TRIAL_MEMORY_MIB;
     trial.disk_mib = TRIAL_DISK_MIB;
     CLEANUP(machine_stop_at) struct machine *machine = NULL;
-    if (machine_try_boot(&machine, &trial, MACHINE_NO_DRIVES,
-                         deadline_in(TRIAL_SECONDS * SECOND_MS), err) == 0)
+    struct deadline deadline = deadline_in(wait_ms);
+    int result = machine_try_boot(&machine, &trial, MACHINE_NO_DRIVES, deadline, err);
+    *took_ms = wait_ms - deadline_left_ms(deadline);
+    return result;
+}
+
+/* Some hosts' KVM hangs every guest, and a slow or busy host looks the same for a while. An
+ * emulated boot shows how slow this host is, and KVM gets twice as long before emulation is
+ * preferred. */
+static int boot_if_worthwhile(int64_t *took_ms, const struct blueprint *blueprint,
+                              struct error *err)
+{
+    if (time_boot(took_ms, blueprint, true, TRIAL_MS, err) == 0)
+        return 0;
+    int64_t emulated_ms;
+    struct error failure;
+    if (err->code != ETIMEDOUT)
+        return -1;
+    if (time_boot(&emulated_ms, blueprint, false, EMULATED_TRIAL_MS, &failure) < 0 &&
+        failure.code != ETIMEDOUT) {
+        *err = failure;
+        return -1;
+    }
+    if (2 * emulated_ms <= TRIAL_MS)
+        return -1;
+    log_info("this machine is slow or busy, so KVM gets %" PRId64 " s",
+             2 * emulated_ms / SECOND_MS);
+    return time_boot(took_ms, blueprint, true, 2 * emulated_ms, err);
+}
+
+/* Appends WORKS, or what went wrong. If KVM is `required`, giving up early would gain nothing. */
+static int try_kvm(struct buf *verdict, const struct blueprint *blueprint, bool required,
+                   struct error *err)
+{
+    log_info("trying KVM (once)");
+    int64_t took_ms;
+    if ((required ? time_boot(&took_ms, blueprint, true, REQUIRED_TRIAL_MS, err)
+                  : boot_if_worthwhile(&took_ms, blueprint, err)) == 0)
         buf_add_text(verdict, WORKS);
     else if (err->code == ETIMEDOUT)
-        buf_printf(verdict, "a guest did not boot on it in %d s", TRIAL_SECONDS);
+        buf_printf(verdict, "a guest did not boot on it in %" PRId64 " s", took_ms / SECOND_MS);
     else if (err->code == EPIPE || err->code == ECONNRESET)
         buf_printf(verdict, "a guest did not boot on it: %s", err->message);
     else
@@ -76,18 +110,21 @@ static int try_boot(struct buf *verdict, const struct blueprint *blueprint, stru
     return 0;
 }
 
-static bool recall(struct buf *verdict, const char *path)
+/* If KVM is `required`, an earlier failure does not count. */
+static bool recall(struct buf *verdict, const char *path, bool required)
 {
     struct stat st;
     struct error ignored;
     if (stat(path, &st) == 0 && file_read(verdict, path, &ignored) == 0 && verdict->length &&
-        (text_equal(verdict->data, WORKS) || time(NULL) - st.st_mtime < FAILURE_KEPT_SECONDS))
+        (text_equal(verdict->data, WORKS) ||
+         (!required && time(NULL) - st.st_mtime < FAILURE_KEPT_SECONDS)))
         return true;
     buf_truncate(verdict, 0);
     return false;
 }
 
-static int judge_kvm(struct buf *verdict, const struct blueprint *blueprint, struct error *err)
+static int judge_kvm(struct buf *verdict, const struct blueprint *blueprint, bool required,
+                     struct error *err)
 {
     const char *obstacle = device_obstacle();
     if (obstacle) {
@@ -104,9 +141,9 @@ static int judge_kvm(struct buf *verdict, const struct blueprint *blueprint, str
     cleanup_fd int lock = -1;
     if (cache_lock(&lock, "kvm", NULL, err) < 0)
         return -1;
-    if (recall(verdict, path))
+    if (recall(verdict, path, required))
         return 0;
-    if (try_boot(verdict, blueprint, err) < 0)
+    if (try_kvm(verdict, blueprint, required, err) < 0)
         return -1;
     return file_write(path, verdict->data, verdict->length, err);
 }
@@ -120,12 +157,13 @@ int accel_choose(struct blueprint *blueprint, enum accel_kind wanted, struct err
                              : error_set(err, 0, "%s needs KVM; set sandbox.vmm to qemu to emulate",
                                          vmm->name);
     cleanup_buf struct buf verdict = {.max = sizeof err->message};
-    if (judge_kvm(&verdict, blueprint, err) < 0)
+    bool required = wanted == ACCEL_KVM || !vmm->emulates;
+    if (judge_kvm(&verdict, blueprint, required, err) < 0)
         return -1;
     blueprint->kvm = text_equal(verdict.data, WORKS);
     if (blueprint->kvm)
         return 0;
-    if (wanted == ACCEL_KVM || !vmm->emulates)
+    if (required)
         return error_set(err, 0,
                          "%s cannot use KVM (%s); mend that, or emulate with `sandbox: "
                          "{vmm: qemu, accel: tcg}`",

@@ -71,8 +71,7 @@ int machine_try_boot(struct machine **out, const struct blueprint *blueprint,
     CLEANUP(machine_stop_at) struct machine *machine = machine_new(blueprint);
     cleanup_fd int initramfs = -1;
     if (create_initramfs(&initramfs, blueprint, err) < 0 ||
-        scratch_create(&machine->disk_fd, blueprint, err) < 0 ||
-        (blueprint->vmm->save && create_memory(machine, err) < 0))
+        scratch_create(&machine->disk_fd, blueprint, err) < 0 || create_memory(machine, err) < 0)
         return -1;
     struct launch launch = {.drives = drives, .initramfs_fd = initramfs, .deadline = deadline};
     struct reply ready;
@@ -124,7 +123,7 @@ int machine_restore(struct machine **out, const struct blueprint *blueprint,
                     struct error *err)
 {
     CLEANUP(machine_stop_at) struct machine *machine = machine_new(blueprint);
-    struct launch launch = {.drives = drives, .initramfs_fd = -1};
+    struct launch launch = {.drives = drives, .initramfs_fd = -1, .state = state};
     /* The memory is filled while the VMM starts up. */
     if (create_memory(machine, err) < 0 ||
         scratch_copy(&machine->disk_fd, blueprint, state->disk_fd, err) < 0 ||
@@ -140,9 +139,11 @@ int machine_clone(struct machine **out, const struct blueprint *blueprint,
                   struct error *err)
 {
     CLEANUP(machine_stop_at) struct machine *machine = machine_new(blueprint);
-    struct launch launch = {.drives = drives, .initramfs_fd = -1, .shared = state};
+    struct launch launch = {.drives = drives, .initramfs_fd = -1, .state = state};
     machine->cloned = true;
-    if (scratch_create_overlay(&machine->disk_fd, blueprint, err) < 0 ||
+    if ((blueprint->vmm->shares_files
+             ? scratch_create_overlay(&machine->disk_fd, blueprint, err)
+             : scratch_copy(&machine->disk_fd, blueprint, state->disk_fd, err)) < 0 ||
         blueprint->vmm->launch(machine, &launch, err) < 0)
         return -1;
     *out = TAKE(machine);
@@ -161,16 +162,35 @@ bool machine_can_save(const struct machine *machine)
     return machine->memory_fd >= 0;
 }
 
+static uint64_t resident_bytes(pid_t pid)
+{
+    cleanup_free char *path = xasprintf("/proc/%d/statm", pid);
+    cleanup_buf struct buf sizes = {.max = KIB};
+    struct error ignored;
+    const char *second =
+        file_read(&sizes, path, &ignored) < 0 ? NULL : strchr(buf_text(&sizes), ' ');
+    return second ? (uint64_t)strtoull(second, NULL, 10) * (uint64_t)getpagesize() : 0;
+}
+
 uint64_t machine_memory_held(const struct machine *machine)
 {
+    if (!machine->blueprint->vmm->shares_files)
+        return resident_bytes(machine->process.pid);
     struct stat st;
     return fstat(machine->memory_fd, &st) < 0 ? 0 : (uint64_t)st.st_blocks * S_BLKSIZE;
+}
+
+static void end_vmm(struct machine *machine)
+{
+    if (machine->blueprint->vmm->release)
+        machine->blueprint->vmm->release(machine);
+    process_stop(&machine->process);
 }
 
 static void discard_memory(const struct machine *machine, const struct buf *spare)
 {
     for (size_t i = 0; i < spare->length; i++) {
-        int64_t offset = machine->blueprint->vmm->memory_offset((int64_t)(i * WIRE_SPARE_BLOCK));
+        int64_t offset = arch_memory_offset((int64_t)(i * WIRE_SPARE_BLOCK));
         /* If this fails, the memory is only held for longer. */
         if (spare->data[i] && offset >= 0)
             (void)!fallocate(machine->memory_fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset,
@@ -183,7 +203,7 @@ int machine_save(struct machine_state *out, struct machine *machine, const struc
 {
     if (machine->blueprint->vmm->save(&out->devices, machine, err) < 0)
         return machine_explain(machine, err);
-    process_stop(&machine->process);
+    end_vmm(machine);
     if (spare)
         discard_memory(machine, spare);
     out->memory_fd = fd_take(&machine->memory_fd);
@@ -198,7 +218,7 @@ bool machine_owns_disk(const struct machine *machine)
 
 int machine_take_disk(int *out, struct machine *machine, struct error *err)
 {
-    process_stop(&machine->process);
+    end_vmm(machine);
     *out = fd_take(&machine->disk_fd);
     return file_reopen_read_only(out, err);
 }
@@ -251,7 +271,7 @@ int machine_explain(const struct machine *machine, struct error *err)
 
 void machine_stop(struct machine *machine)
 {
-    process_stop(&machine->process);
+    end_vmm(machine);
     fd_close(&machine->console_fd);
     fd_close(&machine->control_fd);
     fd_close(&machine->egress_fd);

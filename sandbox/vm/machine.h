@@ -29,9 +29,10 @@ struct machine {
     int monitor_fd; /* for orders to the VMM itself */
     bool resumed;   /* rather than booted */
     bool cloned;
-    /* Its own. A clone has no memory file, and its disk holds only what it changed. */
+    /* Its own. A clone has no memory file, and its disk may hold only what it changed. */
     int memory_fd;
     int disk_fd;
+    struct firecracker *firecracker; /* what only that VMM needs */
 };
 
 /* A stopped machine. Start from MACHINE_STATE_EMPTY. */

@@ -1,4 +1,4 @@
-/* QEMU's microvm. It is given descriptors only, and no path of ours. */
+/* QEMU, with its smallest board. It is given descriptors only, and no path of ours. */
 #include "base/io.h"
 #include "sandbox/jail/jail.h"
 #include "sandbox/vm/files.h"
@@ -11,21 +11,19 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/sendfile.h>
-#include <time.h>
 #include <unistd.h>
-#include <x86intrin.h>
 
 #define FIRMWARE_FOLDERS "/usr/share/qemu", "/usr/share/seabios", "/usr/local/share/qemu"
 
-#define QEMU_ARGUMENTS KERNEL_ARGUMENTS " reboot=t"
+#define QEMU_ARGUMENTS KERNEL_ARGUMENTS " " ARCH_QEMU_ARGUMENTS
 /* Hardening inside the guest protects nothing of ours, and is dear under emulation. With random
  * addresses, QEMU translates a program and its libraries anew each time that it starts. */
 #define EMULATION_ARGUMENTS                                                                        \
     " mitigations=off init_on_alloc=0 hardened_usercopy=off norandmaps psi=0 nowatchdog"           \
-    " randomize_kstack_offset=off transparent_hugepage=never lsm=landlock no_timer_check"          \
-    " tsc=reliable"
+    " randomize_kstack_offset=off transparent_hugepage=never "                                     \
+    "lsm=landlock " ARCH_QEMU_EMULATION_ARGUMENTS
 
-enum { KERNEL_HEAD_BYTES = 256 * 1024, TSC_SAMPLE_NS = 10000000, TSC_READ_TRIES = 5 };
+enum { KERNEL_HEAD_BYTES = 256 * 1024 };
 
 /* QEMU's descriptors. */
 enum {
@@ -61,15 +59,15 @@ static void add_board(struct strings *argv, const struct blueprint *blueprint, b
     strings_add(argv, "-no-user-config");
     strings_add(argv, "-no-reboot");
     add(argv, "-display", "none");
-    add(argv, "-machine", "microvm,rtc=on,memory-backend=ram,mem-merge=off,dump-guest-core=off");
+    add(argv, "-machine",
+        ARCH_QEMU_MACHINE ",memory-backend=ram,mem-merge=off,dump-guest-core=off");
     add(argv, "-object",
         "memory-backend-file,id=ram,size=%" PRId64 "M,mem-path=/proc/self/fd/%d,share=%s",
         blueprint->memory_mib, FD_MEMORY, clone ? "off" : "on");
     add(argv, "-m", "%" PRId64, blueprint->memory_mib);
     add(argv, "-smp", "%" PRId64, blueprint->cpus);
     add(argv, "-accel", blueprint->kvm ? "kvm" : "tcg,tb-size=256");
-    /* Emulated: x86-64-v2, which current programs assume, and no more. No nested VMs on KVM. */
-    add(argv, "-cpu", blueprint->kvm ? "host,-vmx,-svm" : "Westmere,check=off");
+    add(argv, "-cpu", blueprint->kvm ? ARCH_QEMU_KVM_CPU : ARCH_QEMU_EMULATED_CPU);
     add(argv, "-global", "virtio-mmio.force-legacy=false");
     add(argv, "-kernel", "/proc/self/fd/%d", FD_KERNEL);
 }
@@ -98,13 +96,13 @@ static void add_optional_drive(struct strings *argv, const char *node, int fd, b
     add_device(argv, node);
 }
 
-static void add_disks(struct strings *argv, const struct launch *launch)
+static void add_disks(struct strings *argv, const struct launch *launch, bool clone)
 {
     add_file(argv, "image", FD_IMAGE, true);
     add_device(argv, "image");
     add_optional_drive(argv, "drive", FD_DRIVE, launch->drives->drive_fd != NO_DRIVE);
-    add_file(argv, launch->shared ? "changes" : "scratch", FD_DISK, false);
-    if (launch->shared) {
+    add_file(argv, clone ? "changes" : "scratch", FD_DISK, false);
+    if (clone) {
         add_file(argv, "shared", FD_SHARED_DISK, true);
         add(argv, "-blockdev", "qcow2,node-name=scratch,file=changes,backing=shared");
     }
@@ -130,44 +128,11 @@ static void add_streams(struct strings *argv)
 }
 
 static void add_hardware(struct strings *argv, const struct blueprint *blueprint,
-                         const struct launch *launch)
+                         const struct launch *launch, bool clone)
 {
-    add_board(argv, blueprint, launch->shared);
+    add_board(argv, blueprint, clone);
     add_streams(argv);
-    add_disks(argv, launch);
-}
-
-struct instant {
-    int64_t nanoseconds;
-    uint64_t ticks;
-};
-
-/* The tightest of a few tries, as we may be preempted between the two clocks. */
-static struct instant read_clocks(void)
-{
-    struct instant best = {0};
-    uint64_t best_gap = UINT64_MAX;
-    for (int i = 0; i < TSC_READ_TRIES; i++) {
-        struct timespec now;
-        uint64_t before = __rdtsc();
-        clock_gettime(CLOCK_MONOTONIC_RAW, &now);
-        uint64_t gap = __rdtsc() - before;
-        if (gap < best_gap)
-            best = (struct instant){now.tv_sec * 1000000000 + now.tv_nsec, before};
-        best_gap = SMALLER(gap, best_gap);
-    }
-    return best;
-}
-
-/* An emulated guest reads the host's time-stamp counter, and often hangs trying to measure it. */
-static uint64_t tsc_khz(void)
-{
-    struct instant start = read_clocks();
-    struct timespec rest = {.tv_nsec = TSC_SAMPLE_NS};
-    while (nanosleep(&rest, &rest) < 0) {
-    }
-    struct instant end = read_clocks();
-    return (end.ticks - start.ticks) * 1000000 / (uint64_t)(end.nanoseconds - start.nanoseconds);
+    add_disks(argv, launch, clone);
 }
 
 static const char *kernel_arguments(bool kvm)
@@ -178,10 +143,8 @@ static const char *kernel_arguments(bool kvm)
 static void add_boot(struct strings *argv, bool kvm)
 {
     add(argv, "-initrd", "/proc/self/fd/%d", FD_INITRAMFS);
-    if (kvm)
-        add(argv, "-append", "%s", kernel_arguments(kvm));
-    else
-        add(argv, "-append", "%s tsc_early_khz=%" PRIu64, kernel_arguments(kvm), tsc_khz());
+    cleanup_free char *clock = kvm ? xstrdup("") : arch_emulated_clock_arguments();
+    add(argv, "-append", "%s %s", kernel_arguments(kvm), clock);
 }
 
 /* A resumed machine must have the boot ROM that a kernel brings, but for that its header will do.
@@ -211,7 +174,7 @@ static int qemu_launch(struct machine *machine, const struct launch *launch, str
     const struct blueprint *blueprint = machine->blueprint;
     cleanup_strings struct strings argv = {0};
     strings_add(&argv, blueprint->vmm_path);
-    add_hardware(&argv, blueprint, launch);
+    add_hardware(&argv, blueprint, launch, machine->cloned);
     if (launch->initramfs_fd >= 0)
         add_boot(&argv, blueprint->kvm);
     else
@@ -240,11 +203,11 @@ static int qemu_launch(struct machine *machine, const struct launch *launch, str
                          [FD_KERNEL] = kernel_head >= 0 ? kernel_head : blueprint->kernel_fd,
                          [FD_INITRAMFS] = launch->initramfs_fd,
                          [FD_MEMORY] =
-                             launch->shared ? launch->shared->memory_fd : machine->memory_fd,
+                             machine->cloned ? launch->state->memory_fd : machine->memory_fd,
                          [FD_IMAGE] = blueprint->image_fd,
                          [FD_DRIVE] = launch->drives->drive_fd,
                          [FD_DISK] = machine->disk_fd,
-                         [FD_SHARED_DISK] = launch->shared ? launch->shared->disk_fd : -1};
+                         [FD_SHARED_DISK] = machine->cloned ? launch->state->disk_fd : -1};
     for (size_t i = 0; i < WIRE_LAYERS_MAX; i++)
         fds[FD_LAYERS + i] = launch_layer_fd(launch, i);
     struct process_spec spec = {
@@ -257,33 +220,24 @@ static int qemu_launch(struct machine *machine, const struct launch *launch, str
 
 static int qemu_find(char **path, struct error *err)
 {
-    return program_find(path, "qemu-system-x86_64", "qemu-system-x86", err);
+    return program_find(path, "qemu-system-" ARCH_GNU, ARCH_QEMU_PACKAGE, err);
 }
 
 static void qemu_describe(struct hasher *hasher, bool kvm)
 {
     cleanup_strings struct strings argv = {0};
     add_hardware(&argv, &(struct blueprint){.kvm = kvm},
-                 &(struct launch){.drives = MACHINE_NO_DRIVES});
+                 &(struct launch){.drives = MACHINE_NO_DRIVES}, false);
     list_each (argument, &argv)
         hasher_add_text(hasher, *argument);
     hasher_add_text(hasher, kernel_arguments(kvm));
 }
 
-/* The board leaves the fourth GiB of addresses to devices, and its memory continues above. */
-static int64_t qemu_memory_offset(int64_t address)
-{
-    const int64_t gib = INT64_C(1) << 30;
-    if (address < 3 * gib)
-        return address;
-    return address < 4 * gib ? -1 : address - gib;
-}
-
 const struct vmm vmm_qemu = {.name = "qemu",
                              .emulates = true,
+                             .shares_files = true,
                              .find = qemu_find,
                              .describe = qemu_describe,
                              .launch = qemu_launch,
                              .save = qmp_save,
-                             .resume = qmp_resume,
-                             .memory_offset = qemu_memory_offset};
+                             .resume = qmp_resume};

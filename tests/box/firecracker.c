@@ -1,12 +1,11 @@
-/* Stands in for Firecracker and its guest, in the real jail. It opens what the configuration names
- * and dials as Firecracker does. Then it answers commands by their text, some of them wrongly. */
+/* Stands in for a Firecracker that has been taken over, and for its guest, in the real jail. It
+ * starts as Firecracker does. Then it answers commands by their text, some of them wrongly. */
 #include "base/io.h"
 #include "base/json.h"
 #include "base/text.h"
 #include "sandbox/wire/wire.h"
 
-#include <elf.h>
-#include <fcntl.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -35,33 +34,49 @@ static int socket_at(const char *path, bool listens)
     return done ? fd_take(&fd) : -1;
 }
 
-static bool starts_with(const json_t *object, const char *key, int flags, const char *magic)
+static int accept_and_say(int listener, const char *answer)
 {
-    char start[8] = {0};
-    cleanup_fd int fd = open(text_or(json_text_at(object, key), ""), flags | O_CLOEXEC);
-    return read(fd, start, sizeof start - 1) > 0 && text_starts_with(start, magic);
+    char request[KIB];
+    int fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
+    require(read(fd, request, sizeof request) > 0 && dprintf(fd, "%s", answer) > 0, "accept");
+    return fd;
 }
 
-static int boot(const json_t *config)
+/* Returns the control stream. */
+static int boot(const char *api_path, const json_t *config)
 {
-    require(starts_with(config, "boot-source.kernel_image_path", O_RDONLY, ELFMAG),
-            "load the kernel");
-    require(starts_with(config, "boot-source.initrd_path", O_RDONLY, "070701"),
-            "load the initramfs");
-    size_t i;
-    const json_t *drive;
-    json_array_foreach (json_at(config, "drives"), i, drive) {
-        int flags = json_true_at(drive, "is_read_only") ? O_RDONLY : O_RDWR;
-        require(starts_with(drive, "path_on_host", flags, i == 0 ? "hsqs" : ""), "open a drive");
-    }
-    const char *path = json_text_at(config, "vsock.uds_path");
-    require(socket_at(path, true) >= 0, "listen");
-    require(syscall(SYS_tkill, gettid(), 0) == 0, "signal a thread");
-    cleanup_free char *control = xasprintf("%s_%d", path, WIRE_PORT_CONTROL);
-    cleanup_free char *egress = xasprintf("%s_%d", path, WIRE_PORT_EGRESS);
-    int control_fd = socket_at(control, false);
-    require(control_fd >= 0 && socket_at(egress, false) >= 0, "connect");
+    int listener = socket_at(json_text_at(config, "vsock.uds_path"), true);
+    int api = socket_at(api_path, true);
+    require(listener >= 0 && api >= 0, "listen");
+    /* The first connection only looks whether we listen. */
+    close(accept4(api, NULL, NULL, SOCK_CLOEXEC));
+    accept_and_say(api, "HTTP/1.1 204 \r\n\r\n");
+    int control_fd = accept_and_say(listener, "OK 1\n");
+    accept_and_say(listener, "OK 1\n");
     return control_fd;
+}
+
+static void *signal_main_thread(void *worked)
+{
+    *(bool *)worked = syscall(SYS_tkill, getpid(), 0) == 0;
+    return NULL;
+}
+
+/* Whether what the script names could be done. */
+static bool attempt(const char *script)
+{
+    bool worked = false;
+    pthread_t thread;
+    if (text_starts_with(script, "/"))
+        return socket_at(script, false) >= 0;
+    if (text_equal(script, "new socket"))
+        return socket(AF_UNIX, SOCK_STREAM, 0) >= 0;
+    if (text_equal(script, "signal parent"))
+        return syscall(SYS_tkill, getppid(), 0) == 0;
+    if (!text_equal(script, "signal thread"))
+        return true;
+    return pthread_create(&thread, NULL, signal_main_thread, &worked) == 0 &&
+           pthread_join(thread, NULL) == 0 && worked;
 }
 
 static void reply(int fd, enum wire_type type, int64_t value, const char *text)
@@ -70,7 +85,7 @@ static void reply(int fd, enum wire_type type, int64_t value, const char *text)
             "reply");
 }
 
-static void obey(int fd, const struct buf *request, const struct buf *config)
+static void answer_command(int fd, const struct buf *request, const struct buf *config)
 {
     const char *script = "";
     struct wire_field rest = {request->data, request->length};
@@ -87,21 +102,17 @@ static void obey(int fd, const struct buf *request, const struct buf *config)
         require(write(fd, &huge, sizeof huge) > 0, "reply");
     if (text_equal(script, "request"))
         reply(fd, WIRE_RUN, 0, "");
-    if (text_starts_with(script, "/"))
-        reply(fd, WIRE_DONE, socket_at(script, false) < 0, "");
-    else
-        reply(fd, WIRE_DONE, text_equal(script, "exit 256") ? 256 : 0, "");
+    reply(fd, WIRE_DONE, text_equal(script, "exit 256") ? 256 : !attempt(script), "");
 }
 
 int main(int argc, char **argv)
 {
     struct buf text = {.max = MIB};
     json_t *config = NULL;
-    require(argc == 4 && text_equal(argv[1], "--no-api") && text_equal(argv[2], "--config-file") &&
-                file_read(&text, argv[3], &err) == 0 &&
+    require(argc == 7 && file_read(&text, argv[6], &err) == 0 &&
                 json_parse(&config, text.data, text.length, &err) == 0,
             "read the configuration");
-    int fd = boot(config);
+    int fd = boot(argv[4], config);
     reply(fd, WIRE_DONE, 0, "");
     struct buf request = {.max = WIRE_REQUEST_MAX};
     for (struct wire_header header;
@@ -109,7 +120,7 @@ int main(int argc, char **argv)
         if (header.type == WIRE_READ)
             reply(fd, WIRE_STDOUT, 0, "more than was asked for");
         if (header.type == WIRE_RUN)
-            obey(fd, &request, &text);
+            answer_command(fd, &request, &text);
         else
             reply(fd, WIRE_DONE, 0, "");
     }

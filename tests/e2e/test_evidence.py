@@ -106,11 +106,8 @@ def test_setup_runs_once_a_side_and_its_service_lives_in_each_clone(repo, tmp_pa
     assert [item["evidence"] for item in report["findings"]] == ["regression"] * 2
     proved = by_title(report)["A full last page counts twice"]
     assert proved["fix_verified"] and report["status"] == "complete"
-    if report["sandbox"]["vmm"] == "firecracker":
-        assert len(steps(report, "setup")) > sum(len(item["runs"]) for item in report["findings"])
-    else:
-        assert steps(report, "setup") == ["head", "base"]
-        assert steps(report, "build") == ["head", "base", "head"]
+    assert steps(report, "setup") == ["head", "base"]
+    assert steps(report, "build") == ["head", "base", "head"]
     assert outputs(report, "run")[1] == "exit code 0\nrow\nChange\nStart\n"
 
     replayed = glovebox("replay", saved, proved["id"][:6], "--repo", repo.path)

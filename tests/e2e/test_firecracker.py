@@ -1,14 +1,15 @@
-"""Firecracker's configuration, transport and jail, against a stand-in that also plays the guest."""
+"""What the real Firecracker (`make test-kvm`) cannot show: one that has been taken over, with a
+guest that lies. A stand-in plays both."""
 
-import errno
 import json
+import os
 import socket
 import tempfile
 from pathlib import Path
 
 import pytest
 
-from support.boxes import DUMMY_KVM, FILE, BoxError, Sandbox, write_settings
+from support.boxes import DUMMY_KVM, FILE, BoxError, Sandbox, children_of, vmm_of, write_settings
 from support.program import BUILD, glovebox
 
 STAND_IN = {"PATH": BUILD / "tests/stand-in"}
@@ -16,7 +17,7 @@ STAND_IN = {"PATH": BUILD / "tests/stand-in"}
 
 @pytest.fixture
 def sandbox(tmp_path):
-    chosen = {"vmm": "firecracker", "cpus": 3, "memory_mib": 512}
+    chosen = {"vmm": "firecracker", "cpus": 3, "memory_mib": 512, "snapshot": False}
     with Sandbox(tmp_path, chosen, env=STAND_IN, prefix=DUMMY_KVM) as opened:
         yield opened
 
@@ -27,19 +28,21 @@ def test_the_configuration(sandbox):
     # Firecracker ignores an unknown key here, and takes a drive as writable unless told.
     assert set(config) == {"boot-source", "drives", "machine-config", "vsock"}
     assert set(config["boot-source"]) == {"kernel_image_path", "initrd_path", "boot_args"}
-    assert config["boot-source"]["boot_args"].endswith(" reboot=k vsock")
-    assert config["machine-config"] == {"vcpu_count": 3, "mem_size_mib": 512}
-    assert config["vsock"] == {"guest_cid": 3, "uds_path": "vsock"}
+    assert config["machine-config"].items() >= {"vcpu_count": 3, "mem_size_mib": 512}.items()
     keys = {"drive_id", "path_on_host", "is_root_device", "is_read_only"}
     assert all(set(drive) == keys and not drive["is_root_device"] for drive in config["drives"])
     assert [drive["is_read_only"] for drive in config["drives"]] == [True, True, False] + [True] * 8
 
-    with pytest.raises(BoxError) as refusal:
-        box.freeze()
-    assert refusal.value.errno == errno.ENOTSUP
+
+def test_it_signals_only_its_own_threads_and_makes_no_socket_after_the_boot(sandbox):
+    box = sandbox.start()
+    refused = [box.run(script).code for script in ("signal thread", "signal parent", "new socket")]
+    assert refused == [0, 1, 1]
+    driver = children_of(sandbox.process.pid)["box_driver"]
+    assert os.readlink(f"/proc/{vmm_of(driver)}/cwd").endswith(" (deleted)")
 
 
-def test_unix_sockets_end_with_the_boot(sandbox):
+def test_it_cannot_connect_to_a_unix_socket(sandbox):
     with tempfile.TemporaryDirectory() as folder, socket.socket(socket.AF_UNIX) as canary:
         path = Path(folder) / "canary"
         canary.bind(str(path))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from support.boxes import Sandbox, children_of
+from support.boxes import VMM_PROGRAM, Sandbox, children_of
 from support.program import BUILD, environment, glovebox
 
 ORDINARY_USER = 4242
@@ -84,7 +84,7 @@ def test_the_real_programs_are_confined(tmp_path):
     with Sandbox(tmp_path, env={"GITHUB_TOKEN": "canary"}) as sandbox:
         sandbox.start()
         children = children_of(sandbox.process.pid)
-        assert set(children) == {"qemu-system-x86_64", "glovebox-gate"}
+        assert set(children) == {VMM_PROGRAM, "glovebox-gate"}
         for pid in children.values():
             lines = Path(f"/proc/{pid}/status").read_text().splitlines()
             status = {key: value.split() for key, value in (line.split(":", 1) for line in lines)}

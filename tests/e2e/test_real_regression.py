@@ -1,11 +1,11 @@
 """The npm package `ms`, from 2.0.0 to 2.1.1, where ms('3-4h') wrongly became three hours."""
 
-import subprocess
 import tarfile
 
 from servers.github import GitHub
 from servers.models import ModelServer, call, script
 from support.boxes import CHOSEN, write_settings
+from support.downloads import npm_archive
 from support.reviews import finding
 from support.workflow import Workflow, visible
 
@@ -14,9 +14,8 @@ REPRODUCER = f"""got=$({SHOW}) || exit 125
 [ "$got" = undefined ] || {{ echo "ms('3-4h') gave $got"; exit 1; }}"""
 
 
-def release(folder, version):
-    subprocess.run(["npm", "pack", "--silent", f"ms@{version}"], cwd=folder, check=True)
-    with tarfile.open(folder / f"ms-{version}.tgz") as archive:
+def release(version):
+    with tarfile.open(npm_archive("ms", version)) as archive:
         return {
             member.name.removeprefix("package/"): archive.extractfile(member).read()
             for member in archive
@@ -25,8 +24,8 @@ def release(folder, version):
 
 
 def test_a_pull_request_ends_in_a_proved_comment_on_the_line(repo, tmp_path):
-    head = release(tmp_path, "2.1.1")
-    repo.change(release(tmp_path, "2.0.0"), head, "Support negative numbers and weeks")
+    head = release("2.1.1")
+    repo.change(release("2.0.0"), head, "Support negative numbers and weeks")
     lines = head["index.js"].decode().splitlines()
     (line,) = (text for text in lines if "var match = " in text)
 
@@ -44,13 +43,16 @@ def test_a_pull_request_ends_in_a_proved_comment_on_the_line(repo, tmp_path):
     with GitHub(repo) as hub, ModelServer(script(call("run", command=SHOW), report)) as model:
         hub.open_pull("change")
         pr = Workflow(hub, tmp_path)
-        flags = ["--config", write_settings(tmp_path)] if CHOSEN else []
+        flags = ["--config", write_settings(tmp_path, setup="test -e index.js")]
         step = pr.pull_event().start("review", *flags, env=hub.env | model.env).finish()
 
     assert step.outcome == (0, "complete"), step
     assert step.report["sandbox"]["vmm"] == CHOSEN.get("vmm", "qemu")
     (item,) = step.report["findings"]
     assert (item["evidence"], item["fix_verified"]) == ("regression", True)
+    ledger = step.report["ledger"]
+    setups = [entry["arguments"]["side"] for entry in ledger if entry["tool"] == "setup"]
+    assert sorted(setups) == ["base", "head"]
     (comment,) = pr.threads
     assert (comment["path"], comment["line"]) == ("index.js", lines.index(line) + 1)
     assert "```suggestion\n  var match = /^(-?" in visible(comment)

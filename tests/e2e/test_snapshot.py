@@ -92,7 +92,8 @@ def test_the_shared_snapshot_through_its_life(tmp_path):
         vmm = f"/proc/{vmm_of(sandbox.process.pid)}/fd"
         held = [f"{vmm}/{fd}" for fd in os.listdir(vmm)]
         shared = [link for link in held if os.readlink(link).startswith(str(snapshot))]
-        assert len(shared) >= 2
+        # Firecracker has a copy of the disk.
+        assert {Path(os.readlink(link)).name for link in shared} >= {"memory"}
         assert not any(os.lstat(link).st_mode & 0o200 for link in shared)
     assert (memory_time(), digests(snapshot)) == (made, content)
 

@@ -14,6 +14,8 @@ from support.program import BUILD, cache_folder, environment, finish
 FOLDER, FILE, EXECUTABLE, SYMLINK, LATER_FILE = range(5)
 # For example {"vmm": "firecracker"}, on a machine that can run it.
 CHOSEN = json.loads(os.environ.get("GLOVEBOX_TEST_SANDBOX", "{}"))
+QEMU = f"qemu-system-{os.uname().machine}"
+VMM_PROGRAM = "firecracker" if CHOSEN.get("vmm") == "firecracker" else QEMU
 
 # Prefixes that change what a command sees of the machine.
 SAME_MACHINE = (shutil.which("bwrap"), "--die-with-parent", "--dev-bind", "/", "/")
@@ -169,7 +171,7 @@ def children_of(pid):
 
 def vmm_of(pid):
     children = children_of(pid)
-    return children.get("qemu-system-x86_64") or children.get("firecracker")
+    return children.get(QEMU) or children.get("firecracker")
 
 
 def is_running(pid):
