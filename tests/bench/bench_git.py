@@ -86,7 +86,7 @@ def make_history(folder):
         if number % 500 == 0:
             stream.append(f"reset refs/tags/v{number // 500}\nfrom refs/heads/main\n")
     repo.git("fast-import", "--quiet", stdin="".join(stream).encode())
-    repo.git("repack", "-adbq")
+    repo.git("repack", "-adbq", "--window=0")
     repo.git("branch", "change", "main")
     repo.add_commits("change", 1)
     return repo

@@ -117,3 +117,17 @@ def test_entries_that_are_long_unused_go(project):
     os.utime(stale, (0, time.time() - 31 * 86400))
     project.fetched_bytes()
     assert not stale.exists() and project.cached_objects()
+
+
+def test_changes_that_fork_near_and_far_share_it(project):
+    """With libgit2 1.7 or later the cached history is cut, and the second merge base lies beyond."""
+    repo = project.repo
+    repo.add_commits("main", 150)
+    for distance in (10, 100, 3):
+        repo.git("checkout", "-qf", "-B", "change", f"main~{distance}")
+        repo.commit({"proposed": f"{distance}\n"})
+        repo.git("checkout", "-qf", "main")
+        project.fetched_bytes()
+        repo.add_commits("main", 2)
+        assert project.fetched_bytes() < SMALL
+    assert project.cached_objects() == project.objects_of_main()

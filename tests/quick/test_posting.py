@@ -358,3 +358,17 @@ def test_outside_actions_the_caller_names_the_target(pr):
     only_the_server = pr.hub.env | {"GITHUB_API_URL": "", "GITHUB_GRAPHQL_URL": ""}
     assert glovebox(*named, env=only_the_server).code == 0
     assert pr.titles == ["A"]
+
+
+@pytest.mark.parametrize("github_pairs", [False, True])
+def test_a_deleted_line_is_found_whoever_takes_its_file_for_renamed(repo, tmp_path, github_pairs):
+    kept = numbered() if github_pairs else "nothing in common\n"
+    repo.change({"old.txt": numbered(n5="guard")}, {"old.txt": None, "new.txt": kept})
+    ours = {"path": "old.txt"} if github_pairs else {"path": "new.txt", "old_path": "old.txt"}
+    with GitHub(repo) as hub:
+        hub.open_pull("change")
+        pr = Workflow(hub, tmp_path)
+        claim = pr.finding("deleted", 5, ours["path"], side="base")
+        pr.publish(claim, files=[ours | {"reviewed": True}])
+        expected = "new.txt" if github_pairs else "old.txt"
+        assert [place(comment) for comment in pr.threads] == [(expected, "LEFT", None, 5)]

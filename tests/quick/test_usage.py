@@ -11,7 +11,7 @@ LOCAL = ["review", "--repo", ".", "--base", "main"]
     "arguments, message",
     [
         (["reveiw"], "did you mean review?"),
-        (["review"], "give --repo and --base, or --pr"),
+        (["review"], "there is no model"),
         (["review", "--dirty", "--head", "main"], "neither --head nor a URL"),
         (["review", "--modle", "x"], "did you mean --model?"),
         (["review", "--base"], "needs a value"),
