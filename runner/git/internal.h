@@ -96,6 +96,8 @@ MUST_CHECK int query_send(struct query *query, const struct repository *reposito
                           enum message_type type, int64_t limit_ms, struct error *err);
 void query_end(struct query *query);
 #define cleanup_query CLEANUP(query_end)
+/* Frees the memory of the workers, unless one is in use. */
+void query_rest(const struct repository *repository);
 /* Makes the next query see the objects that `change` has gained. */
 void query_restart(const struct repository *repository);
 

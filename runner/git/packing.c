@@ -92,6 +92,8 @@ int packing_run(struct packing *packing, const struct repository *repository,
                                .readable = &packing->readable,
                                .writable = packing->scratch,
                                .memory_max = PACK_MEMORY_MAX};
+    /* The diffs are made by now, and what their worker has cached would add to the peak. */
+    query_rest(repository);
     if (worker_start(&call->worker, &spec, err) < 0 ||
         call_send(call, call->worker, type, repository->deadline, err) < 0)
         return -1;

@@ -42,6 +42,14 @@ void query_restart(const struct repository *repository)
             worker_stop(TAKE(workers[i]));
 }
 
+void query_rest(const struct repository *repository)
+{
+    if (pthread_mutex_trylock(&repository->state->query_lock) != 0)
+        return;
+    query_restart(repository);
+    pthread_mutex_unlock(&repository->state->query_lock);
+}
+
 void query_end(struct query *query)
 {
     call_free(&query->call);

@@ -120,7 +120,7 @@ def test_entries_that_are_long_unused_go(project):
 
 
 def test_changes_that_fork_near_and_far_share_it(project):
-    """With libgit2 1.7 or later the cached history is cut, and the second merge base lies beyond."""
+    """With libgit2 1.7 or later the cached history is cut before the second merge base."""
     repo = project.repo
     repo.add_commits("main", 150)
     for distance in (10, 100, 3):

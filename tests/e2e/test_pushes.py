@@ -138,3 +138,21 @@ def test_a_pull_request_that_the_released_version_reviewed_goes_on(repo, tmp_pat
 
     replayed = glovebox("replay", STORED / "report-first.json", "--repo", repo.path)
     assert replayed.code == 0 and replayed.stdout.count("As reported") == 4, replayed
+
+
+def test_an_earlier_head_that_was_amended_away_is_fetched_while_the_server_has_it(pr):
+    standings(pr, claim("Divides"))
+    reviewed = pr.repo.git("rev-parse", "HEAD")
+    pr.repo.git("branch", "kept")
+    pr.repo.git("mv", "m.py", "n.py")
+    pr.repo.git("commit", "-q", "--amend", "--no-edit")
+    pr.hub.push()
+    serve, sent = pr.hub.serve_git, []
+
+    def note_packs(method, url, headers, data):
+        reply = serve(method, url, headers, data)
+        sent.append(f"want {reviewed}".encode() in (data or b"") and b"PACK" in reply[2])
+        return reply
+
+    pr.hub.serve_git = note_packs
+    assert standings(pr) == {("Divides", 3): "open"} and any(sent)

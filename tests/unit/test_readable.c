@@ -47,7 +47,7 @@ static void files_read_as_they_were_saved(void **state)
 static void no_ascii_byte_is_ever_hidden(void **state)
 {
     (void)state;
-    static const char *const starts[] = {"", "\xff\xfe", "\xfe\xff", "\xef\xbb\xbf", JAPANESE};
+    static const char *const starts[] = {"", "\xff\xfe", "\xfe\xff", "\xef\xbb\xbf", (JAPANESE)};
     static const char alphabet[] = "ab`|\\ \n\r\x95\xe9\xc3\xa9";
     uint64_t seed = 7;
     for (int round = 0; round < 500; round++) {

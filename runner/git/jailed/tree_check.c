@@ -40,10 +40,11 @@ static int check_tree(struct tree_facts *out, struct check *check, const git_oid
                       struct error *err)
 {
     uint32_t position = oid_map_get(&check->positions, oid);
-    *out = position ? check->checked.items[position - 1] : (struct tree_facts){.height = 1};
+    bool is_known = position && check->checked.items;
+    *out = is_known ? check->checked.items[position - 1] : (struct tree_facts){.height = 1};
     if (depth + out->height > TREE_DEPTH_MAX + 1)
         return error_set(err, 0, "folders are nested more than %d deep", TREE_DEPTH_MAX);
-    if (position)
+    if (is_known)
         return 0;
     CLEANUP(git_tree_free_at) git_tree *tree = NULL;
     if (git_tree_lookup(&tree, check->git, oid) < 0)
