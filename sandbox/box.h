@@ -33,3 +33,6 @@ MUST_CHECK int box_ask(struct reply *out, struct box *box, const struct box_requ
 /* The same, with WIRE_FAILED as an error. */
 MUST_CHECK int box_order(struct reply *out, struct box *box, const struct box_request *request,
                          struct error *err);
+/* Appends the fields of WIRE_RUN. */
+MUST_CHECK int box_put_command(struct buf *payload, const struct box_command *command,
+                               struct error *err);

@@ -37,7 +37,7 @@ int box_order(struct reply *out, struct box *box, const struct box_request *requ
     return out->type == WIRE_FAILED ? error_set(err, 0, "%s", out->note) : 0;
 }
 
-static int put_command(struct buf *payload, const struct box_command *command, struct error *err)
+int box_put_command(struct buf *payload, const struct box_command *command, struct error *err)
 {
     size_t count = 0;
     size_t bytes = 0;
@@ -64,7 +64,7 @@ int box_run(struct box *box, const struct box_command *command, struct box_resul
             struct error *err)
 {
     cleanup_buf struct buf payload = {.max = WIRE_REQUEST_MAX};
-    if (put_command(&payload, command, err) < 0)
+    if (box_put_command(&payload, command, err) < 0)
         return -1;
     struct transcript transcript = transcript_new(command->output_max);
     struct box_request request = {

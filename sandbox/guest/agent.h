@@ -34,3 +34,22 @@ MUST_CHECK int serve_seal(struct agent *agent, struct agent_request *request, st
 MUST_CHECK int serve_run(struct agent *agent, struct agent_request *request, struct error *err);
 MUST_CHECK int serve_read(struct agent *agent, struct agent_request *request, struct error *err);
 MUST_CHECK int serve_write(struct agent *agent, struct agent_request *request, struct error *err);
+MUST_CHECK int serve_changes(struct agent *agent, struct agent_request *request, struct error *err);
+MUST_CHECK int serve_undo(struct agent *agent, struct agent_request *request, struct error *err);
+MUST_CHECK int serve_start_service(struct agent *agent, struct agent_request *request,
+                                   struct error *err);
+MUST_CHECK int serve_stop_service(struct agent *agent, struct agent_request *request,
+                                  struct error *err);
+MUST_CHECK int serve_talk(struct agent *agent, struct agent_request *request, struct error *err);
+
+/* A running command's control group, and our ends of its three streams, which do not block. */
+struct service {
+    int group;
+    int input;
+    int output;
+    int log;
+};
+
+/* Starts the command in a request like WIRE_RUN's, and does not wait for it. */
+MUST_CHECK int run_as_service(struct service *out, const struct agent *agent,
+                              struct agent_request *request, struct error *err);

@@ -20,6 +20,8 @@ MUST_CHECK int boot_layers(unsigned count, struct error *err);
 /* Shows the drive, if it is `present`, at WIRE_WORK_FOLDER, over what the layers have there. Before
  * this the drive has not been read, so a snapshot can be restored with any. */
 MUST_CHECK int boot_drive(bool present, unsigned layer_count, struct error *err);
+/* Opens the work folder as it was mounted, and the overlay's folder with what was written since. */
+MUST_CHECK int boot_open_work_views(int *original, int *upper, struct error *err);
 
 /* Creates `target` if it is missing. */
 MUST_CHECK int mount_at(const char *target, const char *type, const char *source,

@@ -21,9 +21,18 @@ enum { RECONNECT_PAUSE_US = 1000 };
 typedef int handler(struct agent *, struct agent_request *, struct error *);
 
 static handler *const handlers[] = {
-    [WIRE_WAKE] = serve_wake, [WIRE_WARM] = serve_warm, [WIRE_SLEEP] = serve_sleep,
-    [WIRE_RUN] = serve_run,   [WIRE_READ] = serve_read, [WIRE_WRITE] = serve_write,
+    [WIRE_WAKE] = serve_wake,
+    [WIRE_WARM] = serve_warm,
+    [WIRE_SLEEP] = serve_sleep,
+    [WIRE_RUN] = serve_run,
+    [WIRE_READ] = serve_read,
+    [WIRE_WRITE] = serve_write,
     [WIRE_SEAL] = serve_seal,
+    [WIRE_CHANGES] = serve_changes,
+    [WIRE_UNDO] = serve_undo,
+    [WIRE_START_SERVICE] = serve_start_service,
+    [WIRE_STOP_SERVICE] = serve_stop_service,
+    [WIRE_TALK] = serve_talk,
 };
 
 int request_field(struct wire_field *out, struct agent_request *request, struct error *err)

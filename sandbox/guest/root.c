@@ -50,6 +50,9 @@ static const struct {
     {"/dev/stderr", "/proc/self/fd/2"},
 };
 
+/* The lower folders of the work folder, once it is mounted. */
+static char *work_lower;
+
 int mount_at(const char *target, const char *type, const char *source, unsigned long flags,
              const char *options, struct error *err)
 {
@@ -205,5 +208,20 @@ int boot_drive(bool present, unsigned layer_count, struct error *err)
     if (lower.length == 0)
         return 0;
     buf_truncate(&lower, lower.length - 1);
-    return mount_overlay(WIRE_WORK_FOLDER, buf_text(&lower), WORK_CHANGES, err);
+    replace_text(&work_lower, buf_take(&lower));
+    return mount_overlay(WIRE_WORK_FOLDER, work_lower, WORK_CHANGES, err);
+}
+
+int boot_open_work_views(int *original, int *upper, struct error *err)
+{
+    if (!work_lower)
+        return error_set(err, 0, "there is no work folder");
+    /* An overlay with no upper folder needs two lower ones. */
+    mkdir("scratch/empty", 0755);
+    cleanup_free char *options = xasprintf("lowerdir=%s:scratch/empty,redirect_dir=on", work_lower);
+    if (mount_at("original", "overlay", "overlay", MS_RDONLY, options, err) < 0)
+        return -1;
+    *original = open("original", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    *upper = open("scratch/" WORK_CHANGES, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return *original < 0 || *upper < 0 ? error_set(err, errno, "open the work folder's parts") : 0;
 }

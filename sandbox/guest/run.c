@@ -28,6 +28,7 @@ struct command {
     bool as_runner;
     struct user_groups user_groups;
     int group;
+    int input; /* 0 for the agent's own, which is /dev/null */
     int readers[STREAMS];
     int writers[STREAMS];
 };
@@ -63,6 +64,7 @@ static _Noreturn void become(const struct command *command)
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
     setsid();
+    dup2(command->input, STDIN_FILENO);
     dup2(command->writers[0], STDOUT_FILENO);
     dup2(command->writers[1], STDERR_FILENO);
     if (command->as_runner && !user_become(&command->user_groups))
@@ -219,4 +221,25 @@ int serve_run(struct agent *agent, struct agent_request *request, struct error *
     if (request->note.length)
         buf_truncate(&request->note, request->note.length - 1);
     return flush(agent, &command, err);
+}
+
+int run_as_service(struct service *out, const struct agent *agent, struct agent_request *request,
+                   struct error *err)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return error_set(err, errno, "create a pipe");
+    cleanup_fd int its_input = ends[0];
+    cleanup_fd int input = ends[1];
+    fchmod(its_input, 0666);
+    CLEANUP(command_free)
+    struct command command = {
+        .group = -1, .input = its_input, .readers = {-1, -1}, .writers = {-1, -1}};
+    bool merged;
+    if (parse(&command, &merged, agent, request, err) < 0 || fd_set_nonblocking(input, err) < 0 ||
+        open_pipes(&command, false, err) < 0 || start(&command, err) < 0)
+        return -1;
+    *out = (struct service){fd_take(&command.group), fd_take(&input), fd_take(&command.readers[0]),
+                            fd_take(&command.readers[1])};
+    return 0;
 }

@@ -20,6 +20,10 @@ enum { WIRE_LAYERS_MAX = 8 };
 /* A drive with this top folder lies on another, which is on the last of those devices. */
 #define WIRE_STACKED_FOLDER "stacked"
 enum { WIRE_LOWER_DRIVE_SLOT = WIRE_LAYERS_MAX - 1 };
+/* The most bytes in a list of changed paths, and of a service's output in one reply. */
+#define WIRE_PATHS_MAX (4 * KIB)
+#define WIRE_TALK_MAX MIB
+enum { WIRE_UNDO_STEPS_MAX = 100, WIRE_SERVICES_MAX = 8 };
 /* The user and group id of the ordinary user. */
 enum { WIRE_RUNNER_ID = 1001 };
 /* Where the guest shows the drive. */
@@ -65,6 +69,14 @@ enum wire_type {
     WIRE_FAILED,
     /* More requests. The numbers above are in the fuzzers' stored inputs. */
     WIRE_SEAL, /* ends every process and leaves the disk consistent, to become a layer */
+    /* These two answer with paths, each followed by a NUL, and with their number as the value. */
+    WIRE_CHANGES, /* value: 1 to make the work folder's changes a step, 0 only to take note of them
+                   */
+    WIRE_UNDO,    /* takes back a step; what it cannot put back comes as WIRE_STDERR */
+    WIRE_START_SERVICE, /* value: its number; the fields of WIRE_RUN */
+    WIRE_STOP_SERVICE,  /* value: its number */
+    WIRE_TALK, /* value: the longest wait in ms; its number as one byte, input. Gives 1 at its end
+                */
 };
 
 struct wire_header {
