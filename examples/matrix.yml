@@ -19,6 +19,7 @@ jobs:
     timeout-minutes: 45
     permissions:
       contents: read
+      issues: read
       pull-requests: read
     strategy:
       fail-fast: false

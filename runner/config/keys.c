@@ -70,6 +70,12 @@ static const struct key install_keys[] = {
     {0},
 };
 
+static const struct key mcp_keys[] = {
+    KEY(struct mcp_setting, command, KEY_TEXT),
+    KEY(struct mcp_setting, timeout_seconds, KEY_INTEGER, .min = 1, .max = 900),
+    {0},
+};
+
 static const struct key network_keys[] = {
     SETTING(sandbox.network, allow, KEY_STRINGS, .check = network_entry_check),
     SETTING(sandbox.network, tunnel, KEY_STRINGS, .check = network_entry_check,
@@ -137,6 +143,7 @@ const struct key settings_keys[] = {
     KEY(struct settings, setup, KEY_SCRIPT),
     KEY(struct settings, build, KEY_SCRIPT),
     {.name = "checks", .kind = KEY_CHECKS, .keys = check_keys},
+    {.name = "mcp", .kind = KEY_MCP, .keys = mcp_keys},
     {.name = "network", .kind = KEY_SECTION, .keys = network_keys},
     {.name = "sandbox", .kind = KEY_SECTION, .keys = sandbox_keys},
     {.name = "review", .kind = KEY_SECTION, .keys = review_keys},

@@ -18,6 +18,7 @@ enum key_kind {
     KEY_INSTRUCTIONS, /* the lists of struct settings, whose items have `keys` */
     KEY_INSTALL,
     KEY_CHECKS,
+    KEY_MCP,
     KEY_MODELS,
 };
 

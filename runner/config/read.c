@@ -299,6 +299,34 @@ static int read_check(struct reader *reader, const struct key *key, void *slot,
     return 0;
 }
 
+static int read_mcp_server(struct reader *reader, const struct key *key, void *slot,
+                           const char *name, const struct node *value)
+{
+    struct settings *settings = slot;
+    bool valid =
+        isalpha((unsigned char)*name) && strlen(name) <= MCP_NAME_MAX && !strstr(name, "__");
+    for (const char *at = name; *at; at++)
+        valid &= isalnum((unsigned char)*at) || *at == '_' || *at == '-';
+    if (!valid)
+        return error_set(reader->err, 0,
+                         "a server's name starts with a letter, and has up to %d letters, digits, "
+                         "- and single _",
+                         MCP_NAME_MAX);
+    struct mcp_setting *server = NULL;
+    list_each (known, &settings->mcp)
+        if (strcmp(known->name, name) == 0)
+            server = known;
+    if (!server && settings->mcp.count == MCP_SERVERS_MAX)
+        return error_set(reader->err, 0, "more than %d servers", MCP_SERVERS_MAX);
+    if (!server) {
+        server = list_add(&settings->mcp);
+        server->name = xstrdup(name);
+    }
+    if (read_entries(reader, key, server, value, read_member) < 0)
+        return -1;
+    return server->command ? 0 : error_set(reader->err, 0, "a server needs `command`");
+}
+
 static int read_model(struct reader *reader, const struct key *key, void *slot, const char *name,
                       const struct node *value)
 {
@@ -361,6 +389,8 @@ static int read_value(struct reader *reader, const struct key *key, void *slot,
     case KEY_CHECKS:
         checks_clear(slot);
         return read_items(reader, key, slot, node, read_check);
+    case KEY_MCP:
+        return read_entries(reader, key, slot, node, read_mcp_server);
     case KEY_MODELS:
         break;
     }

@@ -87,7 +87,7 @@ static json_t *tools_to_json(const struct tool_versions *tools)
 
 static json_t *list_to_json(const struct key *key, const struct settings *settings)
 {
-    json_t *json = key->kind == KEY_MODELS ? json_object() : json_array();
+    json_t *json = key->kind == KEY_MODELS || key->kind == KEY_MCP ? json_object() : json_array();
     if (key->kind == KEY_INSTRUCTIONS) {
         list_each (instruction, &settings->instructions)
             json_array_append_new(json, section_to_json(key->keys, instruction));
@@ -97,6 +97,9 @@ static json_t *list_to_json(const struct key *key, const struct settings *settin
     } else if (key->kind == KEY_CHECKS) {
         list_each (check, &settings->checks)
             json_array_append_new(json, section_to_json(key->keys, check));
+    } else if (key->kind == KEY_MCP) {
+        list_each (server, &settings->mcp)
+            json_object_set_new(json, server->name, section_to_json(key->keys, server));
     } else {
         list_each (model, &settings->models)
             json_object_set_new(json, model->name, section_to_json(key->keys, model));
@@ -134,6 +137,7 @@ static json_t *value_to_json(const struct key *key, const void *slot)
     case KEY_INSTRUCTIONS:
     case KEY_INSTALL:
     case KEY_CHECKS:
+    case KEY_MCP:
     case KEY_MODELS:
         break;
     }
@@ -224,5 +228,10 @@ void settings_free(struct settings *settings)
         json_decref(model->params);
     }
     free(settings->models.items);
+    list_each (server, &settings->mcp) {
+        free(server->name);
+        free(server->command);
+    }
+    free(settings->mcp.items);
     *settings = (struct settings){0};
 }

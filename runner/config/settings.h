@@ -35,6 +35,15 @@ struct install_setting {
     char *dir;            /* as a check's */
 };
 
+enum { MCP_SERVERS_MAX = 8, MCP_NAME_MAX = 24 };
+
+/* A stdio MCP server, which runs in the VM. */
+struct mcp_setting {
+    char *name;
+    char *command;
+    int64_t timeout_seconds; /* for its start and for each call; 0 where not given */
+};
+
 /* Dollars per million tokens; NAN where not given. */
 struct price {
     double input;
@@ -76,6 +85,7 @@ struct settings {
     char *setup; /* a shell script (script.h), or NULL */
     char *build;
     LIST_OF(struct check_setting) checks;
+    LIST_OF(struct mcp_setting) mcp;
     struct sandbox_options sandbox; /* with `user`, `env` and `network` */
     struct {
         enum severity min_severity;

@@ -28,6 +28,8 @@ static const struct field finding_fields[] = {
     FIELD(struct finding, commit, FIELD_TEXT),
     FIELD(struct finding, quote, FIELD_TEXT),
     FIELD(struct finding, proximity, FIELD_ENUM, .names = proximity_names),
+    FIELD(struct finding, affected_path, FIELD_TEXT),
+    FIELD(struct finding, affected_line, FIELD_NONZERO),
     FIELD(struct finding, severity, FIELD_ENUM, .names = severity_names, .required = true),
     FIELD(struct finding, title, FIELD_TEXT, .required = true),
     FIELD(struct finding, body, FIELD_TEXT, .required = true),
@@ -41,6 +43,7 @@ static const struct field finding_fields[] = {
     FIELD(struct finding, committable, FIELD_BOOL),
     FIELD(struct finding, fix_problem, FIELD_TEXT),
     FIELD(struct finding, reason, FIELD_TEXT),
+    FIELD(struct finding, dismissed_by, FIELD_TEXT),
     FIELD(struct finding, duplicate_of, FIELD_TEXT),
     FIELD(struct finding, runs, FIELD_LIST, .record = &run_type),
 };

@@ -68,6 +68,8 @@ struct finding {
     char *commit; /* the commit whose line numbers those are; NULL in older state */
     char *quote;  /* the whole lines at fault, joined by \n */
     enum proximity proximity; /* when it was reported */
+    char *affected_path; /* unchanged code on the head that suffers from the fault, or NULL */
+    int64_t affected_line;
     enum severity severity;
     char *title;
     char *body;
@@ -82,6 +84,7 @@ struct finding {
     char *fix_problem; /* why it may not, or NULL */
     enum standing standing;
     char *reason;       /* why it has that standing, for people; may be NULL */
+    char *dismissed_by; /* the login whose write permission was checked for a dismissal, or NULL */
     char *duplicate_of; /* with STANDING_MERGED, an id */
     LIST_OF(struct proof_run) runs;
 

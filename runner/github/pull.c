@@ -67,8 +67,10 @@ static int apply_dismissals(struct pull *pull, struct error *err)
         bool allowed = false;
         if (pull_is_from_writer(pull, comment, &allowed, err) < 0)
             return -1;
-        if (allowed)
-            finding_dismiss(finding);
+        if (!allowed)
+            continue;
+        finding_dismiss(finding);
+        replace_text(&finding->dismissed_by, xstrdup(comment->author));
     }
     return 0;
 }

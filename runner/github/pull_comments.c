@@ -95,6 +95,8 @@ static void complete_from_comment(struct finding *known, struct finding *posted)
     }
     if (posted->standing == STANDING_DISMISSED)
         finding_dismiss(known);
+    if (!known->dismissed_by)
+        known->dismissed_by = TAKE(posted->dismissed_by);
     known->proximity = LARGER(known->proximity, posted->proximity);
 }
 

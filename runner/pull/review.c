@@ -8,6 +8,7 @@
 #include "runner/pull/commands.h"
 #include "runner/pull/history.h"
 #include "runner/pull/posting.h"
+#include "runner/pull/references.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -89,8 +90,13 @@ static int review(struct hosted *hosted, struct error *err)
     if (history_load(&history, &replies_through, &run->pull, err) < 0 ||
         (run->posting && begin_posting(hosted, err) < 0))
         return -1;
+    CLEANUP(references_free) struct review_references references = {0};
+    const struct review_options *options = hosted->request->options;
+    if (has_key(options) && !options->preview && !strings_contain(&options->models, MODEL_NONE))
+        references_load(&references, &run->pull);
     hosted_call_review(run, hosted->request,
                        (struct review_job){.history = &history,
+                                           .references = references,
                                            .context = hosted,
                                            .on_progress = run->posting ? show_progress : NULL});
     /* Replies count as read once a model has had them. */

@@ -159,6 +159,11 @@ void comment_add_body(struct buf *out, const struct report *report, const struct
     if (!allowance->prose)
         return;
     markdown_prose(out, finding->body, allowance->prose);
+    if (finding->affected_path) {
+        buf_add_text(out, "It takes effect in ");
+        markdown_code(out, finding->affected_path, allowance->line);
+        buf_printf(out, ", line %" PRId64 ".\n\n", finding->affected_line);
+    }
     add_evidence(out, finding, allowance);
     add_suggestion(out, finding, anchored, allowance);
     add_proof(out, finding, allowance);

@@ -100,6 +100,10 @@ static json_t *result_of(const struct finding *finding)
                   "gloveboxFinding/v1", hidden_text(finding->id), "properties", "severity",
                   severity_names[finding->severity], "evidence", evidence_names[finding->evidence],
                   "fixVerified", finding->fix_verified);
+    if (finding->affected_path)
+        json_object_set_new(result, "relatedLocations",
+                            location(finding->affected_path,
+                                     json_pack("{sI}", "startLine", (json_int_t)LARGER(finding->affected_line, 1))));
     if (finding->suggestion && finding->committable && finding->side == SIDE_HEAD)
         json_object_set_new(result, "fixes", fix_of(finding, json_at(result, "locations")));
     return result;

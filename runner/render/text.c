@@ -72,6 +72,11 @@ static void put_finding(struct terminal *page, const struct finding *finding, si
     put_evidence(page, finding);
     terminal_prose(page, "\n");
     terminal_prose(page, finding->body);
+    if (finding->affected_path) {
+        terminal_gutter(page);
+        terminal_put(page, PLAIN, "It takes effect in %s:%lld", finding->affected_path, (long long)finding->affected_line);
+        terminal_end_line(page);
+    }
     if (finding->suggestion) {
         terminal_label(page, "Suggested fix");
         terminal_code(page, RED, "- ", finding->quote, CODE_LINES_MAX);

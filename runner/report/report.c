@@ -26,6 +26,9 @@ static const struct field ledger_fields[] = {
     FIELD(struct ledger_entry, output, FIELD_TEXT),
     FIELD(struct ledger_entry, missing, FIELD_TEXT),
     FIELD(struct ledger_entry, seconds, FIELD_REAL),
+    FIELD(struct ledger_entry, changed, FIELD_STRINGS),
+    FIELD(struct ledger_entry, turn, FIELD_NONZERO),
+    FIELD(struct ledger_entry, tokens, FIELD_NONZERO),
     FIELD(struct ledger_entry, network, FIELD_LIST, .record = &network_record_type),
 };
 static const struct record_type ledger_type = RECORD_TYPE(struct ledger_entry, ledger_fields);

@@ -48,6 +48,9 @@ struct ledger_entry {
     char *missing; /* a program or module for want of which the command failed, or NULL */
     double seconds;
     struct network_log network;
+    struct strings changed; /* the first of the files that it changed, from the repository's root */
+    int64_t turn;           /* of its conversation, from 1; 0 for the runner's own steps */
+    int64_t tokens;         /* that the run had spent by then */
 };
 
 struct sandbox_summary {

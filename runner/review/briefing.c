@@ -1,19 +1,23 @@
 #include "runner/review/briefing.h"
 
+#include "base/embed.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "runner/review/context/excerpt.h"
 #include "runner/review/guidance.h"
+#include "runner/review/machine_facts.h"
 #include "runner/workbench/proof.h"
-#include "runner/config/script.h"
-#include "base/embed.h"
 
 #include <string.h>
 
 EMBED_TEXT(confirm_prompt, "prompts/confirm.md");
+EMBED_TEXT(precedents_prompt, "prompts/precedents.md");
 
 /* Far above the sum of the parts, each of which has its own share of the model's context. */
 #define BRIEFING_MAX (8 * MIB)
 #define OTHER_FILES_MAX (2 * KIB)
+
+enum { LARGE_CHANGE_FILES = 100 };
 
 struct briefing {
     const struct review *review;
@@ -24,6 +28,11 @@ struct briefing {
 static struct briefing briefing_begin(const struct review *review)
 {
     return (struct briefing){review, {.max = BRIEFING_MAX}, review->limits.batch_bytes / 4};
+}
+
+static bool is_large(const struct review *review)
+{
+    return review->change.count > LARGE_CHANGE_FILES;
 }
 
 static void add_section(struct briefing *briefing, const char *heading, const char *text,
@@ -41,60 +50,34 @@ static void add_section(struct briefing *briefing, const char *heading, const ch
                    fence, excerpt, line_end, fence);
 }
 
-static void describe_check(struct buf *facts, struct buf *failures, const struct check_result *check)
-{
-    static const char *const meanings[] = {
-        [CHECK_BROKEN] = "fails on the head, and this change broke it",
-        [CHECK_NOT_RUN] = "could not run",
-        [CHECK_INCONCLUSIVE] = "gave no result that can be compared with the base",
-        [CHECK_ALREADY_BROKEN] = "fails on the base too: it was already broken",
-        [CHECK_PASSED] = "passes",
-    };
-    buf_printf(facts, "The check `%s` %s%s.\n", check->name, meanings[check->result],
-               check->flaky ? "; it is flaky" : "");
-    if (check->result == CHECK_PASSED)
-        return;
-    /* The reason and the tests' names quote the guest, so they go with the untrusted output. */
-    buf_printf(failures, "--- %s: %s\n", check->name, text_or(check->reason, ""));
-    for (size_t i = 0; i < check->tests.broken.count; i++)
-        buf_printf(failures, "This change broke the test %s\n%s\n", check->tests.broken.items[i],
-                   i < check->failures.count ? text_or(check->failures.items[i].output, "") : "");
-    list_each (name, &check->tests.already_failing)
-        buf_printf(failures, "Already failing on the base: %s\n", *name);
-    if (!check->failures.count || !check->failures.items[0].output)
-        buf_printf(failures, "%s\n", text_or(check->output, ""));
-}
-
-/* `script` may be NULL. */
-static void describe_step(struct buf *facts, const char *label, const char *script)
-{
-    cleanup_free char *shown = script ? script_display(script) : NULL;
-    if (shown)
-        buf_printf(facts, "%s: %s\n", label, shown);
-}
-
 static void add_project(struct briefing *briefing)
 {
     const struct review *review = briefing->review;
     cleanup_buf struct buf facts = {.max = BRIEFING_MAX};
+    cleanup_buf struct buf installed = {.max = BRIEFING_MAX};
     cleanup_buf struct buf failures = {.max = BRIEFING_MAX};
-    describe_step(&facts, "Setup, already run", review->settings.setup);
-    describe_step(&facts, "Build, already run (repeat it after you edit)", review->settings.build);
-    list_each (host, &review->settings.sandbox.network.allow)
-        buf_printf(&facts, "Downloads are allowed from %s\n", *host);
+    machine_facts_describe(&facts, &installed, review);
     list_each (note, &review->report->notes)
         buf_printf(&facts, "%s\n", *note);
-    list_each (check, &review->report->checks)
-        describe_check(&facts, &failures, check);
+    machine_facts_describe_checks(&facts, &failures, review->report);
     add_section(briefing, "The project", buf_text(&facts), briefing->share, true);
+    add_section(briefing, "What is installed", buf_text(&installed), briefing->share / 4, false);
     add_section(briefing, "What the failing checks print on the head", buf_text(&failures),
                 briefing->share / 2, false);
+    add_section(briefing,
+                "The base's version of the tests that this change alters, run on the head",
+                review->background.old_tests, briefing->share / 2, false);
 }
 
 static void add_background(struct briefing *briefing, const struct strings *paths)
 {
     const struct review *review = briefing->review;
+    /* Every batch repeats these, so those of a large change get less. */
+    size_t share = is_large(review) ? briefing->share / 8 : briefing->share / 2;
     add_section(briefing, "What the author says", review->intent, briefing->share / 2, false);
+    add_section(briefing, "The commit messages, the newest first",
+                review->background.commit_messages, share / 2, false);
+    add_section(briefing, "The linked issues", review->job->references.issues, share, false);
     cleanup_buf struct buf guidance = {.max = BRIEFING_MAX};
     guidance_collect(&guidance, review->repository, &review->settings, paths, briefing->share);
     add_section(briefing, "The maintainers' guidance", buf_text(&guidance), 2 * briefing->share,
@@ -109,10 +92,12 @@ static void add_earlier(struct briefing *briefing, const struct strings *paths)
     cleanup_buf struct buf replies = {.max = BRIEFING_MAX};
     cleanup_buf struct buf closed = {.max = BRIEFING_MAX};
     list_each (finding, &review->earlier) {
-        bool may_remain = finding->standing == STANDING_OUTDATED || finding->standing == STANDING_FIXED;
+        bool may_remain =
+            finding->standing == STANDING_OUTDATED || finding->standing == STANDING_FIXED;
         if (strings_contain(paths, finding->path) || review->plan.count == 1)
             buf_printf(may_remain ? &closed : &findings, "- %s, %s:%lld: %s\n",
-                       finding->standing == STANDING_POSTED ? "open" : standing_names[finding->standing],
+                       finding->standing == STANDING_POSTED ? "open"
+                                                            : standing_names[finding->standing],
                        finding->path, (long long)finding->line, finding->title);
     }
     if (review->job->history)
@@ -123,7 +108,9 @@ static void add_earlier(struct briefing *briefing, const struct strings *paths)
         }
     add_section(briefing, "Earlier findings, which are not to be reported again",
                 buf_text(&findings), briefing->share, false);
-    add_section(briefing, "Earlier findings whose code has changed: report one again, with its title, if the fault remains",
+    add_section(briefing,
+                "Earlier findings whose code has changed: report one again, with its title, if the "
+                "fault remains",
                 buf_text(&closed), briefing->share / 2, false);
     add_section(briefing, "The maintainers' replies to earlier findings", buf_text(&replies),
                 briefing->share, true);
@@ -147,20 +134,77 @@ static void add_other_files(struct briefing *briefing, const struct strings *pat
     add_section(briefing, "Also changed, and not shown here", buf_text(&list), BRIEFING_MAX, false);
 }
 
+static void add_file_list(struct briefing *briefing, const struct batch *batch)
+{
+    const struct review *review = briefing->review;
+    cleanup_buf struct buf list = {.max = BRIEFING_MAX};
+    list_each (piece, &batch->pieces) {
+        const struct changed_file *file = &review->change.items[piece->file];
+        size_t lines = code_context_file(review->background.code, piece->file)->line_count;
+        buf_add_text(&list, "* ");
+        log_escape(&list, file->path, strlen(file->path));
+        buf_printf(&list, ": +%zu -%zu", file->added, file->deleted);
+        if (lines)
+            buf_printf(&list, ", %zu line%s", lines, text_plural(lines));
+        buf_add_char(&list, '\n');
+    }
+    add_section(briefing, "Your files, with their sizes", buf_text(&list), BRIEFING_MAX, false);
+}
+
+/* The bytes for the functions around the hunks and for the uses of the changed names together.
+ * docs/investigation.md states this rule. */
+static size_t context_allowance(const struct review *review, const struct batch *batch)
+{
+    size_t limit = review->limits.batch_bytes;
+    size_t room = limit + limit / 4 - SMALLER(batch->bytes, limit + limit / 4);
+    size_t allowance = SMALLER(limit / 2, room);
+    return is_large(review) ? SMALLER(allowance, batch->bytes / 2) : allowance;
+}
+
+static void add_changed_names(struct strings *names, const struct review *review, size_t file)
+{
+    list_each (name, &code_context_file(review->background.code, file)->changed_names)
+        if (!strings_contain(names, *name))
+            strings_add(names, *name);
+}
+
+static void write_patch(struct buf *out, const struct review *review, size_t index,
+                        size_t *allowance)
+{
+    const struct file_context *context = code_context_file(review->background.code, index);
+    excerpt_write(out, &review->change.items[index], context->head, &context->definitions,
+                  allowance);
+}
+
 static void add_diff(struct briefing *briefing, const char *heading, const struct batch *batch)
 {
+    const struct review *review = briefing->review;
+    size_t allowance = context_allowance(review, batch);
+    cleanup_strings struct strings names = {0};
+    list_each (piece, &batch->pieces)
+        add_changed_names(&names, review, piece->file);
+    cleanup_buf struct buf uses = {.max = BRIEFING_MAX};
+    code_context_uses(&uses, review->background.code, &names, allowance / 3);
+    allowance -= SMALLER(uses.length, allowance);
+
     cleanup_buf struct buf diff = {.max = BRIEFING_MAX};
     list_each (piece, &batch->pieces) {
-        const struct changed_file *file = &briefing->review->change.items[piece->file];
+        const struct changed_file *file = &review->change.items[piece->file];
         buf_printf(&diff, "=== %s%s\n", file->heading,
                    piece->is_part ? " (one part of its diff)" : "");
         if (piece->resumes_at[SIDE_HEAD] || piece->resumes_at[SIDE_BASE])
             buf_printf(&diff, "@@ -%lld +%lld @@ (continued)\n",
                        (long long)piece->resumes_at[SIDE_BASE],
                        (long long)piece->resumes_at[SIDE_HEAD]);
-        buf_add(&diff, file->patch + piece->offset, piece->length);
+        if (piece->is_part)
+            buf_add(&diff, file->patch + piece->offset, piece->length);
+        else
+            write_patch(&diff, review, piece->file, &allowance);
     }
+    add_file_list(briefing, batch);
     add_section(briefing, heading, buf_text(&diff), BRIEFING_MAX, false);
+    add_section(briefing, "Where else the changed names occur on the head", buf_text(&uses),
+                BRIEFING_MAX, false);
 }
 
 static void list_paths(struct strings *out, const struct review *review, const struct batch *batch)
@@ -188,6 +232,9 @@ static void add_finding(struct briefing *briefing, const char *heading,
     buf_printf(&claim, "%s (%s), at %s:%lld on the %s\n\n%s\n\nThe lines:\n%s\n", finding->title,
                severity_names[finding->severity], finding->path, (long long)finding->start_line,
                side_names[finding->side], finding->body, text_or(finding->quote, ""));
+    if (finding->affected_path)
+        buf_printf(&claim, "\nIt is said to take effect at %s:%lld\n", finding->affected_path,
+                   (long long)finding->affected_line);
     if (finding->reproducer)
         buf_printf(&claim, "\nThe reproducer:\n%s\n", finding->reproducer);
     if (finding->expect)
@@ -196,18 +243,53 @@ static void add_finding(struct briefing *briefing, const char *heading,
     proof_describe(&claim, finding);
     add_section(briefing, heading, buf_text(&claim), 3 * briefing->share, false);
 
-    const struct changed_file *file = change_find(&briefing->review->change, finding->path);
-    if (file)
-        add_section(briefing, "That file's diff", file->patch, 2 * briefing->share, false);
+    const struct review *review = briefing->review;
+    const struct changed_file *file = change_find(&review->change, finding->path);
+    if (!file)
+        return;
+    size_t index = (size_t)(file - review->change.items);
+    size_t allowance = 2 * briefing->share - SMALLER(file->patch_length, 2 * briefing->share);
+    cleanup_buf struct buf diff = {.max = BRIEFING_MAX};
+    write_patch(&diff, review, index, &allowance);
+    add_section(briefing, "That file's diff", buf_text(&diff),
+                2 * briefing->share + briefing->share / 4, false);
+    cleanup_buf struct buf uses = {.max = BRIEFING_MAX};
+    code_context_uses(&uses, review->background.code,
+                      &code_context_file(review->background.code, index)->changed_names,
+                      briefing->share / 4);
+    add_section(briefing, "Where else its changed names occur on the head", buf_text(&uses),
+                BRIEFING_MAX, false);
 }
 
-char *briefing_for_opinion(const struct review *review, const struct finding *finding)
+/* A model wrote the dismissed comment about someone's change, so only the reason is trusted. */
+static void add_precedents(struct briefing *briefing, const struct relevant_precedents *precedents)
+{
+    if (precedents->count)
+        add_section(briefing, "What this team has dismissed before", precedents_prompt,
+                    BRIEFING_MAX, true);
+    for (size_t i = 0; i < precedents->count; i++) {
+        const struct precedent *precedent = precedents->items[i];
+        cleanup_free char *heading = xasprintf("Precedent %zu", i + 1);
+        cleanup_free char *comment =
+            xasprintf("%s, in %s\n%s", precedent->title, precedent->path, precedent->body);
+        add_section(briefing, heading, comment, briefing->share / 16, false);
+        cleanup_free char *why =
+            xasprintf("Why %s dismissed precedent %zu", precedent->author, i + 1);
+        add_section(briefing, why,
+                    text_is_blank(precedent->reason) ? "No reason was given." : precedent->reason,
+                    briefing->share / 8, true);
+    }
+}
+
+char *briefing_for_opinion(const struct review *review, const struct finding *finding,
+                           const struct relevant_precedents *precedents)
 {
     struct briefing briefing = briefing_begin(review);
     cleanup_strings struct strings paths = {0};
     strings_add(&paths, finding->path);
     add_background(&briefing, &paths);
     add_finding(&briefing, "The claim to refute", finding);
+    add_precedents(&briefing, precedents);
     if (finding->needs_confirmation)
         add_section(&briefing, "What is different this time", confirm_prompt, BRIEFING_MAX, true);
     return buf_take(&briefing.text);

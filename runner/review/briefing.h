@@ -1,8 +1,10 @@
 /* The first message of each kind of conversation, as a new string. */
 #pragma once
 
+#include "runner/review/precedents.h"
 #include "runner/review/state.h"
 
 NEVER_NULL char *briefing_for_batch(const struct review *review, const struct batch *batch);
-NEVER_NULL char *briefing_for_opinion(const struct review *review, const struct finding *finding);
+NEVER_NULL char *briefing_for_opinion(const struct review *review, const struct finding *finding,
+                                      const struct relevant_precedents *precedents);
 NEVER_NULL char *briefing_for_question(const struct review *review);

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/task.h"
 #include "base/text.h"
+#include "runner/review/tools/boxes.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -38,6 +39,8 @@ struct session {
     bool has_history;   /* the model has answered in this conversation */
     bool notes_requested;
     int nudges;
+    int64_t turn;       /* from 1, across its conversations */
+    char *mcp_refusal;  /* why it has just dropped the MCP tools, or NULL */
     struct buf journal; /* the model's own words and its calls, for the next conversation */
 };
 
@@ -58,8 +61,8 @@ static void begin_conversation(struct session *session)
 {
     const struct dialogue *dialogue = session->dialogue;
     conversation_free_at(&session->conversation);
-    session->conversation =
-        conversation_new(dialogue->model, session->review->budget, session->system_prompt, session->tools);
+    session->conversation = conversation_new(dialogue->model, session->review->budget,
+                                             session->system_prompt, session->tools);
     cleanup_buf struct buf opening = {.max = strlen(dialogue->briefing) + JOURNAL_MAX};
     buf_add_text(&opening, dialogue->briefing);
     if (session->has_history) {
@@ -69,15 +72,20 @@ static void begin_conversation(struct session *session)
         size_t skipped = journal->length > max
                              ? utf8_prefix(journal->data, journal->length, journal->length - max)
                              : 0;
-        /* The notes quote what tools returned, and this message speaks with the user's authority. */
-        buf_printf(&opening,
-                   "\n# Your notes\n\nYou began this work in a conversation that grew too long. Your "
-                   "machines are as you left them. Go on from your notes and latest calls:\n\n"
-                   "<untrusted-%s>\n%s\n", session->review->fence, buf_text(journal) + skipped);
+        /* The notes quote what tools returned, and this message speaks with the user's authority.
+         */
+        buf_printf(
+            &opening,
+            "\n# Your notes\n\nYou began this work in a conversation that grew too long. Your "
+            "machines are as you left them. Go on from your notes and latest calls:\n\n"
+            "<untrusted-%s>\n%s\n",
+            session->review->fence, buf_text(journal) + skipped);
         if (dialogue->claims)
             list_each (finding, &dialogue->claims->findings)
-                buf_printf(&opening, "Already reported (%s): %s: %s\n",
-                           evidence_names[finding->evidence], finding->path, finding->title);
+                buf_printf(&opening, "Already reported (%s%s): %s: %s\n",
+                           evidence_names[finding->evidence],
+                           finding->standing == STANDING_DROPPED ? ", dropped" : "", finding->path,
+                           finding->title);
         buf_printf(&opening, "</untrusted-%s>\n", session->review->fence);
     }
     conversation_say(session->conversation, buf_text(&opening));
@@ -133,13 +141,18 @@ static int answer_call(struct session *session, const struct tool_call *call, bo
     else if (!call->arguments)
         tool_reject(&reply, "%s", call->problem);
     else
-        result = tools_perform(&session->context, session->tools, call->name, call->arguments, &reply, err);
+        result = tools_perform(&session->context, session->tools, call->name, call->arguments,
+                               &reply, err);
     if (result < 0)
         tool_reject(&reply, "%s", err->message);
     session->context.claim_rejected |= reply.is_error && strcmp(call->name, "report_finding") == 0;
-    ledger_add(&session->review->ledger, &(struct ledger_event){
-                                  session->dialogue->name, call->name, call->arguments, reply.exit,
-                                  buf_text(&reply.text), started_ms, &reply.network, reply.missing});
+    struct ledger_call details = {.changed = &reply.changed, .turn = session->turn};
+    budget_spent(session->review->budget, &details.tokens, &(double){0});
+    ledger_add_call(&session->review->ledger,
+                    &(struct ledger_event){session->dialogue->name, call->name, call->arguments,
+                                           reply.exit, buf_text(&reply.text), started_ms,
+                                           &reply.network, reply.missing},
+                    &details);
     conversation_answer(session->conversation, call, buf_text(&reply.text), reply.is_error);
     cleanup_free char *arguments = json_print(call->arguments, 0);
     cleanup_free char *entry = xasprintf("Called %.40s %.150s, which gave: %.150s", call->name,
@@ -151,7 +164,7 @@ static int answer_call(struct session *session, const struct tool_call *call, bo
 /* The closing call goes last, wherever it stood, so that no finding beside it is lost. */
 static int answer_calls(struct session *session, const struct turn *turn, struct error *err)
 {
-    session->context.claim_rejected = false;
+    session->context.claim_rejected = session->context.claim_contradicted = false;
     for (int closing = 0; closing <= 1; closing++)
         list_each (call, &turn->calls)
             if ((strcmp(call->name, tools_closing_name(session->dialogue->role)) == 0) == closing &&
@@ -205,12 +218,41 @@ static bool handle_answer(struct session *session, const struct turn *turn)
     return true;
 }
 
+/* Services differ in the schemas that they take, so a failed first request is repeated without the
+ * servers' tools. Returns whether there were any. */
+static bool drop_mcp_tools(struct session *session, const char *reason)
+{
+    cleanup_json json_t *own = tools_define(session->dialogue->role);
+    if (session->turn > 0 || cancelled() || json_array_size(own) == json_array_size(session->tools))
+        return false;
+    session->mcp_refusal = xstrdup(reason);
+    session->context.mcp = NULL;
+    json_array_clear(session->tools);
+    json_array_extend(session->tools, own);
+    begin_conversation(session);
+    return true;
+}
+
+static int next_turn(struct session *session, struct turn *turn, struct error *err)
+{
+    if (conversation_next(session->conversation, turn, err) < 0 &&
+        (!drop_mcp_tools(session, err->message) ||
+         conversation_next(session->conversation, turn, err) < 0))
+        return -1;
+    cleanup_free char *refusal = TAKE(session->mcp_refusal);
+    if (refusal)
+        mcp_servers_note_refusal(session->review->background.mcp,
+                                 model_facts(session->dialogue->model)->name, refusal);
+    session->turn++;
+    return 0;
+}
+
 /* Returns whether the dialogue goes on. */
 static bool take_turn(struct session *session)
 {
     cleanup_turn struct turn turn = {0};
     struct error err;
-    if (conversation_next(session->conversation, &turn, &err) < 0)
+    if (next_turn(session, &turn, &err) < 0)
         return end(session, DIALOGUE_FAILED, err.message);
     cleanup_free char *reason = NULL;
     switch (turn.ending) {
@@ -242,7 +284,10 @@ static void converse(struct session *session)
     if (dialogue->role == ROLE_OPINION)
         turns = SMALLER(turns, OPINION_TURNS_MAX);
     begin_conversation(session);
-    for (int64_t left = turns - 1; take_turn(session); left--) {
+    for (int64_t left = turns - 1;; left--) {
+        session->context.is_last_turn = left == 0;
+        if (!take_turn(session))
+            return;
         if (left == 0) {
             end(session, DIALOGUE_OVER_BUDGET, "it used all of its turns; raise review.max_turns");
             return;
@@ -252,7 +297,8 @@ static void converse(struct session *session)
     }
 }
 
-void dialogue_run(struct review *review, const struct dialogue *dialogue, struct dialogue_outcome *out)
+void dialogue_run(struct review *review, const struct dialogue *dialogue,
+                  struct dialogue_outcome *out)
 {
     const struct model_facts *facts = model_facts(dialogue->model);
     int64_t room = facts->context - facts->max_output;
@@ -263,19 +309,23 @@ void dialogue_run(struct review *review, const struct dialogue *dialogue, struct
         .system_prompt = system_prompt(dialogue->role),
         .tools = tools_define(dialogue->role),
         /* In bytes, so about a tenth of the context. */
-        .context = {.prover = &review->prover, .claims = dialogue->claims,
-                     .output_max =
-                         SMALLER(LARGER((size_t)room / 3, TOOL_OUTPUT_MIN), TOOL_OUTPUT_MAX)},
+        .context = {.prover = &review->prover,
+                    .claims = dialogue->claims,
+                    .mcp = review->background.mcp,
+                    .output_max =
+                        SMALLER(LARGER((size_t)room / 3, TOOL_OUTPUT_MIN), TOOL_OUTPUT_MAX)},
         .input_room = room,
         .journal = {.max = JOURNAL_MAX},
     };
     *out = (struct dialogue_outcome){0};
+    mcp_servers_offer(session.context.mcp, session.tools);
     converse(&session);
-    tool_context_stop_boxes(&session.context);
+    tool_boxes_stop(&session.context);
     json_decref(session.context.result);
     conversation_free(session.conversation);
     json_decref(session.tools);
     free(session.system_prompt);
+    free(session.mcp_refusal);
     buf_free(&session.journal);
 }
 

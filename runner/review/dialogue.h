@@ -22,6 +22,8 @@ struct dialogue_outcome {
 
 /* The bytes of a role's system prompt and tools, which every request carries. */
 size_t dialogue_overhead(enum dialogue_role role);
-/* Of `review` it changes only the budget and the ledger, which threads may share. */
-void dialogue_run(struct review *review, const struct dialogue *dialogue, struct dialogue_outcome *out);
+/* Of `review` it changes only the budget, the ledger and the MCP servers' notes, which threads may
+ * share. */
+void dialogue_run(struct review *review, const struct dialogue *dialogue,
+                  struct dialogue_outcome *out);
 void dialogue_outcome_free(struct dialogue_outcome *outcome);

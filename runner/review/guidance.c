@@ -41,7 +41,7 @@ static void add_guide(struct buf *out, const struct repository *repository, cons
 void guidance_collect(struct buf *out, const struct repository *repository,
                       const struct settings *settings, const struct strings *paths, size_t text_max)
 {
-    static const char *const guide_names[] = {"AGENTS.md", "CLAUDE.md"};
+    static const char *const guide_names[] = {"AGENTS.md", "CLAUDE.md", "REVIEW.md"};
     list_each (instruction, &settings->instructions)
         if (applies(instruction, paths))
             buf_printf(out, "For %s:\n%s\n\n", text_or(instruction->path, "all files"),
@@ -57,6 +57,7 @@ void guidance_collect(struct buf *out, const struct repository *repository,
         }
     }
     cleanup_strings struct strings seen = {0};
+    add_guide(out, repository, ".github/copilot-instructions.md", text_max, &seen);
     list_each (folder, &folders) {
         for (size_t i = 0; i < COUNT_OF(guide_names) && !out->overflowed; i++) {
             cleanup_free char *path = xasprintf("%s%s", *folder, guide_names[i]);

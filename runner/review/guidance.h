@@ -1,4 +1,5 @@
-/* What the maintainers tell reviewers: `instructions` in the settings, AGENTS.md and CLAUDE.md. */
+/* What the maintainers tell reviewers: `instructions` in the settings, and files such as AGENTS.md.
+ */
 #pragma once
 
 #include "runner/config/settings.h"

@@ -13,6 +13,7 @@ enum { REASON_MAX = 1000 };
 struct opinion {
     struct finding *finding;
     const char *model; /* the last that was asked */
+    struct relevant_precedents precedents;
     struct dialogue_outcome outcome;
 };
 
@@ -34,7 +35,10 @@ static void get_opinion(void *context, size_t index)
     struct review *review = opinions->review;
     struct opinion *opinion = &opinions->list.items[index];
     cleanup_free char *name = xasprintf("second opinion on %s", opinion->finding->id);
-    cleanup_free char *briefing = briefing_for_opinion(review, opinion->finding);
+    if (!opinion->finding->needs_confirmation)
+        opinion->precedents = precedents_for(&review->job->references.precedents, opinion->finding);
+    cleanup_free char *briefing =
+        briefing_for_opinion(review, opinion->finding, &opinion->precedents);
     for (int level = 0; level <= 2; level++) {
         for (size_t i = 0; i < review->model_names.count; i++) {
             const char *model = review->model_names.items[i];
@@ -43,10 +47,30 @@ static void get_opinion(void *context, size_t index)
                 continue;
             opinion->model = model;
             dialogue_outcome_free(&opinion->outcome);
-            dialogue_run(review, &(struct dialogue){ROLE_OPINION, name, review->models[i], briefing, NULL},
+            dialogue_run(review,
+                         &(struct dialogue){ROLE_OPINION, name, review->models[i], briefing, NULL},
                          &opinion->outcome);
         }
     }
+}
+
+/* A new string. A model may follow a precedent without saying so, so the closest is always named.
+ */
+static char *explain_drop(const struct opinion *opinion)
+{
+    const json_t *verdict = opinion->outcome.result;
+    const char *reason = json_text_at(verdict, "reason");
+    cleanup_free char *text =
+        xasprintf("second opinion (%s): %.*s", opinion->model,
+                  (int)utf8_prefix(reason, strlen(reason), REASON_MAX), reason);
+    if (opinion->precedents.count == 0)
+        return TAKE(text);
+    int64_t number = json_integer_at(verdict, "precedent", 0);
+    bool named = number >= 1 && number <= (int64_t)opinion->precedents.count;
+    const struct precedent *precedent = opinion->precedents.items[named ? number - 1 : 0];
+    return xasprintf("%s %s: \"%s\", dismissed by %s (%s)", text,
+                     named ? "Precedent" : "The closest precedent that it was shown",
+                     precedent->title, precedent->author, precedent->url);
 }
 
 static void apply_verdicts(struct report *report, const struct opinions *opinions)
@@ -62,8 +86,7 @@ static void apply_verdicts(struct report *report, const struct opinions *opinion
             undecided = opinion;
             undecided_count++;
         } else if (!json_true_at(outcome->result, "keep")) {
-            cleanup_free char *reason = xasprintf("second opinion (%s): %.*s", opinion->model, REASON_MAX,
-                                                  json_text_at(outcome->result, "reason"));
+            cleanup_free char *reason = explain_drop(opinion);
             if (opinion->finding->needs_confirmation)
                 finding_confirm_fixed(opinion->finding, reason);
             else
@@ -89,15 +112,16 @@ int opinions_gather(struct review *review, struct error *err)
     struct opinions opinions = {.review = review};
     list_each (finding, &review->report->findings)
         if ((finding_is_pending(finding) && review->settings.review.second_opinion) ||
-(finding->needs_confirmation && has_news(review)))
+            (finding->needs_confirmation && has_news(review)))
             list_add(&opinions.list)->finding = finding;
     size_t count = opinions.list.count;
     if (count == 0)
         return 0;
     review_progress(review, "getting a second opinion on %zu finding%s", count, text_plural(count));
-    int result = pool_run(&(struct pool_work){count, pool_threads_for(&review->settings),
-                                              budget_deadline(review->budget), get_opinion, NULL, &opinions},
-                          err);
+    int result =
+        pool_run(&(struct pool_work){count, pool_threads_for(&review->settings),
+                                     budget_deadline(review->budget), get_opinion, NULL, &opinions},
+                 err);
     if (result == 0)
         apply_verdicts(review->report, &opinions);
     list_each (opinion, &opinions.list)

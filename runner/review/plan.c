@@ -1,7 +1,8 @@
 #include "runner/review/plan.h"
 
-#include "runner/model/catalog.h"
 #include "base/text.h"
+#include "runner/common/pattern.h"
+#include "runner/model/catalog.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -56,8 +57,17 @@ static bool mentions(const char *path, const char *const *words)
 bool path_is_prose(const char *path)
 {
     static const char *const endings[] = {".md", ".rst", ".txt", ".adoc", ".svg", ".po", NULL};
-    static const char *const build_files[] = {"CMakeLists", "requirements", "constraints", "meson_options", NULL};
+    static const char *const build_files[] = {"CMakeLists", "requirements", "constraints",
+                                              "meson_options", NULL};
     return text_index(endings, strrchr(path, '.')) >= 0 && !mentions(path, build_files);
+}
+
+bool path_is_test(const char *path)
+{
+    return pattern_occurs("(?:^|/)(?:(?i:tests?|specs?|__tests__|__snapshots__|testdata|t)/|"
+                          "(?:test[_-][^/]*|tests?\\.\\w+|conftest\\.py)$)|"
+                          "(?:[._-](?:tests?|spec)|[a-z0-9]Tests?)\\.\\w+$",
+                          path);
 }
 
 /* 0 is prose, 1 code, and 2 code where a mistake tends to be a security hole or lost data. */
@@ -174,6 +184,24 @@ static void place_file(struct plan *plan, const struct changed_file *file, size_
               (struct piece){.file = index, .length = file->patch_length});
 }
 
+/* A model reads the start of a batch best, and tests make more sense after the code. */
+static void put_source_first(struct batch *batch, const struct change *change)
+{
+    enum { SOURCE, TESTS, PROSE, KINDS };
+    LIST_OF(struct piece) by_kind[KINDS] = {0};
+    list_each (piece, &batch->pieces) {
+        const char *path = change->items[piece->file].path;
+        int kind = path_is_prose(path) ? PROSE : path_is_test(path) ? TESTS : SOURCE;
+        *list_add(&by_kind[kind]) = *piece;
+    }
+    size_t next = 0;
+    for (int kind = 0; kind < KINDS; kind++) {
+        list_each (piece, &by_kind[kind])
+            batch->pieces.items[next++] = *piece;
+        free(by_kind[kind].items);
+    }
+}
+
 /* Shards take consecutive batches, so their results joined in order are an unsharded run's. */
 static void assign_shards(struct plan *plan, int64_t shards)
 {
@@ -201,6 +229,8 @@ void plan_make(struct plan *out, const struct change *change, const bool *wanted
         free(file->key);
     }
     free(ranked.items);
+    list_each (batch, out)
+        put_source_first(batch, change);
     list_sort(out, compare_batches);
     assign_shards(out, limits->shards);
 }

@@ -13,7 +13,7 @@ struct piece {
 };
 
 struct batch {
-    LIST_OF(struct piece) pieces;
+    LIST_OF(struct piece) pieces; /* source, then tests, then prose */
     size_t bytes;
     int risk;
     size_t number; /* from 1, across all shards */
@@ -35,6 +35,8 @@ struct plan_limits {
 struct plan_limits plan_limits_for(int64_t input_tokens, int64_t shards);
 /* Whether its name says that it is for people to read. */
 bool path_is_prose(const char *path);
+/* Whether its name or folder says that it is a test, or a test's data. */
+bool path_is_test(const char *path);
 /* Whether no line of its patch passes the limit. */
 bool plan_can_hold(const struct changed_file *file, const struct plan_limits *limits);
 /* Every line of each `wanted` file goes in exactly one batch, and all of a file in one shard. */

@@ -44,6 +44,7 @@ int preview_make(struct review *review, struct error *err)
 {
     cleanup_json json_t *batches = json_array();
     struct traffic traffic = {0};
+    background_complete(review);
     size_t overhead = dialogue_overhead(ROLE_REVIEW);
     list_each (batch, &review->plan) {
         cleanup_free char *briefing = briefing_for_batch(review, batch);

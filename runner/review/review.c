@@ -30,6 +30,7 @@ void review_progress(const struct review *review, const char *format, ...)
 
 static int answer_question(struct review *review, struct error *err)
 {
+    background_complete(review);
     cleanup_free char *briefing = briefing_for_question(review);
     CLEANUP(dialogue_outcome_free) struct dialogue_outcome outcome = {0};
     dialogue_run(review,
@@ -60,6 +61,7 @@ static int investigate(struct review *review, struct error *err)
         earlier_replay(review, err) < 0)
         return -1;
     earlier_judge(review);
+    background_complete(review);
     if (review->plan.count)
         review_progress(review, "reviewing %zu changed file%s in %zu batch%s", review->change.count,
                         text_plural(review->change.count), review->plan.count,
@@ -90,6 +92,7 @@ static int prepare(struct review *review, struct error *err)
     if (prepare_change(review, err) < 0 || prepare_plan(review, err) < 0)
         return -1;
     earlier_load(review);
+    background_start(review);
     if (job->options->preview) {
         report_degrade(review->report, STATUS_SKIPPED, "a preview: nothing was reviewed");
         return preview_make(review, err);
@@ -132,6 +135,7 @@ static void report_network(struct review *review)
 static void complete_report(struct review *review)
 {
     struct report *report = review->report;
+    background_close(review);
     if (review->prover.workbench)
         workbench_summarize(review->prover.workbench, &report->environment);
     workbench_free_at(&review->prover.workbench);

@@ -20,6 +20,27 @@ struct review_history {
     LIST_OF(struct reply) replies;
 };
 
+/* A comment of ours, anywhere in the repository, that a maintainer dismissed. */
+struct precedent {
+    char *title; /* these three are the finding's */
+    char *body;
+    char *path;
+    char *author; /* who has write permission */
+    char *reason; /* in the author's words; may be empty */
+    char *url;
+};
+
+struct precedents {
+    struct precedent *items; /* the newest first */
+    size_t count;
+};
+
+/* What the repository's host knows beyond the pull request. All zeros is nothing. */
+struct review_references {
+    char *issues; /* the text of the issues that the description links to, or NULL */
+    struct precedents precedents;
+};
+
 /* What the operator chose, by flags or action inputs. */
 struct review_options {
     struct strings models;   /* none given: by the key that is set */
@@ -42,6 +63,7 @@ struct review_job {
     bool from_outsider; /* a fork or Dependabot: emulation must have been chosen on purpose */
     bool key_optional;  /* with no key, run the checks as `skipped` instead of refusing */
     const struct review_history *history; /* or NULL */
+    struct review_references references;  /* borrowed */
     const char *question;                 /* answer this in `summary` instead of reviewing */
     const char *question_finding_id;      /* the finding that it was asked under, or NULL */
     /* Told of progress, on the calling thread, after the prerequisites have been checked. */

@@ -3,6 +3,7 @@
 
 #include "runner/finding/reconcile.h"
 #include "runner/model/model.h"
+#include "runner/review/background.h"
 #include "runner/review/plan.h"
 #include "runner/review/review.h"
 #include "runner/workbench/proof.h"
@@ -32,6 +33,7 @@ struct review {
     struct checks checks;
     struct prover prover; /* its workbench is NULL until there is one */
     struct ledger ledger;
+    struct background background;
     struct finding_list earlier; /* brought up to this head */
     struct recheck *rechecks;    /* one for each of `earlier`, until they have been judged */
 };

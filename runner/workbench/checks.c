@@ -47,8 +47,9 @@ static int read_tests(struct test_results *out, const struct check_setting *chec
     return 0;
 }
 
-static int attempt_in(struct check_attempt *out, struct workbench *workbench, struct box *box,
-                      const struct check_setting *check, enum side side, struct error *err)
+int check_attempt_in(struct check_attempt *out, struct workbench *workbench, struct box *box,
+                     const struct check_setting *check, enum side side, const char *step,
+                     struct error *err)
 {
     int64_t seconds = (int64_t)ceil(check->timeout_minutes * 60);
     struct shell_script script = {check->run, seconds ? seconds : STEP_TIMEOUT_SECONDS,
@@ -56,7 +57,7 @@ static int attempt_in(struct check_attempt *out, struct workbench *workbench, st
     cleanup_shell_result struct shell_result result = {0};
     attempt_free(out);
     junit_files_expect(box, check);
-    if (workbench_run_step(workbench, box, side, "check", &script, &result, err) < 0 ||
+    if (workbench_run_step(workbench, box, side, step, &script, &result, err) < 0 ||
         read_tests(&out->tests, check, box, result.box.output, err) < 0)
         return -1;
     out->exit = shell_exit(&result.box);
@@ -88,7 +89,7 @@ int check_attempt_run(struct check_attempt *out, struct workbench *workbench,
     for (int tries = 0; lost && tries < LOST_VM_ATTEMPTS; tries++) {
         CLEANUP(box_stop_at) struct box *box = NULL;
         if (workbench_fresh_box(workbench, side, false, &box, err) < 0 ||
-            attempt_in(out, workbench, box, check, side, err) < 0)
+            check_attempt_in(out, workbench, box, check, side, "check", err) < 0)
             return -1;
         lost = box_is_lost(box);
     }
@@ -161,7 +162,7 @@ int checks_run(struct checks *checks, struct workbench *workbench, const struct 
     return 0;
 }
 
-static bool can_get_worse(const struct planned_check *check)
+bool check_can_get_worse(const struct planned_check *check)
 {
     return check->head.ending == ATTEMPT_EXITED &&
            (!attempt_failed(&check->head) || results_account_for_failure(&check->head.tests));
@@ -170,7 +171,7 @@ static bool can_get_worse(const struct planned_check *check)
 bool checks_can_judge_fix(const struct checks *checks)
 {
     list_each (check, checks)
-        if (can_get_worse(check))
+        if (check_can_get_worse(check))
             return true;
     return false;
 }
@@ -179,13 +180,13 @@ int checks_judge_fix(const struct checks *checks, struct workbench *workbench, s
                      char **problem, struct error *err)
 {
     list_each (check, checks) {
-        if (*problem || !can_get_worse(check))
+        if (*problem || !check_can_get_worse(check))
             continue;
         cleanup_attempt struct check_attempt fixed = {0};
         cleanup_attempt struct check_attempt again = {0};
-        if (attempt_in(&fixed, workbench, box, check->setting, SIDE_HEAD, err) < 0 ||
+        if (check_attempt_in(&fixed, workbench, box, check->setting, SIDE_HEAD, "check", err) < 0 ||
             (looks_broken(&fixed, &check->head) &&
-             attempt_in(&again, workbench, box, check->setting, SIDE_HEAD, err) < 0))
+             check_attempt_in(&again, workbench, box, check->setting, SIDE_HEAD, "check", err) < 0))
             return -1;
         CLEANUP(check_result_free) struct check_result result = {.name = name_of(check->setting)};
         check_judge(&result, &fixed, &check->head, &again);

@@ -35,3 +35,10 @@ bool checks_can_judge_fix(const struct checks *checks);
 MUST_CHECK int checks_judge_fix(const struct checks *checks, struct workbench *workbench,
                                 struct box *box, char **problem, struct error *err);
 void checks_free(struct checks *checks);
+
+/* One run of a check in `box`, which the ledger lists as `step`. */
+MUST_CHECK int check_attempt_in(struct check_attempt *out, struct workbench *workbench,
+                                struct box *box, const struct check_setting *check, enum side side,
+                                const char *step, struct error *err);
+/* Whether its result on the head is one against which a worse one would show. */
+bool check_can_get_worse(const struct planned_check *check);

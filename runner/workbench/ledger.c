@@ -25,6 +25,12 @@ static json_t *bounded_copy(const json_t *arguments, size_t max, size_t *bytes)
 
 void ledger_add(struct ledger *ledger, const struct ledger_event *event)
 {
+    ledger_add_call(ledger, event, &(struct ledger_call){.changed = &(struct strings){0}});
+}
+
+void ledger_add_call(struct ledger *ledger, const struct ledger_event *event,
+                     const struct ledger_call *call)
+{
     LOCK_SCOPE(&ledger->lock);
     size_t max = ledger->bytes < LEDGER_BYTES_IN_FULL ? TEXT_MAX : TEXT_MAX_WHEN_LARGE;
     struct ledger_entry *entry = list_add(&ledger->entries);
@@ -36,7 +42,14 @@ void ledger_add(struct ledger *ledger, const struct ledger_event *event)
         .output = text_excerpt(event->output, strlen(event->output), max),
         .missing = xstrdup(event->missing),
         .seconds = (double)(clock_ms() - event->started_ms) / 1000,
+        .turn = call->turn,
+        .tokens = call->tokens,
     };
+    for (size_t i = 0, bytes = 0; i < call->changed->count && bytes < max; i++) {
+        strings_add(&entry->changed, call->changed->items[i]);
+        bytes += strlen(call->changed->items[i]);
+        ledger->bytes += strlen(call->changed->items[i]);
+    }
     ledger->bytes += strlen(entry->output);
     if (event->network)
         list_each (record, event->network)

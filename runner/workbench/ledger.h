@@ -23,7 +23,16 @@ struct ledger_event {
     const char *missing;               /* or NULL */
 };
 
+/* What is known only of a model's call. */
+struct ledger_call {
+    const struct strings *changed;
+    int64_t turn;
+    int64_t tokens;
+};
+
 /* Every event is kept; once the ledger is large, only with the two ends of its text. */
 void ledger_add(struct ledger *ledger, const struct ledger_event *event);
+void ledger_add_call(struct ledger *ledger, const struct ledger_event *event,
+                     const struct ledger_call *call);
 /* Moves the entries into the report. */
 void ledger_close(struct ledger *ledger, struct report *report);

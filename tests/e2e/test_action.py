@@ -149,7 +149,8 @@ def test_the_examples_use_only_what_the_action_has():
         workflow = yaml.safe_load(example.read_text())
         for job in workflow["jobs"].values():
             permissions = job.get("permissions", workflow["permissions"])
-            assert permissions.keys() == {"contents", "pull-requests"}
+            assert permissions.keys() - {"issues"} == {"contents", "pull-requests"}
+            assert permissions.get("issues", "read") == "read"
             assert permissions["contents"] == "read" and "concurrency" in job | workflow
             (step,) = (step for step in job["steps"] if "/glovebox/action@" in step["uses"])
             assert step["with"].keys() <= ACTION["inputs"].keys()

@@ -48,6 +48,8 @@ class Api:
         self.name = name
         self.records = Records()
         self.pulls = {}
+        self.issues = {}  # a number to its text
+        self.moved_issues = set()  # now in another repository
         self.login = "github-actions[bot]"  # whose token it is
         self.permissions = {"maintainer": "write", "owner": "admin"}
         self.wording = "new"
@@ -145,6 +147,22 @@ class Api:
 
     def pulls_list_review_comments(self, pull_number):
         return [comment for comment in self.records.inline if comment["number"] == pull_number]
+
+    def comment_url(self, comment):
+        pull = f"https://git.example.com/{self.name}/pull/{comment['number']}"
+        return f"{pull}#discussion_r{comment['id']}"
+
+    def pulls_list_review_comments_for_repo(self, sort, direction):
+        assert (sort, direction) == ("updated", "desc")
+        newest_first = reversed(self.records.inline)
+        return [comment | {"html_url": self.comment_url(comment)} for comment in newest_first]
+
+    def issues_get(self, issue_number):
+        if issue_number not in self.issues:
+            raise Refusal(404, "Not Found")
+        home = "octo/private" if issue_number in self.moved_issues else self.name
+        url = f"https://git.example.com/api/v3/repos/{home}"
+        return {"title": "An issue", "body": self.issues[issue_number], "repository_url": url}
 
     def pulls_create_review_comment(self, pull_number, **comment):
         if problems := self.problems(pull_number, comment["commit_id"], [comment]):

@@ -4,9 +4,9 @@
 #include "runner/git/checkout.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <stdlib.h>
 
 int tool_reject(struct tool_reply *reply, const char *format, ...)
 {
@@ -24,6 +24,7 @@ void tool_reply_free(struct tool_reply *reply)
     buf_free(&reply->text);
     network_log_free(&reply->network);
     free(reply->missing);
+    strings_free(&reply->changed);
 }
 
 static json_t *as_integer(const json_t *value)
@@ -114,6 +115,11 @@ enum side tools_side(const json_t *arguments)
 {
     return text_equal(json_text_at(arguments, "side"), side_names[SIDE_BASE]) ? SIDE_BASE
                                                                               : SIDE_HEAD;
+}
+
+bool tools_name_side(const json_t *arguments, enum side side)
+{
+    return tools_side(arguments) == side || text_equal(json_text_at(arguments, "side"), "both");
 }
 
 char *tools_relative_path(const char *path)

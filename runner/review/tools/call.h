@@ -12,7 +12,8 @@ struct tool_reply {
     bool is_error;
     int64_t exit; /* for the ledger; NO_VALUE unless a command ended by itself */
     struct network_log network;
-    char *missing; /* for the ledger: what a failed command did not find */
+    char *missing;          /* for the ledger: what a failed command did not find */
+    struct strings changed; /* for the ledger: the files that the call changed */
 };
 
 /* Makes the reply an error for the model to correct. Returns 0, as that is no failure of ours. */
@@ -25,5 +26,7 @@ MUST_CHECK int tools_check_call(json_t **out, const json_t *definitions, const c
                                 const json_t *arguments, struct error *err);
 /* The `side` argument. */
 enum side tools_side(const json_t *arguments);
+/* Whether that argument is this side or `both`. */
+bool tools_name_side(const json_t *arguments, enum side side);
 /* A new string: a path from a model, relative to the repository's root if it lies within. */
 NEVER_NULL char *tools_relative_path(const char *path);

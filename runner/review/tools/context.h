@@ -4,6 +4,7 @@
  * reply for the model to read; an error is a failure of the sandbox itself. */
 #pragma once
 
+#include "runner/review/mcp/servers.h"
 #include "runner/review/tools/call.h"
 #include "runner/workbench/proof.h"
 
@@ -14,22 +15,37 @@ struct claims {
     struct finding_list findings; /* without ids */
 };
 
+/* One side's VM. It starts when a tool first needs it, and again after it is lost. */
+struct tool_box {
+    struct box *box;
+    bool warned; /* of a failed setup or build */
+    bool has_journal;
+    char *journal_problem;  /* why `undo` does not work here, or NULL */
+    LIST_OF(int64_t) steps; /* the numbers of the calls that changed files, the latest last */
+};
+
 struct tool_context {
     const struct prover *prover;
     size_t output_max;
-    /* Each side's VM starts when a tool first needs it, and again after it is lost. */
-    struct box *boxes[SIDE_COUNT];
-    bool warned[SIDE_COUNT]; /* of a failed setup or build */
-    struct claims *claims;   /* NULL unless the conversation reviews */
-    bool claim_rejected;     /* in this turn */
-    json_t *result;          /* the arguments of the call that ended the conversation */
+    struct tool_box sides[SIDE_COUNT];
+    int64_t call_number;
+    struct mcp_servers *mcp; /* or NULL */
+    struct mcp_session mcp_session;
+    struct claims *claims; /* NULL unless the conversation reviews */
+    /* In this turn: a finding was rejected, or its replay or its fix went against the model. */
+    bool claim_rejected;
+    bool claim_contradicted;
+    bool is_last_turn;
+    json_t *result; /* the arguments of the call that ended the conversation */
 };
 
 typedef int tool_function(struct tool_context *context, const json_t *arguments,
                           struct tool_reply *reply, struct error *err);
 
-/* In vm_tools.c. */
-tool_function tool_run, tool_search, tool_read_file, tool_write_file, tool_reset;
-void tool_context_stop_boxes(struct tool_context *context);
+/* In run.c, files.c and boxes.c. */
+tool_function tool_run, tool_search, tool_read_file, tool_write_file, tool_undo, tool_reset;
 /* In report_finding.c. If the sandbox fails, the finding is kept as unverified. */
-tool_function tool_report_finding;
+tool_function tool_report_finding, tool_withdraw_finding;
+/* In mcp_call.c. The arguments are the server's to check. */
+MUST_CHECK int tool_call_mcp(struct tool_context *context, const char *name,
+                             const json_t *arguments, struct tool_reply *reply, struct error *err);

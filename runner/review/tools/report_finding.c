@@ -1,21 +1,30 @@
-/* The tool `report_finding`: from a model's claim to a located, replayed finding. */
+/* The tools `report_finding`, from a model's claim to a located, replayed finding, and
+ * `withdraw_finding`. */
 #include "base/log.h"
 #include "base/text.h"
 #include "runner/finding/identity.h"
+#include "runner/finding/lines.h"
 #include "runner/finding/quote.h"
 #include "runner/finding/reconcile.h"
 #include "runner/review/tools/context.h"
 
 #include <string.h>
 
-enum { FINDINGS_MAX = 100 };
+enum {
+    FINDINGS_MAX = 100,
+    REASON_MAX = 1000,
+    ECHO_MARGIN = 2,
+    ECHO_LINES_MAX = 40,
+    ECHO_LINE_MAX = 200
+};
 
 static const struct {
     const char *name;
     size_t max;
 } size_limits[] = {
-    {"path", 4 * KIB},        {"quote", 32 * KIB},      {"title", 500},  {"body", 128 * KIB},
-    {"suggestion", 32 * KIB}, {"reproducer", 32 * KIB}, {"expect", KIB},
+    {"path", 4 * KIB},   {"quote", 32 * KIB},        {"title", 500},
+    {"body", 128 * KIB}, {"suggestion", 32 * KIB},   {"reproducer", 32 * KIB},
+    {"expect", KIB},     {"affected_path", 4 * KIB}, {"affected_quote", 32 * KIB},
 };
 
 /* Sets the finding's path (following a rename), lines and quote. */
@@ -34,6 +43,26 @@ static int locate(struct finding *finding, struct quoted *quoted, const struct s
     finding->start_line = quoted->first_line;
     finding->line = quoted->last_line;
     finding->proximity = source_proximity(source, finding);
+    return 0;
+}
+
+static int locate_affected(struct finding *finding, const struct source *source,
+                           const json_t *arguments, struct error *err)
+{
+    const char *given = json_text_at(arguments, "affected_path");
+    const char *quote = json_text_at(arguments, "affected_quote");
+    if (text_is_blank(given) && text_is_blank(quote))
+        return 0;
+    if (text_is_blank(given) || text_is_blank(quote))
+        return error_set(err, 0, "`affected_path` and `affected_quote` go together");
+    int64_t line = json_integer_at(arguments, "affected_line", 0);
+    cleanup_finding struct finding place = {.side = SIDE_HEAD, .line = LARGER(line, 0)};
+    cleanup_quoted struct quoted quoted = {0};
+    cleanup_free char *path = tools_relative_path(given);
+    if (locate(&place, &quoted, source, path, quote, err) < 0)
+        return error_wrap(err, "`affected_quote`, whose line is `affected_line`");
+    finding->affected_path = TAKE(place.path);
+    finding->affected_line = place.start_line;
     return 0;
 }
 
@@ -78,8 +107,10 @@ static int make_finding(struct finding *out, const struct tool_context *context,
     strings_add(&out->models, context->claims->model);
     cleanup_free char *path = tools_relative_path(json_text_at(arguments, "path"));
     cleanup_quoted struct quoted quoted = {0};
-    if (check_texts(arguments, err) < 0 || locate(out, &quoted, &context->prover->source, path,
-                                                  json_text_at(arguments, "quote"), err) < 0)
+    if (check_texts(arguments, err) < 0 ||
+        locate(out, &quoted, &context->prover->source, path, json_text_at(arguments, "quote"),
+               err) < 0 ||
+        locate_affected(out, &context->prover->source, arguments, err) < 0)
         return -1;
     const char *suggestion = json_text_at(arguments, "suggestion");
     const struct changed_file *file = change_find(context->prover->source.change, out->path);
@@ -135,6 +166,36 @@ static void explain(struct buf *out, const struct claims *claims, const struct f
                    earlier->title);
 }
 
+/* Shows the suggestion in its place, where a doubled or lost line or a wrong indentation is plain.
+ */
+static void echo_suggestion(struct buf *out, const struct source *source,
+                            const struct finding *finding)
+{
+    cleanup_buf struct buf file = {.max = SOURCE_TEXT_MAX};
+    cleanup_buf struct buf patched = {.max = 2 * SOURCE_TEXT_MAX};
+    struct error ignored;
+    if (source_read(source, finding->path, SIDE_HEAD, &file, &ignored) < 0)
+        return;
+    quote_replace_lines(&patched, buf_text(&file), file.length, finding->start_line, finding->line,
+                        finding->suggestion);
+    cleanup_lines struct lines lines = lines_of_text(buf_text(&patched));
+    cleanup_lines struct lines suggested = lines_of_text(finding->suggestion);
+    int64_t end =
+        finding->start_line + SMALLER((int64_t)suggested.count, ECHO_LINES_MAX) + ECHO_MARGIN;
+    buf_add_text(out, "With the suggestion, the file reads:\n");
+    list_each (line, &lines)
+        if (line->number >= finding->start_line - ECHO_MARGIN && line->number < end)
+            buf_printf(out, "%lld\t%.*s\n", (long long)line->number,
+                       (int)utf8_prefix(line->text, line->length, ECHO_LINE_MAX), line->text);
+}
+
+/* Whether the replay or the fix says something else than the model did. */
+static bool is_contradicted(const struct finding *finding)
+{
+    return (finding->reproducer && finding->evidence < EVIDENCE_DEMONSTRATED) ||
+           (finding->suggestion && finding->fix_problem);
+}
+
 int tool_report_finding(struct tool_context *context, const json_t *arguments,
                         struct tool_reply *reply, struct error *err)
 {
@@ -148,7 +209,7 @@ int tool_report_finding(struct tool_context *context, const json_t *arguments,
         return tool_reject(reply, "%d findings is the limit; call finish", FINDINGS_MAX);
     if (!finding)
         finding = list_add(&claims->findings);
-    finding_free(finding);
+    cleanup_finding struct finding replaced = *finding;
     *finding = claimed;
     claimed = (struct finding){0};
 
@@ -159,8 +220,38 @@ int tool_report_finding(struct tool_context *context, const json_t *arguments,
         finding->committable = false;
     }
     choose_standing(finding);
+    /* A model that sends the same claim again, with the same result, has seen that result. */
+    bool has_seen = is_contradicted(&replaced) && replaced.evidence == finding->evidence &&
+                    text_equal(replaced.fix_problem, finding->fix_problem);
+    context->claim_contradicted |= is_contradicted(finding) && !has_seen;
     log_info("%s: %s:%lld: %s", evidence_names[finding->evidence], finding->path,
              (long long)finding->line, finding->title);
     explain(&reply->text, claims, finding, !text_is_blank(json_text_at(arguments, "suggestion")));
+    if (finding->suggestion)
+        echo_suggestion(&reply->text, &context->prover->source, finding);
     return result;
+}
+
+int tool_withdraw_finding(struct tool_context *context, const json_t *arguments,
+                          struct tool_reply *reply, struct error *err)
+{
+    (void)err;
+    const char *title = json_text_at(arguments, "title");
+    const char *reason = json_text_at(arguments, "reason");
+    cleanup_buf struct buf titles = {.max = 4 * KIB};
+    size_t count = 0;
+    list_each (finding, &context->claims->findings) {
+        buf_printf(&titles, "\n%s", finding->title);
+        if (strcasecmp(finding->title, title) != 0)
+            continue;
+        finding_set_standing(finding, STANDING_DROPPED, "withdrawn by its model: %.*s",
+                             (int)utf8_prefix(reason, strlen(reason), REASON_MAX), reason);
+        count++;
+    }
+    context->claim_rejected |= count == 0 && titles.length > 0;
+    if (count == 0)
+        return tool_reject(reply, "you have reported no finding with that title%s%s",
+                           titles.length ? ", only these:" : "", buf_text(&titles));
+    buf_printf(&reply->text, "Withdrew %zu finding%s.", count, text_plural(count));
+    return 0;
 }

@@ -19,6 +19,11 @@ static int tool_close(struct tool_context *context, const json_t *arguments,
     if (context->claim_rejected)
         return tool_reject(reply,
                            "a finding in this turn was rejected; correct it, or finish without it");
+    if (context->claim_contradicted && !context->is_last_turn)
+        return tool_reject(reply,
+                           "not finished, as the replay or the fix of a finding in this turn "
+                           "went against it. Read its result; then correct the finding, "
+                           "withdraw it or leave it, and call finish again");
     json_decref(context->result);
     context->result = json_deep_copy(arguments);
     buf_add_text(&reply->text, "Done.");
@@ -34,8 +39,10 @@ static const struct tool {
     {"read_file", FOR_ALL, tool_read_file},
     {"search", FOR_ALL, tool_search},
     {"write_file", FOR_ALL, tool_write_file},
+    {"undo", FOR_ALL, tool_undo},
     {"reset", FOR_ALL, tool_reset},
     {"report_finding", FOR_REVIEW, tool_report_finding},
+    {"withdraw_finding", FOR_REVIEW, tool_withdraw_finding},
     {"finish", FOR_REVIEW | FOR_ANSWER, tool_close},
     {"verdict", FOR_OPINION, tool_close},
 };
@@ -73,6 +80,9 @@ const char *tools_closing_name(enum dialogue_role role)
 int tools_perform(struct tool_context *context, const json_t *definitions, const char *name,
                   const json_t *arguments, struct tool_reply *reply, struct error *err)
 {
+    context->call_number++;
+    if (mcp_servers_have(context->mcp, name))
+        return tool_call_mcp(context, name, arguments, reply, err);
     cleanup_json json_t *checked = NULL;
     struct error problem;
     if (tools_check_call(&checked, definitions, name, arguments, &problem) < 0)

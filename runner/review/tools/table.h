@@ -1,5 +1,5 @@
 /* The one table of tools: who is offered each, and what performs it. prompts/tools.json describes
- * them to the model. */
+ * them to the model. Those of MCP servers are known only at run time, and every role gets them. */
 #pragma once
 
 #include "runner/review/tools/context.h"

@@ -1,19 +1,14 @@
-/* The tools that act in a conversation's VMs. */
+/* The tools that read, search and write files in a conversation's VMs. */
 #include "base/task.h"
 #include "base/text.h"
 #include "runner/common/readable.h"
 #include "runner/git/checkout.h"
-#include "runner/review/tools/context.h"
+#include "runner/review/tools/boxes.h"
 
 #include <limits.h>
 #include <string.h>
 
-enum {
-    RUN_SECONDS_DEFAULT = 120,
-    RUN_SECONDS_MAX = 900,
-    SHOWN_LINE_MAX = 2000,
-    PATTERN_MAX = 4096
-};
+enum { SEARCH_SECONDS = 120, SHOWN_LINE_MAX = 2000, PATTERN_MAX = 4096 };
 
 /* A call in a running VM. */
 struct vm_call {
@@ -23,37 +18,6 @@ struct vm_call {
     const char *path; /* the `path` argument made absolute, or NULL */
     struct tool_reply *reply;
 };
-
-static void take_result(const struct vm_call *call, struct box_result *result)
-{
-    shell_describe(&call->reply->text, result, call->context->output_max);
-    call->reply->exit = shell_exit(result);
-    call->reply->is_error = result->ending != BOX_EXITED;
-    call->reply->network = result->network;
-    result->network = (struct network_log){0};
-}
-
-static int run(const struct vm_call *call, struct error *err)
-{
-    int64_t seconds = json_integer_at(call->arguments, "timeout_seconds", 0);
-    struct shell_script script = {
-        .text = json_text_at(call->arguments, "command"),
-        .timeout_seconds = seconds > 0 ? SMALLER(seconds, RUN_SECONDS_MAX) : RUN_SECONDS_DEFAULT,
-        .output_max = call->context->output_max,
-    };
-    if (strlen(script.text) > SCRIPT_MAX)
-        return tool_reject(call->reply, "the command passes %zu bytes; use write_file", SCRIPT_MAX);
-    cleanup_shell_result struct shell_result result = {0};
-    if (workbench_run(call->context->prover->workbench, call->box, &script, &result, err) < 0)
-        return -1;
-    if (result.box.ending == BOX_EXITED)
-        buf_printf(&call->reply->text, "exit code %d\n", result.box.exit_code);
-    take_result(call, &result.box);
-    /* In `pytest | tail` the exit code is tail's, and only the message tells. */
-    if (!shell_passed(&result.box) || (result.missing.is_program && !result.missing_was_hidden))
-        call->reply->missing = TAKE(result.missing.name);
-    return 0;
-}
 
 static int search(const struct vm_call *call, struct error *err)
 {
@@ -73,7 +37,7 @@ static int search(const struct vm_call *call, struct error *err)
         .argv = (const char *const[]){"/bin/sh", "-c", script, "sh", pattern,
                                       text_or(call->path, "."), NULL},
         .folder = CHECKOUT_FOLDER,
-        .timeout_ms = RUN_SECONDS_DEFAULT * SECOND_MS,
+        .timeout_ms = SEARCH_SECONDS * SECOND_MS,
         .output_max = call->context->output_max,
     };
     cleanup_box_result struct box_result result = {0};
@@ -81,7 +45,8 @@ static int search(const struct vm_call *call, struct error *err)
         return -1;
     if (shell_passed(&result) && !*result.output)
         buf_add_text(&call->reply->text, "No line matches.");
-    take_result(call, &result);
+    shell_describe(&call->reply->text, &result, call->context->output_max);
+    call->reply->exit = shell_exit(&result);
     call->reply->is_error = !shell_passed(&result);
     return 0;
 }
@@ -134,32 +99,12 @@ static int write_file(const struct vm_call *call, struct error *err)
     struct error problem;
     if (box_write_file(call->box, call->path, content, strlen(content), &problem) < 0)
         return cancel_check(err) < 0 ? -1 : tool_reject(call->reply, "%s", problem.message);
-    buf_printf(&call->reply->text, "Wrote %zu bytes.", strlen(content));
+    buf_printf(&call->reply->text, "%sWrote %zu bytes.", call->reply->text.length ? "\n" : "",
+               strlen(content));
     return 0;
 }
 
-static int start_side(struct tool_context *context, enum side side, struct tool_reply *reply,
-                      struct error *err)
-{
-    if (!context->boxes[side] &&
-        workbench_fresh_box(context->prover->workbench, side, true, &context->boxes[side], err) < 0)
-        return -1;
-    const struct step_failure *preparation =
-        workbench_preparation(context->prover->workbench, side);
-    if (preparation->step && !context->warned[side]) {
-        cleanup_free char *output =
-            text_excerpt(preparation->output, strlen(preparation->output), context->output_max / 4);
-        buf_printf(&reply->text,
-                   "[The project's %s failed on the %s, so %s run "
-                   "there:]\n%s\n[Your call:]\n",
-                   preparation->step, side_names[side],
-                   preparation->detected ? "reproducers may not" : "no reproducer will", output);
-    }
-    context->warned[side] = true;
-    return 0;
-}
-
-static int use_box(int (*action)(const struct vm_call *, struct error *),
+static int use_box(int (*action)(const struct vm_call *, struct error *), enum box_access access,
                    struct tool_context *context, const json_t *arguments, struct tool_reply *reply,
                    struct error *err)
 {
@@ -169,55 +114,32 @@ static int use_box(int (*action)(const struct vm_call *, struct error *),
     cleanup_free char *relative = given ? tools_relative_path(given) : NULL;
     cleanup_free char *path =
         given ? xasprintf("%s%s", *relative == '/' ? "" : CHECKOUT_FOLDER "/", relative) : NULL;
-
-    enum side side = tools_side(arguments);
-    if (start_side(context, side, reply, err) < 0 ||
-        action(&(struct vm_call){context, context->boxes[side], arguments, path, reply}, err) < 0)
-        return -1;
-    if (box_is_lost(context->boxes[side])) {
-        box_stop(TAKE(context->boxes[side]));
-        buf_add_text(&reply->text, "\n[Your next call on this side gets a new machine, without "
-                                   "your files and processes.]");
+    for (enum side side = 0; side < SIDE_COUNT && !reply->is_error; side++) {
+        struct box *box;
+        if (!tools_name_side(arguments, side))
+            continue;
+        if (tool_box_open(&box, context, side, access, reply, err) < 0 ||
+            action(&(struct vm_call){context, box, arguments, path, reply}, err) < 0)
+            return -1;
+        tool_box_close(context, side, access, reply);
     }
     return 0;
-}
-
-int tool_run(struct tool_context *context, const json_t *arguments, struct tool_reply *reply,
-             struct error *err)
-{
-    return use_box(run, context, arguments, reply, err);
 }
 
 int tool_search(struct tool_context *context, const json_t *arguments, struct tool_reply *reply,
                 struct error *err)
 {
-    return use_box(search, context, arguments, reply, err);
+    return use_box(search, ACCESS_READS, context, arguments, reply, err);
 }
 
 int tool_read_file(struct tool_context *context, const json_t *arguments, struct tool_reply *reply,
                    struct error *err)
 {
-    return use_box(read_file, context, arguments, reply, err);
+    return use_box(read_file, ACCESS_READS, context, arguments, reply, err);
 }
 
 int tool_write_file(struct tool_context *context, const json_t *arguments, struct tool_reply *reply,
                     struct error *err)
 {
-    return use_box(write_file, context, arguments, reply, err);
-}
-
-int tool_reset(struct tool_context *context, const json_t *arguments, struct tool_reply *reply,
-               struct error *err)
-{
-    (void)arguments, (void)err;
-    tool_context_stop_boxes(context);
-    buf_add_text(&reply->text, "Both sides are back at their clean checkouts.");
-    return 0;
-}
-
-void tool_context_stop_boxes(struct tool_context *context)
-{
-    for (enum side side = 0; side < SIDE_COUNT; side++)
-        if (context->boxes[side])
-            box_stop(TAKE(context->boxes[side]));
+    return use_box(write_file, ACCESS_WRITES, context, arguments, reply, err);
 }

@@ -1,0 +1,312 @@
+#include "runner/review/context/context.h"
+
+#include "base/log.h"
+#include "base/task.h"
+#include "base/text.h"
+#include "runner/review/context/ctags.h"
+#include "runner/review/context/uses.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define GATHERING_MAX_MS (30 * SECOND_MS)
+#define SOURCE_FILE_MAX (512 * KIB)
+#define KEPT_TEXT_MAX (32 * MIB)
+
+enum { FILES_A_ROUND = 200, FAILURES_MAX = 5, POLL_MS = 2 };
+
+struct code_context {
+    struct source source;
+    LIST_OF(size_t) order;
+    struct deadline deadline;
+    struct task *task;
+    atomic_bool done;
+    atomic_bool closed;
+    size_t kept_bytes;
+    int failures; /* of ctags */
+
+    pthread_mutex_t
+        lock; /* the thread changes the rest only under it, and while it is not closed */
+    struct file_context *files;
+    json_t *uses;
+    bool searched_all;
+};
+
+static bool goes_on(const struct code_context *context)
+{
+    return !context->closed && !deadline_passed(context->deadline) && !cancelled();
+}
+
+/* A new string, or NULL for a file that is missing, empty or large. */
+static char *read_text(const struct code_context *context, const char *path, enum side side)
+{
+    cleanup_buf struct buf text = {.max = SOURCE_TEXT_MAX};
+    struct error ignored;
+    if (source_read(&context->source, path, side, &text, &ignored) < 0 || text.length == 0 ||
+        text.length > SOURCE_FILE_MAX)
+        return NULL;
+    return buf_take(&text);
+}
+
+/* The files that one run of ctags parses. The base's version gives the names that were removed. */
+struct round {
+    struct code_context *context;
+    size_t count;
+    size_t next; /* the first whose definitions have not come yet */
+    struct ctags_input inputs[SIDE_COUNT * FILES_A_ROUND];
+    struct {
+        size_t file;
+        enum side side;
+    } origins[SIDE_COUNT * FILES_A_ROUND];
+    struct strings texts;
+};
+
+static void add_to_round(struct round *round, size_t index, enum side side)
+{
+    struct code_context *context = round->context;
+    const struct changed_file *file = &context->source.change->items[index];
+    const struct file_version *version = &file->version[side];
+    /* A link's patch is of its target's name, and reading it would give the target's content. */
+    if (!version->path || !S_ISREG(version->mode) || (side == SIDE_BASE && !file->deleted) ||
+        context->kept_bytes > KEPT_TEXT_MAX)
+        return;
+    char *text = read_text(context, file->path, side);
+    if (!text)
+        return;
+    context->kept_bytes += strlen(text);
+    *list_add(&round->texts) = text;
+    round->inputs[round->count] = (struct ctags_input){version->path, text};
+    round->origins[round->count].file = index;
+    round->origins[round->count++].side = side;
+}
+
+static bool take_definitions(void *argument, struct definitions *found)
+{
+    struct round *round = argument;
+    size_t input = round->next++;
+    struct code_context *context = round->context;
+    size_t index = round->origins[input].file;
+    enum side side = round->origins[input].side;
+    cleanup_lines struct lines lines = lines_of_text(round->inputs[input].text);
+    cleanup_strings struct strings names = {0};
+    definitions_complete(found, &lines);
+    definitions_changed(&names, found, context->source.change->items[index].patch, side);
+
+    LOCK_SCOPE(&context->lock);
+    if (context->closed)
+        return false;
+    struct file_context *file = &context->files[index];
+    list_each (name, &names) {
+        if (!strings_contain(&file->changed_names, *name))
+            strings_add(&file->changed_names, *name);
+        uses_watch(context->uses, *name);
+    }
+    if (side == SIDE_HEAD) {
+        file->head = xstrdup(round->inputs[input].text);
+        file->line_count = lines.count;
+        file->definitions = *found;
+        *found = (struct definitions){0};
+    }
+    return true;
+}
+
+/* A file on which ctags crashes is passed over, so that it does not cost the others their context.
+ */
+static void parse_round(struct round *round)
+{
+    struct code_context *context = round->context;
+    for (; round->next < round->count && context->failures < FAILURES_MAX && goes_on(context);
+         round->next++) {
+        struct error err;
+        if (ctags_parse(round->inputs + round->next, round->count - round->next, take_definitions,
+                        round, context->deadline, &err) == 0)
+            return;
+        if (context->failures++ == 0 && !cancelled())
+            log_info("some hunks are shown without their functions: %s", err.message);
+    }
+}
+
+static void parse_changed_files(struct code_context *context)
+{
+    for (size_t next = 0;
+         next < context->order.count && context->failures < FAILURES_MAX && goes_on(context);) {
+        struct round round = {.context = context};
+        size_t end = SMALLER(next + FILES_A_ROUND, context->order.count);
+        for (; next < end && goes_on(context); next++)
+            for (enum side side = 0; side < SIDE_COUNT; side++)
+                add_to_round(&round, context->order.items[next], side);
+        parse_round(&round);
+        strings_free(&round.texts);
+    }
+}
+
+/* The ending of a file's name, or one ending for all those whose code can call each other. */
+static const char *language_of(const char *path)
+{
+    static const char *const families[][9] = {
+        {".c", ".h", ".cc", ".cpp", ".cxx", ".hpp", ".hh", ".m"},
+        {".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".vue", ".svelte"},
+        {".java", ".kt", ".scala", ".groovy"},
+        {".py", ".pyi", ".pyx"},
+        {".rb", ".erb", ".rake"},
+    };
+    const char *ending = text_or(strrchr(path, '.'), "");
+    for (size_t i = 0; i < COUNT_OF(families); i++)
+        if (text_index(families[i], ending) >= 0)
+            return families[i][0];
+    return ending;
+}
+
+struct candidate {
+    const char *path;
+    size_t nearness; /* the length of the longest of its folders that holds a changed file */
+};
+
+static int compare_candidates(const void *left, const void *right)
+{
+    const struct candidate *a = left;
+    const struct candidate *b = right;
+    return a->nearness != b->nearness ? (a->nearness < b->nearness ? 1 : -1)
+                                      : strcmp(a->path, b->path);
+}
+
+static size_t nearness_of(const char *path, const json_t *folders)
+{
+    size_t nearness = 0;
+    for (const char *slash = path; (slash = strchr(slash, '/')); slash++)
+        if (json_object_getn(folders, path, (size_t)(slash - path)))
+            nearness = (size_t)(slash - path);
+    return nearness;
+}
+
+static void search_file(struct code_context *context, const char *path)
+{
+    cleanup_free char *text = read_text(context, path, SIDE_HEAD);
+    const struct changed_file *changed = change_find(context->source.change, path);
+    const struct definitions *own =
+        changed ? &context->files[changed - context->source.change->items].definitions
+                : &(struct definitions){0};
+    LOCK_SCOPE(&context->lock);
+    if (text && !context->closed)
+        uses_search(context->uses, path, text, changed, own);
+}
+
+/* The files near the change come first, in case the time does not last for all. */
+static int search_tree(struct code_context *context, struct error *err)
+{
+    cleanup_json json_t *languages = json_object();
+    cleanup_json json_t *folders = json_object();
+    list_each (index, &context->order) {
+        const char *path = context->source.change->items[*index].path;
+        if (!context->files[*index].changed_names.count)
+            continue;
+        json_object_set_new(languages, language_of(path), json_true());
+        for (const char *slash = path; (slash = strchr(slash, '/')); slash++)
+            json_object_setn_new(folders, path, (size_t)(slash - path), json_true());
+    }
+    cleanup_strings struct strings paths = {0};
+    if (repository_list_files(context->source.repository, TREE_HEAD, LISTED_FILES_MAX, &paths,
+                              err) < 0)
+        return -1;
+    cleanup_free struct candidate *candidates = xcalloc(paths.count, sizeof *candidates);
+    size_t count = 0;
+    list_each (path, &paths)
+        if (json_object_get(languages, language_of(*path)))
+            candidates[count++] = (struct candidate){*path, nearness_of(*path, folders)};
+    list_sort_items(candidates, count, sizeof *candidates, compare_candidates);
+    size_t searched = 0;
+    while (searched < count && goes_on(context))
+        search_file(context, candidates[searched++].path);
+    LOCK_SCOPE(&context->lock);
+    if (!context->closed)
+        context->searched_all = searched == count && paths.count < LISTED_FILES_MAX;
+    return 0;
+}
+
+static void gather(void *argument)
+{
+    struct code_context *context = argument;
+    struct error err;
+    parse_changed_files(context);
+    if (json_object_size(context->uses) && goes_on(context) && search_tree(context, &err) < 0 &&
+        !cancelled())
+        log_info("the uses of the changed names are not shown: %s", err.message);
+    context->done = true;
+}
+
+struct code_context *code_context_start(const struct source *source, const size_t *order,
+                                        size_t count)
+{
+    struct code_context *context = xcalloc(1, sizeof *context);
+    context->source = *source;
+    for (size_t i = 0; i < count; i++)
+        *list_add(&context->order) = order[i];
+    context->deadline = deadline_in(GATHERING_MAX_MS);
+    context->files = xcalloc(source->change->count, sizeof *context->files);
+    context->uses = uses_new();
+    pthread_mutex_init(&context->lock, NULL);
+    struct error err;
+    if (task_start(&context->task, gather, context, &err) < 0) {
+        log_warning("%s", err.message);
+        context->done = true;
+    }
+    return context;
+}
+
+void code_context_close(struct code_context *context)
+{
+    struct deadline deadline = deadline_in(CONTEXT_WAIT_MS);
+    struct error ignored;
+    while (!context->done && !deadline_passed(deadline) && sleep_ms(POLL_MS, &ignored) == 0) {
+    }
+    context->closed = true;
+    /* Taking the lock waits for a change that is under way. */
+    LOCK_SCOPE(&context->lock);
+}
+
+const struct file_context *code_context_file(const struct code_context *context, size_t index)
+{
+    static const struct file_context nothing;
+    return context ? &context->files[index] : &nothing;
+}
+
+void code_context_uses(struct buf *out, const struct code_context *context,
+                       const struct strings *names, size_t max)
+{
+    if (!context)
+        return;
+    /* Fewer uses of every name are worth more than all the uses of a few. */
+    cleanup_buf struct buf list = {.max = max, .overflowed = true};
+    for (size_t shown = USES_KEPT_MAX; shown > 0 && list.overflowed; shown /= 2) {
+        buf_truncate(&list, 0);
+        list_each (name, names)
+            uses_describe(&list, context->uses, *name, shown);
+    }
+    const char *last_end = strrchr(buf_text(&list), '\n');
+    if (!last_end)
+        return;
+    buf_add(out, list.data, (size_t)(last_end + 1 - list.data));
+    if (list.overflowed || !context->searched_all)
+        buf_add_text(out, "This list is not complete: `search` finds the rest.\n");
+}
+
+void code_context_free(struct code_context *context)
+{
+    context->closed = true;
+    if (context->task) {
+        task_cancel(context->task);
+        task_join(context->task);
+    }
+    for (size_t i = 0; i < context->source.change->count; i++) {
+        free(context->files[i].head);
+        definitions_free(&context->files[i].definitions);
+        strings_free(&context->files[i].changed_names);
+    }
+    free(context->files);
+    free(context->order.items);
+    json_decref(context->uses);
+    pthread_mutex_destroy(&context->lock);
+    free(context);
+}

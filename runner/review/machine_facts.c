@@ -1,0 +1,103 @@
+#include "runner/review/machine_facts.h"
+
+#include "base/text.h"
+#include "runner/config/script.h"
+
+enum { PARTS_DESCRIBED_MAX = 10 };
+
+static void describe_check(struct buf *facts, struct buf *failures,
+                           const struct check_result *check)
+{
+    static const char *const meanings[] = {
+        [CHECK_BROKEN] = "fails on the head, and this change broke it",
+        [CHECK_NOT_RUN] = "could not run",
+        [CHECK_INCONCLUSIVE] = "gave no result that can be compared with the base",
+        [CHECK_ALREADY_BROKEN] = "fails on the base too: it was already broken",
+        [CHECK_PASSED] = "passes",
+    };
+    buf_printf(facts, "The check `%s` %s%s.\n", check->name, meanings[check->result],
+               check->flaky ? "; it is flaky" : "");
+    if (check->result == CHECK_PASSED)
+        return;
+    /* The reason and the tests' names quote the guest, so they go with the untrusted output. */
+    buf_printf(failures, "--- %s: %s\n", check->name, text_or(check->reason, ""));
+    for (size_t i = 0; i < check->tests.broken.count; i++)
+        buf_printf(failures, "This change broke the test %s\n%s\n", check->tests.broken.items[i],
+                   i < check->failures.count ? text_or(check->failures.items[i].output, "") : "");
+    list_each (name, &check->tests.already_failing)
+        buf_printf(failures, "Already failing on the base: %s\n", *name);
+    if (!check->failures.count || !check->failures.items[0].output)
+        buf_printf(failures, "%s\n", text_or(check->output, ""));
+}
+
+void machine_facts_describe_checks(struct buf *trusted, struct buf *untrusted,
+                                   const struct report *report)
+{
+    list_each (check, &report->checks)
+        describe_check(trusted, untrusted, check);
+}
+
+/* `dir` and `script` may be NULL. */
+static void describe_step(struct buf *out, const char *label, const char *dir, const char *script)
+{
+    cleanup_free char *shown = script ? script_display(script) : NULL;
+    if (shown)
+        buf_printf(out, "%s%s%s: %s\n", label, dir ? ", in " : "", text_or(dir, ""), shown);
+}
+
+static void describe_installed(struct buf *out, const struct tree_recipe *head)
+{
+    list_each (tool, &head->tools)
+        buf_printf(out, "First on PATH: %s, version %s\n", tool->name, tool->version);
+    list_each (step, &head->install)
+        describe_step(out, "Installed with", step->dir, step->run);
+}
+
+static void describe_parts(struct buf *out, const struct review *review)
+{
+    size_t count = 0;
+    list_each (part, &review->recipe.detection.parts) {
+        if (!part->selected || count++ >= PARTS_DESCRIBED_MAX)
+            continue;
+        cleanup_free char *description = project_part_describe(part);
+        buf_printf(out, "The project uses %s.\n", description);
+        describe_step(out,
+                      review->settings.automatic ? "To run one test"
+                                                 : "To run one test, if its dependencies are there",
+                      part->dir, part->one_test);
+    }
+}
+
+void machine_facts_describe(struct buf *trusted, struct buf *untrusted, const struct review *review)
+{
+    const struct settings *settings = &review->settings;
+    const struct tree_recipe *head = &review->recipe.trees[TREE_HEAD];
+    buf_add_text(trusted, settings->sandbox.user == BOX_USER_ROOT
+                              ? "You are root.\n"
+                              : "You are an ordinary user, and have sudo.\n");
+    if (!settings->setup && !settings->build && !head->install.count)
+        buf_add_text(trusted,
+                     "Nothing is set up: no dependency was installed, and nothing was built. "
+                     "A reproducer must build what it needs.\n");
+    describe_step(trusted, "Setup, already run", NULL, settings->setup);
+    describe_step(trusted, "Build, already run (repeat it after you edit)", NULL, settings->build);
+    describe_parts(trusted, review);
+    list_each (check, &review->checks)
+        describe_step(trusted, "A check runs", check->setting->dir, check->setting->run);
+    list_each (host, &settings->sandbox.network.allow)
+        buf_printf(trusted, "Downloads are allowed from %s\n", *host);
+    if (settings->automatic)
+        buf_add_text(trusted,
+                     "Downloads are allowed from where the project's dependencies come from.\n");
+    else if (!network_policy_grants_any(&settings->sandbox.network))
+        buf_add_text(trusted, "There is no network, so nothing can be installed.\n");
+
+    if (!text_is_blank(review->background.runtimes))
+        buf_printf(untrusted, "The image has:\n%s", review->background.runtimes);
+    describe_installed(untrusted, head);
+    const struct step_failure *failure =
+        review->prover.workbench ? workbench_preparation(review->prover.workbench, SIDE_HEAD)
+                                 : NULL;
+    if (failure && failure->step)
+        buf_printf(trusted, "But the step `%s` failed on the head.\n", failure->step);
+}

@@ -1,0 +1,183 @@
+#include "runner/review/tools/boxes.h"
+
+#include "base/text.h"
+#include "sandbox/journal.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { PATHS_SHOWN_MAX = 20 };
+
+static void forget_steps(struct tool_box *own)
+{
+    free(TAKE(own->steps.items));
+    own->steps.count = 0;
+}
+
+static void stop_side(struct tool_context *context, enum side side)
+{
+    struct tool_box *own = &context->sides[side];
+    box_stop_at(&own->box);
+    forget_steps(own);
+    free(own->journal_problem);
+    *own = (struct tool_box){.warned = own->warned};
+    if (side == SIDE_HEAD)
+        mcp_session_forget_servers(&context->mcp_session);
+}
+
+void tool_boxes_stop(struct tool_context *context)
+{
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        stop_side(context, side);
+}
+
+/* With a step missing, the earlier ones would put back a state that never was. */
+static void give_up_journal(struct tool_box *own, const struct error *problem)
+{
+    forget_steps(own);
+    own->journal_problem = xstrdup(problem->message);
+}
+
+static void warn_of_failed_step(const struct tool_context *context, enum side side,
+                                struct tool_reply *reply)
+{
+    const struct step_failure *failure = workbench_preparation(context->prover->workbench, side);
+    if (!failure->step)
+        return;
+    cleanup_free char *output =
+        text_excerpt(failure->output, strlen(failure->output), context->output_max / 4);
+    buf_printf(&reply->text,
+               "[The project's %s failed on the %s, so %s run there:]\n%s\n[Your call:]\n",
+               failure->step, side_names[side],
+               failure->detected ? "reproducers may not" : "no reproducer will", output);
+}
+
+int tool_box_open(struct box **out, struct tool_context *context, enum side side,
+                  enum box_access access, struct tool_reply *reply, struct error *err)
+{
+    struct tool_box *own = &context->sides[side];
+    if (!own->box &&
+        workbench_fresh_box(context->prover->workbench, side, true, &own->box, err) < 0)
+        return -1;
+    if (!own->warned)
+        warn_of_failed_step(context, side, reply);
+    own->warned = true;
+    struct error problem;
+    if (access == ACCESS_WRITES && !own->has_journal && box_begin_journal(own->box, &problem) < 0)
+        give_up_journal(own, &problem);
+    own->has_journal |= access == ACCESS_WRITES;
+    *out = own->box;
+    return 0;
+}
+
+/* A new string: a path of the journal as the tools take it. */
+static char *shown_path(const char *path)
+{
+    cleanup_free char *absolute = xasprintf(BOX_WORK_FOLDER "/%s", path);
+    return tools_relative_path(absolute);
+}
+
+static void note_changes(struct tool_reply *reply, const struct box_step *step)
+{
+    list_each (path, &step->paths) {
+        cleanup_free char *shown = shown_path(*path);
+        if (!strings_contain(&reply->changed, shown))
+            strings_add(&reply->changed, shown);
+    }
+}
+
+void tool_box_close(struct tool_context *context, enum side side, enum box_access access,
+                    struct tool_reply *reply)
+{
+    struct tool_box *own = &context->sides[side];
+    cleanup_box_step struct box_step step = {0};
+    struct error problem;
+    if (access == ACCESS_WRITES && !own->journal_problem &&
+        box_end_step(own->box, &step, &problem) < 0)
+        give_up_journal(own, &problem);
+    if (step.count)
+        *list_add(&own->steps) = context->call_number;
+    note_changes(reply, &step);
+    if (box_is_lost(own->box)) {
+        stop_side(context, side);
+        buf_add_text(&reply->text, "\n[Your next call on this side gets a new machine, without "
+                                   "your files and processes.]");
+    }
+}
+
+int tool_reset(struct tool_context *context, const json_t *arguments, struct tool_reply *reply,
+               struct error *err)
+{
+    (void)arguments, (void)err;
+    tool_boxes_stop(context);
+    buf_add_text(&reply->text, "Both sides are back at their clean checkouts.");
+    return 0;
+}
+
+static void list_paths(struct buf *out, const struct strings *paths, size_t count)
+{
+    size_t shown = SMALLER(paths->count, PATHS_SHOWN_MAX);
+    for (size_t i = 0; i < shown; i++) {
+        cleanup_free char *path = shown_path(paths->items[i]);
+        buf_printf(out, "%s%s", i ? ", " : "", path);
+    }
+    if (count > shown)
+        buf_printf(out, " and %zu more", count - shown);
+    buf_add_char(out, '\n');
+}
+
+static void undo_step(struct tool_context *context, enum side side, struct tool_reply *reply)
+{
+    struct tool_box *own = &context->sides[side];
+    cleanup_box_step struct box_step step = {0};
+    struct error problem;
+    own->steps.count--;
+    if (box_undo(own->box, &step, &problem) < 0) {
+        forget_steps(own);
+        tool_reject(reply, "cannot go further back on the %s: %s\n", side_names[side],
+                    problem.message);
+    } else {
+        buf_printf(&reply->text, "Took back on the %s: ", side_names[side]);
+        list_paths(&reply->text, &step.paths, step.count);
+        note_changes(reply, &step);
+    }
+    if (step.failed.count) {
+        buf_add_text(&reply->text, "These could not be put back, which only `reset` can do: ");
+        list_paths(&reply->text, &step.failed, step.failed.count);
+    }
+    tool_box_close(context, side, ACCESS_READS, reply);
+}
+
+/* The number of the side's latest call that changed files, or 0. */
+static int64_t latest_step(const struct tool_context *context, const json_t *arguments,
+                           enum side side)
+{
+    const struct tool_box *own = &context->sides[side];
+    bool wanted = !json_text_at(arguments, "side") || tools_name_side(arguments, side);
+    return wanted && own->steps.count ? own->steps.items[own->steps.count - 1] : 0;
+}
+
+int tool_undo(struct tool_context *context, const json_t *arguments, struct tool_reply *reply,
+              struct error *err)
+{
+    (void)err;
+    int64_t wanted = json_integer_at(arguments, "steps", 1);
+    if (wanted < 1)
+        return tool_reject(reply, "`steps` must be 1 or more");
+    for (int64_t done = 0; done < wanted; done++) {
+        int64_t latest = LARGER(latest_step(context, arguments, SIDE_HEAD),
+                                latest_step(context, arguments, SIDE_BASE));
+        if (!latest) {
+            buf_printf(&reply->text, "There is nothing %sto undo.\n", done ? "more " : "");
+            break;
+        }
+        for (enum side side = 0; side < SIDE_COUNT; side++)
+            if (latest_step(context, arguments, side) == latest)
+                undo_step(context, side, reply);
+    }
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        if (context->sides[side].journal_problem)
+            buf_printf(&reply->text, "On the %s only `reset` works: %s\n", side_names[side],
+                       context->sides[side].journal_problem);
+    return 0;
+}
