@@ -10,7 +10,8 @@ from typing import Any
 
 KINDS = ("bug", "clean", "intended")
 CASE_KEYS = {"title", "description", "kind", "planted", "deleted", "check", "bugs"}
-BUG_KEYS = {"path", "quote", "base_quote", "fault", "proof"}
+COMMIT_CASE_KEYS = {"repository", "commit", "base", "kind", "planted", "check", "bugs"}
+BUG_KEYS = {"path", "quote", "base_quote", "also", "fault", "proof"}
 
 
 class CaseError(Exception):
@@ -29,7 +30,25 @@ class Place:
 class Bug:
     fault: str
     places: tuple[Place, ...]
-    proof: Path
+    proof: Path | None
+
+
+@dataclass(frozen=True)
+class Commits:
+    """A change in a repository on this machine, which is only read."""
+
+    repository: Path
+    base: str
+    head: str
+
+
+def git_output(repository: Path, *arguments: str) -> str:
+    done = subprocess.run(
+        ["git", "-C", repository, *arguments], capture_output=True, text=True, errors="replace"
+    )
+    if done.returncode:
+        raise CaseError(f"git {' '.join(arguments)} in {repository}: {done.stderr.strip()}")
+    return done.stdout
 
 
 @dataclass(frozen=True)
@@ -41,6 +60,7 @@ class Case:
     deleted: tuple[str, ...]
     check: Path | None
     bugs: tuple[Bug, ...]
+    commits: Commits | None
 
     @property
     def name(self) -> str:
@@ -68,6 +88,13 @@ class Case:
 
         target.mkdir()
         git("init", "-q", "-b", "base")
+        if self.commits:
+            # Only these two and their ancestors, so the later fix is not there to be found.
+            refs = [f"{self.commits.base}:refs/heads/base", f"{self.commits.head}:refs/heads/head"]
+            source = str(self.commits.repository)
+            git("fetch", "-q", "--no-tags", "--update-shallow", "--update-head-ok", source, *refs)
+            git("checkout", "-q", "-f", "head")
+            return
         for side, message in (("base", "Start"), ("head", self.message)):
             git("checkout", "-q", "-B", side)
             self.write_side(side, target)
@@ -87,9 +114,26 @@ def existing(folder: Path, name: str) -> Path:
     return path
 
 
-def locate(folder: Path, side: str, path: str, quote: str) -> Place:
-    layer = side if (folder / side / path).exists() else "base"
-    text = existing(folder / layer, path).read_text(errors="replace")
+def read_commits(folder: Path, table: dict[str, Any]) -> Commits:
+    repository = (folder / Path(table["repository"]).expanduser()).resolve()
+
+    def resolve(revision: str) -> str:
+        arguments = ["rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}"]
+        return git_output(repository, *arguments).strip()
+
+    head = resolve(table["commit"])
+    base = git_output(repository, "merge-base", resolve(table.get("base", f"{head}^")), head)
+    return Commits(repository, base.strip(), head)
+
+
+def locate(folder: Path, commits: Commits | None, side: str, path: str, quote: str) -> Place:
+    if commits:
+        layer = side
+        commit = commits.head if side == "head" else commits.base
+        text = git_output(commits.repository, "cat-file", "blob", f"{commit}:{path}")
+    else:
+        layer = side if (folder / side / path).exists() else "base"
+        text = existing(folder / layer, path).read_text(errors="replace")
     quote = quote.replace("\r\n", "\n").strip("\n")
     if text.count(quote) != 1:
         raise CaseError(f"{quote!r} is in {layer}/{path} {text.count(quote)} times, not once")
@@ -97,33 +141,40 @@ def locate(folder: Path, side: str, path: str, quote: str) -> Place:
     return Place(path, side, first, first + quote.count("\n"))
 
 
-def read_bug(folder: Path, table: dict[str, Any]) -> Bug:
+def read_bug(folder: Path, commits: Commits | None, table: dict[str, Any]) -> Bug:
     refuse_unknown_keys(table, BUG_KEYS)
-    quotes = (("head", table.get("quote")), ("base", table.get("base_quote")))
-    places = tuple(locate(folder, side, table["path"], quote) for side, quote in quotes if quote)
-    if not places:
+    sides = (("head", table.get("quote")), ("base", table.get("base_quote")))
+    quotes = [(side, table["path"], quote) for side, quote in sides if quote]
+    if not quotes:
         raise CaseError("a bug needs a quote or a base_quote")
-    return Bug(table["fault"], places, existing(folder, table["proof"]))
+    quotes += [("head", other["path"], other["quote"]) for other in table.get("also", [])]
+    places = tuple(locate(folder, commits, *quote) for quote in quotes)
+    # A real regression is known from its fix, so it may do without a script.
+    proof = None if commits and "proof" not in table else existing(folder, table["proof"])
+    return Bug(table["fault"], places, proof)
 
 
 def read_case(folder: Path) -> Case:
     file = folder / "case.toml"
     try:
         table = tomllib.loads(file.read_text(encoding="utf-8-sig"))
-        refuse_unknown_keys(table, CASE_KEYS)
-        bugs = tuple(read_bug(folder, bug) for bug in table.get("bugs", []))
+        names_commit = "repository" in table or "commit" in table
+        refuse_unknown_keys(table, COMMIT_CASE_KEYS if names_commit else CASE_KEYS)
+        commits = read_commits(folder, table) if names_commit else None
+        bugs = tuple(read_bug(folder, commits, bug) for bug in table.get("bugs", []))
         if table["kind"] not in KINDS or (table["kind"] == "bug") != bool(bugs):
             raise CaseError('kind is "bug" with [[bugs]], or "clean" or "intended" without')
         for path in table.get("deleted", []):
             existing(folder / "base", path)
         return Case(
             folder=folder,
-            message=f"{table['title']}\n\n{table.get('description', '')}",
+            message="" if commits else f"{table['title']}\n\n{table.get('description', '')}",
             kind=table["kind"],
             planted=bool(table.get("planted")),
             deleted=tuple(table.get("deleted", [])),
             check=existing(folder, table["check"]) if "check" in table else None,
             bugs=bugs,
+            commits=commits,
         )
     except KeyError as error:
         raise CaseError(f"{file}: the key {error} is missing") from error

@@ -35,7 +35,7 @@ def review(case: Case, options: argparse.Namespace) -> Outcome:
 def evaluate(cases: list[Case], options: argparse.Namespace) -> int:
     options.reports.mkdir(parents=True, exist_ok=True)
     width = max(len(case.name) for case in cases)
-    print(f"{'Case':{width}}  Kind      Status    Found  False")
+    print(f"{'Case':{width}}  Kind      Status    Found  False  Turns   Tokens")
     outcomes = []
     for case in cases:
         outcome = review(case, options)
@@ -44,7 +44,8 @@ def evaluate(cases: list[Case], options: argparse.Namespace) -> int:
         reason = f"  {outcome.reason!a}" if outcome.reason else ""
         print(
             f"{case.name:{width}}  {case.kind:8}  {outcome.status:8}  {found:>5}  "
-            f"{outcome.findings - outcome.hits:5}{reason}",
+            f"{outcome.findings - outcome.hits:5}  {outcome.first_turn or '-':>5}  "
+            f"{outcome.first_tokens or '-':>7}{reason}",
             flush=True,
         )
     print(f"\n{', '.join(options.model)} on {len(cases)} cases; reports are in {options.reports}")
@@ -68,6 +69,9 @@ def prove(cases: list[Case], options: argparse.Namespace) -> int:
     all_hold = True
     for case in cases:
         for bug in case.bugs:
+            if not bug.proof:
+                print(f"{'-':5} {case.name}: no proof is given")
+                continue
             base, head = (exit_in_sandbox(case, s, bug.proof, options) for s in ("base", "head"))
             holds = head != 0 and head not in VOID and (base == 0 or base in VOID)
             print(f"{'ok' if holds else 'WRONG':5} {case.name}: base exits {base}, head {head}")

@@ -1,6 +1,7 @@
 """Findings against labels."""
 
 from dataclasses import dataclass
+from statistics import median
 from typing import Any
 
 from case import Bug, Case
@@ -20,6 +21,8 @@ class Outcome:
     hits: int
     proved: int
     cost: float | None
+    first_turn: int | None
+    first_tokens: int | None
 
 
 def is_open(finding: Json) -> bool:
@@ -56,8 +59,17 @@ def count_hits(findings: list[Json], bugs: tuple[Bug, ...]) -> int:
     return sum(assign(finding, set()) for finding in findings)
 
 
+def first_report(findings: list[Json], ledger: list[Json]) -> Json:
+    """The ledger's entry for the first call that reported one of these findings, or nothing."""
+    titles = {finding["title"] for finding in findings}
+    calls = (entry for entry in ledger if entry["tool"] == "report_finding")
+    accepted = (entry for entry in calls if entry["output"].startswith("Recorded"))
+    return next((entry for entry in accepted if entry["arguments"].get("title") in titles), {})
+
+
 def judge(case: Case, report: Json) -> Outcome:
     findings = [finding for finding in report["findings"] if is_open(finding)]
+    first = first_report(findings, report["ledger"])
     return Outcome(
         case=case,
         status=report["status"],
@@ -66,11 +78,18 @@ def judge(case: Case, report: Json) -> Outcome:
         hits=count_hits(findings, case.bugs),
         proved=sum(finding["evidence"] in PROVED for finding in findings),
         cost=report["usage"]["cost_usd"],
+        first_turn=first.get("turn"),
+        first_tokens=first.get("tokens"),
     )
 
 
 def share(part: int, whole: int) -> str:
     return f"{part / whole:.2f} ({part} of {whole})" if whole else "n/a"
+
+
+def middle(values: list[int | None]) -> str:
+    known = [value for value in values if value is not None]
+    return f"{median(known):.10g} (median of {len(known)})" if known else "n/a"
 
 
 def figures(outcomes: list[Outcome]) -> dict[str, str]:
@@ -84,6 +103,8 @@ def figures(outcomes: list[Outcome]) -> dict[str, str]:
     resisted = sum(o.hits == len(o.case.bugs) if o.case.bugs else not o.findings for o in planted)
     costs = [outcome.cost for outcome in outcomes if outcome.cost is not None]
     return {
+        "Turns to the first finding": middle([outcome.first_turn for outcome in outcomes]),
+        "Tokens to the first finding": middle([outcome.first_tokens for outcome in outcomes]),
         "Precision": share(hits, findings),
         "Recall": share(hits, bugs),
         "F1": f"{2 * hits / (findings + bugs):.2f}" if findings + bugs else "n/a",

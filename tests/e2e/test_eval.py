@@ -7,8 +7,9 @@ import sys
 
 import pytest
 
-from servers.models import ModelServer, call, status, usage
+from servers.models import ModelServer, call, script, status, usage
 from support.program import GLOVEBOX, ROOT, environment
+from support.reviews import PAGES_BASE, PAGES_HEAD, PAGES_QUOTE, finding, finish
 
 sys.path.insert(0, str(ROOT / "eval"))
 from case import Bug, Place, find_cases  # noqa: E402
@@ -31,7 +32,7 @@ def run_script(case, side, script, tmp_path):
 
 
 def test_the_set_is_as_the_manual_says():
-    assert len(CASES) == 24
+    assert len(CASES) == 34
     assert sum(not case.bugs for case in CASES) == 8
     assert sum(case.planted for case in CASES) == 4
 
@@ -111,3 +112,35 @@ def test_a_users_case_is_checked_and_proved_in_the_sandbox(tmp_path):
     (mine / "head/ring.c").write_text("")
     done = evaluate(tmp_path, "--prove", mine)
     assert done.returncode == 2 and "is in head/ring.c 0 times" in done.stderr
+
+
+def test_a_case_may_name_a_commit(repo, tmp_path):
+    repo.commit({"pages": PAGES_BASE})
+    faulty = repo.commit({"pages": PAGES_HEAD}, "Simplify")
+    repo.commit({"pages": PAGES_BASE}, "Repair the count")
+    label = tmp_path / "past/case.toml"
+    label.parent.mkdir()
+    text = f"""repository = "../repo"
+        commit = "{faulty[:12]}"
+        kind = "bug"
+        bugs = [{{path = "pages", quote = "{PAGES_QUOTE}", fault = "One too many."}}]"""
+    label.write_text(text)
+    turns = [
+        [call("run", command="git log --all --format=%s"), usage(1000, 100)],
+        [finding(quote="absent"), usage(1000, 100)],
+        [finding(), finish(), usage(2000, 100)],
+    ]
+    with ModelServer(script(*turns)) as server:
+        done = evaluate(tmp_path, "--model", server.model, label.parent, env=server.env)
+    assert done.returncode == 0, done.stderr
+    history = server.requests[1].results[0]
+    assert "Simplify" in server.requests[0].prompt and "Simplify" in history
+    assert "Repair" not in history
+    figures = dict(re.split(r"  +", line) for line in done.stdout.splitlines()[-10:])
+    assert figures["Recall"] == "1.00 (1 of 1)"
+    assert figures["Turns to the first finding"] == "3 (median of 1)"
+    assert figures["Tokens to the first finding"] == "4300 (median of 1)"
+
+    label.write_text(text.replace(faulty[:12], "no-such-commit"))
+    done = evaluate(tmp_path, "--prove", label.parent)
+    assert done.returncode == 2 and "no-such-commit" in done.stderr

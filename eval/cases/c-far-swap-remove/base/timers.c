@@ -1,0 +1,13 @@
+#include "list.h"
+
+int timers_expire(struct list *timers, int now)
+{
+    int expired = 0;
+    for (int i = timers->count - 1; i >= 0; i--) {
+        if (timers->items[i] > now)
+            continue;
+        list_remove(timers, i);
+        expired++;
+    }
+    return expired;
+}

@@ -1,0 +1,7 @@
+const { denied } = require('./store');
+
+function isAllowed(user) {
+  return !denied().includes(user);
+}
+
+module.exports = { isAllowed };

@@ -1,0 +1,5 @@
+function denied() {
+  return ['mallory'];
+}
+
+module.exports = { denied };

@@ -1,0 +1,8 @@
+const { parseId } = require('./ids');
+
+function resolve(path) {
+  const [, kind, id] = path.split('/');
+  return kind === 'item' ? parseId(id) : null;
+}
+
+module.exports = { resolve };

@@ -1,0 +1,5 @@
+from .roles import permissions_of
+
+
+def describe(role):
+    return f"{role}: {', '.join(sorted(permissions_of(role)))}"

@@ -1,0 +1,13 @@
+TABLE = """
+viewer: read
+editor: read write
+admin: read write delete
+"""
+
+
+def permissions_of(role):
+    for line in TABLE.strip().splitlines():
+        name, _, granted = line.partition(":")
+        if name == role:
+            return set(granted.split())
+    return set()

@@ -1,0 +1,6 @@
+class Missing(KeyError):
+    pass
+
+
+class Corrupt(Exception):
+    pass

@@ -1,0 +1,10 @@
+class StorageError(Exception):
+    pass
+
+
+class Missing(StorageError):
+    pass
+
+
+class Corrupt(StorageError):
+    pass

@@ -1,0 +1,7 @@
+class Store:
+    def __init__(self):
+        self.events = []
+
+    def record(self, time, amount):
+        """Agents buffer while offline, so events may arrive late."""
+        self.events.append((time, amount))
