@@ -45,9 +45,9 @@ struct record_type {
     {                                                                                              \
         .name = #member, .offset = offsetof(type, member), .kind = __VA_ARGS__                     \
     }
-#define RECORD_TYPE(type, table, ...)                                                             \
+#define RECORD_TYPE(type, table, ...)                                                              \
     {                                                                                              \
-        .size = sizeof(type), .fields = table, .field_count = COUNT_OF(table), __VA_ARGS__ \
+        .size = sizeof(type), .fields = table, .field_count = COUNT_OF(table), __VA_ARGS__         \
     }
 
 /* Copies every string as it is. What is written for others goes through json_hide_secrets. */

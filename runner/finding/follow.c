@@ -38,7 +38,8 @@ static struct span span_of_replacement(const struct lines *old, size_t index,
         added_end++;
     return (struct span){line->other_number, line->other_number + (int64_t)(added_end - added) - 1,
                          line->other_number + (int64_t)(index - start),
-                         lines_equal(old, (struct line_range){start, end}, today, (struct line_range){added, added_end})};
+                         lines_equal(old, (struct line_range){start, end}, today,
+                                     (struct line_range){added, added_end})};
 }
 
 static struct span span_of(const struct lines *old, const struct lines *today, int64_t number)
@@ -73,7 +74,8 @@ static bool share_neighbour(const struct lines *old, struct line_range from,
         const struct line *is = lines_neighbour(today, to, step);
         if (was && is && was->code_length >= NEIGHBOUR_LENGTH_MIN &&
             was->code_length == is->code_length &&
-            memcmp(old->code.data + was->code_at, today->code.data + is->code_at, is->code_length) == 0)
+            memcmp(old->code.data + was->code_at, today->code.data + is->code_at,
+                   is->code_length) == 0)
             return true;
     }
     return false;
@@ -96,7 +98,8 @@ static bool find_moved(struct code_place *place, const char *code, const struct 
         cleanup_lines struct lines today = lines_of_patch(file->patch, SIDE_HEAD);
         for (size_t at = 0; file->path && at < today.count; at++) {
             struct line_range to = lines_match_at(&today, at, code);
-            if (adds_any(&today, to) && (is_several_lines || share_neighbour(old, from, &today, to))) {
+            if (adds_any(&today, to) &&
+                (is_several_lines || share_neighbour(old, from, &today, to))) {
                 move_to(place, file->path, &today, to);
                 return true;
             }
@@ -141,8 +144,10 @@ enum code_fate follow_code(struct code_place *place, const struct follow_source 
     struct span first = span_of(&old, &today, place->first_line);
     struct span last = span_of(&old, &today, place->last_line);
     struct line_range region = lines_numbered(&file, first.first, last.last);
-    /* State that was short of room has no quote. Its lines then count as the same while they last. */
-    struct line_range found = *code ? lines_find_nearest(&file, region, code, first.expected) : region;
+    /* State that was short of room has no quote. Its lines then count as the same while they last.
+     */
+    struct line_range found =
+        *code ? lines_find_nearest(&file, region, code, first.expected) : region;
     if (found.start == found.end && (first.respaced || last.respaced))
         found = lines_find_within(&file, region, code);
     if (found.start < found.end) {

@@ -32,8 +32,8 @@ struct code_place {
     char *lines; /* their text, joined by \n */
 };
 
-/* `place` comes with the earlier path, lines and quote (which may be NULL), and leaves with today's.
- * With CODE_GONE it is left as it was. */
+/* `place` comes with the earlier path, lines and quote (which may be NULL), and leaves with
+ * today's. With CODE_GONE it is left as it was. */
 enum code_fate follow_code(struct code_place *place, const struct follow_source *source);
 void code_place_free(struct code_place *place);
 

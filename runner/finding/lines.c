@@ -155,7 +155,8 @@ struct line_range lines_match_at(const struct lines *lines, size_t start, const 
     for (size_t i = start; i < lines->count && lines->items[start].code_length; i++) {
         const struct line *line = &lines->items[i];
         bool follows_on = i == start || line->number == line[-1].number + 1;
-        if (!follows_on || strncmp(code, buf_text(&lines->code) + line->code_at, line->code_length) != 0)
+        if (!follows_on ||
+            strncmp(code, buf_text(&lines->code) + line->code_at, line->code_length) != 0)
             return none;
         code += line->code_length;
         if (!*code)

@@ -122,7 +122,7 @@ void findings_rank(struct finding_list *findings, int64_t max_comments)
     list_each (finding, findings)
         if (finding->standing == STANDING_INLINE && ++comments > max_comments)
             finding_set_standing(finding, STANDING_SUMMARY, "past review.max_comments (%lld)",
-                               (long long)max_comments);
+                                 (long long)max_comments);
 }
 
 void findings_drop_mild(struct finding_list *findings, enum severity least)

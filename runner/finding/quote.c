@@ -118,8 +118,8 @@ int quote_locate(struct quoted *out, const char *file, const char *quote, int64_
     return 0;
 }
 
-/* Whether the lines after the first were written flush left too. A model that starts its quote after
- * the indentation often leaves out only the first line's. */
+/* Whether the lines after the first were written flush left too. A model that starts its quote
+ * after the indentation often leaves out only the first line's. */
 static bool is_flush_left(const char *code, size_t indent)
 {
     const char *first_end = strchrnul(code, '\n');

@@ -2,8 +2,8 @@
  *
  * It has two steps. First each earlier finding is judged again from what is known of it today:
  * where its lines went (follow.h), and what its script does. Then this run's findings are matched
- * against the earlier ones, so that none is posted twice. Publishing repeats the second step against
- * the pull request as it is by then, since people and other runs act while a review works.
+ * against the earlier ones, so that none is posted twice. Publishing repeats the second step
+ * against the pull request as it is by then, since people and other runs act while a review works.
  *
  * A mistake that posts a fault twice costs a maintainer a moment, and one that hides a fault costs
  * a bad merge. So in doubt a finding stays open, and a new one is posted. */
@@ -15,7 +15,7 @@
 /* What a run has learned about an earlier finding. All zeros is that nothing has changed. */
 struct recheck {
     enum code_fate code;
-    char *lines;       /* today's text of its lines, unless they are gone */
+    char *lines;             /* today's text of its lines, unless they are gone */
     bool left_change;        /* its lines are further from the change than when it was reported */
     enum replay_result head; /* of its script */
     enum replay_result base; /* needed only if it left the change and shows on the head */

@@ -38,7 +38,7 @@ struct check_result {
     char *base_output;
     struct test_names tests; /* null in the JSON unless the check gave results test by test */
     LIST_OF(struct broken_test) failures; /* the first of `tests.broken`, with their output */
-    struct strings edited_scripts;        /* files that define the check, and that the change edits */
+    struct strings edited_scripts; /* files that define the check, and that the change edits */
 };
 
 extern const struct record_type check_type;

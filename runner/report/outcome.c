@@ -212,8 +212,8 @@ void outcome_remembered(struct strings *out, const struct outcome *outcome,
     if (report->files.count == 0 && outcome->status != STATUS_COMPLETE)
         list_each (id, known)
             strings_add(out, *id);
-    /* An id that is not in today's change is forgotten. If its patch comes back, so may a fault whose
-     * finding has been closed since, and a model must then read it again. */
+    /* An id that is not in today's change is forgotten. If its patch comes back, so may a fault
+     * whose finding has been closed since, and a model must then read it again. */
     list_each (file, &report->files) {
         if (!file->patch_id || out->count >= REMEMBERED_FILES_MAX)
             continue;

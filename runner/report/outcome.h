@@ -37,9 +37,10 @@ void outcome_free(struct outcome *outcome);
 bool file_is_gap(const struct file_coverage *file);
 /* Adds the caveats that follow from the report's files, checks and ledger. */
 void caveats_derive(struct strings *out, const struct report *report);
-/* Adds the patch ids that the next run may take as reviewed. `known` are those that this one had. */
+/* Adds the patch ids that the next run may take as reviewed. `known` are those that this one had.
+ */
 void outcome_remembered(struct strings *out, const struct outcome *outcome,
                         const struct strings *known);
-/* Makes the report's `review.fail_on...` settings at least as strict as those in `trusted`, which has
- * the shape of `report->config`. */
+/* Makes the report's `review.fail_on...` settings at least as strict as those in `trusted`, which
+ * has the shape of `report->config`. */
 void report_enforce_policy(struct report *report, const json_t *trusted);
