@@ -6,7 +6,7 @@
 
 const char *const evidence_names[] = {"refuted",      "unverified", "preexisting",
                                       "demonstrated", "regression", NULL};
-const char *const standing_names[] = {"inline", "summary", "merged",    "dropped", "posted",
+const char *const standing_names[] = {"inline", "summary",  "merged",    "dropped", "posted",
                                       "fixed",  "outdated", "dismissed", NULL};
 static const char *const proximity_names[] = {"none", "file", "diff", NULL};
 
@@ -106,8 +106,9 @@ static int read_standing(void *record, const json_t *object, struct error *err)
     return 0;
 }
 
-const struct record_type finding_type = RECORD_TYPE(struct finding, finding_fields,
-    .finish_writing = write_standing, .finish_reading = read_standing);
+const struct record_type finding_type =
+    RECORD_TYPE(struct finding, finding_fields, .finish_writing = write_standing,
+                .finish_reading = read_standing);
 
 void finding_set_standing(struct finding *finding, enum standing standing, const char *format, ...)
 {

@@ -65,10 +65,10 @@ struct finding {
     enum side side;
     int64_t start_line; /* equals `line` for one line */
     int64_t line;
-    char *commit; /* the commit whose line numbers those are; NULL in older state */
-    char *quote;  /* the whole lines at fault, joined by \n */
+    char *commit;             /* the commit whose line numbers those are; NULL in older state */
+    char *quote;              /* the whole lines at fault, joined by \n */
     enum proximity proximity; /* when it was reported */
-    char *affected_path; /* unchanged code on the head that suffers from the fault, or NULL */
+    char *affected_path;      /* unchanged code on the head that suffers from the fault, or NULL */
     int64_t affected_line;
     enum severity severity;
     char *title;

@@ -32,7 +32,8 @@ static void list_names(struct name_list out[NAME_LISTS], const struct check_resu
                        size_t shown_in_full)
 {
     const struct test_names *tests = &check->tests;
-    out[0] = (struct name_list){shown_in_full ? "Also broken" : "Broken", &tests->broken, shown_in_full};
+    out[0] =
+        (struct name_list){shown_in_full ? "Also broken" : "Broken", &tests->broken, shown_in_full};
     out[1] = (struct name_list){"Flaky", &tests->flaky, 0};
     out[2] = (struct name_list){"Already failing", &tests->already_failing, 0};
     out[3] = (struct name_list){"Fixed", &tests->fixed, 0};
@@ -66,7 +67,8 @@ static bool shows_base_output(const struct check_result *check)
 
 static void add_names(struct buf *out, struct name_list list, const struct allowance *allowance)
 {
-    size_t end = SMALLER(list.names->count, list.skipped + SMALLER(allowance->items, NAMES_SHOWN_MAX));
+    size_t end =
+        SMALLER(list.names->count, list.skipped + SMALLER(allowance->items, NAMES_SHOWN_MAX));
     if (end <= list.skipped)
         return;
     buf_printf(out, "%s: ", list.label);
@@ -85,7 +87,8 @@ static void add_check(struct buf *out, const struct check_result *check,
     cleanup_free char *figures = figures_of(check);
     buf_printf(out, "%s ", wordings[check->result].mark);
     markdown_code(out, check->name, allowance->line);
-    buf_printf(out, " %s%s%s", wordings[check->result].markdown, figures, check->reason ? ": " : "");
+    buf_printf(out, " %s%s%s", wordings[check->result].markdown, figures,
+               check->reason ? ": " : "");
     markdown_line(out, check->reason, 2 * allowance->line);
     buf_add_text(out, "\n\n");
 

@@ -1,8 +1,8 @@
 #include "runner/render/comment.h"
 
 #include "base/text.h"
-#include "runner/render/markdown.h"
 #include "runner/finding/evidence.h"
+#include "runner/render/markdown.h"
 
 #include <inttypes.h>
 
@@ -34,7 +34,8 @@ void comment_end_list(struct buf *out, size_t count, size_t shown)
         buf_add_char(out, '\n');
 }
 
-static void add_evidence(struct buf *out, const struct finding *finding, const struct allowance *allowance)
+static void add_evidence(struct buf *out, const struct finding *finding,
+                         const struct allowance *allowance)
 {
     static const char *const meanings[] = {
         [EVIDENCE_REFUTED] = "**Refuted:** the reproducer passes on this PR",

@@ -1,4 +1,5 @@
-/* An outcome in each output format. Each returns a new string in which untrusted text is only text. */
+/* An outcome in each output format. Each returns a new string in which untrusted text is only text.
+ */
 #pragma once
 
 #include "runner/report/outcome.h"

@@ -103,7 +103,8 @@ static json_t *result_of(const struct finding *finding)
     if (finding->affected_path)
         json_object_set_new(result, "relatedLocations",
                             location(finding->affected_path,
-                                     json_pack("{sI}", "startLine", (json_int_t)LARGER(finding->affected_line, 1))));
+                                     json_pack("{sI}", "startLine",
+                                               (json_int_t)LARGER(finding->affected_line, 1))));
     if (finding->suggestion && finding->committable && finding->side == SIDE_HEAD)
         json_object_set_new(result, "fixes", fix_of(finding, json_at(result, "locations")));
     return result;
@@ -118,8 +119,8 @@ static void notify(json_t *list, const char *level, json_t *text, json_t *locati
 static json_t *describe_check(const struct check_result *check)
 {
     cleanup_buf struct buf text = {.max = 64 * KIB};
-    buf_printf(&text, "The check %s: %s", check->result == CHECK_BROKEN ? "fails" : "gave no result",
-               check->name);
+    buf_printf(&text, "The check %s: %s",
+               check->result == CHECK_BROKEN ? "fails" : "gave no result", check->name);
     if (check->reason)
         buf_printf(&text, " (%s)", check->reason);
     list_each (test, &check->failures)
@@ -163,9 +164,10 @@ char *render_sarif(const struct outcome *outcome)
             json_array_append_new(results, result_of(finding));
     json_t *driver =
         json_pack("{ss ss so}", "name", "Glovebox", "version", GLOVEBOX_VERSION, "rules", rules());
-    json_t *run = json_pack("{s{so} s[o] so s{ss ss}}", "tool", "driver", driver, "invocations",
-                            invocation_of(outcome), "results", results, "properties", "status",
-                            report_status_names[outcome->status], "verdict", verdict_names[outcome->verdict]);
+    json_t *run =
+        json_pack("{s{so} s[o] so s{ss ss}}", "tool", "driver", driver, "invocations",
+                  invocation_of(outcome), "results", results, "properties", "status",
+                  report_status_names[outcome->status], "verdict", verdict_names[outcome->verdict]);
     if (report->id) {
         cleanup_free char *category = xasprintf("glovebox/%s/", report->id);
         json_object_set_new(run, "automationDetails",

@@ -97,7 +97,8 @@ static char *source_url(const struct page *page, const struct finding *finding)
 {
     const char *commit = finding->side == SIDE_BASE ? page->report->base : page->report->head;
     cleanup_free char *path = markdown_clean(finding->path, LINKED_PATH_MAX);
-    if (!page->setting->repository_url || !is_hex(commit) || finding_group(finding) == GROUP_CLOSED || !text_equal(path, finding->path) ||
+    if (!page->setting->repository_url || !is_hex(commit) ||
+        finding_group(finding) == GROUP_CLOSED || !text_equal(path, finding->path) ||
         strstr(path, ".."))
         return NULL;
     cleanup_free char *encoded = text_percent_encode(path, "/.-_");
@@ -149,7 +150,13 @@ static void add_in_full(struct page *page, const struct finding *finding)
                finding->id);
 }
 
-enum section { SECTION_NONE, SECTION_COMMENTED, SECTION_IN_FULL, SECTION_PREEXISTING, SECTION_CLOSED };
+enum section {
+    SECTION_NONE,
+    SECTION_COMMENTED,
+    SECTION_IN_FULL,
+    SECTION_PREEXISTING,
+    SECTION_CLOSED
+};
 
 static enum section section_of(const struct page *page, const struct finding *finding)
 {
@@ -170,7 +177,7 @@ static enum section section_of(const struct page *page, const struct finding *fi
 
 /* With a `fold`, the section is folded away under that label. */
 static size_t add_section(struct page *page, enum section section, const char *fold,
-                        void (*add)(struct page *, const struct finding *))
+                          void (*add)(struct page *, const struct finding *))
 {
     size_t count = 0;
     list_each (finding, &page->report->findings)
@@ -191,9 +198,11 @@ static size_t add_section(struct page *page, enum section section, const char *f
     return count;
 }
 
-char *render_verdict(const struct outcome *outcome, const struct summary_setting *setting, size_t max)
+char *render_verdict(const struct outcome *outcome, const struct summary_setting *setting,
+                     size_t max)
 {
-    struct page page = {{.max = max, .overflowed = true}, outcome, outcome->report, setting, allowances};
+    struct page page = {
+        {.max = max, .overflowed = true}, outcome, outcome->report, setting, allowances};
     for (; page.allowance < allowances + ALLOWANCE_COUNT && page.out.overflowed; page.allowance++) {
         buf_truncate(&page.out, 0);
         add_heading(&page);
@@ -202,13 +211,14 @@ char *render_verdict(const struct outcome *outcome, const struct summary_setting
         if (add_section(&page, SECTION_IN_FULL, NULL, add_in_full))
             buf_add_text(&page.out, "---\n\n");
         add_section(&page, SECTION_PREEXISTING, "Faults that were there before this change",
-                  add_in_full);
+                    add_in_full);
         add_section(&page, SECTION_CLOSED, "Fixed, dismissed or outdated", add_entry);
     }
     return buf_take(&page.out);
 }
 
-char *render_summary(const struct outcome *outcome, const struct summary_setting *setting, size_t max)
+char *render_summary(const struct outcome *outcome, const struct summary_setting *setting,
+                     size_t max)
 {
     cleanup_free char *details = render_details(outcome->report, max / 3);
     cleanup_free char *verdict = render_verdict(outcome, setting, max - strlen(details));

@@ -16,10 +16,10 @@ struct summary_setting {
 };
 
 /* The status and the findings. */
-NEVER_NULL char *render_verdict(const struct outcome *outcome, const struct summary_setting *setting,
-                                size_t max);
+NEVER_NULL char *render_verdict(const struct outcome *outcome,
+                                const struct summary_setting *setting, size_t max);
 /* The model's summary and our notes; folded away, coverage, checks, network, sandbox and cost. */
 NEVER_NULL char *render_details(const struct report *report, size_t max);
 /* Both. */
-NEVER_NULL char *render_summary(const struct outcome *outcome, const struct summary_setting *setting,
-                                size_t max);
+NEVER_NULL char *render_summary(const struct outcome *outcome,
+                                const struct summary_setting *setting, size_t max);

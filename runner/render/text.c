@@ -74,7 +74,8 @@ static void put_finding(struct terminal *page, const struct finding *finding, si
     terminal_prose(page, finding->body);
     if (finding->affected_path) {
         terminal_gutter(page);
-        terminal_put(page, PLAIN, "It takes effect in %s:%lld", finding->affected_path, (long long)finding->affected_line);
+        terminal_put(page, PLAIN, "It takes effect in %s:%lld", finding->affected_path,
+                     (long long)finding->affected_line);
         terminal_end_line(page);
     }
     if (finding->suggestion) {

@@ -1,5 +1,5 @@
-/* Finds out what became of the findings that earlier runs posted. runner/finding/reconcile.h has the
- * rules. The three steps go in this order, and the second may be left out. */
+/* Finds out what became of the findings that earlier runs posted. runner/finding/reconcile.h has
+ * the rules. The three steps go in this order, and the second may be left out. */
 #pragma once
 
 #include "runner/review/state.h"

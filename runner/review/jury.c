@@ -33,7 +33,8 @@ static void review_batch(void *context, size_t index)
     struct review *review = jury->review;
     size_t model_index = index % jury->size;
     struct batch_review *batch_review = &jury->batch_reviews[index];
-    if (jury->failures[model_index] >= FAILURES_BEFORE_GIVING_UP && !jury->has_finished[model_index])
+    if (jury->failures[model_index] >= FAILURES_BEFORE_GIVING_UP &&
+        !jury->has_finished[model_index])
         return;
 
     const char *model = review->model_names.items[model_index];
@@ -42,8 +43,10 @@ static void review_batch(void *context, size_t index)
                                         jury->size > 1 ? model : "");
     cleanup_free char *briefing = briefing_for_batch(review, batch);
     struct claims claims = {&review->earlier, model, {0}};
-    dialogue_run(review, &(struct dialogue){ROLE_REVIEW, name, review->models[model_index], briefing, &claims},
-                 &batch_review->outcome);
+    dialogue_run(
+        review,
+        &(struct dialogue){ROLE_REVIEW, name, review->models[model_index], briefing, &claims},
+        &batch_review->outcome);
     batch_review->findings = claims.findings;
     if (batch_review->outcome.ending == DIALOGUE_FINISHED)
         jury->has_finished[model_index] = true;
@@ -78,7 +81,8 @@ static enum dialogue_ending collect_batch(struct jury *jury, size_t batch)
         struct batch_review *batch_review = &jury->batch_reviews[batch * jury->size + model_index];
         collect_findings(jury->review, batch_review);
         if (batch_review->outcome.ending == DIALOGUE_FINISHED && best != DIALOGUE_FINISHED)
-            report_add_summary(jury->review->report, json_text_at(batch_review->outcome.result, "summary"));
+            report_add_summary(jury->review->report,
+                               json_text_at(batch_review->outcome.result, "summary"));
         best = LARGER(best, batch_review->outcome.ending);
     }
     return best;
@@ -134,7 +138,8 @@ static void collect(struct jury *jury)
     for (size_t model_index = 0; model_index < jury->size; model_index++)
         report_failures(jury, model_index, endings);
     if (all_failed)
-        report_degrade(review->report, STATUS_FAILED, "%s", text_or(review->report->reason, "no model answered"));
+        report_degrade(review->report, STATUS_FAILED, "%s",
+                       text_or(review->report->reason, "no model answered"));
 }
 
 int jury_review(struct review *review, struct error *err)
@@ -142,10 +147,10 @@ int jury_review(struct review *review, struct error *err)
     struct jury jury = {.review = review, .size = review->model_names.count};
     size_t count = review->plan.count * jury.size;
     jury.batch_reviews = xcalloc(count, sizeof *jury.batch_reviews);
-    int result =
-        pool_run(&(struct pool_work){count, pool_threads_for(&review->settings),
-                                     budget_deadline(review->budget), review_batch, show_progress, &jury},
-                 err);
+    int result = pool_run(&(struct pool_work){count, pool_threads_for(&review->settings),
+                                              budget_deadline(review->budget), review_batch,
+                                              show_progress, &jury},
+                          err);
     if (result == 0)
         collect(&jury);
     for (size_t i = 0; i < count; i++)

@@ -56,7 +56,8 @@ static char *path_in(const char *dir, const char *name)
     return *dir && strcmp(dir, ".") != 0 ? xasprintf("%s/%s", dir, name) : xstrdup(name);
 }
 
-static void search_package_script(struct search *search, const char *name, const char *dir, int depth)
+static void search_package_script(struct search *search, const char *name, const char *dir,
+                                  int depth)
 {
     cleanup_free char *path = path_in(dir, "package.json");
     CLEANUP(versions_free) struct versions versions = {0};
@@ -64,8 +65,10 @@ static void search_package_script(struct search *search, const char *name, const
     cleanup_json json_t *base = NULL;
     struct error ignored;
     if (read_versions(&versions, search, path) &&
-        json_parse(&head, buf_text(&versions.text[SIDE_HEAD]), versions.text[SIDE_HEAD].length, &ignored) == 0 &&
-        json_parse(&base, buf_text(&versions.text[SIDE_BASE]), versions.text[SIDE_BASE].length, &ignored) == 0)
+        json_parse(&head, buf_text(&versions.text[SIDE_HEAD]), versions.text[SIDE_HEAD].length,
+                   &ignored) == 0 &&
+        json_parse(&base, buf_text(&versions.text[SIDE_BASE]), versions.text[SIDE_BASE].length,
+                   &ignored) == 0)
         compare(search, path, json_string_value(json_object_get(json_at(head, "scripts"), name)),
                 json_string_value(json_object_get(json_at(base, "scripts"), name)), dir, depth);
 }
@@ -88,7 +91,8 @@ static char *recipe_of(const char *makefile, const char *target)
     return found ? buf_take(&recipe) : NULL;
 }
 
-static void search_make_target(struct search *search, const char *target, const char *dir, int depth)
+static void search_make_target(struct search *search, const char *target, const char *dir,
+                               int depth)
 {
     cleanup_free char *path = path_in(dir, "Makefile");
     CLEANUP(versions_free) struct versions versions = {0};
@@ -101,7 +105,8 @@ static void search_make_target(struct search *search, const char *target, const 
 
 static bool name_says_it_tests(const char *path)
 {
-    static const char *const words[] = {"test", "check", "lint", "verify", "spec", "ci/", "ci.", "run", NULL};
+    static const char *const words[] = {"test", "check", "lint", "verify", "spec",
+                                        "ci/",  "ci.",   "run",  NULL};
     for (const char *const *word = words; *word; word++)
         for (const char *at = path; (at = strcasestr(at, *word)); at++)
             if (at == path || !isalpha((unsigned char)at[-1]) || *word == words[0])
@@ -109,8 +114,8 @@ static bool name_says_it_tests(const char *path)
     return false;
 }
 
-static void search_file(struct search *search, const char *name, bool is_whole_check, const char *dir,
-                        int depth)
+static void search_file(struct search *search, const char *name, bool is_whole_check,
+                        const char *dir, int depth)
 {
     cleanup_free char *path = path_in(dir, name);
     CLEANUP(versions_free) struct versions versions = {0};
@@ -121,17 +126,18 @@ static void search_file(struct search *search, const char *name, bool is_whole_c
     const char *base = buf_text(&versions.text[SIDE_BASE]);
     bool is_shell = text_ends_with(name, "sh") ||
                     (text_starts_with(base, "#!") && memmem(base, strcspn(base, "\n"), "sh", 2));
-    /* A script in another language is usually the tests themselves, and adding to those is the rule. */
+    /* A script in another language is usually the tests themselves, and adding to those is the
+     * rule. */
     if (is_shell || strlen(head) < strlen(base))
         compare(search, path, head, base, dir, is_shell ? depth : DEPTH_MAX);
 }
 
 static bool is_prefix_word(const char *word)
 {
-    static const char *const starters[] = {"env",  "sudo", "time",   "timeout", "exec",    "xvfb-run",
-                                           ".",    "sh",   "bash",   "source",  "python",  "python3",
-                                           "node", "ruby", "perl",   "then",    "do",      "else",
-                                           "if",   "!",    "bundle", NULL};
+    static const char *const starters[] = {
+        "env",  "sudo",   "time",   "timeout", "exec",   "xvfb-run", ".",    "sh",
+        "bash", "source", "python", "python3", "node",   "ruby",     "perl", "then",
+        "do",   "else",   "if",     "!",       "bundle", NULL};
     return text_index(starters, word) >= 0 || *word == '-' || strchr(word, '=') ||
            isdigit((unsigned char)*word);
 }

@@ -1,9 +1,9 @@
 /* Finds the files that define a check and that a change edits, since a check that was rewritten to
  * `exit 0` passes too. No I/O.
  *
- * It reads a command as people write one, and is no shell parser. It follows scripts of npm, pnpm and
- * Yarn, Make's recipes, and shell scripts whose names say that they test. Test files and the code
- * under test do not count, as nearly every change edits those. */
+ * It reads a command as people write one, and is no shell parser. It follows scripts of npm, pnpm
+ * and Yarn, Make's recipes, and shell scripts whose names say that they test. Test files and the
+ * code under test do not count, as nearly every change edits those. */
 #pragma once
 
 #include "base/buf.h"

@@ -20,7 +20,8 @@ void junit_files_expect(struct box *box, const struct check_setting *check)
         (void)!sleep_ms(20, &shows_later);
 }
 
-/* A new string: the folder above a pattern's first wildcard, which spares a search of the whole tree. */
+/* A new string: the folder above a pattern's first wildcard, which spares a search of the whole
+ * tree. */
 static char *search_root(const char *pattern)
 {
     pattern += strspn(pattern, "/!");
@@ -34,7 +35,8 @@ static int list_files(struct strings *out, struct box *box, const char *folder,
     static const char script[] = "find \"$@\" \\( -name .git -o -name node_modules \\) -prune -o "
                                  "-type f -newer " STAMP " -print 2>/dev/null | sort -u";
     cleanup_strings struct strings argv = {0};
-    for (const char *const *word = (const char *const[]){"/bin/sh", "-c", script, "sh", NULL}; *word; word++)
+    for (const char *const *word = (const char *const[]){"/bin/sh", "-c", script, "sh", NULL};
+         *word; word++)
         strings_add(&argv, *word);
     list_each (pattern, patterns)
         *list_add(&argv) = search_root(*pattern);

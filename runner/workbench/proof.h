@@ -14,8 +14,8 @@ struct prover {
     const struct checks *checks; /* a suggestion must not make them worse */
 };
 
-/* Runs the reproducer twice on one side, and adds the runs to the finding, from which `out` borrows.
- * Network decisions are added to `network`. */
+/* Runs the reproducer twice on one side, and adds the runs to the finding, from which `out`
+ * borrows. Network decisions are added to `network`. */
 MUST_CHECK int proof_replay_side(const struct prover *prover, struct finding *finding,
                                  enum side side, struct side_replay *out,
                                  struct network_log *network, struct error *err);

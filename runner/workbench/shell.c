@@ -1,12 +1,12 @@
 #include "runner/workbench/shell.h"
 
+#include "base/record.h"
 #include "base/text.h"
 #include "runner/git/checkout.h"
-#include "base/record.h"
 
-#include <string.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define REMARKS_MAX (16 * KIB)
 
@@ -44,7 +44,8 @@ int shell_run(struct box *box, const struct shell_script *script, struct deadlin
         xasprintf(CHECKOUT_FOLDER "%s%s", script->dir ? "/" : "", text_or(script->dir, ""));
     int64_t left = deadline_left_ms(deadline);
     struct box_command command = {
-        .argv = (const char *const[]){"/bin/sh", "-c", launcher, "sh", script->text, list_path, NULL},
+        .argv =
+            (const char *const[]){"/bin/sh", "-c", launcher, "sh", script->text, list_path, NULL},
         .folder = folder,
         .timeout_ms = SMALLER(script->timeout_seconds * SECOND_MS, LARGER(left, 1)),
         .output_max = script->output_max,
@@ -115,8 +116,9 @@ char *shell_obstacle(const struct shell_result *result)
     const struct missing *missing = &result->missing;
     bool passed = shell_passed(&result->box);
     if (missing->name && missing->is_program && !(passed && result->missing_was_hidden))
-        return xasprintf("`%s` was not found; turn on `auto`, or install it with `tools` or `setup`",
-                         missing->name);
+        return xasprintf(
+            "`%s` was not found; turn on `auto`, or install it with `tools` or `setup`",
+            missing->name);
     if (passed)
         return NULL;
     list_each (record, &result->box.network) {
@@ -126,7 +128,9 @@ char *shell_obstacle(const struct shell_result *result)
         return xasprintf("it was refused access to %s: %s", record->host, remedy);
     }
     if (missing->name)
-        return xasprintf("`%s` was not found; if it is a dependency, turn on `auto` or install it in "
-                         "`setup`", missing->name);
+        return xasprintf(
+            "`%s` was not found; if it is a dependency, turn on `auto` or install it in "
+            "`setup`",
+            missing->name);
     return xstrdup(result->box.note);
 }

@@ -21,8 +21,8 @@ struct shell_result {
 
 /* With bash where the image has it, as people and models write for bash; else with sh. `deadline`
  * cuts the time-out short. */
-MUST_CHECK int shell_run(struct box *box, const struct shell_script *script, struct deadline deadline,
-                         struct shell_result *out, struct error *err);
+MUST_CHECK int shell_run(struct box *box, const struct shell_script *script,
+                         struct deadline deadline, struct shell_result *out, struct error *err);
 void shell_result_free(struct shell_result *result);
 #define cleanup_shell_result CLEANUP(shell_result_free)
 
