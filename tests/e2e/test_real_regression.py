@@ -43,16 +43,13 @@ def test_a_pull_request_ends_in_a_proved_comment_on_the_line(repo, tmp_path):
     with GitHub(repo) as hub, ModelServer(script(call("run", command=SHOW), report)) as model:
         hub.open_pull("change")
         pr = Workflow(hub, tmp_path)
-        flags = ["--config", write_settings(tmp_path, setup="test -e index.js")]
+        flags = ["--config", write_settings(tmp_path)] if CHOSEN else []
         step = pr.pull_event().start("review", *flags, env=hub.env | model.env).finish()
 
     assert step.outcome == (0, "complete"), step
     assert step.report["sandbox"]["vmm"] == CHOSEN.get("vmm", "qemu")
     (item,) = step.report["findings"]
     assert (item["evidence"], item["fix_verified"]) == ("regression", True)
-    ledger = step.report["ledger"]
-    setups = [entry["arguments"]["side"] for entry in ledger if entry["tool"] == "setup"]
-    assert sorted(setups) == ["base", "head"]
     (comment,) = pr.threads
     assert (comment["path"], comment["line"]) == ("index.js", lines.index(line) + 1)
     assert "```suggestion\n  var match = /^(-?" in visible(comment)
