@@ -6,6 +6,9 @@ SHELL_FILES = $(shell grep -lE '^\#!.*\b(ba)?sh$$' $(call tracked,scripts action
 TYPED_PYTHON = $(call tracked,'*.py' ':!tests' ':!eval/cases' ':!demo/sample')
 BANNED_CALLS := strcpy|strcat|strncpy|sprintf|vsprintf|gets|atoi|atol|system|popen|strtok|alloca
 
+# The analyser follows this many states in a function. Its default, 225000, takes most of CI's lint.
+ANALYSER_STATES ?= 40000
+
 .PHONY: lint lint-c lint-scripts lint-layers format
 
 lint: lint-c lint-scripts lint-layers
@@ -14,7 +17,8 @@ lint-c:
 	@clang-format --dry-run --Werror $(C_FILES)
 	@! grep -nE '(^|[^_[:alnum:]])($(BANNED_CALLS))\(' /dev/null $(C_FILES)
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -r -P "$$(nproc)" -I{} \
-		clang-tidy --quiet {} -- $(SOURCE_FLAGS) -fno-caret-diagnostics
+		clang-tidy --quiet {} -- $(SOURCE_FLAGS) -fno-caret-diagnostics \
+		-Xclang -analyzer-config -Xclang max-nodes=$(ANALYSER_STATES)
 
 lint-scripts:
 	shellcheck $(SHELL_FILES)

@@ -98,18 +98,19 @@ static int copy_refs(const struct store *store, git_repository *users, struct er
     return store_write(store, "packed-refs", buf_text(&lines), err);
 }
 
+static int marks_partial_clone(const git_config_entry *entry, void *unused)
+{
+    (void)unused;
+    return text_equal(entry->name, "extensions.partialclone") ||
+           (text_starts_with(entry->name, "remote.") && text_ends_with(entry->name, ".promisor"));
+}
+
+/* Not by a pattern, since libgit2 1.5 leaks memory for each name that one does not match. */
 static bool is_partial_clone(git_repository *users)
 {
     CLEANUP(git_config_free_at) git_config *config = NULL;
-    git_config_iterator *matches = NULL;
-    git_config_entry *entry = NULL;
-    bool found =
-        git_repository_config_snapshot(&config, users) == 0 &&
-        git_config_iterator_glob_new(&matches, config,
-                                     "^(remote\\..*\\.promisor|extensions\\.partialclone)$") == 0 &&
-        git_config_next(&entry, matches) == 0;
-    git_config_iterator_free(matches);
-    return found;
+    return git_repository_config_snapshot(&config, users) == 0 &&
+           git_config_foreach(config, marks_partial_clone, NULL) > 0;
 }
 
 static struct object_id find_default_branch(git_repository *users)

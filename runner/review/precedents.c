@@ -30,10 +30,10 @@ static size_t likeness(const struct strings *words, const char *path,
     size_t shared = 0;
     list_each (word, words)
         shared += strings_contain(&theirs, *word);
-    if (shared == 0)
+    size_t fewer = SMALLER(words->count, theirs.count);
+    if (shared == 0 || fewer == 0)
         return 0;
-    return 100 * shared / SMALLER(words->count, theirs.count) +
-           (text_equal(path, precedent->path) ? SAME_FILE_BONUS : 0);
+    return 100 * shared / fewer + (text_equal(path, precedent->path) ? SAME_FILE_BONUS : 0);
 }
 
 struct relevant_precedents precedents_for(const struct precedents *all,

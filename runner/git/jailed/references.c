@@ -84,6 +84,8 @@ static int parse_settings(git_config **out, git_odb_object *blob, struct error *
 
 static int send_url(const git_config_entry *path, void *settings)
 {
+    if (!text_starts_with(path->name, "submodule.") || !text_ends_with(path->name, ".path"))
+        return 0;
     cleanup_free char *key =
         xasprintf("%.*surl", (int)(strlen(path->name) - strlen("path")), path->name);
     const char *url = NULL;
@@ -109,7 +111,7 @@ int serve_submodule_urls(struct session *session, struct message *request, struc
     if (session_read(&blob, session, &oid, GITMODULES_MAX, err) < 0 ||
         parse_settings(&settings, blob, err) < 0)
         return -1;
-    if (git_config_foreach_match(settings, "^submodule\\..*\\.path$", send_url, settings) < 0)
+    if (git_config_foreach(settings, send_url, settings) < 0)
         return library_error(err, "read .gitmodules");
     return 0;
 }
