@@ -341,7 +341,7 @@ static int read_model(struct reader *reader, const struct key *key, void *slot, 
     /* A price is taken whole, so that it has one author. */
     bool priced = false;
     list_each (entry, &value->entries)
-        priced |= entry->key && strcmp(entry->key->text, "price") == 0;
+        priced |= value->kind == NODE_MAP && strcmp(entry->key->text, "price") == 0;
     if (priced) {
         model->price = (struct price){NAN, NAN, NAN, NAN};
         model->price_source = reader->source;

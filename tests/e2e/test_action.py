@@ -76,6 +76,7 @@ def test_inputs_become_flags_and_variables_and_are_never_run(runner):
         "base": "--$(exit 1) x",
         "config": "setup: echo '$HOME'\n",
         "full": "True",
+        "auto": "true",
         "shard": "1/2",
         "id": "x",
         "github-token": "token",
@@ -88,7 +89,7 @@ def test_inputs_become_flags_and_variables_and_are_never_run(runner):
     *flags, config = review["arguments"]
     assert flags == [
         *("review", "--pr=7", "--id=x", "--model=a/one", "--model=b/*", "--model=c/three"),
-        *("--base=--$(exit 1) x", "--shard=1/2", "--full"),
+        *("--base=--$(exit 1) x", "--shard=1/2", "--full", "--auto"),
     ]
     with open(config.removeprefix("--config=")) as file:
         assert file.read().strip() == inputs["config"].strip()
