@@ -162,6 +162,7 @@ def test_an_id_follows_the_code(pages):
 def test_a_full_context_gives_way_to_a_new_conversation(pages, warned):
     def responder(request):
         if "# Your notes" in request.prompt:
+            assert "<untrusted-" in request.prompt.partition("# Your notes")[2]
             return finish()
         if "write short notes" in request.messages[-1]:
             return "NOTE: only rounding is left."
@@ -193,3 +194,10 @@ def test_untrusted_text_is_no_command_and_no_key_is_printed(repo, tmp_path):
         assert not [line for line in printed.splitlines() if line.strip().startswith("::")]
         assert "##[" not in printed and "\x1b" not in printed
         assert "sk-stand-in" not in printed + saved.read_text()
+
+
+def test_a_stray_nul_hides_no_file_from_a_search(repo):
+    files = {"a.sh": b"# \0\nrm -rf needle\n", "logo.png": b"\x89PNG\1\2\3\4needle\5\n"}
+    repo.change(files, {"b.txt": "b\n"})
+    (found,) = review(repo, script(call("search", pattern="needle"))).requests[1].results
+    assert sorted(found.splitlines()) == ["a.sh:2:rm -rf needle", "logo.png:1:[binary]"]
