@@ -87,6 +87,11 @@ async def main(prefix: Path, request: dict[str, Any]) -> None:
     # On the prefix's file system, so that files are linked from it and not copied.
     with tempfile.TemporaryDirectory(dir=prefix.parent) as cache:
         records = await choose(request, Path(cache, "index"))
+        # A Python that comes along with another tool hides the image's, so it needs a pip too.
+        names = {record.name.normalized for record in records}
+        if "python" in names and "pip" not in names:
+            request["attempts"] = [[*specs, "pip"] for specs in request["attempts"]]
+            records = await choose(request, Path(cache, "index"))
         records = without_compiler(records, request["attempts"][0])
         await install(records, prefix, cache_dir=Path(cache, "packages"), show_progress=False)
     link_compilers(prefix / "bin")

@@ -82,4 +82,4 @@ Poetry:
     pyproject.toml: "[tool.poetry]\n[tool.poetry.group.test.dependencies]\npytest = '*'\n[tool.poetry.group.docs.dependencies]\n"
     poetry.lock: ""
     tests/test_a.py: ""
-  has: ["parts: Poetry.", "--only main,test --no-root", install sees poetry.lock, "check named pytest."]
+  has: ["parts: Poetry.", "--with test --without docs --no-root", install sees poetry.lock, "check named pytest."]

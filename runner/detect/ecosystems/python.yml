@@ -184,9 +184,19 @@ ecosystems:
           - {use: "{{groups}}", match: '^(dev|tests?|testing) *='}
         replace: [['^\[.*', dev]]
         unique: .+
-      only: {all: [main, "{{own_groups}}"], join: ","}
+      # Not `--only main`, which is an error in a project that has no dependencies of its own.
+      group_options:
+        all:
+          - {use: "{{own_groups}}", as: "--with {{it}}"}
+          - use:
+              all:
+                - {use: "{{pyproject}}", match: '(?m)^\[tool\.poetry\.group\.([\w-]+)\.dependencies\]'}
+                - {use: "{{groups}}", match: '^([\w-]+) *='}
+            drop: '^(?:main|dev|tests?|testing)$'
+            unique: .+
+            as: --without {{it}}
       extra_options: {use: "{{test_extras}}", as: "--extras {{it}}"}
-      poetry_install: POETRY_KEYRING_ENABLED=false poetry install --no-interaction --only {{only}} {{extra_options?}}
+      poetry_install: POETRY_KEYRING_ENABLED=false poetry install --no-interaction {{group_options?}} {{extra_options?}}
     tools: {python: *python, poetry: "*"}
     install:
       run:
