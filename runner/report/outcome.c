@@ -28,18 +28,21 @@ void report_enforce_policy(struct report *report, const json_t *trusted)
 {
     struct policy own = policy_in(report->config);
     struct policy least = policy_in(trusted);
+    cleanup_json json_t *stricter = json_object();
+    if (least.fail_on < own.fail_on)
+        json_set_text(stricter, "fail_on", severity_names[least.fail_on]);
+    if (least.fail_on_partial && !own.fail_on_partial)
+        json_object_set_new(stricter, "fail_on_partial", json_true());
+    if (least.fail_on_checks && !own.fail_on_checks)
+        json_object_set_new(stricter, "fail_on_checks", json_true());
+    if (json_object_size(stricter) == 0)
+        return;
     if (!json_is_object(report->config)) {
         json_decref(report->config);
         report->config = json_object();
     }
-    if (!json_is_object(json_at(report->config, "review")))
-        json_object_set_new(report->config, "review", json_object());
-    json_object_update_new(
-        json_at(report->config, "review"),
-        json_pack("{ss sb sb}", "fail_on",
-                  text_or(severity_names[SMALLER(own.fail_on, least.fail_on)], "none"),
-                  "fail_on_partial", own.fail_on_partial || least.fail_on_partial, "fail_on_checks",
-                  own.fail_on_checks || least.fail_on_checks));
+    cleanup_json json_t *config = json_pack("{sO}", "review", stricter);
+    json_object_update_recursive(report->config, config);
 }
 
 bool file_is_gap(const struct file_coverage *file)

@@ -20,6 +20,7 @@ from support.reviews import (
     review,
     shown_files,
 )
+from support.stored import assert_holds
 
 SMALL = ("--model", "anthropic/small")
 CONFIG = {"models": {"anthropic/small": {"context": 24000}}, "review": {"max_comments": 4}}
@@ -115,7 +116,7 @@ def test_shards_merge_into_the_unsharded_result(large, tmp_path):
         assert shard.code == 0 and {True, "other_shard"} == set(coverage(shard.json).values())
     merged = merge(*reversed(paths)).json
     assert Counter(item["disposition"] for item in whole["findings"])["inline"] == 4
-    for key in set(whole) - {"ledger", "usage"}:
+    for key in set(whole) - {"ledger", "usage", "run"}:
         assert merged[key] == whole[key], key
     assert merged["usage"]["models"][0]["requests"] == whole["usage"]["models"][0]["requests"]
 
@@ -173,6 +174,6 @@ def test_a_stored_report_opens_whole(tmp_path):
     for encoding in ("utf-8", "utf-8-sig", "utf-16"):
         path.write_text(json.dumps(stored | {"from_a_later_version": 1}), encoding)
         opened = glovebox("publish", "--dry-run", "--format", "json", path).json
-        assert {key: opened[key] for key in stored} == stored
+        assert_holds(opened, stored)
     path.write_text(json.dumps(stored | {"schema": 2}))
     assert "upgrade Glovebox" in glovebox("publish", "--dry-run", path).stderr

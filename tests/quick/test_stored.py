@@ -7,21 +7,8 @@ import pytest
 from servers.github import GitHub
 from support.program import glovebox
 from support.reviews import arguments_for
-from support.stored import STORED, restore_comments, restore_repository
+from support.stored import STORED, assert_holds, restore_comments, restore_repository
 from support.workflow import Workflow
-
-
-def assert_holds(now, then, path=""):
-    """Every value that was stored is still there. Fields may have been added."""
-    if isinstance(then, dict):
-        for key, value in then.items():
-            assert_holds(now[key], value, f"{path}.{key}")
-    elif isinstance(then, list):
-        assert len(now) == len(then), path
-        for index, value in enumerate(then):
-            assert_holds(now[index], value, f"{path}[{index}]")
-    else:
-        assert now == then, path
 
 
 def stored_report(name):

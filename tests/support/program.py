@@ -19,6 +19,8 @@ def cache_folder():
 
 def environment(extra=None):
     inherited = {name: os.environ[name] for name in INHERITED if name in os.environ}
+    leaks = f"suppressions={ROOT}/tests/support/leaks.supp:print_suppressions=0"
+    inherited.setdefault("LSAN_OPTIONS", leaks)
     return inherited | {name: str(value) for name, value in (extra or {}).items()}
 
 

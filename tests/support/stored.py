@@ -17,3 +17,16 @@ def restore_comments(hub):
     stored = json.loads((STORED / "comments.json").read_text())
     hub.records.comments, hub.records.inline = stored["comments"], stored["inline"]
     hub.records.next_id += 1000
+
+
+def assert_holds(now, then, path=""):
+    """Every value that was stored is still there. Fields may have been added."""
+    if isinstance(then, dict):
+        for key, value in then.items():
+            assert_holds(now[key], value, f"{path}.{key}")
+    elif isinstance(then, list):
+        assert len(now) == len(then), path
+        for index, value in enumerate(then):
+            assert_holds(now[index], value, f"{path}[{index}]")
+    else:
+        assert now == then, path
