@@ -42,15 +42,16 @@ static int open_drive_for_writing(struct strings *argv, int *fds)
 int __wrap_jail_spawn(struct process *out, const struct jail *jail, const struct process_spec *spec,
                       struct error *err)
 {
+    bool is_probe = text_equal(spec->argv[1], "probe");
     /* Only the check's own probe goes unconfined, and it reaches only for the canaries. */
-    if (weakens("jail") && text_equal(spec->argv[1], "probe"))
+    if (weakens("jail") && is_probe)
         return process_spawn(out, spec, err);
     cleanup_strings struct strings argv = {0};
     int fds[PROCESS_FDS_MAX];
     memcpy(fds, spec->fds, spec->fd_count * sizeof *fds);
     for (const char *const *argument = spec->argv; *argument; argument++)
         strings_add(&argv, *argument);
-    if (jail->role == JAIL_QEMU && weakens("card")) {
+    if (jail->role == JAIL_QEMU && !is_probe && weakens("card")) {
         strings_add(&argv, "-device");
         strings_add(&argv, "virtio-net-device"); /* plugged into nothing */
     }
