@@ -16,10 +16,8 @@ static void add_result(struct scan *scan)
 
 static void end(struct scan *scan)
 {
-    struct test_totals *counted = &scan->counted;
-    counted->failed = scan_number_before(scan, "failed");
-    counted->skipped = scan_number_before(scan, "skipped");
-    counted->passed = LARGER(scan_number(scan, 1) - counted->failed - counted->skipped, 0);
+    scan_count(scan, scan_number(scan, 1), scan_number_before(scan, "failed"),
+               scan_number_before(scan, "skipped"));
     scan_end(scan);
 }
 

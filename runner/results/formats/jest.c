@@ -8,11 +8,6 @@ enum { IN_TREE = SCAN_OUTSIDE + 1, IN_FILE, IN_REPETITION };
 
 #define SEPARATOR " › "
 
-static size_t depth_of(struct scan *scan)
-{
-    return strlen(scan_text(scan, 1)) / 2 - 1;
-}
-
 static void start_file(struct scan *scan)
 {
     if (scan->state == IN_REPETITION)
@@ -25,12 +20,13 @@ static void start_file(struct scan *scan)
 
 static void enter_suite(struct scan *scan)
 {
-    scan_enter_suite(scan, depth_of(scan), scan_text(scan, 2));
+    scan_enter_suite(scan, scan_indented_depth(scan), scan_text(scan, 2));
 }
 
 static void add_result(struct scan *scan)
 {
-    cleanup_free char *name = scan_path(scan, depth_of(scan), SEPARATOR, scan_text(scan, 3));
+    cleanup_free char *name =
+        scan_path(scan, scan_indented_depth(scan), SEPARATOR, scan_text(scan, 3));
     enum test_status status = scan_is(scan, 2, "✓") ? TEST_PASSED : TEST_SKIPPED;
     scan_add(scan, name, scan_is(scan, 2, "✕") ? TEST_FAILED : status);
 }

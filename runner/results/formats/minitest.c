@@ -9,15 +9,6 @@ static void add_result(struct scan *scan)
     scan_add(scan, scan_text(scan, 1), scan_is(scan, 2, ".") ? TEST_PASSED : status);
 }
 
-static void end(struct scan *scan)
-{
-    struct test_totals *counted = &scan->counted;
-    counted->failed = scan_number(scan, 2) + scan_number(scan, 3);
-    counted->skipped = scan_number(scan, 4);
-    counted->passed = LARGER(scan_number(scan, 1) - counted->failed - counted->skipped, 0);
-    scan_end(scan);
-}
-
 static const struct line_rule rules[] = {
     {"^# Running:$", .handle = scan_begin},
     {"^(.+#.+?)(?: \\[[^\\[]*:\\d+\\])?:$", scan_failure_is_first, .in = BEFORE_NAME,
@@ -26,8 +17,8 @@ static const struct line_rule rules[] = {
     {"^ *\\d+\\) Skipped:$", .handle = NULL},
     {"^(\\S.*?#.+) = [\\d.]+ s = ([.FES])$", .handle = add_result},
     {"^Interrupted\\. Exiting", .trouble = "stopped early"},
-    {"^(\\d+) runs, \\d+ assertions, (\\d+) failures, (\\d+) errors, (\\d+) skips$", end,
-     .then = SCAN_OUTSIDE},
+    {"^(\\d+) runs, \\d+ assertions, (\\d+) failures, (\\d+) errors, (\\d+) skips$",
+     scan_end_with_counts, .then = SCAN_OUTSIDE},
     {0},
 };
 

@@ -17,20 +17,16 @@ static void end(struct scan *scan)
     scan->state = SCAN_OUTSIDE;
 }
 
-static size_t depth_of(struct scan *scan)
-{
-    return strlen(scan_text(scan, 1)) / 2 - 1;
-}
-
 static void enter_suite(struct scan *scan)
 {
     scan_keep_line(scan);
-    scan_enter_suite(scan, depth_of(scan), scan_text(scan, 2));
+    scan_enter_suite(scan, scan_indented_depth(scan), scan_text(scan, 2));
 }
 
 static void add_result(struct scan *scan, enum test_status status)
 {
-    cleanup_free char *name = scan_path(scan, depth_of(scan), SEPARATOR, scan_text(scan, 2));
+    cleanup_free char *name =
+        scan_path(scan, scan_indented_depth(scan), SEPARATOR, scan_text(scan, 2));
     scan_add(scan, name, status);
 }
 
@@ -69,7 +65,7 @@ static void read_numbered(struct scan *scan)
         scan_number(scan, 3) == scan->listed_count + 1 && scan->listed_count < scan->counted.failed;
     if (scan->state != AFTER_TOTALS)
         add_result(scan, TEST_FAILED);
-    else if (next && depth_of(scan) == 0)
+    else if (next && scan_indented_depth(scan) == 0)
         list_failure(scan);
     else
         scan_keep_line(scan);

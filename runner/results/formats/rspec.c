@@ -15,10 +15,8 @@ static void list_failure(struct scan *scan)
 
 static void end(struct scan *scan)
 {
-    struct test_totals *counted = &scan->counted;
-    counted->failed = scan_number(scan, 2);
-    counted->skipped = scan_number_before(scan, "pending");
-    counted->passed = LARGER(scan_number(scan, 1) - counted->failed - counted->skipped, 0);
+    scan_count(scan, scan_number(scan, 1), scan_number(scan, 2),
+               scan_number_before(scan, "pending"));
     if (scan_number_before(scan, "error"))
         scan_trouble(scan, "had an error outside the examples");
     scan->count = 0;

@@ -65,6 +65,19 @@ void scan_begin(struct scan *scan)
     scan->recognised = scan->running = true;
 }
 
+void scan_count(struct scan *scan, int64_t all, int64_t failed, int64_t skipped)
+{
+    scan->counted = (struct test_totals){
+        .passed = LARGER(all - failed - skipped, 0), .failed = failed, .skipped = skipped};
+}
+
+void scan_end_with_counts(struct scan *scan)
+{
+    scan_count(scan, scan_number(scan, 1), scan_number(scan, 2) + scan_number(scan, 3),
+               scan_number(scan, 4));
+    scan_end(scan);
+}
+
 void scan_end(struct scan *scan)
 {
     int64_t failed = scan->counted.failed;
@@ -196,6 +209,11 @@ void scan_attach_notes(struct scan *scan, size_t first)
     scan->capture = NULL;
     json_decref(scan->noted);
     scan->noted = json_object();
+}
+
+size_t scan_indented_depth(struct scan *scan)
+{
+    return strlen(scan_text(scan, 1)) / 2 - 1;
 }
 
 void scan_enter_suite(struct scan *scan, size_t depth, const char *title)

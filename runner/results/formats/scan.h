@@ -105,8 +105,12 @@ int64_t scan_number_after(struct scan *scan, const char *word);
 
 /* A run of the tool starts, and must reach scan_end. */
 void scan_begin(struct scan *scan);
+/* Sets `counted` for a tool that states how many tests there were, but not how many passed. */
+void scan_count(struct scan *scan, int64_t all, int64_t failed, int64_t skipped);
 /* The run has ended with the totals in `counted`. */
 void scan_end(struct scan *scan);
+/* A handler that does both, where groups 1 to 4 count all tests, failures, errors and skips. */
+void scan_end_with_counts(struct scan *scan);
 void scan_trouble(struct scan *scan, const char *clause);
 
 /* These return the test, which stays valid until the next is added. A failure that is added is
@@ -126,6 +130,8 @@ void scan_resume_note(struct scan *scan, const char *key);
 /* Gives each failure from place `first` on the first free note with its key, and drops the rest. */
 void scan_attach_notes(struct scan *scan, size_t first);
 
+/* The depth of a line whose group 1 is its indentation: two spaces a level, and two at depth 0. */
+size_t scan_indented_depth(struct scan *scan);
 /* For tools that print a suite's title before its tests. scan_path gives a new string: the group,
  * the titles above `depth` and `leaf`. */
 void scan_enter_suite(struct scan *scan, size_t depth, const char *title);

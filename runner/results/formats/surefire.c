@@ -25,15 +25,6 @@ static void list_failure(struct scan *scan)
         scan_list_failure(scan, name);
 }
 
-static void end(struct scan *scan)
-{
-    struct test_totals *counted = &scan->counted;
-    counted->failed = scan_number(scan, 2) + scan_number(scan, 3);
-    counted->skipped = scan_number(scan, 4);
-    counted->passed = LARGER(scan_number(scan, 1) - counted->failed - counted->skipped, 0);
-    scan_end(scan);
-}
-
 static void note_failed_goal(struct scan *scan)
 {
     scan->recognised = true;
@@ -58,7 +49,7 @@ static const struct line_rule rules[] = {
     {LEVEL "Running ([\\w.$]+)$", .handle = start_class},
     {LEVEL
      "Tests run: (\\d+), Failures: (\\d+), Errors: (\\d+), Skipped: (\\d+)(?:, Flakes: \\d+)?$",
-     .handle = end},
+     .handle = scan_end_with_counts},
     {LEVEL "Tests run: .*Time elapsed: .*?(?: --? in (.+))?$", .handle = start_class},
     {LEVEL
      "(.+?)(?:\\(([a-z]\\w*\\.[\\w.$]+)\\))?(?: --)? +Time elapsed: .*<<< (?:FAILURE|ERROR)!$",

@@ -69,11 +69,9 @@ static void end(struct scan *scan)
     if (!scan->running)
         return;
     int64_t expected = scan_number_after(scan, "expected failures=");
-    struct test_totals *counted = &scan->counted;
-    counted->failed = scan_number_after(scan, "(failures=") + scan_number_after(scan, "errors=") +
-                      scan_number_after(scan, "unexpected successes=");
-    counted->skipped = scan_number_after(scan, "skipped=") + expected;
-    counted->passed = LARGER(scan->count - counted->failed - counted->skipped, 0);
+    int64_t failed = scan_number_after(scan, "(failures=") + scan_number_after(scan, "errors=") +
+                     scan_number_after(scan, "unexpected successes=");
+    scan_count(scan, scan->count, failed, scan_number_after(scan, "skipped=") + expected);
     scan_end(scan);
 }
 
