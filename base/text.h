@@ -5,6 +5,8 @@
 
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
+/* The start of the line after this one, or the end of the text. */
+const char *text_next_line(const char *line);
 /* Equal strings, or both NULL. */
 bool text_equal(const char *a, const char *b);
 /* NULL, empty or only white space. */

@@ -32,16 +32,10 @@ static struct line *add_line(struct lines *lines, int64_t number, const char *te
     return line;
 }
 
-static const char *next_line(const char *text)
-{
-    text = strchrnul(text, '\n');
-    return text + (*text == '\n');
-}
-
 struct lines lines_of_text(const char *text)
 {
     struct lines lines = {.code = {.max = strlen(text)}};
-    for (int64_t number = 1; *text; text = next_line(text))
+    for (int64_t number = 1; *text; text = text_next_line(text))
         add_line(&lines, number++, text);
     return lines;
 }
@@ -65,7 +59,7 @@ struct lines lines_of_patch(const char *patch, enum side side)
     int64_t shift = 0;
     int64_t block_start = 0; /* on the other side; 0 between blocks */
     size_t blocks = 0;
-    for (; *patch; patch = next_line(patch)) {
+    for (; *patch; patch = text_next_line(patch)) {
         if (*patch == '@') {
             next[side] = hunk_start(patch, signs[side]);
             next[other] = hunk_start(patch, signs[other]);

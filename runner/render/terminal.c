@@ -53,12 +53,6 @@ static size_t line_length(const char *line)
     return length - (length > 0 && line[length - 1] == '\r');
 }
 
-static const char *next_line(const char *line)
-{
-    const char *end = strchrnul(line, '\n');
-    return end + (*end == '\n');
-}
-
 /* How much of a line fits, broken at a space. A word that is too long stays whole. */
 static size_t fitting(const char *line, size_t length)
 {
@@ -73,7 +67,7 @@ static size_t fitting(const char *line, size_t length)
 void terminal_prose(struct terminal *page, const char *text)
 {
     cleanup_free char *hidden = secret_hide(text);
-    for (const char *line = hidden; *line; line = next_line(line)) {
+    for (const char *line = hidden; *line; line = text_next_line(line)) {
         const char *at = line;
         const char *end = line + line_length(line);
         do {
@@ -91,11 +85,11 @@ void terminal_code(struct terminal *page, const char *style, const char *marker,
 {
     cleanup_free char *hidden = secret_hide(text_or(text, ""));
     size_t count = 0;
-    for (const char *line = hidden; *line; line = next_line(line))
+    for (const char *line = hidden; *line; line = text_next_line(line))
         count++;
     size_t skip_from = count > lines_max + 1 ? lines_max / 2 : count;
     size_t number = 0;
-    for (const char *line = hidden; *line; line = next_line(line), number++) {
+    for (const char *line = hidden; *line; line = text_next_line(line), number++) {
         if (number >= skip_from && number < count - lines_max / 2) {
             if (number == skip_from) {
                 terminal_put(page, DIM, "%s  … %zu more lines", GUTTER, count - lines_max);

@@ -31,15 +31,9 @@ static struct span own_span(const struct hunk *hunk)
                          first_of(hunk, SIDE_HEAD) + hunk->lines[SIDE_HEAD]};
 }
 
-static const char *next_line(const char *line)
-{
-    line += strcspn(line, "\n");
-    return line + (*line == '\n');
-}
-
 static const char *body_of(const struct changed_file *file, size_t index)
 {
-    return next_line(file->patch + file->hunks.items[index].offset);
+    return text_next_line(file->patch + file->hunks.items[index].offset);
 }
 
 static const char *end_of(const struct changed_file *file, size_t index)
@@ -54,7 +48,7 @@ static struct span with_functions(const struct changed_file *file, size_t index,
     struct span span = own_span(&file->hunks.items[index]);
     int64_t number = span.first;
     for (const char *line = body_of(file, index); line < end_of(file, index);
-         line = next_line(line)) {
+         line = text_next_line(line)) {
         /* Deleted lines were the end of the function before them, or lay within it. */
         const struct definition *around =
             *line == '+' || *line == '-'
@@ -148,7 +142,7 @@ static void write_joined(struct buf *out, const struct excerpt *excerpt, size_t 
                             (head.end - own_span(closing).end)};
     const char *header = file->patch + opening->offset;
     if (head.first == own_span(opening).first && head.end == own_span(opening).end)
-        buf_add(out, header, (size_t)(next_line(header) - header));
+        buf_add(out, header, (size_t)(text_next_line(header) - header));
     else
         buf_printf(out, "@@ -%lld,%lld +%lld,%lld @@\n", (long long)base.first,
                    (long long)(base.end - base.first), (long long)head.first,
@@ -159,7 +153,8 @@ static void write_joined(struct buf *out, const struct excerpt *excerpt, size_t 
     for (size_t i = first; i <= last; i++) {
         struct span own = own_span(&file->hunks.items[i]);
         write_unchanged(&writer, &excerpt->head, excerpt->spans[i].first, own.first);
-        for (const char *line = body_of(file, i); line < end_of(file, i); line = next_line(line))
+        for (const char *line = body_of(file, i); line < end_of(file, i);
+             line = text_next_line(line))
             if (*line != '\n')
                 write_line(&writer, *line, line + 1, strcspn(line + 1, "\n"));
         write_unchanged(&writer, &excerpt->head, own.end, excerpt->spans[i].end);
