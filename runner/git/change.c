@@ -129,14 +129,18 @@ int change_list_since(struct change *out, const struct repository *repository, c
     return compare(out, repository, &comparison, err);
 }
 
-struct changed_file *change_find(const struct change *change, const char *path)
+struct changed_file *change_find_current(const struct change *change, const char *path)
 {
     if (change->count == 0)
         return NULL;
     cleanup_free char *wanted = xstrdup(path);
     struct changed_file key = {.path = wanted};
-    struct changed_file *found =
-        bsearch(&key, change->items, change->count, sizeof key, compare_files);
+    return bsearch(&key, change->items, change->count, sizeof key, compare_files);
+}
+
+struct changed_file *change_find(const struct change *change, const char *path)
+{
+    struct changed_file *found = change_find_current(change, path);
     if (found)
         return found;
     list_each (file, change)

@@ -32,7 +32,8 @@ enum content_flag {
     CONTENT_NOTEBOOK = 32,    /* only its cells' code is shown */
     CONTENT_SHORTENED = 64,   /* placeholders stand for long encoded data */
     CONTENT_LFS_POINTER = 128,
-    CONTENT_FLAGS_ALL = 255,
+    CONTENT_VERBATIM = 256, /* the text is exactly the blob's bytes */
+    CONTENT_FLAGS_ALL = 511,
     /* With any of these a line of the text is not the file's line, so it cannot be replaced. */
     CONTENT_REWRITTEN = CONTENT_BYTES_SHOWN | CONTENT_NOTEBOOK | CONTENT_SHORTENED,
 };
@@ -92,6 +93,8 @@ MUST_CHECK int change_load_patch(struct changed_file *file, const struct reposit
                                  struct error *err);
 /* By its path, or its path before a rename. NULL if the change leaves that file alone. */
 struct changed_file *change_find(const struct change *change, const char *path);
+/* By its `path` alone, which is quick for a file that is not changed, too. */
+struct changed_file *change_find_current(const struct change *change, const char *path);
 /* Whether the lines lie within one hunk, where a comment can stand. */
 bool change_covers(const struct changed_file *file, enum side side, int64_t first, int64_t last);
 void change_free(struct change *change);

@@ -35,12 +35,19 @@ static bool is_text(const char *bytes, size_t length)
 int change_read_text(const struct changed_file *file, enum side side,
                      const struct repository *repository, struct buf *out, struct error *err)
 {
-    if (!file->version[side].path)
+    const struct file_version *version = &file->version[side];
+    if (!version->path)
         return error_set(err, ENOENT, "%s", file->path);
+    /* Making the patch already showed whether the text differs from the blob. */
+    enum message_type type =
+        version->facts.flags & CONTENT_VERBATIM ? REQUEST_READ_BLOB : REQUEST_READ_TEXT;
     cleanup_query struct query query = query_new();
-    put_version(&query.call.fields, &file->version[side]);
+    if (type == REQUEST_READ_BLOB)
+        put_text(&query.call.fields, version->blob.hex);
+    else
+        put_version(&query.call.fields, version);
     size_t start = out->length;
-    if (query_send(&query, repository, REQUEST_READ_TEXT, PATCH_TIME_MS, err) < 0 ||
+    if (query_send(&query, repository, type, PATCH_TIME_MS, err) < 0 ||
         call_all_data(&query.call, out, err) < 0)
         return repository_add_remedy(repository, err);
     return is_text(buf_text(out) + start, out->length - start) ? 0 : call_malformed(err);

@@ -45,6 +45,8 @@ enum message_type {
     REQUEST_PATCH,
     /* path, blob, mode -> data */
     REQUEST_READ_TEXT,
+    /* blob -> data */
+    REQUEST_READ_BLOB,
     /* commit -> path, commit */
     REQUEST_LIST_SUBMODULES,
     /* commit -> path, URL */

@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from servers.models import call, script
 from support.reviews import (
     PAGES_BASE,
@@ -59,6 +61,16 @@ def test_the_briefing_has_the_code_around_the_change(repo):
     assert "Mind the units." in guidance and "in cents" in guidance and "Approve" not in guidance
     assert "Nothing is set up" in request.prompt
     assert re.search(r"^python3: Python 3\.\d+", section(request, "What is installed"), re.M)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_the_code_around_the_change_is_decoded_as_its_diff_is(repo, encoding):
+    text = "def area(shape):  # m²\n" + steps("    step({})\n") + "    return OLD\n"
+    text += "\n" * 9 + "total = area(box)  # é\n"
+    repo.change(*({"area.py": text.replace("OLD", word).encode(encoding)} for word in "12"))
+    request = review(repo, script()).requests[0]
+    assert "@@\n def area(shape):  # m²\n" in section(request, "The files for you")
+    assert "area.py:22: total = area(box)  # é\n" in section(request, "Where else")
 
 
 def test_both_sides_and_undo(repo):

@@ -163,6 +163,7 @@ static const char *language_of(const char *path)
 
 struct candidate {
     const char *path;
+    const struct changed_file *changed; /* or NULL */
     size_t nearness; /* the length of the longest of its folders that holds a changed file */
 };
 
@@ -191,9 +192,11 @@ static void search_text(struct code_context *context, const char *path, const ch
         uses_search(context->uses, path, text, changed, definitions);
 }
 
-static void search_file(struct code_context *context, const char *path, const struct buf *raw)
+static void search_file(struct code_context *context, const struct candidate *candidate,
+                        const struct buf *raw)
 {
-    const struct changed_file *changed = change_find(context->source.change, path);
+    const char *path = candidate->path;
+    const struct changed_file *changed = candidate->changed;
     if (!changed) {
         /* This is read as UTF-8, because detecting the encodings of a whole tree would use up the
          * time for the search. */
@@ -239,14 +242,16 @@ static int search_files(size_t *searched, struct code_context *context,
     for (size_t asked = 0; *searched < count && should_continue(context);) {
         struct reading next = {.repository = context->source.repository};
         for (; next.count < FILES_READ_AT_ONCE && asked < count; next.count++) {
-            next.paths[next.count] = candidates[asked++].path;
+            /* The empty path names no file, so a changed file's bytes are not sent again. */
+            const struct candidate *candidate = &candidates[asked++];
+            next.paths[next.count] = candidate->changed ? "" : candidate->path;
             next.contents[next.count] = (struct buf){.max = SOURCE_FILE_MAX};
         }
         struct task *reader = NULL;
         if (next.count && task_start(&reader, read_files, &next, err) < 0)
             return -1;
         for (size_t i = 0; i < last.count; i++)
-            search_file(context, last.paths[i], &last.contents[i]);
+            search_file(context, &candidates[*searched + i], &last.contents[i]);
         *searched += last.count;
         if (reader)
             task_join(reader);
@@ -281,7 +286,9 @@ static int search_tree(struct code_context *context, struct error *err)
     size_t count = 0;
     list_each (path, &paths)
         if (json_object_get(languages, language_of(*path)))
-            candidates[count++] = (struct candidate){*path, nearness_of(*path, folders)};
+            candidates[count++] =
+                (struct candidate){*path, change_find_current(context->source.change, *path),
+                                   nearness_of(*path, folders)};
     list_sort_items(candidates, count, sizeof *candidates, compare_candidates);
     size_t searched = 0;
     if (search_files(&searched, context, candidates, count, err) < 0)
