@@ -34,11 +34,18 @@ struct fetch {
     const char *default_ref;
     struct transport *transport;
     struct worker *change_worker; /* started ahead of its step, or NULL */
+    struct task *caching;         /* stores the default branch in the cache, or NULL */
+    json_t *metadata_to_cache;    /* for that task */
     size_t step;                  /* in `depths` */
     bool use_cache;               /* false once the cached objects may be damaged or out of date */
     bool used_cache;
     bool by_id; /* ask for a commit by id when its ref has moved on */
 };
+
+static char *packs_of(const struct store *store)
+{
+    return xasprintf("%s/objects/pack", store->path);
+}
 
 /* Adds a ref, so that a fetch tells the server that we have this commit. */
 static int add_have(const struct store *store, const char *name, const char *id, struct error *err)
@@ -81,8 +88,17 @@ static json_t *take_cached(struct fetch *fetch, const char *packs)
     return TAKE(metadata);
 }
 
-static int cache_default_branch(const struct fetch *fetch, const char *packs, const json_t *cached,
-                                struct error *err)
+static void store_in_cache(void *argument)
+{
+    const struct fetch *fetch = argument;
+    cleanup_free char *packs = packs_of(&fetch->repository->default_branch);
+    git_cache_put(fetch->repository, CACHED_OBJECTS, packs, fetch->metadata_to_cache);
+}
+
+/* Syncing the files and pruning the cache wait for the disk, so they run while the change is
+ * fetched. */
+static int start_caching(struct fetch *fetch, const char *packs, const json_t *cached,
+                         struct error *err)
 {
     const struct repository *repository = fetch->repository;
     cleanup_strings struct strings files = {0};
@@ -92,7 +108,7 @@ static int cache_default_branch(const struct fetch *fetch, const char *packs, co
         return 0;
     cleanup_free char *first_pack = xstrndup(files.items[0], strcspn(files.items[0], "."));
     const char *tip = repository->default_tip.hex;
-    cleanup_json json_t *metadata =
+    fetch->metadata_to_cache =
         json_pack("{s:I,s:s,s:s,s:o}", "depth", (json_int_t)depths[fetch->step], "tip", tip,
                   "first_tip", text_or(json_text_at(cached, "first_tip"), tip), "first_pack",
                   json_text(text_or(json_text_at(cached, "first_pack"), first_pack)));
@@ -101,8 +117,14 @@ static int cache_default_branch(const struct fetch *fetch, const char *packs, co
     unlink(stale);
     if (store_copy_shallow(packs, repository->default_branch.path, err) < 0)
         return -1;
-    git_cache_put(repository, CACHED_OBJECTS, packs, metadata);
-    return 0;
+    return task_start(&fetch->caching, store_in_cache, fetch, err);
+}
+
+static void finish_caching(struct fetch *fetch)
+{
+    if (fetch->caching)
+        task_join(TAKE(fetch->caching));
+    json_decref(TAKE(fetch->metadata_to_cache));
 }
 
 /* Reads the one item of a fetch: its outcome, and `count` commits. */
@@ -147,7 +169,7 @@ static int fetch_default(struct fetch *fetch, enum fetch_outcome *outcome, struc
     query_stop_workers(repository);
     if (store_create(store, repository, "default", err) < 0)
         return -1;
-    cleanup_free char *packs = xasprintf("%s/objects/pack", store->path);
+    cleanup_free char *packs = packs_of(store);
     cleanup_json json_t *cached = take_cached(fetch, packs);
     const char *cached_tip = json_text_at(cached, "tip");
     fetch->used_cache = cached;
@@ -165,14 +187,17 @@ static int fetch_default(struct fetch *fetch, enum fetch_outcome *outcome, struc
         create_change_store(repository, err) < 0 ||
         task_start(&starting, start_later_workers, fetch, err) < 0)
         return -1;
-    int result = await_outcome(fetch, &call, outcome, &repository->default_tip, 1, err);
+    /* The server is asked for its refs while the worker is still loading its libraries. */
+    int result = transport_list_refs(fetch->transport, err);
+    if (result == 0)
+        result = await_outcome(fetch, &call, outcome, &repository->default_tip, 1, err);
     task_join(starting);
     if (result < 0)
         return -1;
     if (*outcome == FETCH_REWRITTEN)
         git_cache_drop(repository, CACHED_OBJECTS);
     bool moved = *outcome == FETCH_DONE && !text_equal(cached_tip, repository->default_tip.hex);
-    return moved ? cache_default_branch(fetch, packs, cached, err) : 0;
+    return moved ? start_caching(fetch, packs, cached, err) : 0;
 }
 
 static int fetch_change(struct fetch *fetch, enum fetch_outcome *outcome, struct error *err)
@@ -231,8 +256,10 @@ static int fetch_deep_enough(struct fetch *fetch, struct error *err)
 {
     for (;;) {
         enum fetch_outcome outcome = FETCH_DONE;
-        if (fetch_default(fetch, &outcome, err) < 0 ||
-            (outcome == FETCH_DONE && fetch_change(fetch, &outcome, err) < 0)) {
+        bool failed = fetch_default(fetch, &outcome, err) < 0 ||
+                      (outcome == FETCH_DONE && fetch_change(fetch, &outcome, err) < 0);
+        finish_caching(fetch);
+        if (failed) {
             if (!plan_retry(fetch, err))
                 return -1;
         } else if (outcome == FETCH_DONE) {

@@ -163,6 +163,26 @@ static int send_with_retries(struct git_exchange *exchange, struct error *err)
     }
 }
 
+/* Leaves the result in `failed` and `failure`. */
+static void run_exchange(struct git_exchange *exchange)
+{
+    struct transport *transport = exchange->transport;
+    transport->failed = !(exchange->lists_refs && transport->has_refs) &&
+                        send_with_retries(exchange, &transport->failure) < 0;
+    transport->has_refs |= exchange->lists_refs && !transport->failed;
+    transport->bytes_left -= SMALLER(exchange->spooled, transport->bytes_left);
+}
+
+int transport_list_refs(struct transport *transport, struct error *err)
+{
+    run_exchange(&(struct git_exchange){
+        .transport = transport, .lists_refs = true, .spool_fd = transport->spool_fds[0]});
+    if (!transport->failed)
+        return 0;
+    *err = transport->failure;
+    return -1;
+}
+
 /* Returns -1 only if the worker is at fault. What the server does wrong is in `failure`. */
 static int serve_request(struct transport *transport, struct call *call, struct error *err)
 {
@@ -173,10 +193,9 @@ static int serve_request(struct transport *transport, struct call *call, struct 
                                     .spool_fd = transport->spool_fds[length > 0]};
     int result = call->reply.malformed ? call_malformed(err)
                                        : call_data(call, &exchange.request, length, err);
-    transport->failed = result == 0 && !(exchange.lists_refs && transport->has_refs) &&
-                        send_with_retries(&exchange, &transport->failure) < 0;
-    transport->has_refs |= exchange.lists_refs && !transport->failed;
-    transport->bytes_left -= SMALLER(exchange.spooled, transport->bytes_left);
+    transport->failed = false;
+    if (result == 0)
+        run_exchange(&exchange);
     buf_free(&exchange.request);
     put_number(&call->fields, !transport->failed);
     return result < 0 ? -1 : call_send(call, call->worker, REQUEST_RESUME, call->deadline, err);

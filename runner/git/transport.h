@@ -36,6 +36,8 @@ MUST_CHECK int transport_start_worker(struct worker **out, const struct transpor
 /* Sends the request to `call->worker`, which it starts if that is NULL. The caller stops it. */
 MUST_CHECK int transport_send(struct transport *transport, const struct store *store,
                               struct call *call, enum message_type type, struct error *err);
+/* Asks the server for its refs now, without waiting for a worker to want them. */
+MUST_CHECK int transport_list_refs(struct transport *transport, struct error *err);
 /* As call_next_item, and serves the worker's HTTP requests meanwhile. */
 MUST_CHECK int transport_next_item(struct transport *transport, struct call *call,
                                    struct error *err);

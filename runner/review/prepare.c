@@ -12,10 +12,10 @@
 #include "sandbox/check/check.h"
 
 #include <errno.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/eventfd.h>
 
 #define FETCH_MAX_MS (30 * MINUTE_MS)
 #define INTENT_MAX (64 * KIB)
@@ -55,7 +55,7 @@ static int handle_secrets(struct review *review, struct error *err)
 
 struct warming {
     const struct review *review;
-    atomic_flag decided; /* set by the end of the delay or of the fetch, whichever is first */
+    int fetched_fd; /* an eventfd, which is readable once the fetch has ended */
 };
 
 /* On a cold cache this boots, snapshots and checks a VM while a long fetch is under way. A short
@@ -67,16 +67,21 @@ static void warm_cache(void *argument)
     const struct review *review = warming->review;
     CLEANUP(sandbox_close_at) struct sandbox *sandbox = NULL;
     cleanup_free char *digest = NULL;
-    struct error ignored;
-    if (sleep_ms(WARMING_DELAY_MS, &ignored) == 0 && !atomic_flag_test_and_set(&warming->decided) &&
-        sandbox_open(&sandbox, &review->settings.sandbox, &review->workdir, &ignored) == 0)
-        (void)!check_require_pass(&digest, sandbox, &ignored);
+    struct error err;
+    bool is_long =
+        wait_for_fd(warming->fetched_fd, POLLIN, deadline_in(WARMING_DELAY_MS), &err) < 0 &&
+        err.code == ETIMEDOUT;
+    if (is_long && sandbox_open(&sandbox, &review->settings.sandbox, &review->workdir, &err) == 0)
+        (void)!check_require_pass(&digest, sandbox, &err);
 }
 
 static int fetch(struct review *review, struct error *err)
 {
     const struct review_job *job = review->job;
-    struct warming warming = {review, ATOMIC_FLAG_INIT};
+    cleanup_fd int fetched_fd = eventfd(0, EFD_CLOEXEC);
+    if (fetched_fd < 0)
+        return error_set(err, errno, "create an eventfd");
+    struct warming warming = {review, fetched_fd};
     struct task *task = NULL;
     if (location_is_url(job->source.location) && !job->options->preview &&
         review->model_names.count > 0 && task_start(&task, warm_cache, &warming, err) < 0)
@@ -89,7 +94,8 @@ static int fetch(struct review *review, struct error *err)
     if (job->history)
         earlier_list_commits(&source, job->history);
     int result = repository_open(&review->repository, &source, &review->workdir, deadline, err);
-    if (task && (!atomic_flag_test_and_set(&warming.decided) || result < 0))
+    eventfd_write(fetched_fd, 1);
+    if (task && result < 0)
         task_cancel(task);
     if (task)
         task_join(task);
