@@ -32,6 +32,12 @@ struct repository_state {
     struct object_id checkout_commit; /* of the default branch's packed checkout, if one is used */
 };
 
+static inline struct repository_state repository_state_new(void)
+{
+    return (struct repository_state){.query_lock = PTHREAD_MUTEX_INITIALIZER,
+                                     .checkout_lock = PTHREAD_MUTEX_INITIALIZER};
+}
+
 struct submodule {
     char *path;
     struct object_id commit[SIDE_COUNT]; /* empty where it is absent */

@@ -43,8 +43,7 @@ int repository_open(struct repository **out, const struct git_source *source,
                                       .identity = identify(source->location),
                                       .deadline = deadline,
                                       .state = xmalloc(sizeof *repository->state)};
-    *repository->state = (struct repository_state){.query_lock = PTHREAD_MUTEX_INITIALIZER,
-                                                   .checkout_lock = PTHREAD_MUTEX_INITIALIZER};
+    *repository->state = repository_state_new();
     /* The base defaults to the head, and the trusted commit to the base. */
     struct git_source whole = *source;
     if (!whole.base.ref && !whole.base.id)

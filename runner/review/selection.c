@@ -2,52 +2,19 @@
 
 #include "base/task.h"
 #include "base/text.h"
-#include "runner/config/glob.h"
+#include "runner/git/parallel.h"
+#include "runner/review/exemptions.h"
 
 #include <errno.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define PATCHES_HELD_MAX (256 * MIB)
-#define ATTRIBUTES_MAX (256 * KIB)
+/* Patches that are loaded out of order may turn out to lie past that limit, and add to it. */
+#define LOADED_AHEAD_MAX (32 * MIB)
 
-enum { MARKER_SEARCH_BYTES = 400, PROBLEMS_NOTED_MAX = 5 };
-
-/* docs/large-changes.md states this rule. */
-static const char *const generated_patterns[] = {
-    "package-lock.json",
-    "npm-shrinkwrap.json",
-    "yarn.lock",
-    "pnpm-lock.yaml",
-    "bun.lock",
-    "Cargo.lock",
-    "go.sum",
-    "poetry.lock",
-    "uv.lock",
-    "pdm.lock",
-    "Pipfile.lock",
-    "Gemfile.lock",
-    "composer.lock",
-    "flake.lock",
-    "mix.lock",
-    "pubspec.lock",
-    "Podfile.lock",
-    "Package.resolved",
-    "packages.lock.json",
-    "gradle.lockfile",
-    "vendor/",
-    "third_party/",
-    "node_modules/",
-    "*.min.js",
-    "*.min.css",
-    "*.js.map",
-    "*.css.map",
-    "*.pb.go",
-    "*.pb.cc",
-    "*.pb.h",
-    "*_pb2.py",
-    "*_pb2_grpc.py",
-};
+enum { PROBLEMS_NOTED_MAX = 5 };
 
 /* A file with one of these endings is source code, even if its bytes make it look binary. */
 static const char *const source_endings[] = {
@@ -61,82 +28,19 @@ static const char *const source_endings[] = {
 struct selector {
     const struct repository *repository;
     const struct settings *settings;
-    struct strings generated; /* the built-in patterns, then .gitattributes, then the settings */
-    struct strings known;     /* sorted */
-    size_t patch_bytes;
+    struct change *change;
+    struct file_coverage *coverage; /* one for each file of the change */
+    struct exemptions exemptions;
+    struct strings known; /* sorted */
+    atomic_size_t loaded_ahead_bytes;
+    size_t selected_bytes;
     size_t problems;
 };
 
 static void selector_free(struct selector *selector)
 {
-    strings_free(&selector->generated);
+    exemptions_free(&selector->exemptions);
     strings_free(&selector->known);
-}
-
-static void add_attribute_line(struct strings *patterns, char *line)
-{
-    line += strspn(line, " \t");
-    const char *pattern = strsep(&line, " \t");
-    for (const char *word; *pattern != '#' && (word = strsep(&line, " \t\r"));) {
-        const char *name = word + (*word == '-');
-        if (!text_starts_with(name, "linguist-generated") &&
-            !text_starts_with(name, "linguist-vendored"))
-            continue;
-        bool unset = *word == '-' || text_ends_with(word, "=false");
-        *list_add(patterns) = xasprintf("%s%s", unset ? "!" : "", pattern);
-    }
-}
-
-static void list_generated_patterns(struct selector *selector)
-{
-    for (size_t i = 0; i < COUNT_OF(generated_patterns); i++)
-        strings_add(&selector->generated, generated_patterns[i]);
-    /* If it cannot be read, more files are reviewed, which is the safe side. */
-    cleanup_buf struct buf attributes = {.max = ATTRIBUTES_MAX};
-    struct error ignored;
-    if (repository_read_file(selector->repository, TREE_TRUSTED, ".gitattributes", &attributes,
-                             &ignored) == 0)
-        for (char *rest = attributes.data, *line; (line = strsep(&rest, "\n"));)
-            add_attribute_line(&selector->generated, line);
-    strings_add_all(&selector->generated, &selector->settings->paths.generated);
-}
-
-/* Whether both the old and the new path match, so that moving a file does not hide its edits. */
-static bool both_paths_match(const struct strings *patterns, const struct changed_file *file)
-{
-    for (enum side side = 0; side < SIDE_COUNT; side++)
-        if (file->version[side].path && !glob_list_matches(patterns, file->version[side].path))
-            return false;
-    return true;
-}
-
-/* Appends nothing if the file cannot be read. `path` may be NULL. */
-static void read_start(struct buf *out, const struct repository *repository, enum tree tree,
-                       const char *path)
-{
-    struct error ignored;
-    if (path && repository_read_start(repository, tree, path, out, &ignored) < 0)
-        buf_truncate(out, 0);
-}
-
-static bool starts_with_marker(const struct repository *repository, enum tree tree,
-                               const char *path)
-{
-    cleanup_buf struct buf content = {.max = MARKER_SEARCH_BYTES};
-    read_start(&content, repository, tree, path);
-    const char *start = buf_text(&content);
-    return strstr(start, "@generated") ||
-           (strcasestr(start, "generated") && strstr(start, "DO NOT EDIT"));
-}
-
-static bool is_generated(const struct selector *selector, const struct changed_file *file)
-{
-    const struct repository *repository = selector->repository;
-    if (glob_list_matches(&selector->settings->paths.include, file->path))
-        return false;
-    return both_paths_match(&selector->generated, file) ||
-           (starts_with_marker(repository, TREE_TRUSTED, file->version[SIDE_BASE].path) &&
-            starts_with_marker(repository, TREE_HEAD, file->version[SIDE_HEAD].path));
 }
 
 /* Compilers and interpreters run a file whatever bytes its comments hold. */
@@ -145,7 +49,7 @@ static bool is_source(const struct repository *repository, const char *path)
     for (size_t i = 0; i < COUNT_OF(source_endings); i++)
         if (text_ends_with(path, source_endings[i]))
             return true;
-    cleanup_buf struct buf content = {.max = MARKER_SEARCH_BYTES};
+    cleanup_buf struct buf content = {.max = strlen("#!")};
     /* A file that cannot be read must not pass as harmless. */
     struct error err;
     if (repository_read_start(repository, TREE_HEAD, path, &content, &err) < 0)
@@ -154,11 +58,12 @@ static bool is_source(const struct repository *repository, const char *path)
 }
 
 static const char *reason_from_patch(const struct selector *selector,
+                                     const struct repository *repository,
                                      const struct changed_file *file, char *patch_id)
 {
     if (file->kind == PATCH_TURNED_BINARY ||
         (file->kind == PATCH_BINARY && file->version[SIDE_HEAD].path &&
-         is_source(selector->repository, file->version[SIDE_HEAD].path)))
+         is_source(repository, file->version[SIDE_HEAD].path)))
         return LEFT_OUT_TURNED_BINARY;
     if (file->kind != PATCH_TEXT)
         return file->kind == PATCH_BINARY ? LEFT_OUT_BINARY : LEFT_OUT_TOO_LARGE;
@@ -191,28 +96,58 @@ static void describe_limits(struct selector *selector, struct report *report,
         report_note(report, "The model saw placeholders for long encoded data.");
 }
 
-static int select_file(struct selector *selector, struct changed_file *file,
-                       struct file_coverage *coverage, struct error *err)
+/* Afterwards the file has a patch id, a reason to be left out, or both. */
+static int load_patch(const struct selector *selector, const struct repository *repository,
+                      size_t index, struct error *err)
 {
-    const char *reason = NULL;
-    if (cancel_check(err) < 0)
-        return -1;
-    if (both_paths_match(&selector->settings->paths.ignore, file)) {
-        reason = LEFT_OUT_IGNORED;
-    } else if (is_generated(selector, file)) {
-        reason = LEFT_OUT_GENERATED;
-    } else if (selector->patch_bytes > PATCHES_HELD_MAX) {
-        reason = LEFT_OUT_TOO_LARGE;
-    } else if (change_load_patch(file, selector->repository, err) == 0) {
-        selector->patch_bytes += file->patch_length;
+    struct changed_file *file = &selector->change->items[index];
+    struct file_coverage *coverage = &selector->coverage[index];
+    if (change_load_patch(file, repository, err) == 0) {
         coverage->patch_id = xstrndup(file->patch_id.hex, PATCH_ID_LENGTH);
-        reason = reason_from_patch(selector, file, coverage->patch_id);
+        coverage->reason =
+            xstrdup(reason_from_patch(selector, repository, file, coverage->patch_id));
     } else if (err->code == ETIMEDOUT) {
-        reason = LEFT_OUT_BUDGET;
+        coverage->reason = xstrdup(LEFT_OUT_BUDGET);
     } else {
         return -1;
     }
-    coverage->reason = xstrdup(reason);
+    return 0;
+}
+
+/* The first pass, which does the slow work of all but the largest changes on two threads. */
+static int examine_file(void *context, const struct repository *repository, size_t index,
+                        struct error *err)
+{
+    struct selector *selector = context;
+    const struct changed_file *file = &selector->change->items[index];
+    struct file_coverage *coverage = &selector->coverage[index];
+    if (cancel_check(err) < 0)
+        return -1;
+    coverage->reason = xstrdup(exemption_of(&selector->exemptions, repository, file));
+    if (coverage->reason || selector->loaded_ahead_bytes > LOADED_AHEAD_MAX)
+        return 0;
+    if (load_patch(selector, repository, index, err) < 0)
+        return -1;
+    selector->loaded_ahead_bytes += file->patch_length;
+    return 0;
+}
+
+/* The second pass applies PATCHES_HELD_MAX in the files' order. What is left out must not depend on
+ * which thread was quicker, because each shard makes the same plan on its own. */
+static int select_file(struct selector *selector, size_t index, struct error *err)
+{
+    struct file_coverage *coverage = &selector->coverage[index];
+    if (coverage->reason && !coverage->patch_id)
+        return 0;
+    if (selector->selected_bytes > PATCHES_HELD_MAX) {
+        replace_text(&coverage->patch_id, NULL);
+        replace_text(&coverage->reason, xstrdup(LEFT_OUT_TOO_LARGE));
+        return 0;
+    }
+    if (!coverage->patch_id &&
+        (cancel_check(err) < 0 || load_patch(selector, selector->repository, index, err) < 0))
+        return -1;
+    selector->selected_bytes += selector->change->items[index].patch_length;
     return 0;
 }
 
@@ -221,8 +156,8 @@ int selection_make(struct report *report, struct change *change,
                    const struct strings *known_patches, struct error *err)
 {
     CLEANUP(selector_free)
-    struct selector selector = {.repository = repository, .settings = settings};
-    list_generated_patterns(&selector);
+    struct selector selector = {.repository = repository, .settings = settings, .change = change};
+    exemptions_load(&selector.exemptions, repository, settings);
     if (known_patches)
         strings_add_all(&selector.known, known_patches);
     list_sort(&selector.known, text_compare_at);
@@ -239,8 +174,11 @@ int selection_make(struct report *report, struct change *change,
             .path = xstrdup(file->path),
             .old_path = is_renamed ? text_repair(old_path, strlen(old_path)) : NULL};
     }
+    selector.coverage = report->files.items;
+    if (parallel_for_each(repository, change->count, examine_file, &selector, err) < 0)
+        return -1;
     for (size_t i = 0; i < change->count; i++) {
-        if (select_file(&selector, &change->items[i], &report->files.items[i], err) < 0)
+        if (select_file(&selector, i, err) < 0)
             return -1;
         describe_limits(&selector, report, &change->items[i]);
     }

@@ -1,5 +1,4 @@
-/* Which changed files need no review. Only trusted files have a say, so a change cannot exempt
- * itself. */
+/* Which changed files are reviewed, and why each of the others is not. */
 #pragma once
 
 #include "runner/config/settings.h"

@@ -163,6 +163,35 @@ def test_what_is_left_out_is_decided_by_trusted_files_only(repo):
     assert review(repo, script(), config={"review": {"fail_on_partial": False}}).code == 0
 
 
+def test_each_of_many_files_gets_its_own_diff_or_reason(repo):
+    """A second glovebox-git takes a share of these."""
+    kinds = {
+        "{}.c": (lambda text: text, True),
+        "{}.rc": (lambda text: text.encode("utf-16"), True),
+        "{}.go": (lambda text: "// @generated\n" + text, "generated"),
+        "{}.png": (lambda text: b"\0\1\2\xff" * 9 + text.encode(), "binary"),
+    }
+    files = {name.format(n): kind for n in range(40) for name, kind in kinds.items()}
+    repo.change(
+        *(
+            {path: make(f"the {age} text of {path}\n") for path, (make, _) in files.items()}
+            for age in ("old", "new")
+        )
+    )
+    result = review(repo, script())
+    assert coverage(result.json) == {path: reason for path, (_, reason) in files.items()}
+    prompts = "".join(request.prompt for request in result.requests)
+    for path, (_, reason) in files.items():
+        diff = f"-the old text of {path}\n+the new text of {path}\n"
+        assert (diff in prompts) == (reason is True)
+
+    lost = repo.git("rev-parse", f"change:{sorted(files)[40]}")
+    (repo.path / ".git/objects" / lost[:2] / lost[2:]).unlink()
+    damaged = review(repo, script())
+    assert damaged.json["status"] == "failed" and "git fsck" in damaged.json["reason"]
+    assert not damaged.requests
+
+
 def test_guidance_comes_from_the_base_and_follows_links_only_inside_the_tree(repo):
     (repo.path / "src/net").mkdir(parents=True)
     (repo.path / "CLAUDE.md").symlink_to("AGENTS.md")

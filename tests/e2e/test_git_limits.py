@@ -72,17 +72,27 @@ def test_large_files_are_not_read_to_find_renames(repo):
     assert [item["reason"] for item in files].count("too_large") == 7
 
 
+def test_the_limit_on_all_patches_leaves_out_the_last_files(repo):
+    """The second thread starts at the 33rd file, and is past the limit before the first one."""
+    repo.commit({"a": "a\n"})
+    large, small = repo.blob((b"some words " * 93 + b"\n") * 8190), repo.blob(b"small\n")
+    entries = [("100644", f"{n:02}", large if n < 32 else small) for n in range(40)]
+    repo.commit_tree(repo.raw_tree([*entries, ("100644", "a", repo.blob(b"a\n"))]))
+    files = finish(start(*arguments_for(repo, {}), "--preview")).json["files"]
+    assert [item["reason"] == "too_large" for item in files] == [False] * 32 + [True] * 8
+
+
 @pytest.fixture
 def endless(repo):
     """Ten thousand copies of one large binary take minutes to read."""
     repo.commit({"a": "a\n"})
-    repo.commit_tree(wide_tree(repo, repo.blob(b"\0\1\2\xff" * 2 * MIB), 10_000))
+    repo.commit_tree(wide_tree(repo, repo.blob(b"\0\1\2\3\xff" * MIB), 10_000))
     return repo
 
 
 def test_the_budget_holds_while_files_are_read(endless):
     reasons = list(coverage(preview(endless, budget={"minutes": 0.03}).json).values())
-    assert reasons.count("budget") > 9000
+    assert reasons.count("budget") > 9000 and set(reasons) <= {"budget", "binary"}
 
 
 def await_worker(process):
