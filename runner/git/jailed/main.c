@@ -8,6 +8,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
+/* libgit2 keeps up to 16 MiB of delta bases for each pack, and has no setting for that. Closing the
+ * repository now and then frees them, and the next request opens it again. */
+enum { REQUESTS_BETWEEN_CLOSES = 256 };
+
 static request_handler *const handlers[REQUEST_RESUME] = {
     [REQUEST_FETCH_DEFAULT] = serve_fetch_default,
     [REQUEST_FETCH] = serve_fetch,
@@ -60,8 +64,12 @@ int main(int argc, char **argv)
     library_start();
     reply_start(STDIN_FILENO, STDOUT_FILENO);
     struct session session = {.path = argv[1]};
-    for (struct message request; request_await(&request) && request.type < COUNT_OF(handlers);)
+    size_t served = 0;
+    for (struct message request; request_await(&request) && request.type < COUNT_OF(handlers);) {
         serve(&session, &request);
+        if (++served % REQUESTS_BETWEEN_CLOSES == 0)
+            session_close(&session);
+    }
     session_close(&session);
     return 0;
 }
