@@ -43,28 +43,32 @@ static void selector_free(struct selector *selector)
     strings_free(&selector->known);
 }
 
-/* Compilers and interpreters run a file whatever bytes its comments hold. */
-static bool is_source(const struct repository *repository, const char *path)
+/* A binary file is harmless unless it is source code: compilers and interpreters run a file
+ * whatever bytes its comments hold. */
+static const char *reason_for_binary(const struct repository *repository, const char *path)
 {
     for (size_t i = 0; i < COUNT_OF(source_endings); i++)
         if (text_ends_with(path, source_endings[i]))
-            return true;
+            return LEFT_OUT_TURNED_BINARY;
     cleanup_buf struct buf content = {.max = strlen("#!")};
-    /* A file that cannot be read must not pass as harmless. */
     struct error err;
-    if (repository_read_start(repository, TREE_HEAD, path, &content, &err) < 0)
-        return err.code != ENOENT && err.code != EFBIG;
-    return text_starts_with(buf_text(&content), "#!");
+    if (repository_read_start(repository, TREE_HEAD, path, &content, &err) == 0)
+        return text_starts_with(buf_text(&content), "#!") ? LEFT_OUT_TURNED_BINARY
+                                                          : LEFT_OUT_BINARY;
+    if (err.code == ETIMEDOUT)
+        return LEFT_OUT_BUDGET;
+    /* A file that cannot be read must not pass as harmless. */
+    return err.code == ENOENT || err.code == EFBIG ? LEFT_OUT_BINARY : LEFT_OUT_TURNED_BINARY;
 }
 
 static const char *reason_from_patch(const struct selector *selector,
                                      const struct repository *repository,
                                      const struct changed_file *file, char *patch_id)
 {
-    if (file->kind == PATCH_TURNED_BINARY ||
-        (file->kind == PATCH_BINARY && file->version[SIDE_HEAD].path &&
-         is_source(repository, file->version[SIDE_HEAD].path)))
+    if (file->kind == PATCH_TURNED_BINARY)
         return LEFT_OUT_TURNED_BINARY;
+    if (file->kind == PATCH_BINARY && file->version[SIDE_HEAD].path)
+        return reason_for_binary(repository, file->version[SIDE_HEAD].path);
     if (file->kind != PATCH_TEXT)
         return file->kind == PATCH_BINARY ? LEFT_OUT_BINARY : LEFT_OUT_TOO_LARGE;
     const struct strings *known = &selector->known;
