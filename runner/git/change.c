@@ -32,6 +32,20 @@ static int compare_files(const void *a, const void *b)
     return strcmp(((const struct changed_file *)a)->path, ((const struct changed_file *)b)->path);
 }
 
+/* Prepares for change_find. The keys are git's bytes, which need not be UTF-8. */
+static void index_files(struct change *change)
+{
+    list_sort(change, compare_files);
+    json_decref(change->by_old_path);
+    change->by_old_path = json_object();
+    list_each (file, change) {
+        const char *old_path = file->version[SIDE_BASE].path;
+        if (old_path && !text_equal(old_path, file->path))
+            json_object_set_new_nocheck(change->by_old_path, old_path,
+                                        json_integer(file - change->items));
+    }
+}
+
 static int receive_list(struct change *out, const struct repository *repository,
                         const struct comparison *comparison, bool only_identical, struct error *err)
 {
@@ -75,7 +89,7 @@ static int compare(struct change *out, const struct repository *repository,
         error_prepend(err, "list the changed files");
         return repository_add_remedy(repository, err);
     }
-    list_sort(out, compare_files);
+    index_files(out);
     return 0;
 }
 
@@ -98,7 +112,8 @@ static int add_submodule_change(struct change *out, const struct repository *rep
     list_each (file, &inner)
         *list_add(out) = *file;
     free(inner.items);
-    list_sort(out, compare_files);
+    json_decref(inner.by_old_path);
+    index_files(out);
     return 0;
 }
 
@@ -129,24 +144,18 @@ int change_list_since(struct change *out, const struct repository *repository, c
     return compare(out, repository, &comparison, err);
 }
 
-struct changed_file *change_find_current(const struct change *change, const char *path)
+struct changed_file *change_find(const struct change *change, const char *path)
 {
     if (change->count == 0)
         return NULL;
     cleanup_free char *wanted = xstrdup(path);
     struct changed_file key = {.path = wanted};
-    return bsearch(&key, change->items, change->count, sizeof key, compare_files);
-}
-
-struct changed_file *change_find(const struct change *change, const char *path)
-{
-    struct changed_file *found = change_find_current(change, path);
+    struct changed_file *found =
+        bsearch(&key, change->items, change->count, sizeof key, compare_files);
     if (found)
         return found;
-    list_each (file, change)
-        if (text_equal(file->version[SIDE_BASE].path, path))
-            return file;
-    return NULL;
+    const json_t *index = json_object_get(change->by_old_path, path);
+    return index ? &change->items[json_integer_value(index)] : NULL;
 }
 
 bool change_covers(const struct changed_file *file, enum side side, int64_t first, int64_t last)
@@ -169,5 +178,6 @@ void change_free(struct change *change)
         free(file->hunks.items);
     }
     free(change->items);
+    json_decref(change->by_old_path);
     *change = (struct change){0};
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/digest.h"
+#include "base/json.h"
 #include "runner/git/repository.h"
 
 #define CHANGED_FILE_MAX (8 * MIB)
@@ -74,6 +75,7 @@ struct changed_file {
 struct change {
     struct changed_file *items; /* in the order of their paths */
     size_t count;
+    json_t *by_old_path; /* the index of each file whose path on the base is not its `path` */
 };
 
 /* What changed inside a fetched submodule is listed too, below the submodule's path. */
@@ -93,8 +95,6 @@ MUST_CHECK int change_load_patch(struct changed_file *file, const struct reposit
                                  struct error *err);
 /* By its path, or its path before a rename. NULL if the change leaves that file alone. */
 struct changed_file *change_find(const struct change *change, const char *path);
-/* By its `path` alone, which is quick for a file that is not changed, too. */
-struct changed_file *change_find_current(const struct change *change, const char *path);
 /* Whether the lines lie within one hunk, where a comment can stand. */
 bool change_covers(const struct changed_file *file, enum side side, int64_t first, int64_t last);
 void change_free(struct change *change);

@@ -73,6 +73,13 @@ def test_the_code_around_the_change_is_decoded_as_its_diff_is(repo, encoding):
     assert "area.py:22: total = area(box)  # é\n" in section(request, "Where else")
 
 
+def test_a_hunk_is_not_listed_as_a_use_when_its_path_is_not_utf8(repo):
+    text = "def area(shape):\n    return area(OLD)\n"
+    base, head = ({"caf\udce9.py": text.replace("OLD", word)} for word in "12")
+    request = review(repo.change(base | {"main.py": "area(box)\n"}, head), script()).requests[0]
+    assert re.findall(r"^  (.*)", section(request, "Where else"), re.M) == ["main.py:1: area(box)"]
+
+
 def test_both_sides_and_undo(repo):
     base = {"pages": PAGES_BASE, "dir/a": "a\n", "dir/sub/b": "b\n", "kept": "kept\n"}
     repo.change(base, {"pages": PAGES_HEAD})

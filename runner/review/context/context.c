@@ -40,12 +40,13 @@ static bool should_continue(const struct code_context *context)
 }
 
 /* A new string, or NULL for a file that is missing, empty or large. */
-static char *read_text(const struct code_context *context, const char *path, enum side side)
+static char *read_text(const struct code_context *context, const struct changed_file *file,
+                       enum side side)
 {
     cleanup_buf struct buf text = {.max = SOURCE_TEXT_MAX};
     struct error ignored;
-    if (source_read(&context->source, path, side, &text, &ignored) < 0 || text.length == 0 ||
-        text.length > SOURCE_FILE_MAX)
+    if (change_read_text(file, side, context->source.repository, &text, &ignored) < 0 ||
+        text.length == 0 || text.length > SOURCE_FILE_MAX)
         return NULL;
     return buf_take(&text);
 }
@@ -73,7 +74,7 @@ static void add_to_round(struct round *round, size_t index, enum side side)
     if (!version->path || !S_ISREG(version->mode) || (side == SIDE_BASE && !file->deleted) ||
         context->kept_bytes > KEPT_TEXT_MAX)
         return;
-    char *text = read_text(context, file->path, side);
+    char *text = read_text(context, file, side);
     if (!text)
         return;
     context->kept_bytes += strlen(text);
@@ -206,7 +207,7 @@ static void search_file(struct code_context *context, const struct candidate *ca
     }
     /* A changed file is searched as its patch shows it. */
     const struct file_context *parsed = &context->files[changed - context->source.change->items];
-    cleanup_free char *unparsed = parsed->head ? NULL : read_text(context, path, SIDE_HEAD);
+    cleanup_free char *unparsed = parsed->head ? NULL : read_text(context, changed, SIDE_HEAD);
     search_text(context, path, text_or(parsed->head, text_or(unparsed, "")), changed,
                 &parsed->definitions);
 }
@@ -286,9 +287,8 @@ static int search_tree(struct code_context *context, struct error *err)
     size_t count = 0;
     list_each (path, &paths)
         if (json_object_get(languages, language_of(*path)))
-            candidates[count++] =
-                (struct candidate){*path, change_find_current(context->source.change, *path),
-                                   nearness_of(*path, folders)};
+            candidates[count++] = (struct candidate){
+                *path, change_find(context->source.change, *path), nearness_of(*path, folders)};
     list_sort_items(candidates, count, sizeof *candidates, compare_candidates);
     size_t searched = 0;
     if (search_files(&searched, context, candidates, count, err) < 0)
