@@ -26,7 +26,7 @@ from support.repos import GIT_ENVIRONMENT, Repo
 COMMITS = 40_000
 FILES = 2_000
 NEW_BYTES_A_COMMIT = 2_300
-ROUNDS = int(os.environ.get("ROUNDS", 3))
+ROUNDS = int(os.environ.get("ROUNDS", 9))
 MIB = 2**20
 
 
@@ -147,7 +147,9 @@ def compare_first_results(folder):
     print(f"100,000 files, cold: {review(arguments, command)}")
     warm = median([review(arguments, command) for _ in range(ROUNDS)])
     repo.git("branch", "-m", "main", "not-the-default")
-    whole = review(arguments, command, program=os.environ.get("BASELINE_GLOVEBOX", GLOVEBOX))
+    baseline = os.environ.get("BASELINE_GLOVEBOX", GLOVEBOX)
+    # Another build's first run may boot and check a VM, which the median leaves out.
+    whole = median([review(arguments, command, program=baseline) for _ in range(3)])
     print(f"100,000 files, warm: {warm}\n100,000 files, packed whole: {whole}")
     return [("first result: warm / packed whole", warm.seconds / whole.seconds, 1 / 3)]
 
