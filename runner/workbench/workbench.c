@@ -261,6 +261,12 @@ int workbench_fresh_box(struct workbench *workbench, enum side side, bool histor
     return cancel_check(err) < 0 ? -1 : error_wrap(err, "start a VM");
 }
 
+int workbench_check_box(struct workbench *workbench, enum side side, struct box **out,
+                        struct error *err)
+{
+    return workbench_fresh_box(workbench, side, false, out, err);
+}
+
 static void stop_warm_up(struct workbench *workbench)
 {
     if (workbench->warm_up) {

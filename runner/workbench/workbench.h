@@ -43,6 +43,10 @@ const struct step_failure *workbench_preparation(const struct workbench *workben
  * unless `history` is set. */
 MUST_CHECK int workbench_fresh_box(struct workbench *workbench, enum side side, bool history,
                                    struct box **out, struct error *err);
+/* A fresh VM for the project's own checks, which has the learned hosts too. Nothing that a model
+ * wrote may run in it. */
+MUST_CHECK int workbench_check_box(struct workbench *workbench, enum side side, struct box **out,
+                                   struct error *err);
 /* Runs a script, but not past the review's deadline. */
 MUST_CHECK int workbench_run(const struct workbench *workbench, struct box *box,
                              const struct shell_script *script, struct shell_result *out,
