@@ -6,7 +6,7 @@ from servers.github import GitHub, once
 from servers.models import ModelServer, call, script
 from support.hosted import HostedPull, find_planted, hosted_pull, lines
 from support.program import glovebox
-from support.stored import STORED, restore_comments, restore_repository
+from support.stored import each_release, restore_comments, restore_repository
 
 TOTAL = "def total(net, tax):\n    check(net)\n    return net/tax\n"
 OTHER = "def other(net, tax):\n    log(net)\n    return net/tax\n"
@@ -116,10 +116,11 @@ def test_the_verdict_is_for_todays_base(pr):
     assert step.report["findings"][0]["reason"] == "its lines have left the change"
 
 
-def test_a_pull_request_that_the_released_version_reviewed_goes_on(repo, tmp_path):
-    with GitHub(restore_repository(repo)) as hub, ModelServer(find_planted) as model:
+@each_release
+def test_a_pull_request_that_a_release_reviewed_goes_on(repo, tmp_path, release):
+    with GitHub(restore_repository(repo, release)) as hub, ModelServer(find_planted) as model:
         hub.open_pull("change")
-        restore_comments(hub)
+        restore_comments(hub, release)
         pr = HostedPull(hub, model, tmp_path)
         threads = pr.titles
         pr.push({"a.txt": "moved\n" + lines("BUG-first", "BUG-dismissed"), "b.txt": lines("right")})
@@ -136,7 +137,7 @@ def test_a_pull_request_that_the_released_version_reviewed_goes_on(repo, tmp_pat
         }
         assert "`a.txt:10`" in pr.summary
 
-    replayed = glovebox("replay", STORED / "report-first.json", "--repo", repo.path)
+    replayed = glovebox("replay", release / "report-first.json", "--repo", repo.path)
     assert replayed.code == 0 and replayed.stdout.count("As reported") == 4, replayed
 
 

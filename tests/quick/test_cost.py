@@ -8,9 +8,7 @@ import pytest
 
 from support.program import glovebox
 from support.reviews import arguments_for
-from support.stored import STORED
-
-OLD_SHARDS = sorted(STORED.glob("report-shard-*.json"))
+from support.stored import each_release
 
 
 def used(model, dollars, tokens=1000):
@@ -95,14 +93,17 @@ def test_shards_beside_the_reports_that_merge_them(report, tmp_path):
     assert cost(merged, merged_again)["total"]["cost_usd"] == 7
 
 
-def test_reports_of_the_first_release(tmp_path):
+@each_release
+def test_reports_of_a_release(tmp_path, release):
     """The later report has the head and the usage of the two shards, but is another run."""
-    stored = sorted(STORED.glob("report-*.json"))
+    stored = sorted(release.glob("report-*.json"))
     dollars = pytest.approx(sum(json.loads(p.read_text())["usage"]["cost_usd"] for p in stored))
-    assert column(cost(*stored)["months"], "month") == [(None, dollars)]
-    assert "(not recorded)" in glovebox("cost", *stored).stdout
-    totals = cost(*stored, merge(tmp_path / "merged.json", *OLD_SHARDS), *stored)
-    assert (totals["total"]["cost_usd"], totals["repeats"]) == (dollars, 6)
+    month = {"0.1.0": None, "0.2.0": "2027-01"}[release.name]
+    assert column(cost(*stored)["months"], "month") == [(month, dollars)]
+    assert ("(not recorded)" in glovebox("cost", *stored).stdout) == (month is None)
+    merged = merge(tmp_path / "merged.json", *sorted(release.glob("report-shard-*.json")))
+    totals = cost(*stored, merged, *stored)
+    assert (totals["total"]["cost_usd"], totals["repeats"]) == (dollars, len(stored) + 2)
 
 
 @pytest.mark.parametrize(

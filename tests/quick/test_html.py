@@ -18,7 +18,7 @@ from support.pages import (
     step,
     with_text,
 )
-from support.stored import STORED
+from support.stored import each_release
 
 SCHEMES = ("light", "dark")
 OWN_ELEMENTS = """a article b bdi blockquote br code dd details div dl dt em h1 h2 h3 i li main nav
@@ -255,11 +255,12 @@ def test_a_flood_in_every_section_leaves_a_whole_page_that_says_what_it_left_out
 
 
 @pytest.mark.parametrize("pattern", ["report-first.json", "report-later.json", "report-shard-*"])
-def test_a_report_of_the_release(browser, show, pattern):
-    reports = [json.loads(path.read_text()) for path in sorted(STORED.glob(pattern))]
+@each_release
+def test_a_report_of_a_release(browser, show, release, pattern):
+    reports = [json.loads(path.read_text()) for path in sorted(release.glob(pattern))]
     show(*reports)
     titles = " ".join(words(browser, ".finding h3"))
     assert all(item["title"] in titles for report in reports for item in report["findings"])
     assert len(browser.each(".steps > li")) == sum(len(report["ledger"]) for report in reports)
-    assert "holds no diff" in words(browser, "#changes")[0]
-    assert not any(browser.each("body *", IS_GREEN))
+    assert ("holds no diff" in words(browser, "#changes")[0]) == (release.name == "0.1.0")
+    assert not any(browser.each("body *:not(#changes *)", IS_GREEN))

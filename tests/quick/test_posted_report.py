@@ -4,7 +4,7 @@ import pytest
 
 from servers.github import GitHub
 from support.program import glovebox
-from support.stored import restore_comments, restore_repository
+from support.stored import each_release, restore_comments, restore_repository
 from support.workflow import Workflow, marker_data
 
 PROOF = {"reproducer": "false", "evidence": "regression"}
@@ -74,10 +74,11 @@ def test_a_commit_that_is_gone(pr):
     assert "about 111111111111, which a push may have replaced" in refusal(pr.hub, code=3)
 
 
-def test_the_comments_of_the_first_release(repo):
-    with GitHub(restore_repository(repo)) as hub:
+@each_release
+def test_the_comments_of_a_release(repo, release):
+    with GitHub(restore_repository(repo, release)) as hub:
         hub.open_pull("change")
-        restore_comments(hub)
+        restore_comments(hub, release)
         findings = [marker_data(thread) for thread in hub.records.inline if "v1" in thread["body"]]
         proved = [finding["id"] for finding in findings if finding.get("reproducer")]
         message = refusal(hub, "zzz")

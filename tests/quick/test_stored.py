@@ -1,4 +1,4 @@
-"""Reports, settings and comment state of the released version open whole."""
+"""Reports, settings and comment state of each released version open whole."""
 
 import json
 
@@ -7,42 +7,58 @@ import pytest
 from servers.github import GitHub
 from support.program import glovebox
 from support.reviews import arguments_for
-from support.stored import STORED, assert_holds, restore_comments, restore_repository
+from support.stored import STORED, assert_holds, each_release, restore_comments, restore_repository
 from support.workflow import Workflow
 
 
-def stored_report(name):
-    return json.loads((STORED / f"report-{name}.json").read_text())
+def stored_report(release, name):
+    return json.loads((release / f"report-{name}.json").read_text())
 
 
+def opened(*paths):
+    return glovebox("publish", *paths, "--dry-run", "--format", "json").json
+
+
+@each_release
 @pytest.mark.parametrize("name", ["first", "later"])
-def test_a_report(name):
-    now = glovebox("publish", STORED / f"report-{name}.json", "--dry-run", "--format", "json").json
-    assert_holds(now, stored_report(name))
+def test_a_report(release, name):
+    now = opened(release / f"report-{name}.json")
+    assert_holds(now, stored_report(release, name))
     assert now["verdict"] == "findings"
     assert [check["result"] for check in now["checks"]] == ["passed", "broken", "already_broken"]
 
 
-def test_the_reports_of_shards():
-    shards = sorted(STORED.glob("report-shard-*.json"))
-    merged = glovebox("publish", *shards, "--dry-run", "--format", "json").json
-    later = stored_report("later")
+def test_a_clean_report_stays_clean():
+    release = STORED / "0.2.0"
+    now = opened(release / "report-clean.json")
+    assert_holds(now, stored_report(release, "clean"))
+    assert now["verdict"] == "clean"
+
+
+@each_release
+def test_the_reports_of_shards(release):
+    merged = opened(*sorted(release.glob("report-shard-*.json")))
+    later = stored_report(release, "later")
+    assert (merged["verdict"], merged["caveats"]) == ("findings", [])
     for key in "status", "files", "findings", "checks":
         assert_holds(merged[key], later[key], key)
 
 
-def test_the_settings(repo):
-    config = glovebox(*arguments_for(restore_repository(repo)), "--preview").json["config"]
-    then = stored_report("later")["config"]
-    # A list of commands is joined in another way now, so that a line that fails fails the step.
+@each_release
+def test_the_settings(repo, release):
+    restore_repository(repo, release)
+    config = glovebox(*arguments_for(repo), "--preview").json["config"]
+    then = stored_report(release, "later")["config"]
+    # A list of commands was joined in another way in 0.1.0.
     assert all(f"echo {word}" in config["setup"] for word in ("one", "two", "three"))
     assert_holds(config, then | {"setup": config["setup"]})
 
 
-def test_the_state_in_comments(repo, tmp_path):
-    with GitHub(restore_repository(repo)) as hub:
+@each_release
+def test_the_state_in_comments(repo, tmp_path, release):
+    with GitHub(restore_repository(repo, release)) as hub:
         hub.open_pull("change")
-        restore_comments(hub)
+        restore_comments(hub, release)
         pr = Workflow(hub, tmp_path)
         then = pr.state
         assert then["verdict"]["head"] == pr.head

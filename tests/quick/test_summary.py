@@ -4,7 +4,7 @@ import pytest
 
 from servers.github import GitHub, always, error
 from support.hosted import hosted_pull
-from support.stored import restore_comments, restore_repository
+from support.stored import each_release, restore_comments, restore_repository
 from support.workflow import Workflow
 
 
@@ -48,13 +48,15 @@ def test_a_report_whose_head_moved_is_still_paid_for(pr):
     assert "3.00 USD in 2 runs" in pr.summary
 
 
-def test_the_released_version_kept_no_total(repo, tmp_path):
-    with GitHub(restore_repository(repo)) as hub:
+@each_release
+def test_the_total_of_a_release_goes_on(repo, tmp_path, release):
+    with GitHub(restore_repository(repo, release)) as hub:
         hub.open_pull("change")
-        restore_comments(hub)
+        restore_comments(hub, release)
         pr = Workflow(hub, tmp_path)
         pr.publish(**costing(2))
-        assert "at least 2.00 USD in 1 run" in pr.summary
+        totals = {"0.1.0": "at least 2.00 USD in 1 run", "0.2.0": "2.05 USD in 3 runs"}
+        assert f"so far: {totals[release.name]}." in pr.summary
 
 
 def entry(tool, command, exit=0, conversation="batch 1", **arguments):

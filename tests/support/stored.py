@@ -1,20 +1,24 @@
-"""What version 0.1.0 really wrote, in the life of one pull request. Never edit those files."""
+"""What each release really wrote, in the life of one pull request. Never edit those files."""
 
 import json
 
+import pytest
+
 from support.program import ROOT
 
-STORED = ROOT / "tests/stored/0.1.0"
+STORED = ROOT / "tests/stored"
+RELEASES = sorted(STORED.iterdir())
+each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
 
 
-def restore_repository(repo):
-    repo.git("fast-import", "--quiet", stdin=(STORED / "repository.fast-export").read_bytes())
+def restore_repository(repo, release):
+    repo.git("fast-import", "--quiet", stdin=(release / "repository.fast-export").read_bytes())
     repo.git("checkout", "-q", "-f", "change")
     return repo
 
 
-def restore_comments(hub):
-    stored = json.loads((STORED / "comments.json").read_text())
+def restore_comments(hub, release):
+    stored = json.loads((release / "comments.json").read_text())
     hub.records.comments, hub.records.inline = stored["comments"], stored["inline"]
     hub.records.next_id += 1000
 
