@@ -146,6 +146,8 @@ static void add_part(struct detector *detector, struct scope *scope, const json_
     part->setup = expression_lines(scope, rule(family, ecosystem, "setup"));
     part->build = expression_lines(scope, rule(family, ecosystem, "build"));
     part->one_test = expression_lines(scope, rule(family, ecosystem, "one_test"));
+    part->languages = expression_lines(scope, rule(family, ecosystem, "languages"));
+    part->tests_members = json_true_at(family, "tests_members");
     fill_check(part, scope, rule(family, ecosystem, "check"));
     if (workspace != NO_VALUE)
         return;

@@ -33,7 +33,9 @@ struct project_part {
     struct strings
         path; /* folders for the front of PATH; the part's own scripts do not need them */
     LIST_OF(struct check_setting) checks;
-    char *one_test; /* how to run a single test, for the model; or NULL */
+    char *one_test;     /* how to run a single test, for the model; or NULL */
+    char *languages;    /* the extensions of the source code that its checks can run; NULL is any */
+    bool tests_members; /* its checks run those of all its members */
 
     bool selected;    /* it is to be prepared */
     bool runs_checks; /* and its checks are to run */
@@ -51,6 +53,12 @@ struct detection {
 void detect(struct detection *out, const struct detect_tree *tree);
 /* Selects the parts that the changed paths touch, with their workspaces. NULL selects all. */
 void detection_select(struct detection *detection, const struct strings *changed);
+/* Whether the checks of `part` can vouch for a change to `path`. */
+bool detection_covers(const struct detection *detection, const struct project_part *part,
+                      const char *path);
+/* Adds the folders of the parts that only `head` has, and that no check of `trusted` would test. */
+void detection_find_added(struct strings *out, const struct detection *trusted,
+                          const struct detection *head);
 /* NULL if there is none. */
 const struct project_part *detection_find(const struct detection *detection, const char *dir,
                                           const char *ecosystem);

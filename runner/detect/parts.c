@@ -1,4 +1,4 @@
-/* The parts that were detected: which to prepare, and how to name them. */
+/* The parts that were detected: how to find, name and free them. */
 #include "base/text.h"
 #include "runner/detect/detect.h"
 
@@ -6,77 +6,6 @@
 #include <string.h>
 
 enum { DESCRIBED_MAX = 4 };
-
-/* The length of the part's folder plus one, or 0 if the path is outside it. So the innermost folder
- * scores highest. */
-static size_t match_length(const struct project_part *part, const char *path)
-{
-    size_t length = part->dir ? strlen(part->dir) : 0;
-    return !part->dir || (strncmp(path, part->dir, length) == 0 && path[length] == '/') ? length + 1
-                                                                                        : 0;
-}
-
-static bool has_members(const struct detection *detection, const struct project_part *root)
-{
-    list_each (part, &detection->parts)
-        if (part->workspace == root - detection->parts.items)
-            return true;
-    return false;
-}
-
-/* Marks the parts in the innermost folder around `path`, and the innermost part around it that has
- * checks. */
-static void mark_touched(struct detection *detection, const char *path)
-{
-    size_t tested = 0;
-    list_each (part, &detection->parts)
-        if (part->checks.count)
-            tested = LARGER(tested, match_length(part, path));
-    size_t innermost = 0;
-    list_each (part, &detection->parts)
-        innermost = LARGER(innermost, match_length(part, path));
-    list_each (part, &detection->parts) {
-        size_t length = match_length(part, path);
-        part->runs_checks |=
-            length && (length == innermost || (length == tested && part->checks.count));
-    }
-}
-
-/* Whether the part has no checks and shares its folder with one that has, like a package.json that
- * only installs a formatter. */
-static bool is_tooling_only(const struct detection *detection, const struct project_part *part)
-{
-    if (part->checks.count || part->workspace != NO_VALUE || has_members(detection, part))
-        return false;
-    list_each (other, &detection->parts)
-        if (other->checks.count && text_equal(other->dir, part->dir))
-            return true;
-    return false;
-}
-
-void detection_select(struct detection *detection, const struct strings *changed)
-{
-    /* Until the last loop, `runs_checks` means touched. */
-    list_each (part, &detection->parts) {
-        part->runs_checks = !changed;
-        part->selected = false;
-    }
-    if (changed)
-        list_each (path, changed)
-            mark_touched(detection, *path);
-    list_each (part, &detection->parts) {
-        struct project_part *root =
-            part->workspace == NO_VALUE ? NULL : &detection->parts.items[part->workspace];
-        /* A workspace's own test command covers its members. If it has none, theirs stand in. */
-        if (root && root->runs_checks)
-            part->runs_checks = root->checks.count == 0;
-        part->selected = part->runs_checks && !is_tooling_only(detection, part);
-        if (root && part->selected)
-            root->selected = true;
-    }
-    list_each (part, &detection->parts)
-        part->runs_checks &= part->checks.count > 0;
-}
 
 const struct project_part *detection_find(const struct detection *detection, const char *dir,
                                           const char *ecosystem)
@@ -134,6 +63,7 @@ void detection_free(struct detection *detection)
             check_setting_free(check);
         free(part->checks.items);
         free(part->one_test);
+        free(part->languages);
     }
     free(detection->parts.items);
     free(detection->image);

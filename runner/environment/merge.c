@@ -11,6 +11,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { SIBLINGS_NAMED_MAX = 5 };
+
 enum precision {
     PRECISION_RANGE,    /* such as >=18 */
     PRECISION_RELEASES, /* such as 22|24, or 18,>=18.1 */
@@ -124,6 +126,33 @@ static void add_shared_steps(struct recipe *recipe, struct settings *settings)
     recipe->build_detected = choose_script(&settings->build, settings, "build", &builds);
 }
 
+/* Names the members of a workspace that may depend on a changed one, and whose tests do not run. */
+static void add_caveat_on_siblings(struct recipe *recipe, const struct project_part *root)
+{
+    cleanup_buf struct buf names = {.max = 4 * KIB};
+    size_t count = 0;
+    list_each (part, &recipe->detection.parts)
+        if (part->workspace == root - recipe->detection.parts.items && part->checks.count &&
+            !part->runs_checks && count++ < SIBLINGS_NAMED_MAX)
+            buf_printf(&names, "%s%s", names.length ? ", " : "", part->dir);
+    if (count > SIBLINGS_NAMED_MAX)
+        buf_printf(&names, " and %zu more", count - SIBLINGS_NAMED_MAX);
+    if (count)
+        *list_add(&recipe->caveats) = xasprintf(
+            "Other members of the workspace may depend on the change, and were not tested: %s.",
+            buf_text(&names));
+}
+
+static void find_untested(struct recipe *recipe, const struct detection *head)
+{
+    list_each (part, &recipe->detection.parts) {
+        recipe->checks_detected |= part->checks.count > 0;
+        if (part->selected && !part->runs_checks)
+            add_caveat_on_siblings(recipe, part);
+    }
+    detection_find_added(&recipe->added_parts, &recipe->detection, head);
+}
+
 static void choose_machine(struct recipe *recipe, struct settings *settings)
 {
     settings_apply_auto_defaults(settings);
@@ -151,6 +180,8 @@ void recipe_merge(struct recipe *recipe, struct settings *settings,
         recipe->install_detected = !settings_written(settings, "install");
         add_shared_steps(recipe, settings);
         choose_machine(recipe, settings);
+        if (!settings_written(settings, "checks"))
+            find_untested(recipe, &sides[SIDE_HEAD]);
     }
     for (enum tree tree = 0; tree < TREE_COUNT; tree++)
         tree_recipe_override(&recipe->trees[tree], settings);

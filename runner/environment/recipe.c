@@ -1,6 +1,8 @@
 #include "runner/environment/recipe.h"
 
 #include "base/log.h"
+#include "base/text.h"
+#include "runner/detect/paths.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -45,6 +47,25 @@ int recipe_open_sandbox(struct sandbox **out, struct recipe *recipe, struct sett
     replace_text(&settings->sandbox.image, xstrdup(SETTINGS_DEFAULT_IMAGE));
     recipe->image_unavailable = true;
     return sandbox_open(out, &settings->sandbox, workdir, err);
+}
+
+bool recipe_check_covers(const struct recipe *recipe, const struct check_setting *detected_check,
+                         const char *path)
+{
+    list_each (dir, &recipe->added_parts)
+        if (path_is_in(path, *dir))
+            return false;
+    list_each (part, &recipe->detection.parts)
+        list_each (check, &part->checks)
+            if (text_equal(check->name, detected_check->name) &&
+                text_equal(check->dir, detected_check->dir))
+                return detection_covers(&recipe->detection, part, path);
+    return false;
+}
+
+bool recipe_needs_tests(const struct recipe *recipe, const char *path)
+{
+    return recipe->checks_detected && path_language(path) && !path_is_auxiliary(path);
 }
 
 bool recipe_is_empty(const struct recipe *recipe)
@@ -120,6 +141,8 @@ void recipe_free(struct recipe *recipe)
     strings_free(&recipe->env);
     strings_free(&recipe->path);
     strings_free(&recipe->notes);
+    strings_free(&recipe->caveats);
+    strings_free(&recipe->added_parts);
     detection_free(&recipe->detection);
     *recipe = (struct recipe){0};
 }

@@ -19,7 +19,10 @@ struct tree_recipe {
 struct recipe {
     struct detection detection; /* the default branch's, with the touched parts selected */
     struct tree_recipe trees[TREE_COUNT];
-    struct strings notes; /* a sentence for each file that detection could not read */
+    struct strings notes;       /* a sentence for each file that detection could not read */
+    struct strings caveats;     /* sentences on what the detected checks leave untested */
+    struct strings added_parts; /* the folders of parts that only the head has */
+    bool checks_detected;       /* `auto` chose the checks, and the default branch has some */
     /* These three are detected, so only `auto` gives any. */
     struct install_steps downloads; /* they learn the hosts */
     struct strings env;             /* NAME=VALUE, under the written `env` */
@@ -44,6 +47,14 @@ void recipe_merge(struct recipe *recipe, struct settings *settings,
 MUST_CHECK int recipe_open_sandbox(struct sandbox **out, struct recipe *recipe,
                                    struct settings *settings, const struct workdir *workdir,
                                    struct error *err);
+/* Whether a detected check, an item of the settings' `checks`, can vouch for a changed path: the
+ * path is in the check's part or in something that the part depends on, and is not source code in
+ * a language that the part cannot run. */
+bool recipe_check_covers(const struct recipe *recipe, const struct check_setting *detected_check,
+                         const char *path);
+/* Whether `auto` chose the checks, the default branch has some, and the path is source code of the
+ * program itself. */
+bool recipe_needs_tests(const struct recipe *recipe, const char *path);
 /* Whether it has no step for either side. */
 bool recipe_is_empty(const struct recipe *recipe);
 

@@ -31,6 +31,16 @@ no part is touched:
   changed: [README.md]
   has: ["parts: none."]
 
+any part may read a shared file:
+  files: *separate
+  changed: [shared/schema.json]
+  has: ["parts: Go in services/api, Go in services/api2 and npm in web"]
+
+shared source code selects the parts in its language:
+  files: *separate
+  changed: [shared/util.js, .github/workflows/ci.yml, scripts/release.go]
+  has: ["parts: npm in web (node 22)."]
+
 a formatter beside the real project:
   files: {package.json: '{"devDependencies": {"prettier": "3"}}', go.mod: "", a_test.go: ""}
   has: ["parts: Go."]
@@ -47,10 +57,16 @@ a member installs at its workspace:
     "build: npm run build", check named npm test in packages/a.]
   lacks: [check named npm test., sees tools/]
 
-the workspace's own tests cover its members:
+touching the root as well tests no less:
   files: *workspace
   changed: [packages/a/x.js, package.json]
-  has: ["parts: npm.", check named npm test.]
+  has: [check named npm test., check named npm test in packages/a.]
+
+prose selects nothing:
+  files: *workspace
+  changed: [packages/a/x.js, CHANGELOG.md, packages/b/README.md, docs/guide.md]
+  has: [check named npm test in packages/a.]
+  lacks: [check named npm test., packages/b.]
 
 a member with no tests falls to the workspace's:
   files: *workspace

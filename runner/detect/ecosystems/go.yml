@@ -1,5 +1,6 @@
 # Go. Each module is a part.
 
+languages: go c h
 manifest: {find: go.mod}
 
 vars:

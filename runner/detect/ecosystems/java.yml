@@ -1,5 +1,6 @@
 # Maven and Gradle. Modules are built from the top, so they are no parts of their own.
 
+languages: java kt scala groovy clj
 manifest: {find: [pom.xml, build.gradle, build.gradle.kts, settings.gradle, settings.gradle.kts]}
 members: "*"
 

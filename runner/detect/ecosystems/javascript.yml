@@ -1,5 +1,6 @@
 # npm, pnpm and Yarn.
 
+languages: js jsx mjs cjs ts tsx mts cts vue svelte astro coffee
 manifest:
   - {read: package.json, json: [scripts, dependencies, devDependencies, workspaces]}
   - {find: pnpm-workspace.yaml}

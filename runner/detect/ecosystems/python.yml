@@ -1,5 +1,6 @@
 # uv, Poetry and pip. Each part has a virtual environment outside the checkout.
 
+languages: py pyx c h cc cpp
 manifest:
   - {find: [pyproject.toml, setup.py, setup.cfg, requirements*.txt, requirements/*.txt, tox.ini]}
   - {unless: "{{folder}}", find: [test_*.py, tests/test_*.py, test/test_*.py]}

@@ -1,5 +1,6 @@
 # Bundler.
 
+languages: rb c h
 manifest: {find: Gemfile}
 
 vars:

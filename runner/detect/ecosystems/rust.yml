@@ -1,5 +1,7 @@
 # Cargo.
 
+languages: rs c h
+tests_members: true
 manifest: {find: Cargo.toml}
 members:
   use: "{{workspace}}"
