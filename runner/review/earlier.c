@@ -24,6 +24,21 @@ void earlier_list_commits(struct git_source *source, const struct review_history
     }
 }
 
+/* A maintainer's reply must reach a conversation even if its file has not changed since. */
+void earlier_reopen_files(struct review *review)
+{
+    const struct review_history *history = review->job->history;
+    list_each (reply, &history->replies) {
+        const struct finding *finding = finding_with_id(&history->findings, reply->finding_id);
+        const struct changed_file *file =
+            finding ? change_find(&review->change, finding->path) : NULL;
+        struct file_coverage *coverage =
+            file ? &review->report->files.items[file - review->change.items] : NULL;
+        if (coverage && text_equal(coverage->reason, LEFT_OUT_UNCHANGED))
+            replace_text(&coverage->reason, NULL);
+    }
+}
+
 /* The diff from one earlier commit to the current head or base. */
 struct earlier_diff {
     const struct review *review;

@@ -15,3 +15,6 @@ void earlier_judge(struct review *review);
 
 /* Names the commits that earlier_load will compare with. `source` borrows from `history`. */
 void earlier_list_commits(struct git_source *source, const struct review_history *history);
+/* Has files that an earlier run reviewed read again, where what happened since calls for that. Call
+ * it after selection_make, and before the plan is made. */
+void earlier_reopen_files(struct review *review);
