@@ -46,15 +46,16 @@ static int take_value(struct credential *credential, const char *text, struct er
     return 0;
 }
 
-int credentials_load(struct settings *settings, bool from_fork, struct strings *notes,
+int credentials_load(struct settings *settings, bool from_outsider, struct strings *notes,
                      struct error *err)
 {
     list_each (credential, &settings->sandbox.network.credentials) {
         const char *text = text_from_environment(credential->env);
-        if (from_fork && !credential->forks)
-            *list_add(notes) = xasprintf("The credential for %s was withheld, as this code may "
-                                         "come from a fork. `forks: true` on it would allow that.",
-                                         credential->url);
+        if (from_outsider && !credential->forks)
+            *list_add(notes) =
+                xasprintf("The credential for %s was withheld, as this code may "
+                          "come from a fork or Dependabot. `forks: true` on it would allow that.",
+                          credential->url);
         else if (!text)
             *list_add(notes) = xasprintf("The credential for %s was not used, as the variable %s "
                                          "is not set for this job.",
@@ -65,10 +66,10 @@ int credentials_load(struct settings *settings, bool from_fork, struct strings *
     return 0;
 }
 
-int credentials_load_and_warn(struct settings *settings, bool from_fork, struct error *err)
+int credentials_load_and_warn(struct settings *settings, bool from_outsider, struct error *err)
 {
     cleanup_strings struct strings notes = {0};
-    if (credentials_load(settings, from_fork, &notes, err) < 0)
+    if (credentials_load(settings, from_outsider, &notes, err) < 0)
         return -1;
     list_each (note, &notes)
         log_warning("%s", *note);

@@ -109,6 +109,7 @@ static int add_submodule_change(struct change *out, const struct repository *rep
         bump->problem = xstrdup(err->message);
         return err->code == ECANCELED ? -1 : 0;
     }
+    bump->is_inside_listed = true;
     list_each (file, &inner)
         *list_add(out) = *file;
     free(inner.items);
@@ -166,6 +167,17 @@ bool change_covers(const struct changed_file *file, enum side side, int64_t firs
     return false;
 }
 
+void change_unload_patch(struct changed_file *file)
+{
+    free(TAKE(file->heading));
+    free(TAKE(file->patch));
+    free(TAKE(file->hunks.items));
+    file->hunks.count = file->patch_length = file->added = file->deleted = 0;
+    file->kind = PATCH_NOT_LOADED;
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        file->version[side].facts = (struct content_facts){0};
+}
+
 void change_free(struct change *change)
 {
     list_each (file, change) {
@@ -173,9 +185,7 @@ void change_free(struct change *change)
             free(file->version[side].path);
         free(file->path);
         free(file->problem);
-        free(file->heading);
-        free(file->patch);
-        free(file->hunks.items);
+        change_unload_patch(file);
     }
     free(change->items);
     json_decref(change->by_old_path);

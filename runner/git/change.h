@@ -13,6 +13,8 @@
 #define CHANGED_PATHS_BYTES_MAX (32 * MIB)
 /* A submodule's content, as in git's diffs. */
 #define SUBMODULE_LINE "Subproject commit %s\n"
+/* Part of the placeholder that stands for long encoded data. */
+#define SHORTENED_MARK " more characters of encoded data"
 
 enum { CHANGED_FILES_MAX = 100000 };
 
@@ -61,6 +63,7 @@ struct file_version {
 struct changed_file {
     char *path; /* UTF-8: the head's, or the base's if deleted */
     struct file_version version[SIDE_COUNT];
+    bool is_inside_listed; /* a submodule whose own changed files are in the change too */
     enum patch_kind kind;
     char *problem; /* NULL, or why it is PATCH_TOO_LARGE although its size is within the limit */
     char *heading; /* one line: the path, and what happened to the file */
@@ -93,6 +96,8 @@ MUST_CHECK int change_read_text(const struct changed_file *file, enum side side,
 /* A patch that takes too much time or memory is no error, but PATCH_TOO_LARGE. */
 MUST_CHECK int change_load_patch(struct changed_file *file, const struct repository *repository,
                                  struct error *err);
+/* Frees the patch, so that the file is as change_list gave it. */
+void change_unload_patch(struct changed_file *file);
 /* By its path, or its path before a rename. NULL if the change leaves that file alone. */
 struct changed_file *change_find(const struct change *change, const char *path);
 /* Whether the lines lie within one hunk, where a comment can stand. */

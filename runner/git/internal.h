@@ -46,8 +46,10 @@ struct submodule {
 struct repository {
     char *folder;
     char *identity;
-    char *url;         /* NULL if it is local */
-    char *token;       /* or NULL */
+    char *url;   /* NULL if it is local */
+    char *token; /* or NULL */
+    /* NULL, or the operator's `network.private`, for submodules and LFS content. Borrowed. */
+    const struct strings *private_hosts;
     char *work_folder; /* of a local one that has a working tree */
     struct deadline deadline;
     struct store change;

@@ -36,6 +36,8 @@ enum message_type {
     REQUEST_READ_FILES,
     /* commit, most paths -> path */
     REQUEST_LIST_FILES,
+    /* commit, path -> the members of struct path_attributes */
+    REQUEST_ATTRIBUTES,
     /* head, merge base, most bytes -> data */
     REQUEST_MESSAGES,
     /* head, base, whether only identical files count as renamed -> path, blob, mode of each side */

@@ -2,11 +2,10 @@
 
 #include "base/text.h"
 #include "runner/config/glob.h"
+#include "runner/git/attributes.h"
 #include "runner/report/report.h"
 
 #include <string.h>
-
-#define ATTRIBUTES_MAX (256 * KIB)
 
 enum { MARKER_SEARCH_BYTES = 400 };
 
@@ -46,46 +45,47 @@ static const char *const generated_patterns[] = {
     "*_pb2_grpc.py",
 };
 
-static void add_attribute_line(struct strings *patterns, char *line)
+/* A built-in pattern holds only for a file or folder that the default branch has. Otherwise a
+ * change could exempt its own code by the name that it gives it. */
+static bool has_generated_name(const char *path, size_t existing_length)
 {
-    line += strspn(line, " \t");
-    const char *pattern = strsep(&line, " \t");
-    for (const char *word; *pattern != '#' && (word = strsep(&line, " \t\r"));) {
-        const char *name = word + (*word == '-');
-        if (!text_starts_with(name, "linguist-generated") &&
-            !text_starts_with(name, "linguist-vendored"))
-            continue;
-        bool unset = *word == '-' || text_ends_with(word, "=false");
-        *list_add(patterns) = xasprintf("%s%s", unset ? "!" : "", pattern);
+    cleanup_free char *existing = xstrndup(path, existing_length + (path[existing_length] == '/'));
+    for (size_t i = 0; i < COUNT_OF(generated_patterns); i++) {
+        const char *pattern = generated_patterns[i];
+        bool is_folder = text_ends_with(pattern, "/");
+        /* A pattern for files would also match a folder of that name, and all below it. */
+        const char *name = strrchr(existing, '/');
+        if (glob_matches(pattern, is_folder || !name ? existing : name + 1))
+            return true;
     }
+    return false;
 }
 
-void exemptions_load(struct exemptions *out, const struct repository *repository,
-                     const struct settings *settings)
+/* The settings come first, then `.gitattributes`, and then the built-in patterns. */
+static bool is_listed_as_generated(const struct settings *settings,
+                                   const struct repository *repository, const char *path)
 {
-    *out = (struct exemptions){.settings = settings};
-    for (size_t i = 0; i < COUNT_OF(generated_patterns); i++)
-        strings_add(&out->generated, generated_patterns[i]);
-    /* If it cannot be read, more files are reviewed, which is the safe side. */
-    cleanup_buf struct buf attributes = {.max = ATTRIBUTES_MAX};
+    const struct strings *patterns = &settings->paths.generated;
+    for (size_t i = patterns->count; i-- > 0;) {
+        bool is_negated = *patterns->items[i] == '!';
+        if (glob_matches(patterns->items[i] + is_negated, path))
+            return !is_negated;
+    }
+    /* If they cannot be read, more files are reviewed, which is the safe side. */
+    struct path_attributes attributes;
     struct error ignored;
-    if (repository_read_file(repository, TREE_TRUSTED, ".gitattributes", &attributes, &ignored) ==
-        0)
-        for (char *rest = attributes.data, *line; (line = strsep(&rest, "\n"));)
-            add_attribute_line(&out->generated, line);
-    strings_add_all(&out->generated, &settings->paths.generated);
+    if (attributes_read(&attributes, repository, path, &ignored) < 0)
+        return false;
+    return attributes.generated ? attributes.generated == ATTRIBUTE_SET
+                                : has_generated_name(path, attributes.existing_length);
 }
 
-void exemptions_free(struct exemptions *exemptions)
-{
-    strings_free(&exemptions->generated);
-}
-
-/* Whether both the old and the new path match, so that moving a file does not hide its edits. */
-static bool both_paths_match(const struct strings *patterns, const struct changed_file *file)
+/* Both the old and the new path must match, so that moving a file does not hide its edits. */
+bool exemption_is_ignored(const struct settings *settings, const struct changed_file *file)
 {
     for (enum side side = 0; side < SIDE_COUNT; side++)
-        if (file->version[side].path && !glob_list_matches(patterns, file->version[side].path))
+        if (file->version[side].path &&
+            !glob_list_matches(&settings->paths.ignore, file->version[side].path))
             return false;
     return true;
 }
@@ -109,20 +109,25 @@ static bool starts_with_marker(const struct repository *repository, enum tree tr
            (strcasestr(start, "generated") && strstr(start, "DO NOT EDIT"));
 }
 
-static bool is_generated(const struct exemptions *exemptions, const struct repository *repository,
+static bool is_generated(const struct settings *settings, const struct repository *repository,
                          const struct changed_file *file)
 {
-    if (glob_list_matches(&exemptions->settings->paths.include, file->path))
+    if (glob_list_matches(&settings->paths.include, file->path))
         return false;
-    return both_paths_match(&exemptions->generated, file) ||
-           (starts_with_marker(repository, TREE_TRUSTED, file->version[SIDE_BASE].path) &&
-            starts_with_marker(repository, TREE_HEAD, file->version[SIDE_HEAD].path));
+    const char *head = file->version[SIDE_HEAD].path;
+    const char *base = file->version[SIDE_BASE].path;
+    bool is_renamed = head && base && !text_equal(head, base);
+    if (is_listed_as_generated(settings, repository, text_or(head, base)) &&
+        (!is_renamed || is_listed_as_generated(settings, repository, base)))
+        return true;
+    return starts_with_marker(repository, TREE_TRUSTED, base) &&
+           starts_with_marker(repository, TREE_HEAD, head);
 }
 
-const char *exemption_of(const struct exemptions *exemptions, const struct repository *repository,
+const char *exemption_of(const struct settings *settings, const struct repository *repository,
                          const struct changed_file *file)
 {
-    if (both_paths_match(&exemptions->settings->paths.ignore, file))
+    if (exemption_is_ignored(settings, file))
         return LEFT_OUT_IGNORED;
-    return is_generated(exemptions, repository, file) ? LEFT_OUT_GENERATED : NULL;
+    return is_generated(settings, repository, file) ? LEFT_OUT_GENERATED : NULL;
 }

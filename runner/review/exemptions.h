@@ -5,14 +5,7 @@
 #include "runner/config/settings.h"
 #include "runner/git/change.h"
 
-struct exemptions {
-    const struct settings *settings; /* borrowed */
-    struct strings generated; /* the built-in patterns, then .gitattributes, then the settings */
-};
-
-void exemptions_load(struct exemptions *out, const struct repository *repository,
-                     const struct settings *settings);
 /* LEFT_OUT_IGNORED, LEFT_OUT_GENERATED or NULL. */
-const char *exemption_of(const struct exemptions *exemptions, const struct repository *repository,
+const char *exemption_of(const struct settings *settings, const struct repository *repository,
                          const struct changed_file *file);
-void exemptions_free(struct exemptions *exemptions);
+bool exemption_is_ignored(const struct settings *settings, const struct changed_file *file);

@@ -136,7 +136,7 @@ def test_what_is_left_out_is_decided_by_trusted_files_only(repo):
         },
         {
             ".github/glovebox.yml": "paths: {ignore: '**'}\n",
-            "api.go": marker + "b\n",
+            "api.go": marker + "b\n" * 30_000,
             "plain.go": marker + "b\n",
             "moved.c": None,
             "vendor/moved.c": NUMBERED + "backdoor\n",
@@ -147,7 +147,7 @@ def test_what_is_left_out_is_decided_by_trusted_files_only(repo):
             "huge.c": "int a;\n" * 1_200_000,
             "one-line.js": "x" * 300_000,
             **dict.fromkeys(["docs/a.md", "yarn.lock", "vendor/x.c", "vendor/ours/y.c"], "x\n"),
-            **dict.fromkeys(["gen/a.c", "gen/kept.c"], "x\n"),
+            **dict.fromkeys(["gen/a.c", "gen/kept.c"], "x\n" * 30_000),
         },
     )
     result = review(repo, script())
@@ -155,7 +155,8 @@ def test_what_is_left_out_is_decided_by_trusted_files_only(repo):
     assert coverage(result.json) == {
         **dict.fromkeys([".github/glovebox.yml", "plain.go", "vendor/moved.c"], True),
         **dict.fromkeys(["vendor/ours/y.c", "gen/kept.c"], True),
-        **dict.fromkeys(["api.go", "yarn.lock", "vendor/x.c", "gen/a.c"], "generated"),
+        **dict.fromkeys(["yarn.lock", "vendor/x.c"], True),
+        **dict.fromkeys(["api.go", "gen/a.c"], "generated"),
         **dict.fromkeys(["turned.c", "born.py", "hidden.ts", "deploy"], "turned_binary"),
         **dict.fromkeys(["huge.c", "one-line.js"], "too_large"),
         "docs/a.md": "ignored",
@@ -168,7 +169,7 @@ def test_each_of_many_files_gets_its_own_diff_or_reason(repo):
     kinds = {
         "{}.c": (lambda text: text, True),
         "{}.rc": (lambda text: text.encode("utf-16"), True),
-        "{}.go": (lambda text: "// @generated\n" + text, "generated"),
+        "{}.go": (lambda text: f"// @generated {'x ' * 2000}\n" + text, "generated"),
         "{}.png": (lambda text: b"\0\1\2\xff" * 9 + text.encode(), "binary"),
     }
     files = {name.format(n): kind for n in range(40) for name, kind in kinds.items()}

@@ -61,12 +61,10 @@ def test_a_report_for_another_merge_base_is_refused(pr):
 
 
 def test_a_change_of_which_no_file_is_read_is_not_clean(repo):
-    repo.change({"yarn.lock": "a\n"}, {"yarn.lock": "b\n", "vendor/x.py": "import os\n"})
+    repo.change({"yarn.lock": "a\n"}, {"yarn.lock": "b\n" * 30_000})
     result = glovebox(*arguments_for(repo), env=MODEL)
     assert (result.code, result.json["status"]) == (0, "complete")
-    assert (
-        result.json["verdict"] == "inconclusive" and "No file was read" in result.json["caveats"][0]
-    )
+    assert result.json["verdict"] == "inconclusive" and "`yarn.lock`" in result.json["caveats"][0]
 
 
 def test_a_change_that_nothing_concerns_starts_no_vm(tmp_path):

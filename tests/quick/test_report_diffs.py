@@ -31,7 +31,7 @@ def test_what_is_recorded_of_each_kind_of_file(repo):
     assert (found["moved"]["patch"], found["moved"]["remarks"]) == ("", "(renamed from old)")
     assert found["gone"]["remarks"] == "(deleted)"
     assert found["tool é"]["remarks"] == "(new) (executable)"
-    assert found["picture.png"] is None and found["yarn.lock"] is None
+    assert found["picture.png"] is None and found["yarn.lock"]["added"] == 1
 
     page = glovebox(*arguments_for(repo, report_format="html"), "--preview").stdout
     assert "<h1>Review skipped</h1>" in page and "Batch 1: " in page and "<code>bye</code>" in page

@@ -24,7 +24,7 @@ static bool shorten_line(struct buf *out, const char *line)
         if (run >= ENCODED_RUN_MIN && strcspn(start, DIGITS) < run &&
             git_odb_hash(&hash, start, run, GIT_OBJECT_BLOB) == 0) {
             buf_add(out, line, plain + ENCODED_START_SHOWN);
-            buf_printf(out, "[... %zu more characters of encoded data, with the hash %s]",
+            buf_printf(out, "[... %zu" SHORTENED_MARK ", with the hash %s]",
                        run - ENCODED_START_SHOWN, oid_text(&hash).hex);
             shortened = true;
         } else {
