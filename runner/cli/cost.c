@@ -68,7 +68,6 @@ int command_cost(int argc, char **argv)
     code = add_files(&spending, &paths);
     if (code != EXIT_CLEAN)
         return code;
-    spending_drop_merged_shards(&spending);
     cleanup_free char *text = as_json ? totals_json(&spending) : totals_text(&spending);
     if (fputs(text, stdout) >= 0 && fflush(stdout) == 0)
         return EXIT_CLEAN;

@@ -14,7 +14,7 @@
 #define COUNT_MAX INT64_C(10000000000)
 #define DOLLARS_MAX 1e6
 
-enum { MODELS_MAX = 64, NAME_MAX_BYTES = 256, LEDGER_DIGEST_LENGTH = 8 };
+enum { MODELS_MAX = 64, NAME_MAX_BYTES = 256 };
 
 static bool is_plausible(const struct model_usage *usage)
 {
@@ -75,38 +75,23 @@ static char *lower_case(const char *text)
     return lower;
 }
 
-/* A new string with a short digest of each ledger entry. NULL if no entry took measurable time, as
- * two runs could then look alike. */
-static char *ledger_fingerprint(const struct report *report)
-{
-    cleanup_buf struct buf words = {.max = report->ledger.count * (LEDGER_DIGEST_LENGTH + 1)};
-    bool is_timed = false;
-    list_each (entry, &report->ledger) {
-        cleanup_free char *text = xasprintf("%s %s %.3f", text_or(entry->conversation, ""),
-                                            text_or(entry->tool, ""), entry->seconds);
-        struct digest digest = digest_of(text, strlen(text));
-        buf_printf(&words, "%.*s ", LEDGER_DIGEST_LENGTH, digest.hex);
-        is_timed |= entry->seconds > 0;
-    }
-    return is_timed ? buf_take(&words) : NULL;
-}
-
 static void run_free(struct spending_run *run)
 {
     free(run->month);
     free(run->repository);
     record_free(&usage_type, &run->usage);
-    free(run->change);
-    free(run->ledger);
 }
 
-static struct digest identify(const struct spending_run *run, const struct shard_run *facts)
+static struct digest identify(const struct report *report, const struct shard_run *facts)
 {
+    cleanup_free char *repository = lower_case(report->repository);
     cleanup_json json_t *usage = record_to_json(&usage_type, &facts->usage);
     cleanup_free char *usage_text = json_print(usage, 0);
-    cleanup_free char *seconds = xasprintf("%.3f", facts->run.seconds);
-    const char *parts[] = {run->change,        run->ledger, facts->shard,
-                           facts->run.started, seconds,     usage_text};
+    cleanup_free char *numbers = xasprintf("%lld %.3f", (long long)report->pr, facts->run.seconds);
+    /* A shard that failed early may not know the head that the merged report names. */
+    const char *head = facts->shard && facts->run.started ? NULL : report->head;
+    const char *parts[] = {repository,         report->id, head,      facts->shard,
+                           facts->run.started, numbers,    usage_text};
     struct hasher *hasher = hasher_new();
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         hasher_add_text(hasher, parts[i]);
@@ -116,23 +101,17 @@ static struct digest identify(const struct spending_run *run, const struct shard
 static void add_run(struct spending *spending, const struct report *report,
                     const struct shard_run *facts)
 {
-    struct spending_run run = {.month = month_of(facts->run.started),
-                               .repository = lower_case(report->repository),
-                               .is_shard = facts->shard};
-    /* A shard that failed early may not know the head that the merged report names. */
-    run.change = xasprintf("%s#%lld %.64s %.64s", text_or(run.repository, ""),
-                           (long long)report->pr, text_or(report->id, ""),
-                           facts->shard && facts->run.started ? "" : text_or(report->head, ""));
-    run.ledger = facts->run.started || report->shards.count ? NULL : ledger_fingerprint(report);
-    struct digest key = identify(&run, facts);
+    struct digest key = identify(report, facts);
     if (json_object_get(spending->known, key.hex)) {
         spending->repeats++;
-        run_free(&run);
         return;
     }
     json_object_set_new(spending->known, key.hex, json_true());
-    record_copy(&usage_type, &run.usage, &facts->usage);
-    *list_add(&spending->runs) = run;
+    spending->undated_runs += !facts->run.started && facts->usage.models.count;
+    struct spending_run *run = list_add(&spending->runs);
+    run->month = month_of(facts->run.started);
+    run->repository = lower_case(report->repository);
+    record_copy(&usage_type, &run->usage, &facts->usage);
 }
 
 int spending_add(struct spending *spending, const struct report *report, struct error *err)
@@ -146,30 +125,6 @@ int spending_add(struct spending *spending, const struct report *report, struct 
     if (report->shards.count == 0)
         add_run(spending, report, &(struct shard_run){report->shard, report->run, report->usage});
     return 0;
-}
-
-static bool was_merged(const struct spending *spending, const struct spending_run *shard)
-{
-    if (!shard->is_shard || !shard->ledger)
-        return false;
-    list_each (whole, &spending->runs)
-        if (!whole->is_shard && whole->ledger && strcmp(whole->change, shard->change) == 0 &&
-            whole->usage.input_tokens >= shard->usage.input_tokens &&
-            strstr(whole->ledger, shard->ledger))
-            return true;
-    return false;
-}
-
-void spending_drop_merged_shards(struct spending *spending)
-{
-    for (size_t i = spending->runs.count; i-- > 0;) {
-        struct spending_run *run = &spending->runs.items[i];
-        if (!was_merged(spending, run))
-            continue;
-        run_free(run);
-        *run = spending->runs.items[--spending->runs.count];
-        spending->repeats++;
-    }
 }
 
 void spending_free(struct spending *spending)

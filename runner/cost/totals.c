@@ -157,6 +157,7 @@ char *totals_json(const struct spending *spending)
     struct total all = grand_total(spending);
     cleanup_json json_t *json = json_pack("{so}", "total", total_to_json(&all, 0));
     json_set_integer(json, "repeats", spending->repeats);
+    json_set_integer(json, "undated_runs", spending->undated_runs);
     for (enum key key = 0; key < KEY_COUNT; key++)
         json_object_set_new(json, keys[key].list_name, group_to_json(spending, BY(key)));
     json_object_set_new(json, "rows", group_to_json(spending, BY(KEY_COUNT) - 1));
@@ -209,5 +210,11 @@ char *totals_text(const struct spending *spending)
                    "Left out %" PRId64
                    " repeat%s: a run counts once, however many reports hold it.\n",
                    spending->repeats, text_plural((size_t)spending->repeats));
+    if (spending->undated_runs)
+        buf_printf(&page.text,
+                   "The total may be wrong: no start time is recorded for %" PRId64
+                   " run%s. Two such runs with the same commit and usage count once, and a merged "
+                   "report that lists no shards counts beside them, so give one or the other.\n",
+                   spending->undated_runs, text_plural((size_t)spending->undated_runs));
     return buf_take(&page.text);
 }

@@ -225,18 +225,6 @@ static void merge_status(struct report *out, const struct report *const *shards,
             replace_text(&file->reason, xstrdup(LEFT_OUT_MISSING_SHARD));
 }
 
-/* `glovebox cost` uses this list to count each run once. Shards of version 0.1.0 have no start time
- * to identify them, and then no list is made, as an incomplete one would understate the cost. */
-static void list_runs(struct report *out, const struct report *reports, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (!reports[i].run.started && reports[i].usage.models.count)
-            return;
-    for (size_t i = 0; i < count; i++)
-        record_copy(&shard_run_type, list_add(&out->shards),
-                    &(struct shard_run){reports[i].shard, reports[i].run, reports[i].usage});
-}
-
 int report_merge(struct report *out, const struct report *reports, size_t count, struct error *err)
 {
     if (count == 0)
@@ -261,7 +249,10 @@ int report_merge(struct report *out, const struct report *reports, size_t count,
         merge_shard(out, &copy);
     }
     merge_status(out, shards, total);
-    list_runs(out, reports, count);
+    /* With this list each run's cost is counted once, however often its report is merged. */
+    for (size_t i = 0; i < count; i++)
+        record_copy(&shard_run_type, list_add(&out->shards),
+                    &(struct shard_run){reports[i].shard, reports[i].run, reports[i].usage});
     findings_merge(&out->findings);
     findings_rank(&out->findings, json_integer_at(out->config, "review.max_comments", INT64_MAX));
     report_limit_patches(out);

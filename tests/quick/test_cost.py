@@ -100,7 +100,9 @@ def test_reports_of_a_release(tmp_path, release):
     dollars = pytest.approx(sum(json.loads(p.read_text())["usage"]["cost_usd"] for p in stored))
     month = {"0.1.0": None, "0.2.0": "2027-01"}[release.name]
     assert column(cost(*stored)["months"], "month") == [(month, dollars)]
-    assert ("(not recorded)" in glovebox("cost", *stored).stdout) == (month is None)
+    text = glovebox("cost", *stored).stdout
+    assert ("(not recorded)" in text) == ("The total may be wrong" in text) == (month is None)
+    assert cost(*stored)["undated_runs"] == (0 if month else 3)
     merged = merge(tmp_path / "merged.json", *sorted(release.glob("report-shard-*.json")))
     totals = cost(*stored, merged, *stored)
     assert (totals["total"]["cost_usd"], totals["repeats"]) == (dollars, len(stored) + 2)
