@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* So many reviewed files are worth more than the reproducers. They take a third of the room. */
+enum { FILES_BEFORE_REPRODUCERS = 400 };
 enum { CAVEATS_KEPT_MAX = 5, CHECKS_KEPT_MAX = 50, SHORT_TEXT_MAX = 200, REASON_MAX = 1000 };
 
 static const struct field feature_fields[] = {
@@ -19,6 +21,8 @@ static const struct field state_fields[] = {
     {"verdict", offsetof(struct comment_state, last_report), FIELD_RECORD, .required = true,
      .record = &report_type},
     FIELD(struct comment_state, patch_ids, FIELD_STRINGS),
+    FIELD(struct comment_state, reviewed_head, FIELD_TEXT),
+    FIELD(struct comment_state, reviewed_base, FIELD_TEXT),
     FIELD(struct comment_state, replies_through, FIELD_INTEGER),
     FIELD(struct comment_state, progress, FIELD_TEXT),
     FIELD(struct comment_state, base_ref, FIELD_TEXT),
@@ -49,6 +53,21 @@ static json_t *policy_of(const json_t *config)
                          ? NULL
                          : json_text_at(review, "fail_on"),
                      "fail_on_checks", json_true_at(review, "fail_on_checks"));
+}
+
+static void record_reviewed_files(struct comment_state *next, const struct comment_state *state,
+                                  const struct outcome *outcome)
+{
+    const struct report *report = outcome->report;
+    outcome_remembered(&next->patch_ids, outcome, &state->patch_ids);
+    /* A run that ended before it listed the files keeps the old ids, and so their commits. */
+    bool has_listed = report->files.count && report->head && report->base;
+    next->reviewed_head = xstrdup(has_listed ? report->head : state->reviewed_head);
+    next->reviewed_base = xstrdup(has_listed ? report->base : state->reviewed_base);
+    next->patch_paths = json_object();
+    list_each (file, &report->files)
+        if (file->patch_id)
+            json_set_text(next->patch_paths, file->patch_id, file->path);
 }
 
 void state_record(struct comment_state *state, const struct outcome *outcome)
@@ -85,7 +104,7 @@ void state_record(struct comment_state *state, const struct outcome *outcome)
                                       .result = CHECK_BROKEN,
                                       .head_exit = check->head_exit,
                                       .base_exit = check->base_exit};
-    outcome_remembered(&next.patch_ids, outcome, &state->patch_ids);
+    record_reviewed_files(&next, state, outcome);
     state_free(state);
     *state = next;
 }
@@ -148,39 +167,103 @@ char *finding_marker(const struct finding *finding, const char *workflow, size_t
     return marker_write(&marker, SIZE_MAX);
 }
 
-static void halve(json_t *array)
+/* A state's JSON while it is made to fit. */
+struct fitting {
+    const struct comment_state *state;
+    const json_t *commented;
+    struct marker marker;
+    size_t max;
+    json_t *findings; /* all of them, the gravest first; the marker's data has the first few */
+};
+
+static void trim_findings(const struct fitting *fitting, enum detail with_comment,
+                          enum detail without)
 {
-    for (size_t kept = json_array_size(array) / 2; json_array_size(array) > kept;)
-        json_array_remove(array, json_array_size(array) - 1);
+    for (size_t i = 0; i < json_array_size(fitting->findings); i++) {
+        json_t *finding = json_array_get(fitting->findings, i);
+        bool has_comment = json_object_get(fitting->commented, json_text_at(finding, "id"));
+        trim_finding(finding, has_comment ? with_comment : without);
+    }
 }
 
-/* Trims the state more with each `step`, and returns false once nothing is left to remove.
- * - Step 0 removes the findings' runs and models.
- * - Step 1 removes the details of the findings that have an inline comment.
- * - Step 2 shortens the other findings' texts.
- * - Later steps halve the patch ids until none is left, then remove all findings' details, and then
- *   halve the findings, of which the mildest are last. */
-static bool trim_state(json_t *data, const json_t *commented, int step)
+/* An open finding that is in neither the state nor a comment is found again only if its file is
+ * read again. So this gives a new array of at most `max` patch ids, without the files of such
+ * findings past the first `kept`. It is empty if one of those files cannot be told. */
+static json_t *ids_safe_to_keep(const struct fitting *fitting, size_t kept, size_t max)
 {
-    json_t *findings = json_at(data, "verdict.findings");
-    json_t *patch_ids = json_at(data, "patch_ids");
-    bool out_of_patch_ids = step > 2 && !json_array_size(patch_ids);
-    bool had_details = false;
-    for (size_t i = 0; i < json_array_size(findings); i++) {
-        json_t *finding = json_array_get(findings, i);
-        bool has_comment = json_object_get(commented, json_text_at(finding, "id"));
-        had_details |= json_at(finding, "reproducer") || *json_text_at(finding, "body");
-        if (out_of_patch_ids || (has_comment && step >= 1))
-            trim_finding(finding, DETAIL_IDENTITY);
-        else
-            trim_finding(finding, step >= 2 ? DETAIL_NO_PROSE : DETAIL_ALL);
+    const struct comment_state *state = fitting->state;
+    cleanup_json json_t *lost_in = json_object();
+    for (size_t i = kept; i < state->last_report.findings.count; i++) {
+        const struct finding *finding = &state->last_report.findings.items[i];
+        if (finding_is_open(finding) && !json_object_get(fitting->commented, finding->id))
+            json_object_set_new_nocheck(lost_in, finding->path, json_true());
     }
-    if (step <= 2 || (out_of_patch_ids && had_details))
-        return true;
-    json_t *list = out_of_patch_ids ? findings : patch_ids;
-    bool any = json_array_size(list);
-    halve(list);
-    return any;
+    json_t *ids = json_array();
+    list_each (id, &state->patch_ids) {
+        const char *path = json_string_value(json_object_get(state->patch_paths, *id));
+        if ((!path || json_object_del(lost_in, path) < 0) && json_array_size(ids) < max)
+            json_array_append_new(ids, json_text(*id));
+    }
+    if (json_object_size(lost_in))
+        json_array_clear(ids);
+    return ids;
+}
+
+/* A new marker with the first so many findings and files, or NULL if that is too long. */
+static char *write_with(const struct fitting *fitting, size_t findings, size_t files)
+{
+    json_t *kept = json_array();
+    for (size_t i = 0; i < findings; i++)
+        json_array_append(kept, json_array_get(fitting->findings, i));
+    json_t *data = fitting->marker.data;
+    json_object_set_new(json_at(data, "verdict"), "findings", kept);
+    json_object_set_new(data, "patch_ids", ids_safe_to_keep(fitting, findings, files));
+    return marker_write(&fitting->marker, fitting->max);
+}
+
+/* Bisects for the largest `*count` that fits, from `least` up to its present value. It points at
+ * `*findings` or `*files`. Returns a new marker, or NULL if even `least` is too many. */
+static char *write_most(const struct fitting *fitting, const size_t *findings, const size_t *files,
+                        size_t *count, size_t least)
+{
+    size_t too_many = *count + 1;
+    *count = least;
+    char *best = write_with(fitting, *findings, *files);
+    while (best && least + 1 < too_many) {
+        *count = least + (too_many - least) / 2;
+        char *line = write_with(fitting, *findings, *files);
+        if (line)
+            replace_text(&best, line);
+        *(line ? &least : &too_many) = *count;
+    }
+    return best;
+}
+
+/* Each step gives up something that costs more to lose. Whatever room the findings then leave goes
+ * to the reviewed files. */
+static char *fit_state(const struct fitting *fitting)
+{
+    static const struct {
+        enum detail with_comment, without;
+        size_t least_files;
+    } steps[] = {
+        {DETAIL_ALL, DETAIL_ALL, SIZE_MAX},
+        {DETAIL_IDENTITY, DETAIL_ALL, SIZE_MAX},
+        {DETAIL_IDENTITY, DETAIL_NO_PROSE, FILES_BEFORE_REPRODUCERS},
+        {DETAIL_IDENTITY, DETAIL_IDENTITY, 0},
+    };
+    size_t findings = json_array_size(fitting->findings);
+    size_t all_files = fitting->state->patch_ids.count;
+    for (size_t i = 0; i < COUNT_OF(steps); i++) {
+        trim_findings(fitting, steps[i].with_comment, steps[i].without);
+        size_t files = all_files;
+        char *line = write_most(fitting, &findings, &files, &files,
+                                SMALLER(steps[i].least_files, all_files));
+        if (line)
+            return line;
+    }
+    size_t files = SMALLER(FILES_BEFORE_REPRODUCERS, fitting->max / (4 * PATCH_ID_LENGTH));
+    return write_most(fitting, &findings, &files, &findings, 0);
 }
 
 char *state_marker(const struct comment_state *state, const json_t *commented, const char *workflow,
@@ -188,20 +271,18 @@ char *state_marker(const struct comment_state *state, const json_t *commented, c
 {
     cleanup_json json_t *data = json_hide_secrets(record_to_json(&state_type, state));
     json_t *last = json_at(data, "verdict");
+    cleanup_json json_t *findings = json_incref(json_at(last, "findings"));
     json_object_del(last, "usage");
     json_object_del(last, "sandbox");
     json_object_del(last, "run");
     shorten(last, "reason", REASON_MAX);
     drop_empty_members(json_at(last, "environment"));
     drop_empty_members(last);
-    struct marker marker = {MARKER_SUMMARY, (char *)workflow, (char *)run, data};
-    for (int step = 0; trim_state(data, commented, step); step++) {
-        char *line = marker_write(&marker, max);
-        if (line)
-            return line;
-    }
-    marker.data = NULL;
-    return marker_write(&marker, SIZE_MAX);
+    struct fitting fitting = {
+        state, commented, {MARKER_SUMMARY, (char *)workflow, (char *)run, data}, max, findings};
+    char *line = fit_state(&fitting);
+    fitting.marker.data = NULL;
+    return line ? line : marker_write(&fitting.marker, SIZE_MAX);
 }
 
 int state_from_json(struct comment_state *out, const json_t *data, struct error *err)
@@ -211,6 +292,10 @@ int state_from_json(struct comment_state *out, const json_t *data, struct error 
         return -1;
     if (!json_at(data, "cost"))
         out->cost.is_incomplete = true;
+    if (!out->reviewed_head && !out->reviewed_base && out->last_report.base) {
+        out->reviewed_head = xstrdup(out->last_report.head);
+        out->reviewed_base = xstrdup(out->last_report.base);
+    }
     list_each (finding, &out->last_report.findings) {
         if (!marker_word_is_valid(finding->id)) {
             state_free(out);
@@ -228,5 +313,6 @@ int state_from_json(struct comment_state *out, const json_t *data, struct error 
 
 void state_free(struct comment_state *state)
 {
+    json_decref(TAKE(state->patch_paths));
     record_free(&state_type, state);
 }

@@ -24,6 +24,9 @@ struct comment_state {
      * under the key `verdict`. */
     struct report last_report;
     struct strings patch_ids;
+    char *reviewed_head; /* the commits of the change that `patch_ids` are from, or NULL */
+    char *reviewed_base;
+    json_t *patch_paths;     /* each patch id's path, if this run recorded it. It is not stored. */
     int64_t replies_through; /* the id of the newest reply that a review has read */
     char *progress;          /* while a review runs */
     char *base_ref;          /* that `last_report` was compared with */

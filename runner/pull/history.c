@@ -13,6 +13,8 @@ int history_load(struct review_history *out, int64_t *replies_through, struct pu
     list_each (finding, &pull->comments.state.last_report.findings)
         record_copy(&finding_type, list_add(&out->findings), finding);
     strings_add_all(&out->patch_ids, &pull->comments.state.patch_ids);
+    out->reviewed[SIDE_HEAD] = xstrdup(pull->comments.state.reviewed_head);
+    out->reviewed[SIDE_BASE] = xstrdup(pull->comments.state.reviewed_base);
     *replies_through = 0;
     list_each (comment, &pull->comments.user_comments) {
         const char *argument = NULL;
@@ -37,6 +39,8 @@ void history_free(struct review_history *history)
 {
     finding_list_free(&history->findings);
     strings_free(&history->patch_ids);
+    free(history->reviewed[SIDE_HEAD]);
+    free(history->reviewed[SIDE_BASE]);
     list_each (reply, &history->replies) {
         free(reply->finding_id);
         free(reply->author);

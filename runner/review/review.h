@@ -18,6 +18,7 @@ struct reply {
 struct review_history {
     struct finding_list findings; /* all that were posted, with their ids and states */
     struct strings patch_ids;     /* of files that were reviewed */
+    char *reviewed[SIDE_COUNT];   /* the head and merge base that those are from, or NULL */
     LIST_OF(struct reply) replies;
 };
 
