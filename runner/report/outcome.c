@@ -1,6 +1,7 @@
 #include "runner/report/outcome.h"
 
 #include "base/text.h"
+#include "runner/report/wording.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -91,19 +92,28 @@ static void degrade_for_checks(struct report *derived, const struct report *repo
 
 static void add_file_caveats(struct report *derived, const struct report *report)
 {
-    bool any_read = false;
-    bool all_left_out = report->files.count > 0;
+    cleanup_strings struct strings unread = {0};
+    bool is_shard = false;
+    bool nothing_known = report->files.count > 0;
     list_each (file, &report->files) {
-        if (text_equal(file->reason, LEFT_OUT_OTHER_SHARD)) {
-            report_caveat(derived, "This is one shard, and other shards review the other files.");
-            return;
-        }
-        any_read |= was_read(file);
-        all_left_out &= !file_is_gap(file);
+        is_shard |= text_equal(file->reason, LEFT_OUT_OTHER_SHARD);
+        nothing_known &= !was_read(file) && !file_is_gap(file) && file->unread == UNREAD_UNKNOWN;
+        if (file->unread == UNREAD_CODE && !file_is_gap(file))
+            strings_add(&unread, file->path);
     }
-    if (all_left_out && !any_read)
+    cleanup_free char *names = wording_names(&unread);
+    if (is_shard)
+        report_caveat(derived, "This is one shard, and other shards review the other files.");
+    else if (nothing_known)
         report_caveat(derived, "No file was read: every changed file is ignored, generated or "
                                "binary. `paths.include` has a generated file reviewed.");
+    if (unread.count)
+        report_caveat(
+            derived,
+            "No model read all of the change to %s, which can alter what runs. Review "
+            "that yourself. `paths.include` has a generated file read, `git.submodules` a "
+            "submodule, and `paths.ignore` accepts a file unread.",
+            names);
 }
 
 static void add_check_caveats(struct report *derived, const struct report *report)
@@ -142,13 +152,11 @@ static void add_command_caveat(struct report *derived, const struct report *repo
     cleanup_strings struct strings missing = {0};
     if (!model_lacked_tools(&missing, report))
         return;
-    cleanup_buf struct buf names = {.max = KIB};
-    list_each (name, &missing)
-        buf_printf(&names, "%s`%.100s`", names.length ? ", " : "", *name);
+    cleanup_free char *names = wording_names(&missing);
     report_caveat(derived,
                   "Most of the model's commands could not run, for want of %s. Turn on `auto`, or "
                   "install what the project needs with `tools` or `setup`.",
-                  buf_text(&names));
+                  names);
 }
 
 void caveats_derive(struct strings *out, const struct report *report)
@@ -220,7 +228,9 @@ void outcome_remembered(struct strings *out, const struct outcome *outcome,
     list_each (file, &report->files) {
         if (!file->patch_id || out->count >= REMEMBERED_FILES_MAX)
             continue;
-        if ((file->reviewed && outcome->may_remember) || strings_contain(known, file->patch_id))
+        if ((file->reviewed && outcome->may_remember) ||
+            (text_equal(file->reason, LEFT_OUT_UNCHANGED) &&
+             strings_contain(known, file->patch_id)))
             strings_add(out, file->patch_id);
     }
 }

@@ -11,6 +11,8 @@
 
 const char *const report_status_names[] = {"failed", "partial", "skipped", "complete", NULL};
 
+static const char *const unread_names[] = {"unknown", "nothing", "inert", "code", NULL};
+
 static const struct field file_fields[] = {
     FIELD(struct file_coverage, path, FIELD_TEXT, .required = true),
     FIELD(struct file_coverage, old_path, FIELD_TEXT),
@@ -18,6 +20,9 @@ static const struct field file_fields[] = {
     FIELD(struct file_coverage, reason, FIELD_TEXT),
     FIELD(struct file_coverage, patch_id, FIELD_TEXT),
     FIELD(struct file_coverage, diff, FIELD_RECORD, .record = &stored_diff_type),
+    FIELD(struct file_coverage, unread, FIELD_ENUM, .names = unread_names),
+    FIELD(struct file_coverage, tested_by, FIELD_STRINGS),
+    FIELD(struct file_coverage, needs_tests, FIELD_BOOL),
 };
 
 static void write_missing_diff(json_t *object, const void *record)

@@ -33,6 +33,14 @@ extern const char *const report_status_names[];
 
 #define PATCH_ID_LENGTH 32
 
+/* What the part of a file's change that no model is shown can do. */
+enum unread {
+    UNREAD_UNKNOWN, /* the report does not say */
+    UNREAD_NOTHING, /* there is no such part */
+    UNREAD_INERT,   /* it is prose or a picture, or a maintainer chose to ignore it */
+    UNREAD_CODE,    /* it can alter what runs */
+};
+
 struct file_coverage {
     char *path;
     char *old_path; /* NULL unless it was renamed */
@@ -40,6 +48,9 @@ struct file_coverage {
     char *reason;   /* NULL if reviewed */
     char *patch_id; /* hex digest of its patch without line numbers: a rebase keeps it */
     struct stored_diff diff;
+    enum unread unread;
+    struct strings tested_by; /* the names of the checks that vouch for it */
+    bool needs_tests;         /* it is source code of a project whose tests `auto` chose */
 };
 
 struct ledger_entry {

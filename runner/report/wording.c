@@ -4,6 +4,7 @@
 #include "runner/report/report.h"
 
 #include <math.h>
+#include <string.h>
 
 const char *left_out_in_words(const char *reason)
 {
@@ -36,4 +37,21 @@ void wording_add_number(struct buf *out, int64_t number)
     if (number >= 1000)
         wording_add_number(out, number / 1000);
     buf_printf(out, number >= 1000 ? ",%03d" : "%d", (int)(number % 1000));
+}
+
+char *wording_names(const struct strings *names)
+{
+    enum { NAMED_MAX = 3 };
+    struct buf text = {.max = KIB};
+    for (size_t i = 0; i < SMALLER(names->count, NAMED_MAX); i++) {
+        const char *name = names->items[i];
+        buf_printf(&text, "%s`%.*s`",
+                   i == 0                  ? ""
+                   : i + 1 == names->count ? " and "
+                                           : ", ",
+                   (int)utf8_prefix(name, strlen(name), 200), name);
+    }
+    if (names->count > NAMED_MAX)
+        buf_printf(&text, " and %zu more", names->count - NAMED_MAX);
+    return buf_take(&text);
 }
