@@ -5,8 +5,6 @@
 #include "runner/git/change.h"
 #include "runner/report/report.h"
 
-enum unread { UNREAD_UNKNOWN, UNREAD_NOTHING, UNREAD_INERT, UNREAD_CODE };
-
 /* `reason` is why the file is left out, or NULL if its patch is to be read. */
 enum unread unread_of(const struct repository *repository, const struct changed_file *file,
                       const char *reason);
