@@ -2,31 +2,38 @@
  * ICU. */
 #include "base/text.h"
 
-#include <stdio.h>
 #include <string.h>
 #include <unicode/ucnv.h>
-#include <unicode/ucsdet.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
-DEFINE_CLEANUP(UCharsetDetector, ucsdet_close)
-
-struct text_encoding text_decode(struct buf *out, const char *bytes, size_t length)
+/* ICU's own callback, which also records that it was needed. */
+static void escape(const void *context, UConverterToUnicodeArgs *arguments, const char *bytes,
+                   int32_t length, UConverterCallbackReason reason, UErrorCode *status)
 {
-    int32_t size = (int32_t)SMALLER(length, INT32_MAX / 4);
-    UErrorCode status = U_ZERO_ERROR;
-    CLEANUP(ucsdet_close_at) UCharsetDetector *detector = ucsdet_open(&status);
-    ucsdet_setText(detector, bytes, size, &status);
-    const UCharsetMatch *match = ucsdet_detect(detector, &status);
-    struct text_encoding encoding = {.is_certain = ucsdet_getConfidence(match, &status) == 100};
-    snprintf(encoding.name, sizeof encoding.name, "%s",
-             text_or(ucsdet_getName(match, &status), ""));
+    ((struct decoding *)context)->has_escapes |= reason <= UCNV_IRREGULAR;
+    UCNV_TO_U_CALLBACK_ESCAPE(UCNV_ESCAPE_C, arguments, bytes, length, reason, status);
+}
 
-    cleanup_free char *text = xmalloc(3 * (size_t)size + 1);
-    int32_t made = ucnv_convert("UTF-8", encoding.name, text, 3 * size + 1, bytes, size, &status);
-    text[U_SUCCESS(status) ? made : (made = 0)] = '\0';
-    encoding.has_bom = text_starts_with(text, BYTE_ORDER_MARK);
-    size_t skipped = encoding.has_bom ? strlen(BYTE_ORDER_MARK) : 0;
+struct decoding text_decode_from(struct buf *out, const char *bytes, size_t length,
+                                 const char *encoding)
+{
+    struct decoding result = {0};
+    int32_t size = (int32_t)SMALLER(length, INT32_MAX / DECODED_GROWTH - 1);
+    int32_t room = DECODED_GROWTH * size + 1;
+    cleanup_free char *text = xmalloc((size_t)room);
+    UErrorCode status = U_ZERO_ERROR;
+    UConverter *converter = ucnv_open(encoding, &status);
+    ucnv_setToUCallBack(converter, escape, &result, NULL, NULL, &status);
+    int32_t made = ucnv_toAlgorithmic(UCNV_UTF8, converter, text, room, bytes, size, &status);
+    ucnv_close(converter);
+    if (U_FAILURE(status) || made >= room)
+        return (struct decoding){.failed = true};
+    result.has_bom = made > 0 && text_starts_with(text, BYTE_ORDER_MARK);
+    size_t skipped = result.has_bom ? strlen(BYTE_ORDER_MARK) : 0;
     buf_add(out, text + skipped, (size_t)made - skipped);
-    return encoding;
+    return result;
+}
+
+struct decoding text_decode(struct buf *out, const char *bytes, size_t length)
+{
+    return text_decode_from(out, bytes, length, "UTF-8");
 }

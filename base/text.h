@@ -45,12 +45,20 @@ NEVER_NULL char *text_repair(const char *bytes, size_t length);
 /* As text_repair, but past `max` bytes the middle is replaced by a note of how much is missing. */
 NEVER_NULL char *text_excerpt(const char *bytes, size_t length, size_t max);
 
-struct text_encoding {
-    char name[16];
-    bool is_certain;
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+/* The most bytes of text that one byte of a file becomes. */
+enum { DECODED_GROWTH = 4 };
+
+struct decoding {
+    bool failed;  /* the encoding is unknown, and nothing was appended */
     bool has_bom; /* it starts with a byte order mark */
+    bool has_escapes;
 };
 
-/* Converts a file from the encoding that ICU detects to UTF-8, and appends it without its byte
- * order mark. To show an untrusted file, use runner/common/readable.h. */
-struct text_encoding text_decode(struct buf *out, const char *bytes, size_t length);
+/* Converts a file to UTF-8, and appends it without its byte order mark. An invalid byte becomes an
+ * escape such as \xE9. To show an untrusted file, use runner/common/readable.h. */
+struct decoding text_decode_from(struct buf *out, const char *bytes, size_t length,
+                                 const char *encoding);
+/* The same, from UTF-8. */
+struct decoding text_decode(struct buf *out, const char *bytes, size_t length);

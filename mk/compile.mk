@@ -1,7 +1,7 @@
 # Flags, objects and programs.
 
 PACKAGES := libcurl jansson libgit2 yaml-0.1 libarchive libpsl libseccomp libcrypto zlib \
-	icu-i18n icu-uc
+	icu-uc
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wvla -Wstrict-prototypes \
 	-Wmissing-prototypes -Wundef -Wwrite-strings $(if $(WERROR),-Werror)
 

@@ -2,138 +2,139 @@
 
 #include <string.h>
 
-#define REPLACEMENT "\xef\xbf\xbd"
+/* A byte order mark that was read in the wrong order. */
+#define SWAPPED_BYTE_ORDER_MARK "\xef\xbf\xbe"
 
-/* Git calls a file binary if its first SNIFFED_BYTES hold a NUL. We also accept it as text if its
- * encoding is clear and at most one character in CHARACTERS_FOR_ONE_CONTROL is a control. */
+/* Git calls a file binary if its first SNIFFED_BYTES hold a NUL. We still accept it as text if it
+ * is valid and at most one character in CHARACTERS_FOR_ONE_CONTROL is a control. */
 enum { SNIFFED_BYTES = 8000, CHARACTERS_FOR_ONE_CONTROL = 50 };
-
-struct span {
-    const char *at;
-    size_t length;
-};
+/* A run of ASCII bytes is taken for a command if it is this long and has this many separators.
+ * Shorter ones, and those without separators, are common in Chinese and Japanese UTF-16. */
+enum { COMMAND_BYTES_MIN = 8, COMMAND_SEPARATORS_MIN = 2 };
 
 static bool is_ascii_text(char byte)
 {
     return (byte >= ' ' && byte < 0x7f) || (byte >= '\t' && byte <= '\r');
 }
 
-static void skip_to_ascii_text(struct span *span)
+static bool is_upper_hex(char byte)
 {
-    while (span->length > 0 && !is_ascii_text(*span->at))
-        span->at++, span->length--;
+    return (byte >= '0' && byte <= '9') || (byte >= 'A' && byte <= 'F');
 }
 
-/* Whether decoding `bytes` into `text` kept exactly the same ASCII characters, and replaced no
- * invalid byte. */
-static bool keeps_everything(struct span text, struct span bytes)
+void readable_mark_lookalikes(struct buf *out, const char *bytes, size_t length)
 {
-    if (memmem(text.at, text.length, REPLACEMENT, strlen(REPLACEMENT)) &&
-        !utf8_is_valid(bytes.at, bytes.length))
-        return false;
-    for (;; text.at++, text.length--, bytes.at++, bytes.length--) {
-        skip_to_ascii_text(&text);
-        skip_to_ascii_text(&bytes);
-        if (text.length == 0 || bytes.length == 0 || *text.at != *bytes.at)
-            return text.length == 0 && bytes.length == 0;
+    size_t copied = 0;
+    for (size_t at = 0; at + 4 <= length; at++) {
+        if (bytes[at] == '\\' && bytes[at + 1] == 'x' && is_upper_hex(bytes[at + 2]) &&
+            is_upper_hex(bytes[at + 3])) {
+            buf_add(out, bytes + copied, at - copied);
+            buf_add_text(out, "\\x5C");
+            copied = at + 1;
+        }
     }
+    buf_add(out, bytes + copied, length - copied);
+}
+
+/* Whether a command that a shell would read in the bytes is missing from the text. Its first byte
+ * is not looked for, as that may end a character of two bytes. */
+static bool hides_a_command(const struct buf *text, const char *bytes, size_t length)
+{
+    const char *rest = buf_text(text);
+    const char *end = rest + text->length;
+    for (size_t start = 0, at = 0; at < length; start = ++at) {
+        size_t separators = 0;
+        for (; at < length && is_ascii_text(bytes[at]); at++)
+            separators += strchr(" \t\n;", bytes[at]) != NULL;
+        if (at - start < COMMAND_BYTES_MIN || separators < COMMAND_SEPARATORS_MIN)
+            continue;
+        rest = memmem(rest, (size_t)(end - rest), bytes + start + 1, at - start - 1);
+        if (!rest)
+            return true;
+        rest += at - start - 1;
+    }
+    return false;
+}
+
+/* The default branch declares an encoding, but the author chooses the bytes: a shell script that is
+ * read as UTF-16 is a line of Chinese, and so is UTF-16 that is read in the wrong byte order. */
+static bool is_in_declared_encoding(const struct buf *text, struct decoding decoding,
+                                    const char *bytes, size_t length)
+{
+    size_t nuls = 0;
+    size_t ascii = 0;
+    for (size_t i = 0; i < length; i++)
+        nuls += bytes[i] == '\0';
+    for (size_t i = 0; i < text->length; i++)
+        ascii += (unsigned char)text->data[i] < 0x80;
+    /* Lookalikes are marked in the bytes, which cannot be done in UTF-16 or UTF-32. In those, most
+     * NULs belong to an ASCII character, which has one or three. */
+    bool has_escapes = decoding.has_escapes || strlen(buf_text(text)) != text->length;
+    if (decoding.failed || (nuls && has_escapes) || nuls > 4 * ascii)
+        return false;
+    return !text_starts_with(buf_text(text), SWAPPED_BYTE_ORDER_MARK) &&
+           !hides_a_command(text, bytes, length);
 }
 
 /* Source with a stray NUL still compiles or runs, so a NUL alone must not hide it from review. */
-static bool is_binary(struct span text, struct span bytes, const struct text_encoding *encoding)
+static bool is_binary(const char *bytes, size_t length)
 {
-    if (!memchr(bytes.at, '\0', SMALLER(bytes.length, SNIFFED_BYTES)))
+    size_t sniffed = SMALLER(length, SNIFFED_BYTES);
+    if (!memchr(bytes, '\0', sniffed))
         return false;
-    size_t sniffed = SMALLER(text.length, SNIFFED_BYTES);
     size_t controls = 0;
     for (size_t i = 0; i < sniffed; i++)
-        controls += (unsigned char)text.at[i] < ' ' && !is_ascii_text(text.at[i]);
-    return controls * CHARACTERS_FOR_ONE_CONTROL > sniffed ||
-           !(encoding->is_certain || utf8_is_valid(bytes.at, bytes.length));
+        controls += (unsigned char)bytes[i] < ' ' && !is_ascii_text(bytes[i]);
+    return controls * CHARACTERS_FOR_ONE_CONTROL > sniffed || !utf8_is_valid(bytes, length);
 }
 
-/* Removes the first line from `rest`, and returns it without its \n. */
-static struct span take_line(struct span *rest)
+static struct decoding add_with_escapes(struct buf *out, const char *bytes, size_t length,
+                                        const char *encoding)
 {
-    const char *end = memchr(rest->at, '\n', rest->length);
-    struct span line = {rest->at, end ? (size_t)(end - rest->at) : rest->length};
-    size_t taken = line.length + (end != NULL);
-    *rest = (struct span){rest->at + taken, rest->length - taken};
-    return line;
-}
-
-static void add_text(struct buf *out, struct span text)
-{
-    cleanup_free char *repaired = text_repair(text.at, text.length);
-    buf_add_text(out, repaired);
-}
-
-/* Appends each byte as a Latin-1 character. NULs are skipped, as a shell skips them. */
-static void add_bytes(struct buf *out, struct span bytes)
-{
-    for (size_t i = 0; i < bytes.length; i++)
-        if (bytes.at[i])
-            utf8_encode(out, (unsigned char)bytes.at[i]);
-}
-
-static void add_with_bytes(struct buf *out, struct span text, struct span bytes)
-{
-    while (text.length > 0 || bytes.length > 0) {
-        struct span decoded = take_line(&text);
-        struct span raw = take_line(&bytes);
-        bool has_return = decoded.length > 0 && decoded.at[decoded.length - 1] == '\r';
-        if (decoded.length == 0) {
-            add_bytes(out, raw);
-        } else if (keeps_everything(decoded, raw)) {
-            add_text(out, decoded);
-        } else {
-            add_text(out, (struct span){decoded.at, decoded.length - has_return});
-            buf_add_text(out, " [as bytes: ");
-            const char *last_return = has_return ? memrchr(raw.at, '\r', raw.length) : NULL;
-            size_t before = last_return ? (size_t)(last_return - raw.at) : raw.length;
-            add_bytes(out, (struct span){raw.at, before});
-            if (last_return)
-                add_bytes(out, (struct span){last_return + 1, raw.length - before - 1});
-            buf_add_text(out, has_return ? "]\r" : "]");
-        }
-        if (text.at > decoded.at + decoded.length || bytes.at > raw.at + raw.length)
-            buf_add_char(out, '\n');
+    cleanup_buf struct buf marked = {.max = 2 * length};
+    readable_mark_lookalikes(&marked, bytes, length);
+    cleanup_buf struct buf text = {.max = DECODED_GROWTH * length};
+    struct decoding decoding = text_decode_from(&text, buf_text(&marked), marked.length, encoding);
+    for (size_t at = 0; at < text.length; at++) {
+        buf_add_text(out, text.data + at);
+        at += strlen(text.data + at);
+        if (at < text.length)
+            buf_add_text(out, "\\x00");
     }
+    return decoding;
 }
 
-static size_t count_lines(struct span span)
+struct readable readable_text_in(struct buf *out, const char *bytes, size_t length,
+                                 const char *encoding)
 {
-    size_t count = 0;
-    for (size_t i = 0; i < span.length; i++)
-        count += span.at[i] == '\n';
-    return count;
+    /* Git stores a file that has a `working-tree-encoding` as UTF-8, so it ends here too, unless it
+     * was committed without that attribute. */
+    if (!memchr(bytes, '\0', length) && utf8_is_valid(bytes, length)) {
+        size_t mark = strlen(BYTE_ORDER_MARK);
+        size_t skipped = length >= mark && memcmp(bytes, BYTE_ORDER_MARK, mark) == 0 ? mark : 0;
+        buf_add(out, bytes + skipped, length - skipped);
+        return (struct readable){.has_bom = skipped > 0};
+    }
+    /* Git's UTF-16LE-BOM is UTF-16LE to ICU. */
+    cleanup_free char *name =
+        xstrndup(encoding, strlen(encoding) - (text_ends_with(encoding, "-BOM") ? 4 : 0));
+    cleanup_buf struct buf text = {.max = DECODED_GROWTH * length};
+    struct decoding decoding =
+        *name ? text_decode_from(&text, bytes, length, name) : (struct decoding){.failed = true};
+    struct readable result = {.is_converted =
+                                  is_in_declared_encoding(&text, decoding, bytes, length)};
+    if (!result.is_converted && is_binary(bytes, length))
+        return (struct readable){.is_binary = true};
+    result.has_escapes = !result.is_converted || decoding.has_escapes;
+    if (result.has_escapes)
+        decoding = add_with_escapes(out, bytes, length, result.is_converted ? name : "UTF-8");
+    else
+        buf_add(out, buf_text(&text), text.length);
+    result.has_bom = decoding.has_bom;
+    return result;
 }
 
 struct readable readable_text(struct buf *out, const char *bytes, size_t length)
 {
-    struct readable result = {.encoding.name = "UTF-8"};
-    cleanup_buf struct buf decoded = {.max = 3 * length};
-    struct text_encoding encoding = text_decode(&decoded, bytes, length);
-    struct span text = {buf_text(&decoded), decoded.length};
-    struct span raw = {bytes, length};
-    /* The encoding is named only if decoding changed the bytes. */
-    bool altered = text.length != length || memcmp(text.at, bytes, length) != 0;
-    if (altered)
-        result.encoding = encoding;
-    result.is_binary = is_binary(text, raw, &encoding);
-    if (result.is_binary)
-        return result;
-    result.shows_bytes = altered && !keeps_everything(text, raw);
-    result.is_guess = result.shows_bytes || !text_starts_with(result.encoding.name, "UTF-");
-    /* Git treats a file with no NUL as text, and findings must use git's line numbers. If decoding
-     * changed the number of lines, show only the bytes. */
-    if (altered && !memchr(bytes, '\0', length) && count_lines(text) != count_lines(raw)) {
-        result.encoding = (struct text_encoding){.name = "bytes"};
-        text.length = 0;
-    }
-    if (result.shows_bytes)
-        add_with_bytes(out, text, raw);
-    else
-        add_text(out, text);
-    return result;
+    return readable_text_in(out, bytes, length, "");
 }

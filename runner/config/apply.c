@@ -1,4 +1,4 @@
-/* Decodes and parses one settings file, applies it, and adds the file, line and key to any
+/* Parses one settings file, applies it, and adds the file, line and key to any
  * error. */
 #include "base/text.h"
 #include "runner/config/read.h"
@@ -34,13 +34,8 @@ static int read_file(struct reader *reader, const char *bytes, size_t length)
     reader->line = 1;
     if (length > SETTINGS_FILE_MAX)
         return error_set(err, 0, "%s: larger than %zu KiB", name, SETTINGS_FILE_MAX / KIB);
-    cleanup_buf struct buf text = {.max = 3 * SETTINGS_FILE_MAX};
-    bool has_bom = text_decode(&text, bytes, length).has_bom;
-    if (strlen(buf_text(&text)) != text.length || (length > 0 && text.length == 0 && !has_bom))
-        return error_set(err, 0, "%s:1: not a text file; save it as UTF-8", name);
-
     cleanup_document struct document document = {0};
-    if (document_parse(&document, &reader->line, buf_text(&text), text.length, err) < 0)
+    if (document_parse(&document, &reader->line, bytes, length, err) < 0)
         return error_wrap(err, "%s:%zu", name, reader->line);
     const struct node *root =
         document.root && reader->in_defaults ? defaults_in(document.root) : document.root;

@@ -49,6 +49,23 @@ static const char *remedy_for(const struct loader *loader)
     return "";
 }
 
+/* For bytes that are not text, libyaml gives an offset and no line. */
+static int refuse_bytes(struct loader *loader)
+{
+    const yaml_parser_t *parser = &loader->parser;
+    bool is_utf8 = parser->encoding == YAML_UTF8_ENCODING;
+    const char *line_feed = parser->encoding == YAML_UTF16BE_ENCODING ? "\0\n" : "\n";
+    size_t unit = is_utf8 ? 1 : 2;
+    loader->line = 1;
+    for (size_t at = 0; at + unit <= SMALLER(parser->problem_offset, loader->length); at += unit)
+        loader->line += memcmp(loader->text + at, line_feed, unit) == 0;
+    /* A NUL is most often half of a UTF-16 character. */
+    if (parser->problem_value > 0 && strstr(parser->problem, "control"))
+        return error_set(loader->err, 0, "invalid YAML: %s; remove the character U+%04X",
+                         parser->problem, (unsigned)parser->problem_value);
+    return error_set(loader->err, 0, "invalid YAML: %s; save the file as UTF-8", parser->problem);
+}
+
 static int next_event(struct loader *loader)
 {
     const yaml_parser_t *parser = &loader->parser;
@@ -59,10 +76,9 @@ static int next_event(struct loader *loader)
     }
     if (!parser->problem)
         return error_set(loader->err, 0, "out of memory");
-    loader->line = parser->problem_mark.line + 1;
     if (parser->error == YAML_READER_ERROR)
-        for (size_t i = 0; i < SMALLER(parser->problem_offset, loader->length); i++)
-            loader->line += loader->text[i] == '\n';
+        return refuse_bytes(loader);
+    loader->line = parser->problem_mark.line + 1;
     cleanup_free char *context = parser->context ? xasprintf(" %s from line %zu", parser->context,
                                                              parser->context_mark.line + 1)
                                                  : NULL;

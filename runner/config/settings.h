@@ -131,7 +131,7 @@ struct settings {
 extern const char *const output_limit_params[];
 
 void settings_init(struct settings *settings);
-/* Lays a YAML file, in any encoding, over `settings`. An error starts with `name` and the line.
+/* Lays a YAML file over `settings`. An error starts with `name` and the line.
  * A repository's lists are joined to those that are there, and an operator's replace them. */
 MUST_CHECK int settings_apply(struct settings *settings, const char *name, const char *bytes,
                               size_t length, enum settings_source source, struct error *err);

@@ -26,3 +26,12 @@ int attributes_read(struct path_attributes *out, const struct repository *reposi
     *out = found;
     return 0;
 }
+
+struct readable attributes_decode(struct buf *out, const struct repository *repository,
+                                  const char *path, const struct buf *bytes)
+{
+    struct path_attributes attributes;
+    struct error ignored;
+    (void)!attributes_read(&attributes, repository, path, &ignored);
+    return readable_text_in(out, buf_text(bytes), bytes->length, attributes.encoding);
+}

@@ -1,6 +1,7 @@
 /* What the trusted tree says about a path. A change's own `.gitattributes` have no say. */
 #pragma once
 
+#include "runner/common/readable.h"
 #include "runner/git/repository.h"
 
 enum { ENCODING_NAME_MAX = 40 };
@@ -20,3 +21,6 @@ struct path_attributes {
  * `out` is zeroed. */
 MUST_CHECK int attributes_read(struct path_attributes *out, const struct repository *repository,
                                const char *path, struct error *err);
+/* As readable_text_in, with the encoding that is declared for `path`, if that can be read. */
+struct readable attributes_decode(struct buf *out, const struct repository *repository,
+                                  const char *path, const struct buf *bytes);

@@ -1,14 +1,14 @@
 /* What a change does to each file, from the merge base to the head, with renames.
- * Patches are made from decoded content, so neither an encoding nor `.gitattributes` hides one. */
+ * Patches are made from decoded content, so neither an encoding nor an attribute hides one. */
 #pragma once
 
 #include "base/digest.h"
 #include "base/json.h"
-#include "runner/git/repository.h"
+#include "runner/git/attributes.h"
 
 #define CHANGED_FILE_MAX (8 * MIB)
 /* The limit for such a file once it is decoded to text. */
-#define FILE_TEXT_MAX (4 * CHANGED_FILE_MAX)
+#define FILE_TEXT_MAX (DECODED_GROWTH * CHANGED_FILE_MAX)
 #define PATCH_MAX (8 * CHANGED_FILE_MAX)
 #define CHANGED_PATHS_BYTES_MAX (32 * MIB)
 /* A submodule's content, as in git's diffs. */
@@ -29,21 +29,22 @@ enum patch_kind {
 enum content_flag {
     CONTENT_BINARY = 1,
     CONTENT_TOO_LARGE = 2,
-    CONTENT_BOM = 4,          /* it starts with a byte order mark, which the text leaves out */
-    CONTENT_GUESSED = 8,      /* its encoding is a guess */
-    CONTENT_BYTES_SHOWN = 16, /* some lines are shown as bytes too */
-    CONTENT_NOTEBOOK = 32,    /* only its cells' code is shown */
-    CONTENT_SHORTENED = 64,   /* placeholders stand for long encoded data */
+    CONTENT_BOM = 4,        /* it starts with a byte order mark, which the text leaves out */
+    CONTENT_CONVERTED = 8,  /* from its declared encoding */
+    CONTENT_ESCAPED = 16,   /* NUL and invalid bytes are shown as escapes */
+    CONTENT_NOTEBOOK = 32,  /* only its cells' code is shown */
+    CONTENT_SHORTENED = 64, /* placeholders stand for long encoded data */
     CONTENT_LFS_POINTER = 128,
-    CONTENT_VERBATIM = 256, /* the text is exactly the blob's bytes */
-    CONTENT_FLAGS_ALL = 511,
+    CONTENT_VERBATIM = 256,   /* the text is exactly the blob's bytes */
+    CONTENT_UTF16_MARK = 512, /* binary, although it starts as UTF-16 text does */
+    CONTENT_FLAGS_ALL = 1023,
     /* With any of these a line of the text is not the file's line, so it cannot be replaced. */
-    CONTENT_REWRITTEN = CONTENT_BYTES_SHOWN | CONTENT_NOTEBOOK | CONTENT_SHORTENED,
+    CONTENT_REWRITTEN = CONTENT_ESCAPED | CONTENT_NOTEBOOK | CONTENT_SHORTENED,
 };
 
 /* How a version's bytes became text. */
 struct content_facts {
-    char encoding[16];
+    char encoding[ENCODING_NAME_MAX + 1]; /* as declared for its path, or empty */
     unsigned flags;
 };
 

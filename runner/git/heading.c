@@ -12,8 +12,7 @@ static const struct {
     enum content_flag flag;
     const char *text;
 } flag_notes[] = {
-    {CONTENT_GUESSED, "the encoding is a guess, so characters beyond ASCII may be wrong"},
-    {CONTENT_BYTES_SHOWN, "lines that differ for a program that reads bytes are shown as bytes"},
+    {CONTENT_ESCAPED, "\\xNN stands for one byte: an invalid one, NUL, or as \\x5C a backslash"},
     {CONTENT_NOTEBOOK, "a notebook: only its cells' source is shown, and other lines are empty"},
     {CONTENT_SHORTENED, "long encoded data is shortened"},
 };
@@ -30,7 +29,7 @@ static char *encoding_name(const struct content_facts *facts)
 {
     if (facts->flags & CONTENT_BINARY)
         return xstrdup("binary");
-    return xasprintf("%s%s", *facts->encoding ? facts->encoding : "UTF-8",
+    return xasprintf("%s%s", facts->flags & CONTENT_CONVERTED ? facts->encoding : "UTF-8",
                      facts->flags & CONTENT_BOM ? " with a byte order mark" : "");
 }
 

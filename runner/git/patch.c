@@ -4,27 +4,35 @@
 #include "runner/git/internal.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #define PATCH_TIME_MS (30 * SECOND_MS)
-#define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
 
-static void put_version(struct buf *fields, const struct file_version *version)
+static void put_version(struct buf *fields, const struct file_version *version,
+                        const char *encoding)
 {
     put_text(fields, version->path);
     put_text(fields, version->blob.hex);
     put_number(fields, version->mode);
+    put_text(fields, encoding);
 }
 
-static struct content_facts take_facts(struct message *reply)
+static int read_declared_encodings(struct changed_file *file, const struct repository *repository,
+                                   struct error *err)
 {
-    struct content_facts facts = {0};
-    const char *name = take_text(reply);
-    reply->malformed |= name[strspn(name, NAME_CHARACTERS)] != '\0';
-    snprintf(facts.encoding, sizeof facts.encoding, "%s", reply->malformed ? "" : name);
-    facts.flags = (unsigned)take_number(reply, CONTENT_FLAGS_ALL);
-    return facts;
+    struct path_attributes attributes = {0};
+    const char *asked = NULL;
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        struct file_version *version = &file->version[side];
+        if (!version->path)
+            continue;
+        if (!text_equal(version->path, asked) &&
+            attributes_read(&attributes, repository, version->path, err) < 0)
+            return -1;
+        asked = version->path;
+        memcpy(version->facts.encoding, attributes.encoding, sizeof attributes.encoding);
+    }
+    return 0;
 }
 
 static bool is_text(const char *bytes, size_t length)
@@ -41,11 +49,15 @@ int change_read_text(const struct changed_file *file, enum side side,
     /* Making the patch already showed whether the text differs from the blob. */
     enum message_type type =
         version->facts.flags & CONTENT_VERBATIM ? REQUEST_READ_BLOB : REQUEST_READ_TEXT;
+    struct path_attributes attributes = {0};
+    if (type == REQUEST_READ_TEXT &&
+        attributes_read(&attributes, repository, version->path, err) < 0)
+        return -1;
     cleanup_query struct query query = query_new();
     if (type == REQUEST_READ_BLOB)
         put_text(&query.call.fields, version->blob.hex);
     else
-        put_version(&query.call.fields, version);
+        put_version(&query.call.fields, version, attributes.encoding);
     size_t start = out->length;
     if (query_send(&query, repository, type, PATCH_TIME_MS, err) < 0 ||
         call_all_data(&query.call, out, err) < 0)
@@ -106,17 +118,19 @@ static bool hides_the_change(const struct changed_file *file)
 static int receive_patch(struct changed_file *file, struct hasher *hasher,
                          const struct repository *repository, struct error *err)
 {
+    if (read_declared_encodings(file, repository, err) < 0)
+        return -1;
     cleanup_query struct query query = query_new();
     struct call *call = &query.call;
     for (enum side side = 0; side < SIDE_COUNT; side++)
-        put_version(&call->fields, &file->version[side]);
+        put_version(&call->fields, &file->version[side], file->version[side].facts.encoding);
     if (query_send(&query, repository, REQUEST_PATCH, PATCH_TIME_MS, err) < 0 ||
         call_item(call, err) < 0)
         return -1;
     file->kind = (enum patch_kind)take_number(&call->reply, PATCH_TOO_LARGE);
     call->reply.malformed |= file->kind == PATCH_NOT_LOADED;
     for (enum side side = 0; side < SIDE_COUNT; side++)
-        file->version[side].facts = take_facts(&call->reply);
+        file->version[side].facts.flags = (unsigned)take_number(&call->reply, CONTENT_FLAGS_ALL);
     if (file->kind != PATCH_TEXT)
         return call_finish(call, err);
 

@@ -42,10 +42,11 @@ enum message_type {
     REQUEST_MESSAGES,
     /* head, base, whether only identical files count as renamed -> path, blob, mode of each side */
     REQUEST_LIST_CHANGE,
-    /* path, blob and mode of each side -> enum patch_kind and each side's content_facts; then for
-     * each hunk its start and lines on each side, its place, its length, and its text as data */
+    /* path, blob, mode and encoding of each side -> enum patch_kind and each side's content flags;
+     * then for each hunk its start and lines on each side, its place, its length, and its text as
+     * data */
     REQUEST_PATCH,
-    /* path, blob, mode -> data */
+    /* path, blob, mode, encoding -> data */
     REQUEST_READ_TEXT,
     /* blob -> data */
     REQUEST_READ_BLOB,

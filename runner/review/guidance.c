@@ -2,8 +2,8 @@
 
 #include "base/log.h"
 #include "base/text.h"
-#include "runner/common/readable.h"
 #include "runner/config/glob.h"
+#include "runner/git/attributes.h"
 
 #include <errno.h>
 #include <string.h>
@@ -30,8 +30,8 @@ static void add_guide(struct buf *out, const struct repository *repository, cons
             log_warning("skipping %s", err.message);
         return;
     }
-    cleanup_buf struct buf text = {.max = 3 * GUIDE_FILE_MAX};
-    readable_text(&text, buf_text(&raw), raw.length);
+    cleanup_buf struct buf text = {.max = DECODED_GROWTH * GUIDE_FILE_MAX};
+    attributes_decode(&text, repository, path, &raw);
     /* One of the two names is often a link to the other. */
     if (text_is_blank(buf_text(&text)) || strings_contain(seen, buf_text(&text)))
         return;

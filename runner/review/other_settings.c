@@ -1,4 +1,5 @@
 #include "runner/review/other_settings.h"
+#include "runner/common/readable.h"
 
 #include "base/log.h"
 #include "base/text.h"
@@ -61,9 +62,10 @@ static bool same_effect(const struct version *a, const struct version *b)
 /* A parser may notice a mistake only at the file's end, so this takes the last line with text. */
 static void quote_line(struct finding *finding, const struct settings_file *file)
 {
-    cleanup_buf struct buf text = {.max = 3 * SETTINGS_FILE_MAX};
-    text_decode(&text, buf_text(&file->content), file->content.length);
-    finding->line = 1;
+    cleanup_buf struct buf text = {.max = DECODED_GROWTH * SETTINGS_FILE_MAX};
+    bool is_binary = readable_text(&text, buf_text(&file->content), file->content.length).is_binary;
+    /* libyaml reads UTF-16, which has no text to quote here. */
+    finding->line = is_binary ? (int64_t)file->line : 1;
     finding->quote = xstrdup("");
     char *rest = text.data;
     for (size_t number = 1; rest && number <= file->line; number++) {

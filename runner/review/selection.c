@@ -98,14 +98,30 @@ static void describe_limits(struct selector *selector, struct report *report,
                         ? "Of files in Git LFS, the diff shows only the pointers."
                         : "Git LFS content is not fetched: only its pointers were reviewed. "
                           "To fetch it, set `git: {lfs: true}`.");
-    if (flags & CONTENT_GUESSED)
-        report_note(report,
-                    "Some files are not UTF-8, and their encoding was guessed: the model may "
-                    "have seen wrong characters beyond ASCII.");
     if (flags & CONTENT_NOTEBOOK)
         report_note(report, "Of notebooks, the model saw the cells' source, and no output.");
     if (flags & CONTENT_SHORTENED)
         report_note(report, "The model saw placeholders for long encoded data.");
+}
+
+static void note_undecoded_files(struct report *report, const struct change *change)
+{
+    cleanup_buf struct buf names = {.max = 4 * KIB};
+    size_t count = 0;
+    list_each (file, change)
+        if (file->version[SIDE_HEAD].facts.flags & (CONTENT_ESCAPED | CONTENT_UTF16_MARK) &&
+            count++ < PROBLEMS_NOTED_MAX)
+            buf_printf(&names, "%s`%.200s`", names.length ? ", " : "", file->path);
+    if (count > PROBLEMS_NOTED_MAX)
+        buf_printf(&names, " and %zu more", count - PROBLEMS_NOTED_MAX);
+    if (count)
+        report_note(
+            report,
+            "Neither UTF-8 nor in a declared encoding: %s. Invalid bytes are shown as "
+            "escapes, and UTF-16 counts as binary. Save such a file as UTF-8, or declare its "
+            "encoding in the default branch's `.gitattributes`, as in `*.txt "
+            "encoding=windows-1252`.",
+            buf_text(&names));
 }
 
 /* Afterwards the file has a patch id, a reason to be left out, or both. */
@@ -222,6 +238,7 @@ int selection_make(struct report *report, struct change *change,
             first_unread = change->items[i].path;
         describe_limits(&selector, report, &change->items[i]);
     }
+    note_undecoded_files(report, change);
     if (unread)
         report_caveat(
             report,

@@ -16,7 +16,8 @@ ODD_PATH = "app/(group)/[id] café #1.js"
 
 @pytest.fixture
 def varied(repo):
-    repo.commit({"kept.txt": "first\n"}, "The oldest commit")
+    attributes = "latin.py encoding=ISO-8859-1\n*.ps1 encoding=UTF-16\n"
+    repo.commit({"kept.txt": "first\n", ".gitattributes": attributes}, "The oldest commit")
     repo.change(
         {
             "old name.c": NUMBERED,
@@ -172,6 +173,7 @@ def test_each_of_many_files_gets_its_own_diff_or_reason(repo):
         "{}.go": (lambda text: f"// @generated {'x ' * 2000}\n" + text, "generated"),
         "{}.png": (lambda text: b"\0\1\2\xff" * 9 + text.encode(), "binary"),
     }
+    repo.commit({".gitattributes": "*.rc encoding=UTF-16\n"})
     files = {name.format(n): kind for n in range(40) for name, kind in kinds.items()}
     repo.change(
         *(

@@ -67,6 +67,7 @@ def test_the_briefing_has_the_code_around_the_change(repo):
 def test_the_code_around_the_change_is_decoded_as_its_diff_is(repo, encoding):
     text = "def area(shape):  # m²\n" + steps("    step({})\n") + "    return OLD\n"
     text += "\n" * 9 + "total = area(box)  # é\n"
+    repo.commit({".gitattributes": "area.py encoding=UTF-16\n"})
     repo.change(*({"area.py": text.replace("OLD", word).encode(encoding)} for word in "12"))
     request = review(repo, script()).requests[0]
     assert "@@\n def area(shape):  # m²\n" in section(request, "The files for you")

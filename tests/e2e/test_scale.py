@@ -176,7 +176,7 @@ def test_a_stored_report_opens_whole(tmp_path):
     stored = json.loads((ROOT / "tests/fuzz/corpus/report/schema-1.json").read_text())
     stored["shard"] = None
     path = tmp_path / "report.json"
-    for encoding in ("utf-8", "utf-8-sig", "utf-16"):
+    for encoding in ("utf-8", "utf-8-sig"):
         path.write_text(json.dumps(stored | {"from_a_later_version": 1}), encoding)
         opened = glovebox("publish", "--dry-run", "--format", "json", path).json
         assert_holds(opened, stored)

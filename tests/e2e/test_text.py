@@ -21,6 +21,8 @@ def test_the_model_sees_what_would_run(repo):
     data = [base64.b64encode(random.Random(seed).randbytes(300_000)).decode() for seed in (1, 2)]
     edited = notebook('print("after")', 2)
     chinese = "// 这是一个用来检查长度的函数，如果太长就返回错误，请不要删除这个注释\n"
+    declared = "gbk.c encoding=GBK\nsjis.c encoding=Shift_JIS\n*.rc encoding=UTF-16\n"
+    repo.commit({".gitattributes": declared + "disguised encoding=UTF-16\n"})
     repo.change(
         {"marked": SCRIPT, "plot.ipynb": notebook("pass", 1), "icon.css": f"url({data[0]})\n"},
         {
@@ -48,7 +50,7 @@ def test_the_model_sees_what_would_run(repo):
         f"+url({data[1][:32]}[... 399968 more characters of encoded data",
     ]:
         assert text in prompt
-    assert len(prompt) < 20_000 and any("guessed" in note for note in result.json["notes"])
+    assert len(prompt) < 20_000 and any("`disguised`." in note for note in result.json["notes"])
     cell = by_title(result.json)["cell"]
     assert "after" in edited.splitlines()[cell["line"] - 1]
     assert (cell["disposition"], cell["suggestion"]) == ("inline", None)

@@ -7,8 +7,9 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    cleanup_buf struct buf text = {.max = 3 * size};
-    readable_text(&text, (const char *)data, size);
+    cleanup_buf struct buf text = {.max = DECODED_GROWTH * size};
+    static const char *const encodings[] = {"", "", "windows-1252", "Shift_JIS", "UTF-16"};
+    readable_text_in(&text, (const char *)data, size, encodings[size % COUNT_OF(encodings)]);
     fuzz_require(!text.overflowed && strlen(buf_text(&text)) == text.length &&
                  utf8_is_valid(buf_text(&text), text.length));
     char *file = text.data;

@@ -67,7 +67,6 @@ static void encodings_mean_the_same(void **state)
 {
     (void)state;
     cleanup_buf struct buf windows = {.max = KIB};
-    cleanup_buf struct buf latin = {.max = KIB};
     cleanup_buf struct buf little = {.max = KIB};
     cleanup_buf struct buf big = {.max = KIB};
     buf_add_text(&windows, "\xef\xbb\xbf");
@@ -78,12 +77,10 @@ static void encodings_mean_the_same(void **state)
         at += utf8_decode(&c, at, strlen(at));
         buf_add_text(&windows, c == '\n' ? "\r" : "");
         utf8_encode(&windows, c);
-        buf_add_char(&latin, (char)c);
         buf_add(&little, (char[]){(char)c, 0}, 2);
         buf_add(&big, (char[]){0, (char)c}, 2);
     }
     assert_same_effect(windows.data, windows.length, clean);
-    assert_same_effect(latin.data, latin.length, clean);
     assert_same_effect(little.data, little.length, clean);
     assert_same_effect(big.data, big.length, clean);
 }
@@ -264,7 +261,8 @@ static void any_failing_line_fails_a_list(void **state)
         {"['A=1 # note', \"cat <<E\\nE\\n\", test $A = 1]", 0,
          "A=1 # note\ncat <<E\nE\ntest $A = 1"},
         /* As reports of version 0.1.0 hold a list. */
-        {"\"{\\ntrue\\n} || exit\\n{\\n(exit 4)\\n} || exit\\n\"", 4, "true\n(exit 4)"},
+        {"\"{\\ntrue\\n} || exit\\n{\\n(exit 4)\\n} || exit\\n\"", 4,
+         "{\ntrue\n} || exit\n{\n(exit 4)\n} || exit\n"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         cleanup_settings struct settings settings;

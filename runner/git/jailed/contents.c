@@ -5,37 +5,30 @@
 
 #include <errno.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
-/* Takes a path, a blob and a mode from the request. */
+/* Takes a path, a blob, a mode and an encoding from the request. */
 static int load_view(struct view *out, const struct session *session, struct message *request,
                      struct error *err)
 {
     const char *path = take_text(request);
     git_oid blob = take_oid(request);
     bool is_submodule = take_number(request, UINT32_MAX) == GIT_FILEMODE_COMMIT;
+    const char *encoding = take_text(request);
     CLEANUP(git_odb_object_free_at) git_odb_object *object = NULL;
     if (!*path || is_submodule) {
         cleanup_free char *line = xasprintf(SUBMODULE_LINE, oid_text(&blob).hex);
-        view_make(out, "", line, is_submodule ? strlen(line) : 0);
+        view_make(out, "", line, is_submodule ? strlen(line) : 0, "");
     } else if (session_read(&object, session, &blob, CHANGED_FILE_MAX, err) == 0) {
-        view_make(out, path, git_odb_object_data(object), git_odb_object_size(object));
+        view_make(out, path, git_odb_object_data(object), git_odb_object_size(object), encoding);
         if (out->text.length == git_odb_object_size(object) &&
             memcmp(buf_text(&out->text), git_odb_object_data(object), out->text.length) == 0)
-            out->facts.flags |= CONTENT_VERBATIM;
+            out->flags |= CONTENT_VERBATIM;
     } else if (err->code == EFBIG) {
-        view_make(out, "", "", 0);
-        out->facts.flags = CONTENT_TOO_LARGE;
+        view_make(out, "", "", 0, "");
+        out->flags = CONTENT_TOO_LARGE;
     } else {
         return error_wrap(err, "%s", path);
     }
     return 0;
-}
-
-static void put_facts(struct buf *fields, const struct content_facts *facts)
-{
-    put_text(fields, facts->encoding);
-    put_number(fields, facts->flags);
 }
 
 int serve_read_text(struct session *session, struct message *request, struct error *err)
@@ -43,7 +36,7 @@ int serve_read_text(struct session *session, struct message *request, struct err
     cleanup_view struct view view = {0};
     if (load_view(&view, session, request, err) < 0)
         return -1;
-    if (view.facts.flags & CONTENT_TOO_LARGE)
+    if (view.flags & CONTENT_TOO_LARGE)
         return error_set(err, EFBIG, "the limit is %zu MiB", CHANGED_FILE_MAX / MIB);
     reply_data(view.text.data, view.text.length);
     return 0;
@@ -61,12 +54,11 @@ int serve_read_blob(struct session *session, struct message *request, struct err
 
 static enum patch_kind classify(const struct view *head, const struct view *base, bool is_deleted)
 {
-    if (head->facts.flags & CONTENT_BINARY)
+    if (head->flags & CONTENT_BINARY)
         return base->text.length > 0 ? PATCH_TURNED_BINARY : PATCH_BINARY;
-    if (is_deleted && base->facts.flags & CONTENT_BINARY)
+    if (is_deleted && base->flags & CONTENT_BINARY)
         return PATCH_BINARY;
-    return (head->facts.flags | base->facts.flags) & CONTENT_TOO_LARGE ? PATCH_TOO_LARGE
-                                                                       : PATCH_TEXT;
+    return (head->flags | base->flags) & CONTENT_TOO_LARGE ? PATCH_TOO_LARGE : PATCH_TEXT;
 }
 
 static void restore_bom(struct view *view)
@@ -74,6 +66,14 @@ static void restore_bom(struct view *view)
     struct buf marked = {.max = view->text.length + sizeof BYTE_ORDER_MARK};
     buf_add_text(&marked, BYTE_ORDER_MARK);
     buf_add(&marked, view->text.data, view->text.length);
+    buf_free(&view->text);
+    view->text = marked;
+}
+
+static void mark_lookalikes(struct view *view)
+{
+    struct buf marked = {.max = 2 * view->text.length};
+    readable_mark_lookalikes(&marked, buf_text(&view->text), view->text.length);
     buf_free(&view->text);
     view->text = marked;
 }
@@ -102,14 +102,18 @@ int serve_patch(struct session *session, struct message *request, struct error *
     enum patch_kind kind = classify(&head, &base, is_deleted);
     cleanup_buf struct buf fields = fields_new();
     put_number(&fields, kind);
-    put_facts(&fields, &head.facts);
-    put_facts(&fields, &base.facts);
+    put_number(&fields, head.flags);
+    put_number(&fields, base.flags);
     reply_send(REPLY_ITEM, &fields);
     if (kind != PATCH_TEXT)
         return 0;
     /* Adding or removing a byte order mark must show as a change to the first line: it can break a
      * `#!`. */
-    if ((head.facts.flags ^ base.facts.flags) & CONTENT_BOM && head.text.length && base.text.length)
-        restore_bom(head.facts.flags & CONTENT_BOM ? &head : &base);
+    if ((head.flags ^ base.flags) & CONTENT_BOM && head.text.length && base.text.length)
+        restore_bom(head.flags & CONTENT_BOM ? &head : &base);
+    /* Otherwise an invalid byte on one side would equal the characters of its escape on the other.
+     */
+    if ((head.flags ^ base.flags) & CONTENT_ESCAPED)
+        mark_lookalikes(head.flags & CONTENT_ESCAPED ? &base : &head);
     return patch_make(&base.text, &head.text, send_hunk, &fields, err);
 }

@@ -5,8 +5,6 @@
 #include "runner/common/readable.h"
 #include "runner/git/library.h"
 
-#include <stdio.h>
-
 #define DIGITS "0123456789"
 #define BASE64 "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz" DIGITS "+/=_-"
 
@@ -98,27 +96,28 @@ static bool show_notebook(struct buf *out, const struct buf *text)
     return wanted && found == json_array_size(wanted);
 }
 
-void view_make(struct view *out, const char *path, const char *bytes, size_t length)
+void view_make(struct view *out, const char *path, const char *bytes, size_t length,
+               const char *encoding)
 {
     cleanup_buf struct buf text = {.max = FILE_TEXT_MAX};
-    struct readable readable = readable_text(&text, bytes, length);
-    struct content_facts *facts = &out->facts;
-    *facts = (struct content_facts){.flags = (readable.is_binary ? CONTENT_BINARY : 0) |
-                                             (readable.encoding.has_bom ? CONTENT_BOM : 0) |
-                                             (readable.is_guess ? CONTENT_GUESSED : 0) |
-                                             (readable.shows_bytes ? CONTENT_BYTES_SHOWN : 0)};
-    snprintf(facts->encoding, sizeof facts->encoding, "%s", readable.encoding.name);
+    struct readable readable = readable_text_in(&text, bytes, length, encoding);
+    out->flags = (readable.is_binary ? CONTENT_BINARY : 0) | (readable.has_bom ? CONTENT_BOM : 0) |
+                 (readable.is_converted ? CONTENT_CONVERTED : 0) |
+                 (readable.has_escapes ? CONTENT_ESCAPED : 0);
+    if (readable.is_binary && length >= 2 &&
+        (memcmp(bytes, "\xff\xfe", 2) == 0 || memcmp(bytes, "\xfe\xff", 2) == 0))
+        out->flags |= CONTENT_UTF16_MARK;
     if (text_starts_with(buf_text(&text), "version https://git-lfs"))
-        facts->flags |= CONTENT_LFS_POINTER;
+        out->flags |= CONTENT_LFS_POINTER;
 
     cleanup_buf struct buf code = {.max = FILE_TEXT_MAX};
     bool is_notebook = text_ends_with(path, ".ipynb") && show_notebook(&code, &text);
-    facts->flags |= is_notebook ? CONTENT_NOTEBOOK : 0;
+    out->flags |= is_notebook ? CONTENT_NOTEBOOK : 0;
     out->text = (struct buf){.max = FILE_TEXT_MAX};
     if (shorten_encoded_data(&out->text, buf_text(is_notebook ? &code : &text)))
-        facts->flags |= CONTENT_SHORTENED;
+        out->flags |= CONTENT_SHORTENED;
     if (text.overflowed || out->text.overflowed)
-        facts->flags |= CONTENT_TOO_LARGE;
+        out->flags |= CONTENT_TOO_LARGE;
 }
 
 void view_free(struct view *view)

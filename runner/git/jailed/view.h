@@ -6,9 +6,11 @@
 
 struct view {
     struct buf text; /* UTF-8 with no NUL */
-    struct content_facts facts;
+    unsigned flags;  /* of enum content_flag */
 };
 
-void view_make(struct view *out, const char *path, const char *bytes, size_t length);
+/* `encoding` is the declared one, or empty. */
+void view_make(struct view *out, const char *path, const char *bytes, size_t length,
+               const char *encoding);
 void view_free(struct view *view);
 #define cleanup_view CLEANUP(view_free)

@@ -199,8 +199,7 @@ static void search_file(struct code_context *context, const struct candidate *ca
     const char *path = candidate->path;
     const struct changed_file *changed = candidate->changed;
     if (!changed) {
-        /* This is read as UTF-8, because detecting the encodings of a whole tree would use up the
-         * time for the search. */
+        /* Names are ASCII, so the search does not ask for each file's declared encoding. */
         cleanup_free char *text = text_repair(buf_text(raw), raw->length);
         search_text(context, path, text, NULL, &(struct definitions){0});
         return;
