@@ -167,17 +167,6 @@ bool change_covers(const struct changed_file *file, enum side side, int64_t firs
     return false;
 }
 
-void change_unload_patch(struct changed_file *file)
-{
-    free(TAKE(file->heading));
-    free(TAKE(file->patch));
-    free(TAKE(file->hunks.items));
-    file->hunks.count = file->patch_length = file->added = file->deleted = 0;
-    file->kind = PATCH_NOT_LOADED;
-    for (enum side side = 0; side < SIDE_COUNT; side++)
-        file->version[side].facts = (struct content_facts){0};
-}
-
 void change_free(struct change *change)
 {
     list_each (file, change) {
@@ -185,7 +174,9 @@ void change_free(struct change *change)
             free(file->version[side].path);
         free(file->path);
         free(file->problem);
-        change_unload_patch(file);
+        free(file->heading);
+        free(file->patch);
+        free(file->hunks.items);
     }
     free(change->items);
     json_decref(change->by_old_path);

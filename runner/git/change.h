@@ -97,8 +97,6 @@ MUST_CHECK int change_read_text(const struct changed_file *file, enum side side,
 /* A patch that takes too much time or memory is no error, but PATCH_TOO_LARGE. */
 MUST_CHECK int change_load_patch(struct changed_file *file, const struct repository *repository,
                                  struct error *err);
-/* Frees the patch, so that the file is as change_list gave it. */
-void change_unload_patch(struct changed_file *file);
 /* By its path, or its path before a rename. NULL if the change leaves that file alone. */
 struct changed_file *change_find(const struct change *change, const char *path);
 /* Whether the lines lie within one hunk, where a comment can stand. */

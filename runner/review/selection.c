@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "runner/git/parallel.h"
 #include "runner/review/exemptions.h"
-#include "runner/review/plan.h"
 #include "runner/review/unread.h"
 
 #include <errno.h>
@@ -16,13 +15,7 @@
 /* Patches that are loaded out of order may turn out to lie past that limit, and add to it. */
 #define LOADED_AHEAD_MAX (32 * MIB)
 
-/* A small change to a generated file is read like any other, which is better than a caveat. These
- * bound a file's patch, all such patches, and a line, as no model can judge minified code. */
-#define GENERATED_PATCH_MAX (64 * KIB)
-#define GENERATED_PATCHES_MAX (128 * KIB)
-#define GENERATED_LINE_MAX (2 * KIB)
-
-enum { PROBLEMS_NOTED_MAX = 5, GENERATED_FILES_TRIED_MAX = 200 };
+enum { PROBLEMS_NOTED_MAX = 5 };
 
 /* A file with one of these endings is source code, even if its bytes make it look binary. */
 static const char *const source_endings[] = {
@@ -41,8 +34,6 @@ struct selector {
     struct strings known;           /* sorted */
     atomic_size_t loaded_ahead_bytes;
     size_t selected_bytes;
-    size_t generated_bytes;
-    size_t generated_files_tried;
     size_t problems;
 };
 
@@ -160,34 +151,11 @@ static int examine_file(void *context, const struct repository *repository, size
     return 0;
 }
 
-static int select_if_small(struct selector *selector, size_t index, struct error *err)
-{
-    struct changed_file *file = &selector->change->items[index];
-    struct file_coverage *coverage = &selector->coverage[index];
-    if (selector->generated_files_tried++ >= GENERATED_FILES_TRIED_MAX)
-        return 0;
-    replace_text(&coverage->reason, NULL);
-    if (cancel_check(err) < 0 || load_patch(selector, selector->repository, index, err) < 0)
-        return -1;
-    if (file->kind == PATCH_TEXT && file->patch_length <= GENERATED_PATCH_MAX &&
-        selector->generated_bytes + file->patch_length <= GENERATED_PATCHES_MAX &&
-        plan_can_hold(file, &(struct plan_limits){.line_bytes = GENERATED_LINE_MAX})) {
-        selector->generated_bytes += file->patch_length;
-        return 0;
-    }
-    change_unload_patch(file);
-    replace_text(&coverage->patch_id, NULL);
-    replace_text(&coverage->reason, xstrdup(LEFT_OUT_GENERATED));
-    return 0;
-}
-
 /* The second pass applies PATCHES_HELD_MAX in the files' order. What is left out must not depend on
  * which thread was quicker, because each shard makes the same plan on its own. */
 static int select_file(struct selector *selector, size_t index, struct error *err)
 {
     struct file_coverage *coverage = &selector->coverage[index];
-    if (text_equal(coverage->reason, LEFT_OUT_GENERATED))
-        return select_if_small(selector, index, err);
     if (coverage->reason && !coverage->patch_id)
         return 0;
     if (selector->selected_bytes > PATCHES_HELD_MAX) {
@@ -227,24 +195,13 @@ int selection_make(struct report *report, struct change *change,
     selector.coverage = report->files.items;
     if (parallel_for_each(repository, change->count, examine_file, &selector, err) < 0)
         return -1;
-    size_t unread = 0;
-    const char *first_unread = NULL;
     for (size_t i = 0; i < change->count; i++) {
         if (select_file(&selector, i, err) < 0)
             return -1;
-        if (unread_of(repository, &change->items[i], report->files.items[i].reason) ==
-                UNREAD_CODE &&
-            !unread++)
-            first_unread = change->items[i].path;
+        struct file_coverage *coverage = &report->files.items[i];
+        coverage->unread = unread_of(repository, &change->items[i], coverage->reason);
         describe_limits(&selector, report, &change->items[i]);
     }
     note_undecoded_files(report, change);
-    if (unread)
-        report_caveat(
-            report,
-            "No model read the change to %zu file%s, such as `%.200s`, which can alter what runs. "
-            "Review that yourself. `paths.include` has generated files read, `git.submodules` "
-            "submodules, and `paths.ignore` accepts a file unread.",
-            unread, text_plural(unread), first_unread);
     return 0;
 }

@@ -77,6 +77,8 @@ def test_every_kind_of_file_is_shown_and_can_be_quoted(varied):
     assert result.json["base"] == varied.git("merge-base", "main", "change")
     files = coverage(result.json)
     assert files.pop("logo.png") == "binary"
+    [caveat] = result.json["caveats"]
+    assert "`module`" in caveat and "logo.png" not in caveat
     assert set(files.values()) == {True} and "later.txt" not in files
     for text in [
         "new name.c (renamed from old name.c)",
@@ -121,7 +123,7 @@ def test_the_guest_gets_both_sides_with_history_and_no_credential(varied):
     assert "old name.c => new name.c" in head and "/etc/passwd\nmodule\n-rwx" in head
     assert "origin" not in secrets and "private-password" not in secrets and "main" not in secrets
     assert base == f"exit code 0\n/work/repo\nint removed_check;\n{report['base']}\n"
-    assert (odd, wide) == ("1\todd();\n", "1\t$wide = 'ü'\r\n")
+    assert odd == "1\todd();\n" and "binary file" in wide
 
 
 def test_what_is_left_out_is_decided_by_trusted_files_only(repo):
@@ -137,7 +139,7 @@ def test_what_is_left_out_is_decided_by_trusted_files_only(repo):
         },
         {
             ".github/glovebox.yml": "paths: {ignore: '**'}\n",
-            "api.go": marker + "b\n" * 30_000,
+            "api.go": marker + "b\n",
             "plain.go": marker + "b\n",
             "moved.c": None,
             "vendor/moved.c": NUMBERED + "backdoor\n",
@@ -148,7 +150,7 @@ def test_what_is_left_out_is_decided_by_trusted_files_only(repo):
             "huge.c": "int a;\n" * 1_200_000,
             "one-line.js": "x" * 300_000,
             **dict.fromkeys(["docs/a.md", "yarn.lock", "vendor/x.c", "vendor/ours/y.c"], "x\n"),
-            **dict.fromkeys(["gen/a.c", "gen/kept.c"], "x\n" * 30_000),
+            **dict.fromkeys(["gen/a.c", "gen/kept.c"], "x\n"),
         },
     )
     result = review(repo, script())
@@ -170,7 +172,7 @@ def test_each_of_many_files_gets_its_own_diff_or_reason(repo):
     kinds = {
         "{}.c": (lambda text: text, True),
         "{}.rc": (lambda text: text.encode("utf-16"), True),
-        "{}.go": (lambda text: f"// @generated {'x ' * 2000}\n" + text, "generated"),
+        "{}.go": (lambda text: "// @generated\n" + text, "generated"),
         "{}.png": (lambda text: b"\0\1\2\xff" * 9 + text.encode(), "binary"),
     }
     repo.commit({".gitattributes": "*.rc encoding=UTF-16\n"})

@@ -61,7 +61,7 @@ def test_a_report_for_another_merge_base_is_refused(pr):
 
 
 def test_a_change_of_which_no_file_is_read_is_not_clean(repo):
-    repo.change({"yarn.lock": "a\n"}, {"yarn.lock": "b\n" * 30_000})
+    repo.change({"yarn.lock": "a\n"}, {"yarn.lock": "b\n"})
     result = glovebox(*arguments_for(repo), env=MODEL)
     assert (result.code, result.json["status"]) == (0, "complete")
     assert result.json["verdict"] == "inconclusive" and "`yarn.lock`" in result.json["caveats"][0]

@@ -10,8 +10,6 @@ from support.reviews import arguments_for
 
 SMALL = "resolved https://packages.example.com/a.tgz\n"
 MOVED = "resolved https://other.example.com/a.tgz\n"
-LARGE = "a line of code\n" * 5000
-MINIFIED = "var a = 1;" * 300
 PICTURE = b"\x89PNG\0\0\0\1\xff"
 PROGRAM = b"\x7fELF\0\0\0\1\xff"
 ENCODED = base64.b64encode(random.Random(1).randbytes(3000)).decode()
@@ -23,42 +21,43 @@ READ, EXCUSED, CAVEAT = "read", "excused", "caveat"
 
 def fate(repo, path):
     report = glovebox(*arguments_for(repo), "--preview").json
-    batches = str(report["plan"])
-    if any(f"`{path}`" in caveat for caveat in report["caveats"]):
+    [record] = (item for item in report["files"] if item["path"] == path)
+    is_planned = f"'{path}'" in str(report["plan"])
+    if record["unread"] == "code":
+        # A preview reads nothing, so it has no caveat for a file that a review would read in part.
+        assert is_planned or f"`{path}`" in report["caveats"][0]
         return CAVEAT
-    assert report["caveats"] == []
-    return READ if f"'{path}'" in batches else EXCUSED
+    assert report["caveats"] == [] and (is_planned or record["unread"] == "inert")
+    return READ if is_planned else EXCUSED
 
 
 @pytest.mark.parametrize(
     ("base", "path", "content", "expected"),
     [
-        # A change cannot exempt its own files, however large.
-        ({"shop/a.py": SMALL}, "shop/vendor/payout.py", LARGE, READ),
-        ({"vendor/a.py": SMALL}, "shop/vendor/payout.py", LARGE, READ),
-        ({"a.js": SMALL}, "node_modules/a/index.js", LARGE, READ),
-        ({"a.min.js": SMALL}, "b.min.js", MINIFIED, READ),
-        ({"a.js": SMALL}, "b.min.js/c.js", LARGE, READ),
-        ({"a.js": SMALL}, "yarn.lock", LARGE, READ),
-        ({"a.go": SMALL}, "a.go", "// @generated\n" + LARGE, READ),
-        # What the default branch exempts is read if it is small.
-        ({"yarn.lock": SMALL}, "yarn.lock", MOVED, READ),
-        ({"yarn.lock": SMALL}, "yarn.lock", LARGE, CAVEAT),
-        ({"yarn.lock": LARGE}, "yarn.lock", None, CAVEAT),
-        ({"vendor/a.py": SMALL}, "vendor/b/c.py", SMALL, READ),
-        ({"vendor/a.py": SMALL}, "vendor/b/c.py", LARGE, CAVEAT),
-        ({"vendor/a.py": SMALL}, "vendor/b/README.md", LARGE, EXCUSED),
-        ({"vendor/a.go": SMALL}, "vendor/modules.txt", LARGE, CAVEAT),
-        ({"a.min.js": SMALL}, "a.min.js", MINIFIED, CAVEAT),
-        ({"a.js.map": SMALL}, "a.js.map", MINIFIED, EXCUSED),
-        ({"a.go": "// @generated\n"}, "a.go", "// @generated\n" + LARGE, CAVEAT),
-        ({".gitattributes": "gen/** linguist-generated\n"}, "gen/a.c", LARGE, CAVEAT),
-        ({"gen/.gitattributes": "*.c linguist-vendored=true\n"}, "gen/b/a.c", LARGE, CAVEAT),
-        ({".gitattributes": "go.sum -linguist-generated\n", "go.sum": ""}, "go.sum", LARGE, READ),
-        ({SETTINGS: "paths: {generated: gen/}"}, "gen/a.c", LARGE, CAVEAT),
-        ({SETTINGS: "paths: {generated: [gen/, '!a.c']}"}, "gen/a.c", LARGE, READ),
-        ({SETTINGS: "paths: {include: go.sum}", "go.sum": ""}, "go.sum", LARGE, READ),
-        ({SETTINGS: "paths: {ignore: gen/}"}, "gen/a.c", LARGE, EXCUSED),
+        # A change cannot exempt its own files.
+        ({"shop/a.py": SMALL}, "shop/vendor/payout.py", MOVED, READ),
+        ({"vendor/a.py": SMALL}, "shop/vendor/payout.py", MOVED, READ),
+        ({"a.js": SMALL}, "node_modules/a/index.js", MOVED, READ),
+        ({"a.min.js": SMALL}, "b.min.js", MOVED, READ),
+        ({"a.js": SMALL}, "b.min.js/c.js", MOVED, READ),
+        ({"a.js": SMALL}, "yarn.lock", MOVED, READ),
+        ({"a.go": SMALL}, "a.go", "// @generated\n" + MOVED, READ),
+        # What the default branch exempts is a caveat if it can run.
+        ({"yarn.lock": SMALL}, "yarn.lock", MOVED, CAVEAT),
+        ({"yarn.lock": MOVED}, "yarn.lock", None, CAVEAT),
+        ({"vendor/a.py": SMALL}, "vendor/b/c.py", MOVED, CAVEAT),
+        ({"vendor/a.py": SMALL}, "vendor/b/README.md", MOVED, EXCUSED),
+        ({"vendor/a.go": SMALL}, "vendor/modules.txt", MOVED, CAVEAT),
+        ({"a.min.js": SMALL}, "a.min.js", MOVED, CAVEAT),
+        ({"a.js.map": SMALL}, "a.js.map", MOVED, EXCUSED),
+        ({"a.go": "// @generated\n"}, "a.go", "// @generated\n" + MOVED, CAVEAT),
+        ({".gitattributes": "gen/** linguist-generated\n"}, "gen/a.c", MOVED, CAVEAT),
+        ({"gen/.gitattributes": "*.c linguist-vendored=true\n"}, "gen/b/a.c", MOVED, CAVEAT),
+        ({".gitattributes": "go.sum -linguist-generated\n", "go.sum": ""}, "go.sum", MOVED, READ),
+        ({SETTINGS: "paths: {generated: gen/}"}, "gen/a.c", MOVED, CAVEAT),
+        ({SETTINGS: "paths: {generated: [gen/, '!a.c']}"}, "gen/a.c", MOVED, READ),
+        ({SETTINGS: "paths: {include: go.sum}", "go.sum": ""}, "go.sum", MOVED, READ),
+        ({SETTINGS: "paths: {ignore: gen/}"}, "gen/a.c", MOVED, EXCUSED),
         ({SETTINGS: "paths: {ignore: gen/}"}, "gen/a.so", PROGRAM, EXCUSED),
         # Binary files.
         ({}, "logo.PNG", PICTURE, EXCUSED),
@@ -84,8 +83,10 @@ def test_a_file_beside_an_edit_of_prose(repo, base, path, content, expected):
 @pytest.mark.parametrize(
     ("path", "mode", "content", "expected"),
     [
-        ("vendor/link", "120000", b"../secret", READ),
-        ("vendor/a.py", "100755", SMALL.encode(), READ),
+        ("vendor/link", "120000", b"../secret", CAVEAT),
+        ("vendor/a.py", "100755", SMALL.encode(), CAVEAT),
+        ("link", "120000", b"../secret", READ),
+        ("vendor/README.md", "120000", b"../secret", CAVEAT),
         ("logo.png", "100755", PICTURE + b"more", CAVEAT),
         ("other.png", "120000", PICTURE, CAVEAT),
         ("module", "160000", None, CAVEAT),
@@ -101,11 +102,5 @@ def test_links_modes_and_submodules(repo, path, mode, content, expected):
 
 
 def test_a_file_called_vendor_exempts_no_folder(repo):
-    repo.change({"vendor": "a\n"}, {"vendor": None, "vendor/a.py": LARGE})
+    repo.change({"vendor": "a\n"}, {"vendor": None, "vendor/a.py": MOVED})
     assert fate(repo, "vendor/a.py") == READ
-
-
-def test_many_small_generated_changes_are_read_only_up_to_a_limit(repo):
-    files = {f"vendor/{number}.c": f"{number}\n{LARGE[:45_000]}" for number in range(3)}
-    repo.change({"vendor/a.c": SMALL}, files)
-    assert fate(repo, "vendor/2.c") == CAVEAT
