@@ -132,17 +132,34 @@ int change_list(struct change *out, const struct repository *repository, struct 
     return 0;
 }
 
-int change_list_since(struct change *out, const struct repository *repository, const char *commit,
-                      enum side side, struct error *err)
+static int check_earlier(const struct repository *repository, const char *commit, struct error *err)
 {
     struct checked_tree checked;
     if (!object_id_is_valid(commit))
         return error_set(err, ENOENT, "the earlier commit %.40s", text_or(commit, ""));
-    if (repository_check(&checked, repository, commit, err) < 0)
-        return -1;
+    return repository_check(&checked, repository, commit, err);
+}
+
+int change_list_between(struct change *out, const struct repository *repository, const char *base,
+                        const char *head, struct error *err)
+{
     struct comparison comparison = {
-        {[SIDE_HEAD] = repository->commit[side].hex, [SIDE_BASE] = commit}, "", CHANGED_FILES_MAX};
+        {[SIDE_HEAD] = head, [SIDE_BASE] = base}, "", CHANGED_FILES_MAX};
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        /* Today's commits were checked when the repository was opened. */
+        const char *commit = comparison.commits[side];
+        if (!text_equal(commit, repository->commit[TREE_HEAD].hex) &&
+            !text_equal(commit, repository->commit[TREE_BASE].hex) &&
+            check_earlier(repository, commit, err) < 0)
+            return -1;
+    }
     return compare(out, repository, &comparison, err);
+}
+
+int change_list_since(struct change *out, const struct repository *repository, const char *commit,
+                      enum side side, struct error *err)
+{
+    return change_list_between(out, repository, commit, repository->commit[side].hex, err);
 }
 
 struct changed_file *change_find(const struct change *change, const char *path)

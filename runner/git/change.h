@@ -89,6 +89,9 @@ MUST_CHECK int change_list(struct change *out, const struct repository *reposito
  * `side`, which is the head in `out`. ENOENT if that commit could not be fetched. */
 MUST_CHECK int change_list_since(struct change *out, const struct repository *repository,
                                  const char *commit, enum side side, struct error *err);
+/* The same, between any two of the source's earlier commits and today's. */
+MUST_CHECK int change_list_between(struct change *out, const struct repository *repository,
+                                   const char *base, const char *head, struct error *err);
 /* Appends a version's text as its patch shows it. ENOENT if the file is not on that side, and EFBIG
  * if it is too large. `out` should have room for FILE_TEXT_MAX. */
 MUST_CHECK int change_read_text(const struct changed_file *file, enum side side,

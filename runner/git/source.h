@@ -10,7 +10,7 @@ struct git_revision {
     const char *id;  /* 40 hex digits, or NULL */
 };
 
-enum { EARLIER_COMMITS_MAX = 8 };
+enum { EARLIER_COMMITS_MAX = 10 };
 
 /* As the `ref` of a base: the remote's default branch, else `main` or `master`. */
 #define DEFAULT_BRANCH_REF "@{default}"

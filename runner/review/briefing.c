@@ -11,6 +11,7 @@
 #include <string.h>
 
 EMBED_TEXT(confirm_prompt, "prompts/confirm.md");
+EMBED_TEXT(reverts_prompt, "prompts/reverts.md");
 EMBED_TEXT(precedents_prompt, "prompts/precedents.md");
 
 /* Far above the sum of the parts, each of which has its own share of the model's context. */
@@ -35,19 +36,29 @@ static bool is_large(const struct review *review)
     return review->change.count > LARGE_CHANGE_FILES;
 }
 
+char *briefing_untrusted(const struct review *review, const char *text)
+{
+    /* The model has seen the tag, and can be led to repeat it in a command or in its notes. */
+    cleanup_free char *defused = xstrdup(text);
+    for (char *at = defused; (at = strcasestr(at, review->fence));)
+        memset(at, 'x', strlen(review->fence));
+    return xasprintf("<untrusted-%s>\n%s\n</untrusted-%s>\n", review->fence, defused,
+                     review->fence);
+}
+
+/* Only our own words, the default branch's files and the words of a maintainer other than the
+ * change's author are `trusted`. The heading always is. */
 static void add_section(struct briefing *briefing, const char *heading, const char *text,
                         size_t max, bool trusted)
 {
     if (text_is_blank(text))
         return;
     cleanup_free char *excerpt = text_excerpt(text, strlen(text), max);
-    const char *fence = briefing->review->fence;
-    const char *line_end = text_ends_with(excerpt, "\n") ? "" : "\n";
-    if (trusted)
-        buf_printf(&briefing->text, "# %s\n\n%s%s\n", heading, excerpt, line_end);
-    else
-        buf_printf(&briefing->text, "# %s\n\n<untrusted-%s>\n%s%s</untrusted-%s>\n\n", heading,
-                   fence, excerpt, line_end, fence);
+    if (text_ends_with(excerpt, "\n"))
+        excerpt[strlen(excerpt) - 1] = '\0';
+    cleanup_free char *body =
+        trusted ? xasprintf("%s\n", excerpt) : briefing_untrusted(briefing->review, excerpt);
+    buf_printf(&briefing->text, "# %s\n\n%s\n", heading, body);
 }
 
 static void add_project(struct briefing *briefing)
@@ -60,7 +71,8 @@ static void add_project(struct briefing *briefing)
     list_each (note, &review->report->notes)
         buf_printf(&facts, "%s\n", *note);
     machine_facts_describe_checks(&facts, &failures, review->report);
-    add_section(briefing, "The project", buf_text(&facts), briefing->section_max, true);
+    /* Notes, detected steps and the names of checks quote the change's paths and manifests. */
+    add_section(briefing, "The project", buf_text(&facts), briefing->section_max, false);
     add_section(briefing, "What is installed", buf_text(&installed), briefing->section_max / 4,
                 false);
     add_section(briefing, "What the failing checks print on the head", buf_text(&failures),
@@ -116,6 +128,16 @@ static void add_earlier(struct briefing *briefing, const struct strings *paths)
                 buf_text(&closed), briefing->section_max / 2, false);
     add_section(briefing, "The maintainers' replies to earlier findings", buf_text(&replies),
                 briefing->section_max, true);
+}
+
+static void add_reverts(struct briefing *briefing)
+{
+    const char *diffs = briefing->review->reverts.diffs;
+    if (!diffs)
+        return;
+    add_section(briefing, "Since the last review", reverts_prompt, BRIEFING_MAX, true);
+    add_section(briefing, "What the author has taken back", diffs, briefing->section_max / 2,
+                false);
 }
 
 static void add_other_files(struct briefing *briefing, const struct strings *paths)
@@ -222,6 +244,7 @@ char *briefing_for_batch(const struct review *review, const struct batch *batch)
     list_paths(&paths, review, batch);
     add_background(&briefing, &paths);
     add_earlier(&briefing, &paths);
+    add_reverts(&briefing);
     add_other_files(&briefing, &paths);
     add_section(&briefing, "What a maintainer asks you to look at closely, beside all else",
                 review->job->focus, briefing.section_max / 2, true);

@@ -11,6 +11,9 @@ enum { MOVE_CANDIDATES_MAX = 200 };
 void earlier_list_commits(struct git_source *source, const struct review_history *history)
 {
     size_t count = 0;
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        if (history->reviewed[side])
+            source->earlier[count++] = history->reviewed[side];
     /* Open findings come first, in case there are too many commits. */
     for (int wants_open = 1; wants_open >= 0; wants_open--) {
         list_each (finding, &history->findings) {
@@ -25,7 +28,7 @@ void earlier_list_commits(struct git_source *source, const struct review_history
 }
 
 /* A maintainer's reply must reach a conversation even if its file has not changed since. */
-void earlier_reopen_files(struct review *review)
+static void reopen_discussed_files(struct review *review)
 {
     const struct review_history *history = review->job->history;
     list_each (reply, &history->replies) {
@@ -37,6 +40,21 @@ void earlier_reopen_files(struct review *review)
         if (coverage && text_equal(coverage->reason, LEFT_OUT_UNCHANGED))
             replace_text(&coverage->reason, NULL);
     }
+}
+
+void earlier_reopen_files(struct review *review)
+{
+    struct report *report = review->report;
+    reverts_find(&review->reverts, review->repository, &review->settings, &review->change, report,
+                 review->job->history);
+    list_each (file, &report->files) {
+        if (review->reverts.cause && text_equal(file->reason, LEFT_OUT_UNCHANGED)) {
+            replace_text(&file->reason, NULL);
+            report_note(report, "Files that were reviewed before are due again, because %s.",
+                        review->reverts.cause);
+        }
+    }
+    reopen_discussed_files(review);
 }
 
 /* The diff from one earlier commit to the current head or base. */

@@ -13,7 +13,7 @@ MUST_CHECK int earlier_replay(struct review *review, struct error *err);
 /* Sets their standings from what is known. Further calls do nothing. */
 void earlier_judge(struct review *review);
 
-/* Names the commits that earlier_load will compare with. `source` borrows from `history`. */
+/* Names the commits that this file will compare with. `source` borrows from `history`. */
 void earlier_list_commits(struct git_source *source, const struct review_history *history);
 /* Has files that an earlier run reviewed read again, where what happened since calls for that. Call
  * it after selection_make, and before the plan is made. */

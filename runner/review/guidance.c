@@ -54,6 +54,9 @@ void guidance_collect(struct buf *out, const struct repository *repository,
     list_each (path, paths) {
         for (const char *slash = *path; (slash = strchr(slash, '/')); slash++) {
             cleanup_free char *folder = xstrndup(*path, (size_t)(slash - *path) + 1);
+            /* A model's path may be `any words/../docs/a`, and guidance is shown as trusted. */
+            if (text_ends_with(folder, "/../"))
+                break;
             if (!strings_contain(&folders, folder))
                 strings_add(&folders, folder);
         }

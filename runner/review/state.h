@@ -7,6 +7,7 @@
 #include "runner/review/background.h"
 #include "runner/review/fallback.h"
 #include "runner/review/plan.h"
+#include "runner/review/reverts.h"
 #include "runner/review/review.h"
 #include "runner/workbench/proof.h"
 
@@ -37,6 +38,7 @@ struct review {
     struct prover prover; /* its workbench is NULL until there is one */
     struct ledger ledger;
     struct background background;
+    struct reverts reverts;
     struct finding_list earlier; /* with their lines moved to this head */
     struct recheck *rechecks;    /* one for each of `earlier`, until they have been judged */
 };

@@ -35,7 +35,7 @@ static bool may_be_program(const struct repository *repository, const char *path
     return false;
 }
 
-static bool is_inert(const struct repository *repository, const struct changed_file *file)
+bool unread_is_inert(const struct repository *repository, const struct changed_file *file)
 {
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         const struct file_version *version = &file->version[side];
@@ -90,5 +90,5 @@ enum unread unread_of(const struct repository *repository, const struct changed_
     if (!is_shown && !text_equal(reason, LEFT_OUT_GENERATED) &&
         !text_equal(reason, LEFT_OUT_BINARY))
         return UNREAD_UNKNOWN;
-    return is_inert(repository, file) ? UNREAD_INERT : UNREAD_CODE;
+    return unread_is_inert(repository, file) ? UNREAD_INERT : UNREAD_CODE;
 }

@@ -8,3 +8,5 @@
 /* `reason` is why the file is left out, or NULL if its patch is to be read. */
 enum unread unread_of(const struct repository *repository, const struct changed_file *file,
                       const char *reason);
+/* Whether both versions are prose, a picture or the like. */
+bool unread_is_inert(const struct repository *repository, const struct changed_file *file);

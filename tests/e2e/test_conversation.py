@@ -26,6 +26,7 @@ def test_only_what_changed_in_the_patch_is_read_again(pr):
     assert step.outcome == (0, "complete") and not pr.model.requests, step
     assert "a.txt:10" in pr.summary and pr.head[:7] in pr.summary and "2 unchanged" in pr.summary
 
+    pr.repo.git("branch", "kept")  # GitHub goes on serving a head that was amended away
     (pr.repo.path / "b.txt").write_text(lines("BUG-second"))
     pr.repo.git("commit", "-qa", "--amend", "--no-edit", "--date=2001-01-01T00:00:00")
     pr.hub.push()
