@@ -40,6 +40,9 @@ static const char *remedy_for(const struct loader *loader)
     if (parser->context && strstr(parser->context, "tag"))
         return "; put a value that starts with ! in quotes";
     if (parser->context && strstr(parser->context, "next token") &&
+        memmem(loader->text, loader->length, "```", 3))
+        return "; remove the ``` lines that came with a copy from Markdown";
+    if (parser->context && strstr(parser->context, "next token") &&
         memchr(loader->text, '\t', loader->length))
         return "; indent with spaces, not tabs";
     if (memmem(loader->text, loader->length, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)))

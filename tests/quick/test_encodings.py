@@ -87,6 +87,7 @@ def test_a_byte_and_the_characters_of_its_escape_differ(repo, elsewhere, step):
         ("auto: true\ninstructions: café\n".encode("latin-1"), 2, "save the file as UTF-8"),
         ("auto: true\n\n# \u2019\n".encode("cp1252"), 3, "invalid leading UTF-8 octet"),
         ("auto: true\n".encode("utf-16-le"), 1, "save the file as UTF-8"),
+        (b"```yaml\nauto: true\n```\n", 1, "remove the ``` lines"),
         (b"auto: true\n# \x1b\n", 2, "remove the character U+001B"),
         ("# 上\n# \x1b\n".encode("utf-16"), 2, "remove the character U+001B"),
         ("\ufeff# 上\n# \x1b\n".encode("utf-16-be"), 2, "remove the character U+001B"),
