@@ -8,7 +8,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/file.h>
+#include <sys/statvfs.h>
 
 #define LOCK_WAIT_MS (120 * MINUTE_MS)
 
@@ -55,6 +57,31 @@ int cache_lock_until(int *out, const char *name, const char *waiting, struct dea
     }
     *out = fd_take(&fd);
     return 0;
+}
+
+uint64_t cache_free_bytes(const char *path)
+{
+    struct statvfs disk;
+    if (statvfs(path, &disk) < 0 || disk.f_blocks == 0)
+        return UINT64_MAX;
+    return (uint64_t)disk.f_bavail * disk.f_frsize;
+}
+
+int cache_explain_space(struct error *err)
+{
+    cleanup_free char *runs = NULL;
+    struct error was = *err;
+    struct error ignored;
+    if (was.code == ECANCELED || was.kind != ERROR_GENERAL ||
+        strstr(was.message, CACHE_SPACE_REMEDY) || cache_folder(&runs, "runs", &ignored) < 0)
+        return -1;
+    uint64_t bytes = cache_free_bytes(runs);
+    if (bytes >= CACHE_SCARCE_BYTES && (was.code != ENOSPC || bytes == UINT64_MAX))
+        return -1;
+    return error_set_plain(
+        err, was.code,
+        "%s; the runner's disk that holds %s has only %ju MiB free; " CACHE_SPACE_REMEDY,
+        was.message, runs, (uintmax_t)(bytes / MIB));
 }
 
 int cache_list(struct strings *names, const char *folder, struct error *err)

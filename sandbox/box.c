@@ -163,7 +163,10 @@ static int start(struct box **out, struct sandbox *sandbox, const struct box_spe
 int box_start_from(struct box **out, struct sandbox *sandbox, const struct box_spec *spec,
                    enum box_use use, struct error *err)
 {
-    return start(out, sandbox, spec, use == BOX_LIGHT, err) < 0 ? error_wrap(err, "start a VM") : 0;
+    if (start(out, sandbox, spec, use == BOX_LIGHT, err) == 0)
+        return 0;
+    error_prepend(err, "start a VM");
+    return cache_explain_space(err);
 }
 
 int box_start(struct box **out, struct sandbox *sandbox, const struct drive *drive,
@@ -215,7 +218,7 @@ int box_freeze(struct frozen_box **out, struct box *box, struct error *err)
         .extra_ms = BOX_SYNC_MS};
     struct reply reply;
     if (box_call_checked(&reply, box, &sleep, err) < 0 ||
-        machine_save(&frozen->state, box->machine, &spare, err) < 0)
+        machine_save(&frozen->state, box->machine, &spare, err) < 0 || box_check_disk(box, err) < 0)
         return error_wrap(err, "save a VM");
     *out = TAKE(frozen);
     return 0;
@@ -227,8 +230,10 @@ int box_clone(struct box **out, const struct frozen_box *frozen, struct error *e
     struct machine_drives drives = drives_of(&box->spec);
     if (machine_clone(&box->machine, sandbox_blueprint(box->sandbox), &frozen->state, &drives,
                       err) < 0 ||
-        machine_resume(box->machine, &frozen->state, err) < 0 || wake(box, false, err) < 0)
-        return error_wrap(err, "clone a VM");
+        machine_resume(box->machine, &frozen->state, err) < 0 || wake(box, false, err) < 0) {
+        error_prepend(err, "clone a VM");
+        return cache_explain_space(err);
+    }
     *out = TAKE(box);
     return 0;
 }
@@ -239,9 +244,19 @@ void frozen_box_free(struct frozen_box *frozen)
     free(frozen);
 }
 
+void box_allow_learned_hosts(struct box *box, bool allow)
+{
+    gate_allow_learned(box->link, allow);
+}
+
 bool box_is_lost(const struct box *box)
 {
     return box->lost;
+}
+
+const char *box_host_fault(const struct box *box)
+{
+    return box->lost_to_host ? box->loss.message : NULL;
 }
 
 void box_stop(struct box *box)

@@ -16,6 +16,7 @@ struct box {
     struct machine *machine;
     struct gate_link *link;
     bool lost;
+    bool lost_to_host; /* `loss` is a fault of the runner's own disk */
     struct error loss;
 };
 
@@ -37,6 +38,8 @@ MUST_CHECK int box_call_checked(struct reply *out, struct box *box,
 /* The second half of box_call, for a request that the caller sends. A failure is in `box->loss`. */
 MUST_CHECK int box_await(struct reply *out, struct box *box, const struct reply_rules *rules,
                          struct deadline deadline);
+/* If the host has refused a write to the machine's disk, this says so in `err`, and returns -1. */
+MUST_CHECK int box_check_disk(const struct box *box, struct error *err);
 /* Appends the fields of WIRE_RUN. */
 MUST_CHECK int box_put_command(struct buf *payload, const struct box_command *command,
                                struct error *err);

@@ -104,13 +104,18 @@ static bool verify(struct layer *layer, int disk)
     return false;
 }
 
+static bool has_expired(const struct layer_record *record)
+{
+    return time(NULL) - record->built > IMAGE_FRESH_SECONDS;
+}
+
 static bool load(struct layer *layer)
 {
     cleanup_free char *path = xasprintf("%s/" DISK, layer->path);
     cleanup_fd int disk = open(path, O_RDONLY | O_CLOEXEC);
     struct error ignored;
     if (disk < 0 || read_record(&layer->record, layer->path, &ignored) < 0 ||
-        time(NULL) - layer->record.built > IMAGE_FRESH_SECONDS)
+        has_expired(&layer->record))
         return false;
     if (!stamp_matches(layer->record.stamp, disk) && (layer->lock_fd < 0 || !verify(layer, disk)))
         return false;
@@ -150,6 +155,24 @@ bool layer_is_ready(const struct layer *layer)
     return layer->disk_fd >= 0;
 }
 
+/* Makes each layer that is too old to be used again the first to be pruned. */
+static int backdate_expired(struct error *err)
+{
+    cleanup_free char *folder = NULL;
+    cleanup_strings struct strings names = {0};
+    if (cache_folder(&folder, LAYERS, err) < 0 || cache_list(&names, folder, err) < 0)
+        return -1;
+    list_each (name, &names) {
+        cleanup_free char *path = xasprintf("%s/%s", folder, *name);
+        struct layer_record record = {0};
+        struct error ignored;
+        if (read_record(&record, path, &ignored) == 0 && has_expired(&record))
+            utimensat(AT_FDCWD, path, (const struct timespec[2]){0}, 0);
+        record_free(&record_type, &record);
+    }
+    return 0;
+}
+
 static int find_limits(struct entry_limits *out, struct error *err)
 {
     const char *chosen = text_from_environment(LIMIT_VARIABLE);
@@ -163,7 +186,7 @@ static int find_limits(struct entry_limits *out, struct error *err)
 int layers_prune(uint64_t *freed, int64_t since, struct error *err)
 {
     struct entry_limits limits;
-    if (find_limits(&limits, err) < 0)
+    if (find_limits(&limits, err) < 0 || backdate_expired(err) < 0)
         return -1;
     limits.used_since = since;
     return entries_prune(freed, LAYERS, limits, err);
@@ -175,7 +198,7 @@ static int make_room(int disk, struct error *err)
     struct entry_limits limits;
     struct stat st;
     uint64_t freed = 0;
-    if (find_limits(&limits, err) < 0)
+    if (find_limits(&limits, err) < 0 || backdate_expired(err) < 0)
         return -1;
     if (fstat(disk, &st) < 0)
         return error_set(err, errno, "measure it");
@@ -184,6 +207,7 @@ static int make_room(int disk, struct error *err)
         return error_set(err, 0,
                          "its %ju MiB are more than the cache may hold; raise " LIMIT_VARIABLE,
                          (uintmax_t)(bytes / MIB));
+    limits.used_since = time(NULL) - IMAGE_FRESH_SECONDS;
     limits.count--;
     limits.bytes -= bytes;
     return entries_prune(&freed, LAYERS, limits, err);

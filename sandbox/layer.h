@@ -46,5 +46,6 @@ NEVER_NULL const char *layer_note(const struct layer *layer);
 void layer_close(struct layer *layer);
 DEFINE_CLEANUP(struct layer, layer_close)
 
-/* Removes those last used before `since` (seconds since 1970), and adds their size to `*freed`. */
+/* Removes the expired ones and those last used before `since` (seconds since 1970), and adds their
+ * size to `*freed`. */
 MUST_CHECK int layers_prune(uint64_t *freed, int64_t since, struct error *err);

@@ -8,10 +8,23 @@
 
 enum { EXIT_CODE_MAX = 255, EXIT_CANNOT_RUN = 126 };
 
+int box_check_disk(const struct box *box, struct error *err)
+{
+    int code = machine_disk_error(box->machine);
+    const char *run = sandbox_workdir(box->sandbox)->path;
+    if (!code)
+        return 0;
+    return error_set_plain(err, code, "the runner's disk that holds %.*s %s; " CACHE_SPACE_REMEDY,
+                           (int)(strrchr(run, '/') - run), run,
+                           code == ENOSPC ? "is full" : "refused a write, perhaps for a quota");
+}
+
 static int mark_lost(struct box *box)
 {
     box->lost = true;
-    machine_explain(box->machine, &box->loss);
+    box->lost_to_host = box->loss.code != ECANCELED && box_check_disk(box, &box->loss) < 0;
+    if (!box->lost_to_host)
+        machine_explain(box->machine, &box->loss);
     process_stop(&box->machine->process);
     return -1;
 }
@@ -27,9 +40,12 @@ static int send_request(struct box *box, const struct box_request *request,
 int box_await(struct reply *out, struct box *box, const struct reply_rules *rules,
               struct deadline deadline)
 {
-    return reply_await(out, box->machine->control_fd, rules, deadline, &box->loss) < 0
-               ? mark_lost(box)
-               : 0;
+    /* A guest that has lost writes may still answer, but nothing that it reports can be relied on.
+     */
+    if (reply_await(out, box->machine->control_fd, rules, deadline, &box->loss) < 0 ||
+        box_check_disk(box, &box->loss) < 0)
+        return mark_lost(box);
+    return 0;
 }
 
 int box_call(struct reply *out, struct box *box, const struct box_request *request,
@@ -96,6 +112,7 @@ int box_command_result(struct box_result *out, struct box *box, const struct rep
     *out = reply ? result_of(reply)
                  : (struct box_result){.ending = BOX_LOST, .note = xstrdup(box->loss.message)};
     out->output = xstrdup("");
+    out->host_fault = box->lost_to_host;
     gate_take(box->link, &out->network);
     return 0;
 }

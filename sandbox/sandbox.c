@@ -73,6 +73,17 @@ struct sandbox_facts sandbox_facts(const struct sandbox *sandbox)
                                   .image = sandbox->options.image};
 }
 
+int sandbox_admit_outsider(const struct sandbox *sandbox, const char *where, struct error *err)
+{
+    if (sandbox->blueprint->kvm || sandbox->options.accel == ACCEL_TCG)
+        return 0;
+    return error_set_kind(err, ERROR_USAGE,
+                          "this machine has no working KVM, and code that may come from a fork or "
+                          "Dependabot runs under emulation only by choice; use a machine with KVM, "
+                          "or put `sandbox: {accel: tcg}` in %s",
+                          where);
+}
+
 void sandbox_network_totals(struct sandbox *sandbox, struct network_log *out)
 {
     gate_totals(sandbox->gate, out);

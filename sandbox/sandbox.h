@@ -27,6 +27,10 @@ struct sandbox;
 MUST_CHECK int sandbox_open(struct sandbox **out, const struct sandbox_options *options,
                             const struct workdir *workdir, struct error *err);
 struct sandbox_facts sandbox_facts(const struct sandbox *sandbox);
+/* Refuses an outsider's code (from a fork, Dependabot or a report file) if the VMs are emulated and
+ * the operator did not choose that. `where` names the place for that choice. */
+MUST_CHECK int sandbox_admit_outsider(const struct sandbox *sandbox, const char *where,
+                                      struct error *err);
 /* Adds every network decision of the run so far. */
 void sandbox_network_totals(struct sandbox *sandbox, struct network_log *out);
 void sandbox_close(struct sandbox *sandbox);
@@ -124,6 +128,9 @@ MUST_CHECK int box_freeze(struct frozen_box **out, struct box *box, struct error
 MUST_CHECK int box_clone(struct box **out, const struct frozen_box *frozen, struct error *err);
 void frozen_box_free(struct frozen_box *frozen);
 DEFINE_CLEANUP(struct frozen_box, frozen_box_free)
+/* Opens or closes the `learned` hosts of its gate's policy. They are closed in every box that
+ * starts, also in a clone of one that had them. */
+void box_allow_learned_hosts(struct box *box, bool allow);
 void box_stop(struct box *box);
 DEFINE_CLEANUP(struct box, box_stop)
 
@@ -144,14 +151,15 @@ struct box_command {
 enum box_ending {
     BOX_EXITED,    /* by itself or by a signal */
     BOX_TIMED_OUT, /* we ended it and its children; the box lives */
-    BOX_LOST,      /* the VM crashed, hung or broke the protocol: stop it and start another */
+    BOX_LOST,      /* the VM crashed, hung, broke the protocol or lost writes: start another */
 };
 
 struct box_result {
     enum box_ending ending;
-    int exit_code; /* with BOX_EXITED; 128 + N for signal N, 127 for no such program */
-    char *output;  /* stdout and stderr as they came: UTF-8, never NULL */
-    char *note;    /* NULL, or what else a reader must know: why the box was lost, a full disk */
+    int exit_code;   /* with BOX_EXITED; 128 + N for signal N, 127 for no such program */
+    char *output;    /* stdout and stderr as they came: UTF-8, never NULL */
+    char *note;      /* NULL, or what else a reader must know: why the box was lost, a full disk */
+    bool host_fault; /* `note` is box_host_fault() */
     struct network_log network; /* the decisions made while it ran */
 };
 
@@ -170,3 +178,7 @@ MUST_CHECK int box_read_file(struct box *box, const char *path, struct buf *out,
 MUST_CHECK int box_write_file(struct box *box, const char *path, const void *content, size_t length,
                               struct error *err);
 bool box_is_lost(const struct box *box);
+/* NULL, unless the box was lost because the runner's own disk refused a write. Then it lends a
+ * clause that names the disk and the remedy. A guest cannot claim this, though it can fill that
+ * disk. */
+const char *box_host_fault(const struct box *box);

@@ -7,6 +7,7 @@
 #include "runner/cli/commands.h"
 #include "runner/cli/flags.h"
 #include "runner/config/operator.h"
+#include "runner/environment/disk_space.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -59,7 +60,8 @@ static int run(struct check_report *out, const struct strings *configs, struct e
     settings_init(&settings);
     cleanup_workdir struct workdir workdir = {0};
     CLEANUP(sandbox_close_at) struct sandbox *sandbox = NULL;
-    if (settings_from_operator(&settings, configs, err) < 0 || workdir_open(&workdir, err) < 0 ||
+    if (settings_from_operator(&settings, configs, err) < 0 ||
+        disk_space_open_workdir(&workdir, err) < 0 ||
         sandbox_open(&sandbox, &settings.sandbox, &workdir, err) < 0)
         return -1;
     return check_run(out, sandbox, err);

@@ -4,6 +4,7 @@
 #include "runner/config/operator.h"
 #include "runner/config/secrets.h"
 #include "runner/console/ending.h"
+#include "runner/environment/disk_space.h"
 #include "runner/git/checkout.h"
 #include "runner/workbench/workbench.h"
 
@@ -95,6 +96,8 @@ static int run_on_workbench(const struct fresh_vm *vm, struct vm_work work,
         show_failure(vm, failure, err) < 0 ||
         workbench_fresh_box(workbench, SIDE_HEAD, true, &box, err) < 0)
         return -1;
+    /* The commands are the user's own, and not a model's. */
+    box_allow_learned_hosts(box, true);
     return work.run(work.context, box, CHECKOUT_FOLDER, err);
 }
 
@@ -123,10 +126,11 @@ int fresh_vm_run(const struct fresh_vm *vm, struct vm_work work, struct error *e
     cleanup_settings struct settings settings;
     settings_init(&settings);
     cleanup_workdir struct workdir workdir = {0};
-    if (choose_settings(&settings, vm, err) < 0 || workdir_open(&workdir, err) < 0)
+    if (choose_settings(&settings, vm, err) < 0 || disk_space_open_workdir(&workdir, err) < 0)
         return -1;
-    return vm->prepare || vm->automatic ? run_prepared(vm, work, &settings, &workdir, err)
-                                        : run_unprepared(vm, work, &settings, &workdir, err);
+    int result = vm->prepare || vm->automatic ? run_prepared(vm, work, &settings, &workdir, err)
+                                              : run_unprepared(vm, work, &settings, &workdir, err);
+    return result < 0 ? cache_explain_space(err) : 0;
 }
 
 void fresh_vm_free(struct fresh_vm *vm)

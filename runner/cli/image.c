@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "runner/cli/commands.h"
 #include "runner/cli/flags.h"
+#include "runner/environment/disk_space.h"
 #include "sandbox/image/debian.h"
 #include "sandbox/layer.h"
 #include "sandbox/oci/oci.h"
@@ -99,7 +100,8 @@ static int build_image(int argc, char **argv)
     const char *name = build.operands.items[0];
     struct error err;
     cleanup_workdir struct workdir workdir = {0};
-    if (workdir_open(&workdir, &err) < 0 || debian_build_kernel(&build.debian, &workdir, &err) < 0)
+    if (disk_space_open_workdir(&workdir, &err) < 0 ||
+        debian_build_kernel(&build.debian, &workdir, &err) < 0)
         return failed(&err);
     struct oci_request conversion = {name, build.from, .force = build.debian.force};
     if ((build.from ? oci_build(&conversion, &workdir, &err)

@@ -7,6 +7,7 @@
 #include "runner/config/operator.h"
 #include "runner/config/repository_file.h"
 #include "runner/config/secrets.h"
+#include "runner/environment/disk_space.h"
 #include "runner/environment/starter_files.h"
 #include "runner/workbench/checks.h"
 #include "sandbox/check/check.h"
@@ -97,7 +98,7 @@ static int detect_and_try(struct init *init, struct error *err)
         credentials_load_and_warn(&init->settings, false, err) < 0)
         return error_mark(err, ERROR_USAGE);
     init->settings.automatic = true;
-    if (workdir_open(&workdir, err) < 0 ||
+    if (disk_space_open_workdir(&workdir, err) < 0 ||
         repository_open(&repository, &source, &workdir, deadline, err) < 0 ||
         recipe_make(&init->recipe, &init->settings, repository, NULL, err) < 0)
         return -1;

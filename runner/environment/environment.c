@@ -5,7 +5,8 @@
  *     download   the default branch's `files`         downloads from any public host
  *     install    one side's `files`                   the written and the learned hosts
  *
- * The last network is also that of setup, build, the checks and the model. */
+ * The last network is also that of setup, build and the checks. A model gets the written hosts
+ * only. */
 #include "runner/environment/environment.h"
 
 #include "base/task.h"
@@ -31,7 +32,7 @@ struct environment {
     bool hosts_known;
     struct strings hosts;
     struct step_failure download_failure;
-    struct network_policy policy; /* owns `allow`, and borrows the rest from the settings */
+    struct network_policy policy; /* owns `learned`, and borrows the rest from the settings */
     struct gate *gate;            /* NULL if no host was learned */
     struct installs installs;
 };
@@ -42,7 +43,7 @@ struct environment *environment_new(const struct step_context *context, const st
     environment->context = *context;
     environment->recipe = recipe;
     environment->policy = context->settings->sandbox.network;
-    environment->policy.allow = (struct strings){0};
+    environment->policy.learned = (struct strings){0};
     pthread_mutex_init(&environment->lock, NULL);
     return environment;
 }
@@ -99,9 +100,9 @@ static int learn_hosts(struct environment *environment, struct error *err)
             return -1;
         step_failure_keep(&environment->download_failure, &failure);
     }
-    strings_free(&environment->policy.allow);
-    strings_add_all(&environment->policy.allow, &context->settings->sandbox.network.allow);
-    strings_add_all(&environment->policy.allow, &environment->hosts);
+    strings_free(&environment->policy.learned);
+    strings_add_all(&environment->policy.learned, &context->settings->sandbox.network.learned);
+    strings_add_all(&environment->policy.learned, &environment->hosts);
     if (environment->hosts.count > 0 &&
         sandbox_add_gate(&environment->gate, context->sandbox, &environment->policy, err) < 0)
         return -1;
@@ -187,7 +188,7 @@ void environment_free(struct environment *environment)
     for (enum side side = 0; side < SIDE_COUNT; side++)
         free(environment->path[side]);
     strings_free(&environment->hosts);
-    strings_free(&environment->policy.allow);
+    strings_free(&environment->policy.learned);
     step_failure_free(&environment->download_failure);
     pthread_mutex_destroy(&environment->lock);
     free(environment);

@@ -37,7 +37,7 @@ static const struct {
 static char *remedy_for_refusal(const struct failure_evidence *evidence)
 {
     list_each (record, &evidence->result->network) {
-        if (record->allowed)
+        if (record->allowed && !text_equal(record->reason, REASON_LOGIN_DROPPED))
             continue;
         cleanup_free char *remedy = network_remedy(record);
         return xasprintf("%s was refused: %s%s", record->host, remedy,

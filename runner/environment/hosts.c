@@ -25,13 +25,12 @@ static void add_hosts(struct strings *hosts, const char *note)
     list_sort(hosts, text_compare_at);
 }
 
-static int download_once(struct buf *note, struct step_failure *failure,
+static int download_once(struct step_trace *trace, struct step_failure *failure,
                          const struct step_context *context, const struct inputs *inputs,
                          struct box_spec spec, struct error *err)
 {
     CLEANUP(drive_close_at) struct drive *drive = NULL;
     CLEANUP(box_stop_at) struct box *box = NULL;
-    CLEANUP(network_log_free) struct network_log network = {0};
     struct step step = {"download", TREE_TRUSTED,       inputs->steps->run,
                         NULL,       inputs->steps->dir, true};
     if (inputs_pack(&drive, inputs, context->sandbox, err) < 0 ||
@@ -39,14 +38,9 @@ static int download_once(struct buf *note, struct step_failure *failure,
         return -1;
     spec.drive = drive;
     if (box_start_from(&box, context->sandbox, &spec, BOX_LIGHT, err) < 0 ||
-        step_make_folder(box, step.dir, err) < 0 ||
-        step_run(context, box, &step, failure, &network, err) < 0)
+        step_make_folder(box, step.dir, err) < 0)
         return -1;
-    cleanup_strings struct strings answered = {0};
-    network_log_hosts(&answered, &network);
-    list_each (host, &answered)
-        buf_printf(note, "%s\n", *host);
-    return 0;
+    return step_run(context, box, &step, failure, trace, err);
 }
 
 int hosts_learn(struct strings *hosts, struct step_failure *failure,
@@ -69,9 +63,16 @@ int hosts_learn(struct strings *hosts, struct step_failure *failure,
         add_hosts(hosts, layer_note(layer));
         return 0;
     }
-    cleanup_buf struct buf note = {.max = NOTE_MAX};
-    if (download_once(&note, failure, context, &inputs, *tools, err) < 0)
+    cleanup_step_trace struct step_trace trace = {0};
+    if (download_once(&trace, failure, context, &inputs, *tools, err) < 0)
         return -1;
+    cleanup_strings struct strings answered = {0};
+    cleanup_buf struct buf note = {.max = NOTE_MAX};
+    network_log_hosts(&answered, &trace.network);
+    list_each (host, &answered)
+        buf_printf(&note, "%s\n", *host);
     add_hosts(hosts, buf_text(&note));
-    return failure->step ? 0 : layer_save_note(layer, buf_text(&note), err);
+    if (failure->step || !step_trace_is_cacheable(&trace, "the list of hosts"))
+        return 0;
+    return layer_save_note(layer, buf_text(&note), err);
 }

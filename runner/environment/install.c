@@ -17,28 +17,17 @@ struct installed {
     struct step_failure failure;
 };
 
-/* An installer may skip an optional package that it could not get, and still succeed. */
-static bool had_network_failure(const struct network_log *network)
-{
-    static const char *const transient[] = {REASON_UPSTREAM, REASON_GATE_FAILED, REASON_LIMIT,
-                                            NULL};
-    list_each (record, network)
-        if (record->reason && text_index(transient, record->reason) >= 0)
-            return true;
-    return false;
-}
-
 static int build(struct installed *out, struct layer *layer, struct box_spec spec,
                  const struct inputs *inputs, const struct step_context *context,
                  const struct install_request *request, struct error *err)
 {
     CLEANUP(drive_close_at) struct drive *drive = NULL;
     CLEANUP(box_stop_at) struct box *box = NULL;
-    CLEANUP(network_log_free) struct network_log network = {0};
+    cleanup_step_trace struct step_trace trace = {0};
     if (inputs_pack(&drive, inputs, context->sandbox, err) < 0)
         return -1;
     spec.drive = drive;
-    if (box_start_from(&box, context->sandbox, &spec, BOX_TO_SAVE, err) < 0)
+    if (step_start_box(&box, context, &spec, BOX_TO_SAVE, err) < 0)
         return -1;
     for (size_t i = 0; i < request->count && !step_failure_stops(&out->failure); i++) {
         const struct install_setting *setting = &request->steps[i];
@@ -46,14 +35,12 @@ static int build(struct installed *out, struct layer *layer, struct box_spec spe
                             NULL,      setting->dir,  request->detected};
 
         if (step_make_folder(box, setting->dir, err) < 0 ||
-            step_run(context, box, &step, &out->failure, &network, err) < 0)
+            step_run(context, box, &step, &out->failure, &trace, err) < 0)
             return -1;
     }
     if (box_is_lost(box))
         return 0;
-    bool cacheable = !out->failure.step && !had_network_failure(&network);
-    if (!cacheable && !out->failure.step)
-        log_info("install is not cached, as some of its downloads failed");
+    bool cacheable = !out->failure.step && step_trace_is_cacheable(&trace, "install");
     return layer_save(layer, TAKE(box), "", cacheable ? LAYER_CACHED : LAYER_FOR_THIS_RUN, err);
 }
 

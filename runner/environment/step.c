@@ -4,11 +4,36 @@
 #include "base/text.h"
 #include "runner/git/checkout.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 const char *step_place(enum tree tree)
 {
     return tree == TREE_TRUSTED ? "default branch" : side_names[tree];
+}
+
+void step_trace_free(struct step_trace *trace)
+{
+    network_log_free(&trace->network);
+}
+
+bool step_trace_is_cacheable(const struct step_trace *trace, const char *name)
+{
+    const char *why = network_log_has_outage(&trace->network) ? "some of its downloads failed"
+                      : trace->ran_short ? "its VM ran out of memory or disk space"
+                                         : NULL;
+    if (why)
+        log_info("%s is not cached, as %s", name, why);
+    return !why;
+}
+
+int step_start_box(struct box **out, const struct step_context *context,
+                   const struct box_spec *spec, enum box_use use, struct error *err)
+{
+    if (box_start_from(out, context->sandbox, spec, use, err) < 0)
+        return -1;
+    box_allow_learned_hosts(*out, true);
+    return 0;
 }
 
 static void outcome_release(struct step_outcome *outcome)
@@ -19,16 +44,20 @@ static void outcome_release(struct step_outcome *outcome)
 }
 
 int step_run(const struct step_context *context, struct box *box, const struct step *step,
-             struct step_failure *failure, struct network_log *network, struct error *err)
+             struct step_failure *failure, struct step_trace *trace, struct error *err)
 {
     const struct settings *settings = context->settings;
     CLEANUP(outcome_release) struct step_outcome outcome = {0};
     const struct box_result *result = &outcome.result;
     if (context->run(context->owner, box, step, &outcome, err) < 0)
         return -1;
-    list_each (record, &result->network)
-        if (network)
-            network_log_add(network, record);
+    if (box_host_fault(box))
+        return error_set_plain(err, ENOSPC, "%s", box_host_fault(box));
+    if (trace) {
+        list_each (record, &result->network)
+            network_log_add(&trace->network, record);
+        trace->ran_short |= result->note != NULL;
+    }
     if (result->ending == BOX_EXITED && result->exit_code == 0)
         return 0;
     log_warning("%s failed on the %s", step->name, step_place(step->tree));
@@ -89,6 +118,7 @@ struct digest step_key(const struct step_context *context, const char *kind,
     step_hash_set(hasher, &context->settings->sandbox.env);
     step_hash_set(hasher, &spec->env);
     step_hash_set(hasher, &policy->allow);
+    step_hash_set(hasher, &policy->learned);
     step_hash_set(hasher, &policy->tunnel);
     step_hash_set(hasher, &policy->private);
     step_hash_credentials(hasher, &policy->credentials);

@@ -37,13 +37,29 @@ struct step_context {
     void *owner;
 };
 
+/* What the steps in one box met with. Start from all zeros. */
+struct step_trace {
+    struct network_log network;
+    bool ran_short; /* the VM's memory or disk ran out */
+};
+
+void step_trace_free(struct step_trace *trace);
+#define cleanup_step_trace CLEANUP(step_trace_free)
+/* Whether the work of steps that passed may be cached. An installer may skip what it could not get,
+ * and still succeed. If not, this logs why, with the step's `name`. */
+bool step_trace_is_cacheable(const struct step_trace *trace, const char *name);
+
+/* Starts a box for the project's own steps, which may use the learned hosts. */
+MUST_CHECK int step_start_box(struct box **out, const struct step_context *context,
+                              const struct box_spec *spec, enum box_use use, struct error *err);
+
 /* "head", "base" or "default branch". */
 const char *step_place(enum tree tree);
-/* Runs the step. If it fails, that is recorded with step_failure_keep and is no error. Its network
- * records are added to `network`, unless that is NULL. */
+/* Runs the step. If it fails, that is recorded with step_failure_keep and is no error, unless the
+ * runner's own disk was at fault. `trace` may be NULL. */
 MUST_CHECK int step_run(const struct step_context *context, struct box *box,
                         const struct step *step, struct step_failure *failure,
-                        struct network_log *network, struct error *err);
+                        struct step_trace *trace, struct error *err);
 
 /* Creates a step's folder in a box that has only some of the checkout. NULL is the root. */
 MUST_CHECK int step_make_folder(struct box *box, const char *dir, struct error *err);

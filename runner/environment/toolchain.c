@@ -154,7 +154,7 @@ static int read_versions(struct toolchain *toolchain, struct box *box, struct er
 }
 
 static int install(struct toolchain *toolchain, struct box *box, const struct step_context *context,
-                   enum tree tree, struct error *err)
+                   enum tree tree, struct step_trace *trace, struct error *err)
 {
     cleanup_buf struct buf title = {.max = 4 * KIB};
     bool detected = true;
@@ -168,7 +168,7 @@ static int install(struct toolchain *toolchain, struct box *box, const struct st
     cleanup_free char *request = print_request(toolchain);
     if (box_write_file(box, STAGING "/install.py", installer, strlen(installer), err) < 0 ||
         box_write_file(box, STAGING "/request.json", request, strlen(request), err) < 0 ||
-        step_run(context, box, &step, &toolchain->failure, NULL, err) < 0)
+        step_run(context, box, &step, &toolchain->failure, trace, err) < 0)
         return -1;
     return toolchain->failure.step ? 0 : read_versions(toolchain, box, err);
 }
@@ -187,23 +187,26 @@ static int build(struct toolchain *toolchain, struct layer *layer,
 {
     CLEANUP(drive_close_at) struct drive *empty = NULL;
     CLEANUP(box_stop_at) struct box *box = NULL;
+    cleanup_step_trace struct step_trace trace = {0};
     if (inputs_pack(&empty, NULL, context->sandbox, err) < 0)
         return -1;
     struct box_spec spec = {.drive = empty};
     if ((request->grants_downloads && step_open_gate(&spec.gate, context, err) < 0) ||
-        box_start_from(&box, context->sandbox, &spec, BOX_TO_SAVE, err) < 0)
+        step_start_box(&box, context, &spec, BOX_TO_SAVE, err) < 0)
         return -1;
     list_each (tool, request->wanted)
         if (probe(toolchain, box, tool, err) < 0)
             return -1;
-    if (installs_any(toolchain) && install(toolchain, box, context, request->tree, err) < 0)
+    if (installs_any(toolchain) && install(toolchain, box, context, request->tree, &trace, err) < 0)
         return -1;
     if (toolchain->failure.step)
         return 0;
     cleanup_json json_t *json = record_to_json(&note_type, toolchain);
     cleanup_free char *note = json_print(json, 0);
-    return installs_any(toolchain) ? layer_save(layer, TAKE(box), note, LAYER_CACHED, err)
-                                   : layer_save_note(layer, note, err);
+    if (!installs_any(toolchain))
+        return layer_save_note(layer, note, err);
+    bool cacheable = step_trace_is_cacheable(&trace, "the tools' layer");
+    return layer_save(layer, TAKE(box), note, cacheable ? LAYER_CACHED : LAYER_FOR_THIS_RUN, err);
 }
 
 static int read_note(struct toolchain *toolchain, const char *note, struct error *err)

@@ -83,12 +83,14 @@ static int get_content(struct downloader *downloader, json_t *action, size_t siz
                                        .response_max = size + 64 * KIB,
                                        .deadline = downloader->repository->deadline,
                                        .idle_ms = IDLE_MS,
+                                       .private_hosts =
+                                           transport_private_hosts(downloader->repository, url),
                                        .on_body = write_content,
                                        .context = downloader};
         cleanup_http_response struct http_response response = {0};
-        /* The address may hold a signature, so the client's message is not passed on. */
+        /* The address may hold a signature, so libcurl's message is not passed on. */
         if (http_send(downloader->client, &request, &response, err) < 0)
-            return error_set(err, err->code, "the download failed");
+            return err->code == EACCES ? -1 : error_set(err, err->code, "the download failed");
         if (response.status == 200)
             return 0;
         if (!response.redirect_url || redirects == REDIRECTS_MAX)

@@ -76,6 +76,7 @@ static int download(struct submodule_fetch *fetch, const char *url, const struct
             0 ||
         store_create(&store, repository, name, err) < 0)
         return -1;
+    transport->private_hosts = transport_private_hosts(repository, url);
     transport->bytes_left = fetch->bytes_left;
     int result = fetch_commits(transport, &store, &ids, true, &fetched, err);
     fetch->bytes_left = transport->bytes_left;
@@ -173,6 +174,11 @@ static int fetch_children(struct submodule_fetch *fetch, const struct parent *pa
             return -1;
     }
     return 0;
+}
+
+void submodules_allow_private(struct repository *repository, const struct strings *hosts)
+{
+    repository->private_hosts = hosts;
 }
 
 int submodules_fetch(struct repository *repository, struct error *err)

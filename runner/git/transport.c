@@ -39,6 +39,14 @@ static int open_spool(struct transport *transport, size_t index, const char *fol
     return 0;
 }
 
+const struct strings *transport_private_hosts(const struct repository *repository, const char *url)
+{
+    static const struct strings none;
+    if (repository->url && http_same_origin(url, repository->url))
+        return NULL;
+    return repository->private_hosts ? repository->private_hosts : &none;
+}
+
 int transport_open(struct transport **out, const struct repository *repository, const char *url,
                    const char *token, struct error *err)
 {
@@ -112,6 +120,7 @@ static int send_once(struct git_exchange *exchange, struct http_response *respon
         .response_max = transport->bytes_left,
         .deadline = transport->deadline,
         .idle_ms = IDLE_MS,
+        .private_hosts = transport->private_hosts,
         .on_body = spool,
         .context = exchange,
     };

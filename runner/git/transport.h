@@ -13,6 +13,7 @@
 struct transport {
     char *url; /* follows a redirect within its origin */
     const char *token;
+    const struct strings *private_hosts; /* as in struct http_request */
     struct deadline deadline;
     size_t bytes_left;
     struct http_client *client;
@@ -45,5 +46,8 @@ MUST_CHECK int transport_next_item(struct transport *transport, struct call *cal
 void transport_call_end(struct call *call);
 #define cleanup_transport_call CLEANUP(transport_call_end)
 
+/* For a request's `private_hosts`: NULL on the repository's own server, which the operator chose.
+ */
+const struct strings *transport_private_hosts(const struct repository *repository, const char *url);
 /* Adds the header by which git's servers take a token. */
 void transport_authorize(struct strings *headers, const char *token);

@@ -5,6 +5,7 @@
 #include "base/task.h"
 #include "base/text.h"
 #include "base/version.h"
+#include "sandbox/policy/policy.h"
 
 #include <curl/curl.h>
 #include <errno.h>
@@ -33,6 +34,15 @@ struct transfer {
     struct error *err;
 };
 
+/* Keeps one request off the addresses that a guest may not reach either. */
+struct address_guard {
+    struct host host;
+    bool may_be_private;
+    struct strings own_addresses;
+    bool refused;
+    bool opened;
+};
+
 struct origin {
     char *scheme;
     char *host;
@@ -59,16 +69,27 @@ static bool origin_of(struct origin *out, const char *url)
            !curl_url_get(parsed, CURLUPART_PORT, &out->port, CURLU_DEFAULT_PORT);
 }
 
+/* As origin_of, with the host free of an IPv6 address's brackets. */
+static bool destination_of(struct origin *origin, struct host *host, int *port, const char *url)
+{
+    int64_t number;
+    if (!origin_of(origin, url) || !text_to_integer(&number, origin->port, 0, UINT16_MAX))
+        return false;
+    const char *start = origin->host + (origin->host[0] == '[');
+    *host = host_parse(start, strcspn(start, "]"));
+    *port = (int)number;
+    return true;
+}
+
 /* Lends the proxy for a URL, or NULL to go direct. */
 static const char *proxy_for(const char *url)
 {
     CLEANUP(origin_free) struct origin origin = {0};
-    int64_t port;
-    if (!origin_of(&origin, url) || !text_to_integer(&port, origin.port, 0, UINT16_MAX))
-        return NULL;
-    const char *start = origin.host + (origin.host[0] == '[');
-    cleanup_free char *host = xstrndup(start, strcspn(start, "]"));
-    return proxy_env_url(origin.scheme, host, (int)port);
+    struct host host;
+    int port;
+    return destination_of(&origin, &host, &port, url)
+               ? proxy_env_url(origin.scheme, host.text, port)
+               : NULL;
 }
 
 bool http_same_origin(const char *url, const char *other)
@@ -206,6 +227,60 @@ static void configure(struct transfer *transfer, struct curl_slist *headers, cha
     }
 }
 
+static void guard_free(struct address_guard *guard)
+{
+    strings_free(&guard->own_addresses);
+}
+
+/* libcurl calls this with each address that it is about to try, so no second lookup can differ. */
+static curl_socket_t open_if_permitted(void *context, curlsocktype purpose,
+                                       struct curl_sockaddr *to)
+{
+    (void)purpose;
+    struct address_guard *guard = context;
+    bool permitted = policy_permits_address(address_classify(&to->addr, &guard->own_addresses),
+                                            guard->may_be_private);
+    guard->refused |= !permitted;
+    guard->opened |= permitted;
+    return permitted ? socket(to->family, to->socktype | SOCK_CLOEXEC, to->protocol)
+                     : CURL_SOCKET_BAD;
+}
+
+static int refuse_address(const struct address_guard *guard, struct error *err)
+{
+    return error_set_plain(
+        err, EACCES,
+        "%s has no public address; unless it is link-local or cloud metadata, the "
+        "operator's settings can allow it under `network.private`",
+        guard->host.text);
+}
+
+static int guard_addresses(struct address_guard *guard, CURL *easy,
+                           const struct http_request *request, struct error *err)
+{
+    CLEANUP(origin_free) struct origin origin = {0};
+    cleanup_policy struct policy policy = {0};
+    int port;
+    if (!destination_of(&origin, &guard->host, &port, request->url) ||
+        guard->host.kind == HOST_INVALID)
+        return error_set_kind(err, ERROR_USAGE, "its address has no valid host name");
+    if (policy_parse(&policy, &(struct network_policy){.private = *request->private_hosts}, err) <
+            0 ||
+        address_list_own(&guard->own_addresses, err) < 0)
+        return -1;
+    guard->may_be_private = policy_is_private(&policy, &guard->host, port);
+    /* A proxy resolves names itself, so behind one only a literal address can be judged. */
+    if (guard->host.kind != HOST_NAME &&
+        !policy_permits_address(address_classify_text(guard->host.text, &guard->own_addresses),
+                                guard->may_be_private))
+        return refuse_address(guard, err);
+    if (!proxy_for(request->url) &&
+        (curl_easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, open_if_permitted) ||
+         curl_easy_setopt(easy, CURLOPT_OPENSOCKETDATA, guard)))
+        return error_set(err, ENOTSUP, "have libcurl check addresses");
+    return 0;
+}
+
 static int run_transfer(CURLM *multi, struct transfer *transfer, CURLcode *result)
 {
     const struct http_request *request = transfer->request;
@@ -259,6 +334,9 @@ int http_send(struct http_client *client, const struct http_request *request,
                                 .last_activity_ms = clock_ms(),
                                 .err = err};
     configure(&transfer, headers, detail);
+    CLEANUP(guard_free) struct address_guard guard = {0};
+    if (request->private_hosts && guard_addresses(&guard, easy, request, err) < 0)
+        return -1;
 
     CURLcode code = CURLE_OK;
     curl_multi_add_handle(client->multi, easy);
@@ -270,6 +348,8 @@ int http_send(struct http_client *client, const struct http_request *request,
     curl_multi_remove_handle(client->multi, easy);
     if (result < 0 || transfer.body_result < 0)
         return -1;
+    if (guard.refused && !guard.opened)
+        return refuse_address(&guard, err);
     return code == CURLE_OK || transfer.body_result > 0 ? 0 : set_curl_error(code, detail, err);
 }
 

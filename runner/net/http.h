@@ -24,6 +24,9 @@ struct http_request {
     size_t response_max;
     struct deadline deadline;
     int64_t idle_ms; /* the longest silence; 0 leaves it to the deadline */
+    /* If set, the server's address must pass the gate's rules (sandbox/policy/address.h), with
+     * these entries as `network.private`. It is for a URL that the operator did not choose. */
+    const struct strings *private_hosts;
     /* If set, this receives a 2xx body as it arrives, and the response's `body` stays empty. It
      * returns 0 for more, 1 to end the transfer as a success, or -1 to fail it. */
     int (*on_body)(void *context, const char *bytes, size_t length, struct error *err);
@@ -39,6 +42,7 @@ struct http_response {
 
 /* Succeeds if a response arrives, whatever its status. It fails with ETIMEDOUT, ECANCELED, EFBIG
  * (past `response_max`) or ERROR_USAGE (a bad URL, header or certificate, which no retry can help).
+ * An address that `private_hosts` does not permit is EACCES.
  * Other failures have the code 0. */
 MUST_CHECK int http_send(struct http_client *client, const struct http_request *request,
                          struct http_response *out, struct error *err);

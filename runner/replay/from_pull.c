@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "runner/common/exit_code.h"
+#include "runner/environment/disk_space.h"
 #include "runner/github/posted_report.h"
 #include "runner/replay/run.h"
 #include "runner/review/trusted_settings.h"
@@ -76,7 +77,7 @@ static int choose_settings(struct replay_setup *setup, const struct pull_replay 
         return -1;
     if (settings->automatic || settings->sandbox.network.allow.count)
         log_info("the default branch's settings allow downloads, as they do in a review");
-    if (replay_apply_options(settings, request, replay->target.from_fork, err) < 0)
+    if (replay_apply_options(setup, request, err) < 0)
         return -1;
     settings->automatic |= request->automatic;
     setup->deadline = deadline_in((int64_t)(settings->budget.minutes * (double)MINUTE_MS));
@@ -90,7 +91,7 @@ static int replay_head(const struct pull_replay *replay, const char *head)
     struct replay_setup setup = {.from_outsider = replay->target.from_outsider};
     settings_init(&setup.settings);
     struct error err;
-    if (workdir_open(&setup.workdir, &err) < 0)
+    if (disk_space_open_workdir(&setup.workdir, &err) < 0)
         return failed(&err);
     if (fetch(&setup, replay, head, &err) < 0) {
         log_error("%s", err.message);

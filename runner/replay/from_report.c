@@ -2,6 +2,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "runner/common/exit_code.h"
+#include "runner/environment/disk_space.h"
 #include "runner/replay/run.h"
 
 #include <string.h>
@@ -23,10 +24,33 @@ static void suggest_hosts(const struct report *report)
                     flags.length ? buf_text(&flags) : " --allow");
 }
 
-static int choose_settings(struct settings *settings, const struct report *report,
+/* The scripts get no more than they had in the review, so an --allow for a host that it only
+ * learned opens that host to the steps alone. The report can only narrow the network in this way.
+ */
+static void keep_learned_hosts_apart(struct network_policy *network, size_t first_flag,
+                                     const struct report *report)
+{
+    cleanup_strings struct strings written = {0};
+    const json_t *listed = json_at(report->config, "network.allow");
+    for (size_t i = 0; i < json_array_size(listed); i++)
+        strings_add(&written, text_or(json_string_value(json_array_get(listed, i)), ""));
+    size_t kept = first_flag;
+    for (size_t i = first_flag; i < network->allow.count; i++) {
+        char *host = network->allow.items[i];
+        if (strings_contain(&report->environment.hosts, host) && !strings_contain(&written, host))
+            *list_add(&network->learned) = host;
+        else
+            network->allow.items[kept++] = host;
+    }
+    network->allow.count = kept;
+}
+
+static int choose_settings(struct replay_setup *setup, const struct report *report,
                            const struct replay_request *request, struct error *err)
 {
     static const char *const guest_only[] = {"user", "env", "setup", "build"};
+    struct settings *settings = &setup->settings;
+    struct network_policy *network = &settings->sandbox.network;
     cleanup_json json_t *taken = json_object();
     for (size_t i = 0; i < COUNT_OF(guest_only); i++)
         if (json_at(report->config, guest_only[i]))
@@ -39,16 +63,16 @@ static int choose_settings(struct settings *settings, const struct report *repor
         return -1;
     /* The report has each side's own versions, which already include the default ones. */
     tool_versions_free(&settings->tools);
-    /* Nothing in a report can show that its code is not a fork's. */
     if (settings_apply(settings, "the report's config", text, strlen(text), SETTINGS_REPOSITORY,
                        err) < 0 ||
-        replay_apply_options(settings, request, true, err) < 0)
+        replay_apply_options(setup, request, err) < 0)
         return -1;
+    keep_learned_hosts_apart(network, network->allow.count - request->allow.count, report);
     const char *image = json_text_at(report->config, "sandbox.image");
     if (image && !text_equal(image, settings->sandbox.image))
         log_warning("the review used the image %s; to use it here, name it in a --config file",
                     image);
-    if (settings->sandbox.network.allow.count == 0)
+    if (network->allow.count + network->learned.count == 0)
         suggest_hosts(report);
     return 0;
 }
@@ -66,13 +90,13 @@ static int load(struct report *out, const struct replay_request *request, struct
 int replay_report(const struct replay_request *request)
 {
     cleanup_report struct report report = {0};
-    CLEANUP(replay_setup_free) struct replay_setup setup = {0};
+    /* Nothing in a report can show that its code is not a fork's. */
+    CLEANUP(replay_setup_free) struct replay_setup setup = {.from_outsider = true};
     settings_init(&setup.settings);
     struct error err;
-    if (load(&report, request, &err) < 0 ||
-        choose_settings(&setup.settings, &report, request, &err) < 0 ||
+    if (load(&report, request, &err) < 0 || choose_settings(&setup, &report, request, &err) < 0 ||
         recipe_from_report(&setup.recipe, &report.environment, &setup.settings, &err) < 0 ||
-        workdir_open(&setup.workdir, &err) < 0) {
+        disk_space_open_workdir(&setup.workdir, &err) < 0) {
         log_error("%s", err.message);
         return EXIT_USAGE;
     }

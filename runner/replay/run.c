@@ -7,6 +7,7 @@
 #include "runner/console/console.h"
 #include "runner/console/ending.h"
 #include "runner/git/checkout.h"
+#include "runner/git/submodules.h"
 #include "runner/workbench/proof.h"
 #include "sandbox/check/check.h"
 
@@ -22,6 +23,7 @@ void replay_setup_free(struct replay_setup *setup)
     repository_close_at(&setup->repository);
     workdir_close(&setup->workdir);
     recipe_free(&setup->recipe);
+    strings_free(&setup->settings.sandbox.network.learned);
     settings_free(&setup->settings);
 }
 
@@ -53,11 +55,12 @@ int replay_choose_findings(struct finding_list *findings, const struct replay_re
     return 0;
 }
 
-int replay_apply_options(struct settings *settings, const struct replay_request *request,
-                         bool from_fork, struct error *err)
+int replay_apply_options(struct replay_setup *setup, const struct replay_request *request,
+                         struct error *err)
 {
+    struct settings *settings = &setup->settings;
     if (settings_apply_operators(settings, &request->operator_files, err) < 0 ||
-        credentials_load_and_warn(settings, from_fork, err) < 0)
+        credentials_load_and_warn(settings, setup->from_outsider, err) < 0)
         return -1;
     return settings_allow_hosts(settings, &request->allow, err);
 }
@@ -65,6 +68,7 @@ int replay_apply_options(struct settings *settings, const struct replay_request 
 int replay_load_change(struct replay_setup *setup, struct error *err)
 {
     const struct settings *settings = &setup->settings;
+    submodules_allow_private(setup->repository, &settings->sandbox.network.private);
     if (repository_complete(setup->repository, settings->git.submodules, settings->git.lfs, err) <
         0)
         return -1;
@@ -195,13 +199,8 @@ static int open_sandbox(struct sandbox **out, struct replay_setup *setup, struct
 {
     if (recipe_open_sandbox(out, &setup->recipe, &setup->settings, &setup->workdir, err) < 0)
         return -1;
-    if (setup->from_outsider && strcmp(sandbox_facts(*out).accel, "kvm") != 0 &&
-        setup->settings.sandbox.accel != ACCEL_TCG)
-        return error_set(
-            err, 0,
-            "this machine has no working KVM, and code from a fork or Dependabot runs "
-            "under emulation only by choice; to choose it, put `sandbox: {accel: tcg}` "
-            "in a --config file");
+    if (setup->from_outsider && sandbox_admit_outsider(*out, "a --config file", err) < 0)
+        return -1;
     cleanup_free char *pass = NULL;
     return check_require_pass(&pass, *out, err);
 }

@@ -23,8 +23,8 @@ MUST_CHECK int replay_choose_findings(struct finding_list *findings,
                                       const struct replay_request *request, const char *origin,
                                       struct error *err);
 /* Lays --config and --allow over the settings. */
-MUST_CHECK int replay_apply_options(struct settings *settings, const struct replay_request *request,
-                                    bool from_fork, struct error *err);
+MUST_CHECK int replay_apply_options(struct replay_setup *setup,
+                                    const struct replay_request *request, struct error *err);
 /* Fetches what the settings ask for beside the commits, and lists the change. */
 MUST_CHECK int replay_load_change(struct replay_setup *setup, struct error *err);
 /* Runs the proofs or the shell, and returns the exit code. */

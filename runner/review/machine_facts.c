@@ -86,11 +86,15 @@ void machine_facts_describe(struct buf *trusted, struct buf *untrusted, const st
         describe_step(trusted, "A check runs", check->setting->dir, check->setting->run);
     list_each (host, &settings->sandbox.network.allow)
         buf_printf(trusted, "Downloads are allowed from %s\n", *host);
+    list_each (host, &settings->sandbox.network.tunnel)
+        buf_printf(trusted, "TLS connections are allowed to %s\n", *host);
+    if (!network_policy_grants_any(&settings->sandbox.network))
+        buf_add_text(trusted, "There is no network, so nothing can be installed.\n");
     if (settings->automatic)
         buf_add_text(trusted,
-                     "Downloads are allowed from where the project's dependencies come from.\n");
-    else if (!network_policy_grants_any(&settings->sandbox.network))
-        buf_add_text(trusted, "There is no network, so nothing can be installed.\n");
+                     "The project's own steps and checks could download its dependencies. Your "
+                     "commands and reproducers cannot, unless the host is named above, so use what "
+                     "is installed, and a tool's offline mode.\n");
 
     if (!text_is_blank(review->background.runtimes))
         buf_printf(untrusted, "The image has:\n%s", review->background.runtimes);

@@ -5,6 +5,8 @@
 #include "base/task.h"
 #include "base/text.h"
 #include "runner/config/secrets.h"
+#include "runner/environment/disk_space.h"
+#include "runner/git/submodules.h"
 #include "runner/review/earlier.h"
 #include "runner/review/models.h"
 #include "runner/review/selection.h"
@@ -44,7 +46,7 @@ static int handle_secrets(struct review *review, struct error *err)
 {
     cleanup_strings struct strings notes = {0};
     settings_find_secrets(&review->settings, &notes);
-    if (credentials_load(&review->settings, review->job->from_fork, &notes, err) < 0)
+    if (credentials_load(&review->settings, review->job->from_outsider, &notes, err) < 0)
         return -1;
     list_each (note, &notes) {
         log_warning("%s", *note);
@@ -155,10 +157,10 @@ int prepare_change(struct review *review, struct error *err)
     if (operator_files_read(&review->operator_files, &review->job->options->config_paths, err) <
             0 ||
         build_settings(review, err) < 0 || choose_models(review, err) < 0 ||
-        workdir_open(&review->workdir, err) < 0)
+        disk_space_open_workdir(&review->workdir, err) < 0)
         return mark_usage_error(err);
     if (fetch(review, err) < 0 || describe_change(review, err) < 0)
-        return -1;
+        return cache_explain_space(err);
     if (build_settings(review, err) < 0 || handle_secrets(review, err) < 0)
         return mark_usage_error(err);
     review->settings.automatic |= review->job->options->automatic;
@@ -166,23 +168,9 @@ int prepare_change(struct review *review, struct error *err)
     const struct settings *settings = &review->settings;
     int64_t budget_ms = (int64_t)(settings->budget.minutes * (double)MINUTE_MS);
     repository_set_deadline(review->repository, (struct deadline){review->started_ms + budget_ms});
+    submodules_allow_private(review->repository, &settings->sandbox.network.private);
     return repository_complete(review->repository, settings->git.submodules, settings->git.lfs,
                                err);
-}
-
-/* A maintainer's reply must reach a conversation even if its file has not changed since. */
-static void reopen_discussed_files(struct review *review)
-{
-    const struct review_history *history = review->job->history;
-    list_each (reply, &history->replies) {
-        const struct finding *finding = finding_with_id(&history->findings, reply->finding_id);
-        const struct changed_file *file =
-            finding ? change_find(&review->change, finding->path) : NULL;
-        struct file_coverage *coverage =
-            file ? &review->report->files.items[file - review->change.items] : NULL;
-        if (coverage && text_equal(coverage->reason, LEFT_OUT_UNCHANGED))
-            replace_text(&coverage->reason, NULL);
-    }
 }
 
 static void keep_own_shard(struct review *review)
@@ -230,7 +218,7 @@ int prepare_plan(struct review *review, struct error *err)
                        incremental ? &job->history->patch_ids : NULL, err) < 0)
         return -1;
     if (incremental)
-        reopen_discussed_files(review);
+        earlier_reopen_files(review);
 
     cleanup_free bool *wanted = xcalloc(review->change.count, sizeof *wanted);
     for (size_t i = 0; i < review->change.count; i++) {
@@ -263,15 +251,9 @@ int prepare_sandbox(struct review *review, struct error *err)
     struct sandbox_summary *summary = &review->report->sandbox;
     *summary = (struct sandbox_summary){xstrdup(facts.vmm), xstrdup(facts.accel),
                                         xstrdup(facts.image), NULL};
-    if (review->job->from_outsider && strcmp(facts.accel, "kvm") != 0 &&
-        review->settings.sandbox.accel != ACCEL_TCG) {
-        error_format(err, 0,
-                     "this runner has no working KVM, and code from a fork or Dependabot runs "
-                     "under emulation "
-                     "only by choice; use a runner with KVM, or put `sandbox: {accel: tcg}` in the "
-                     "`config` input");
-        return mark_usage_error(err);
-    }
+    if (review->job->from_outsider &&
+        sandbox_admit_outsider(review->sandbox, "the `config` input", err) < 0)
+        return -1;
     return check_require_pass(&summary->check, review->sandbox, err) < 0 ? mark_usage_error(err)
                                                                          : 0;
 }

@@ -64,9 +64,11 @@ struct review_job {
     const char *id;
     const char *title; /* the author's words; NULL takes them from the commits */
     const char *description;
-    bool from_fork;     /* it gets the operator's credentials only if they allow forks */
-    bool from_outsider; /* a fork or Dependabot: emulation must have been chosen on purpose */
-    bool key_optional;  /* with no key, run the checks as `skipped` instead of refusing */
+    bool from_fork; /* it gets the operator's credentials only if they allow forks */
+    /* A fork or Dependabot. Emulation must have been chosen on purpose, and it gets only the
+     * credentials that allow forks. */
+    bool from_outsider;
+    bool key_optional; /* with no key, run the checks as `skipped` instead of refusing */
     const struct review_history *history; /* or NULL */
     struct review_references references;  /* borrowed */
     const char *question;                 /* answer this in `summary` instead of reviewing */

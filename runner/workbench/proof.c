@@ -141,7 +141,10 @@ static int start_fixed_box(struct box **out, const struct replay *replay, const 
         return -1;
     if (failure) {
         add_failed_step(finding, SIDE_HEAD, true, "build", failure);
-        finding->fix_problem = xstrdup("the project does not build with it");
+        finding->fix_problem =
+            xstrdup(strstr(failure, "(" REASON_LEARNED ")")
+                        ? "it could not be built, as the build downloads from a learned host"
+                        : "the project does not build with it");
         return 0;
     }
     *out = TAKE(box);

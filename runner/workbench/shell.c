@@ -79,6 +79,11 @@ static void add_note(struct buf *out, const char *note)
     buf_printf(out, "%s[%s]\n", at_line_start ? "" : "\n", note);
 }
 
+static bool is_refusal(const struct network_record *record)
+{
+    return !record->allowed || text_equal(record->reason, REASON_LOGIN_DROPPED);
+}
+
 void shell_describe(struct buf *out, const struct box_result *result, size_t max)
 {
     /* The box may have shortened the output already. The margin keeps that from being cut twice. */
@@ -88,13 +93,13 @@ void shell_describe(struct buf *out, const struct box_result *result, size_t max
     buf_add_text(out, output);
     if (result->ending == BOX_TIMED_OUT)
         add_note(out, "The command timed out and was killed.");
-    if (result->ending == BOX_LOST)
+    if (result->ending == BOX_LOST && !result->host_fault)
         add_note(out, "The virtual machine crashed or stopped answering.");
     if (result->note)
         add_note(out, result->note);
     int shown = 0;
     list_each (record, &result->network) {
-        if (record->allowed || shown++ >= REFUSALS_SHOWN_MAX)
+        if (!is_refusal(record) || shown++ >= REFUSALS_SHOWN_MAX)
             continue;
         cleanup_free char *remedy = network_remedy(record);
         cleanup_free char *note =
@@ -115,6 +120,8 @@ char *shell_obstacle(const struct shell_result *result)
 {
     const struct missing *missing = &result->missing;
     bool passed = shell_passed(&result->box);
+    if (result->box.ending == BOX_LOST)
+        return xstrdup(result->box.note);
     if (missing->name && missing->is_program && !(passed && result->missing_was_hidden))
         return xasprintf(
             "`%s` was not found; turn on `auto`, or install it with `tools` or `setup`",
@@ -122,7 +129,7 @@ char *shell_obstacle(const struct shell_result *result)
     if (passed)
         return NULL;
     list_each (record, &result->box.network) {
-        if (record->allowed)
+        if (!is_refusal(record))
             continue;
         cleanup_free char *remedy = network_remedy(record);
         return xasprintf("it was refused access to %s: %s", record->host, remedy);

@@ -167,7 +167,7 @@ static int prepare(struct workbench *workbench, enum side side, struct error *er
         if (box)
             box_stop(TAKE(box));
         step_failure_free(&failure);
-        if (box_start_from(&box, inputs->sandbox, &prepared->spec, BOX_TO_SAVE, err) < 0 ||
+        if (step_start_box(&box, &workbench->steps, &prepared->spec, BOX_TO_SAVE, err) < 0 ||
             run_steps(workbench, box, side, &failure, err) < 0)
             return -1;
     }
@@ -190,7 +190,10 @@ int workbench_prepare(struct workbench *workbench, enum side side, const struct 
     bool ready = prepared->ready;
     pthread_mutex_unlock(&prepared->lock);
     *out = &prepared->failure;
-    return ready ? 0 : error_wrap(err, "prepare the %s", side_names[side]);
+    if (ready)
+        return 0;
+    error_prepend(err, "prepare the %s", side_names[side]);
+    return cache_explain_space(err);
 }
 
 int workbench_find_blocker(struct workbench *workbench, enum side side,
@@ -237,8 +240,10 @@ static int start_box(struct workbench *workbench, enum side side, bool history, 
         return -1;
     if (prepared->repeats_steps) {
         cleanup_step_failure struct step_failure again = {0};
+        box_allow_learned_hosts(box, true);
         if (run_steps(workbench, box, side, &again, err) < 0)
             return -1;
+        box_allow_learned_hosts(box, false);
         if (again.step && !prepared->failure.step)
             return error_set(err, 0, "%s passed once and now fails", again.step);
     }
@@ -264,7 +269,10 @@ int workbench_fresh_box(struct workbench *workbench, enum side side, bool histor
 int workbench_check_box(struct workbench *workbench, enum side side, struct box **out,
                         struct error *err)
 {
-    return workbench_fresh_box(workbench, side, false, out, err);
+    if (workbench_fresh_box(workbench, side, false, out, err) < 0)
+        return -1;
+    box_allow_learned_hosts(*out, true);
+    return 0;
 }
 
 static void stop_warm_up(struct workbench *workbench)

@@ -40,7 +40,7 @@ MUST_CHECK int workbench_find_blocker(struct workbench *workbench, enum side sid
  * NULL if the side has not been prepared. */
 const struct step_failure *workbench_preparation(const struct workbench *workbench, enum side side);
 /* Starts a VM that nothing has touched since the side was prepared. Its `.git` is a placeholder
- * unless `history` is set. */
+ * unless `history` is set. It can reach only the hosts that a person wrote. */
 MUST_CHECK int workbench_fresh_box(struct workbench *workbench, enum side side, bool history,
                                    struct box **out, struct error *err);
 /* A fresh VM for the project's own checks, which has the learned hosts too. Nothing that a model

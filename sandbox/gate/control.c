@@ -15,6 +15,7 @@ static const struct field policy_fields[] = {
     FIELD(struct network_policy, allow, FIELD_STRINGS),
     FIELD(struct network_policy, tunnel, FIELD_STRINGS),
     FIELD(struct network_policy, private, FIELD_STRINGS),
+    FIELD(struct network_policy, learned, FIELD_STRINGS),
     FIELD(struct network_policy, credentials, FIELD_LIST, .record = &credential_type),
     FIELD(struct network_policy, learning, FIELD_BOOL),
 };

@@ -3,6 +3,7 @@
  *
  * The runner sends the setup, and the gate answers {"ca": PEM}. Then, each with one answer:
  *   {"do": "attach", "link": N, "mark": [16 bytes]} and a descriptor  ->  {}
+ *   {"do": "learned", "link": N, "allow": B}                          ->  {}
  *   {"do": "take" or "detach", "link": N}                             ->  {"records": [...]}
  *   {"do": "verdict", "address": A, "private": B}                     ->  {"permitted": B} */
 #pragma once

@@ -255,6 +255,14 @@ int gate_attach(struct gate_link **out, struct buf *greeting, struct gate *gate,
     return 0;
 }
 
+void gate_allow_learned(struct gate_link *link, bool allow)
+{
+    LOCK_SCOPE(&link->gate->lock);
+    json_t *command =
+        json_pack("{sssIsb}", "do", "learned", "link", (json_int_t)link->id, "allow", allow);
+    json_decref(call_gate(link->gate, command, -1));
+}
+
 void gate_take(struct gate_link *link, struct network_log *out)
 {
     LOCK_SCOPE(&link->gate->lock);

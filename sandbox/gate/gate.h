@@ -51,6 +51,9 @@ DEFINE_CLEANUP(struct gate, gate_stop)
  * the mark that resynchronises the stream. */
 MUST_CHECK int gate_attach(struct gate_link **out, struct buf *greeting, struct gate *gate, int fd,
                            struct error *err);
+/* Opens or closes the policy's `learned` hosts to this VM. They start closed. Closing holds from
+ * the next request, on connections that are open too. */
+void gate_allow_learned(struct gate_link *link, bool allow);
 /* Adds this VM's decisions since the last call, or gate_failed. The gate records a decision before
  * it answers, so none that the guest has seen can arrive later. */
 void gate_take(struct gate_link *link, struct network_log *out);

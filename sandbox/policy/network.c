@@ -44,6 +44,20 @@ void network_log_free(struct network_log *log)
     *log = (struct network_log){0};
 }
 
+bool network_log_has(const struct network_log *log, const char *reason)
+{
+    list_each (record, log)
+        if (text_equal(record->reason, reason))
+            return true;
+    return false;
+}
+
+bool network_log_has_outage(const struct network_log *log)
+{
+    return network_log_has(log, REASON_UPSTREAM) || network_log_has(log, REASON_SERVER_ERROR) ||
+           network_log_has(log, REASON_GATE_FAILED) || network_log_has(log, REASON_LIMIT);
+}
+
 /* The shortest entry that matches the host and port. */
 static char *entry_for(const char *host, int64_t port)
 {
@@ -62,7 +76,8 @@ void network_log_hosts(struct strings *entries, const struct network_log *log)
 
 bool network_policy_grants_any(const struct network_policy *policy)
 {
-    return policy->learning || policy->allow.count + policy->tunnel.count > 0;
+    return policy->learning ||
+           policy->allow.count + policy->tunnel.count + policy->learned.count > 0;
 }
 
 int network_entry_check(const char *entry, struct error *err)
@@ -97,6 +112,15 @@ static char *remedy_for_destination(const struct network_record *record)
         return xasprintf("allowed hosts are download-only; to permit uploads, the operator's "
                          "settings need network: {tunnel: [\"%s\"]}",
                          entry);
+    if (text_equal(record->reason, REASON_LEARNED))
+        return xasprintf("a learned host is open only to the project's own steps and checks; to "
+                         "open it to a model's commands, whose URLs could carry source to it, add "
+                         "network: {allow: [\"%s\"]}",
+                         entry);
+    if (text_equal(record->reason, REASON_LOGIN_DROPPED))
+        return xasprintf("a learned host does not get the VM's own login; give it to the gate as "
+                         "`network.credentials`, or add network: {allow: [\"%s\"]}",
+                         entry);
     if (class == ADDRESS_PRIVATE)
         return xasprintf(
             "the operator's settings need network: {allow: [\"%s\"], private: [\"%s\"]}", entry,
@@ -128,10 +152,14 @@ char *network_remedy(const struct network_record *record)
         {REASON_BREACH, "the policy passed a destination that it should have refused"},
         {REASON_PROXIED, "sent through the company proxy, which made the address checks"},
         {REASON_UPSTREAM,
-         "allowed, but the server could not be reached or verified; the 502 or 504 reply says why"},
+         "allowed, but the server could not be reached or verified, or its reply broke off; a 502 "
+         "or 504 reply says why"},
+        {REASON_SERVER_ERROR, "allowed, but the server was busy or failed; run again"},
     };
     for (size_t i = 0; i < COUNT_OF(fixed); i++)
         if (text_equal(record->reason, fixed[i].reason))
             return xstrdup(fixed[i].text);
-    return record->allowed ? xstrdup("allowed") : remedy_for_destination(record);
+    if (record->allowed && !text_equal(record->reason, REASON_LOGIN_DROPPED))
+        return xstrdup("allowed");
+    return remedy_for_destination(record);
 }

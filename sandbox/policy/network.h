@@ -7,9 +7,13 @@
 
 /* Entries are `host`, `host:port` or `*.domain`. */
 struct network_policy {
-    struct strings allow;           /* downloads only */
-    struct strings tunnel;          /* opaque TLS both ways */
-    struct strings private;         /* may resolve to a private address */
+    struct strings allow;   /* downloads only */
+    struct strings tunnel;  /* opaque TLS both ways */
+    struct strings private; /* may resolve to a private address */
+    /* Downloads from hosts that no person chose. Such a host may serve strangers, who can read what
+     * is sent to it. So only a box that asks gets these (box_allow_learned_hosts), and the guest's
+     * logins never reach them. */
+    struct strings learned;
     struct credentials credentials; /* these allow nothing by themselves */
     /* Also allows downloads from any name with a public address, and from the hosts in `private`,
      * and opens no tunnel. It is for a VM that runs no untrusted code, so no setting maps to it. */
@@ -25,6 +29,7 @@ MUST_CHECK int network_entry_check(const char *entry, struct error *err);
 
 /* Refusals, as `x-deny-reason` names them. */
 #define REASON_HOST "host_not_allowed"
+#define REASON_LEARNED "host_only_learned"
 #define REASON_ADDRESS "address_not_allowed"
 #define REASON_METHOD "method_not_allowed"
 #define REASON_LIMIT "limit_exceeded"
@@ -37,6 +42,8 @@ MUST_CHECK int network_entry_check(const char *entry, struct error *err);
 /* Notes on records that are `allowed`. */
 #define REASON_PROXIED "via_proxy" /* so address checks were the company proxy's */
 #define REASON_UPSTREAM "upstream_failed"
+#define REASON_SERVER_ERROR "server_error"   /* it answered 408, 429 or 5xx */
+#define REASON_LOGIN_DROPPED "login_dropped" /* a learned host refused a request without it */
 
 /* Stands for the refused hosts past the most that are recorded by name. */
 #define NETWORK_OTHER_HOSTS "(others)"
@@ -62,6 +69,9 @@ extern const struct record_type network_record_type;
 /* Adds a copy, or adds its counts to the record with the same host, port and outcome. */
 void network_log_add(struct network_log *log, const struct network_record *record);
 void network_log_free(struct network_log *log);
+bool network_log_has(const struct network_log *log, const char *reason);
+/* Whether a request failed for a reason that may be gone at the next attempt. */
+bool network_log_has_outage(const struct network_log *log);
 /* Adds the `allow` entry (`host`, or `host:port`) of each destination that was allowed and that
  * answered. `entries` ends up sorted, and gains no entry twice. */
 void network_log_hosts(struct strings *entries, const struct network_log *log);

@@ -16,7 +16,8 @@ int policy_parse(struct policy *out, const struct network_policy *lists, struct 
     *out = (struct policy){.learning = lists->learning};
     if (parse_list(&out->allow, "allow", &lists->allow, err) == 0 &&
         parse_list(&out->tunnel, "tunnel", &lists->tunnel, err) == 0 &&
-        parse_list(&out->private, "private", &lists->private, err) == 0)
+        parse_list(&out->private, "private", &lists->private, err) == 0 &&
+        parse_list(&out->learned, "learned", &lists->learned, err) == 0)
         return 0;
     policy_free(out);
     return -1;
@@ -27,6 +28,7 @@ void policy_free(struct policy *policy)
     free(policy->allow.items);
     free(policy->tunnel.items);
     free(policy->private.items);
+    free(policy->learned.items);
     *policy = (struct policy){0};
 }
 
@@ -49,6 +51,8 @@ struct grant policy_grant(const struct policy *policy, const struct host *host, 
     struct grant grant = {0};
     grant.download = is_listed(&policy->allow, host, port, &by_name);
     grant.tunnel = is_listed(&policy->tunnel, host, port, &by_name);
+    grant.learned = is_listed(&policy->learned, host, port, &by_name) && !grant.download;
+    grant.download |= grant.learned;
     if (policy->learning) {
         bool is_private = is_listed(&policy->private, host, port, &by_name);
         bool is_web = host->kind == HOST_NAME && port_is_web(port);
@@ -57,10 +61,17 @@ struct grant policy_grant(const struct policy *policy, const struct host *host, 
     if (!grant.download && !grant.tunnel)
         return grant;
     grant.unnamed = !by_name;
+    grant.private = policy_is_private(policy, host, port);
+    return grant;
+}
+
+bool policy_is_private(const struct policy *policy, const struct host *host, int port)
+{
     /* `private` opens no port itself, so with none given it covers those that the host has. */
     list_each (entry, &policy->private)
-        grant.private |= entry_matches_host(entry, host) && (!entry->port || entry->port == port);
-    return grant;
+        if (entry_matches_host(entry, host) && (!entry->port || entry->port == port))
+            return true;
+    return false;
 }
 
 const char *policy_refusal(const struct host *host)

@@ -14,6 +14,7 @@ struct policy {
     struct entries allow;
     struct entries tunnel;
     struct entries private;
+    struct entries learned;
     bool learning;
 };
 
@@ -22,6 +23,7 @@ struct grant {
     bool download;
     bool tunnel;
     bool private;
+    bool learned; /* `download` is granted by nothing but `learned` */
     bool unnamed; /* no entry names the host itself: a wildcard or learning allows it */
 };
 
@@ -31,6 +33,8 @@ void policy_free(struct policy *policy);
 #define cleanup_policy CLEANUP(policy_free)
 
 struct grant policy_grant(const struct policy *policy, const struct host *host, int port);
+/* Whether `private` covers the host and port. */
+bool policy_is_private(const struct policy *policy, const struct host *host, int port);
 /* The reason to give for a host that has no grant. */
 const char *policy_refusal(const struct host *host);
 bool policy_permits_address(enum address_class class, bool private);

@@ -12,6 +12,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -29,6 +30,10 @@ enum {
 };
 enum { EXIT_WAIT_MS = 2000, LAST_OUTPUT_MAX = 500 };
 
+/* How often a machine has found the host's disk full as it stopped. Stopping frees its space, which
+ * would hide from the other machines that their writes may have failed. */
+static atomic_uint full_disks;
+
 static struct machine *machine_new(const struct blueprint *blueprint)
 {
     struct machine *machine = xmalloc(sizeof *machine);
@@ -38,7 +43,8 @@ static struct machine *machine_new(const struct blueprint *blueprint)
                                 .egress_fd = -1,
                                 .monitor_fd = -1,
                                 .memory_fd = -1,
-                                .disk_fd = -1};
+                                .disk_fd = -1,
+                                .full_disks_before = full_disks};
     return machine;
 }
 
@@ -212,6 +218,24 @@ int machine_save(struct machine_state *out, struct machine *machine, const struc
     return file_seal(out->memory_fd, err) < 0 ? -1 : file_reopen_read_only(&out->disk_fd, err);
 }
 
+static bool host_disk_is_full(const struct machine *machine)
+{
+    return cache_free_bytes(machine->blueprint->workdir->path) < MIB;
+}
+
+int machine_disk_error(struct machine *machine)
+{
+    const struct vmm *vmm = machine->blueprint->vmm;
+    if (vmm->read_disk_errors)
+        vmm->read_disk_errors(machine);
+    else if (host_disk_is_full(machine) || full_disks != machine->full_disks_before)
+        machine->disk_error = ENOSPC;
+    /* QEMU does not count a write that was cut short as a lack of space. */
+    if (machine->disk_error && host_disk_is_full(machine))
+        machine->disk_error = ENOSPC;
+    return machine->disk_error;
+}
+
 bool machine_owns_disk(const struct machine *machine)
 {
     return !machine->cloned;
@@ -275,6 +299,10 @@ int machine_explain(const struct machine *machine, struct error *err)
 void machine_stop(struct machine *machine)
 {
     end_vmm(machine);
+    full_disks += host_disk_is_full(machine);
+    /* The next VM needs this space at once, and a killed VMM may hold the file a little longer. */
+    if (machine->disk_error)
+        (void)!ftruncate(machine->disk_fd, 0);
     fd_close(&machine->console_fd);
     fd_close(&machine->control_fd);
     fd_close(&machine->egress_fd);

@@ -33,6 +33,8 @@ struct machine {
      * changed. */
     int memory_fd;
     int disk_fd;
+    int disk_error;                  /* as machine_disk_error last found it */
+    unsigned full_disks_before;      /* see machine.c */
     struct firecracker *firecracker; /* what only that VMM needs */
 };
 
@@ -77,6 +79,9 @@ uint64_t machine_memory_held(const struct machine *machine);
  * the guest's map of the memory to discard (WIRE_SLEEP); a wrong one harms only that guest. */
 MUST_CHECK int machine_save(struct machine_state *out, struct machine *machine,
                             const struct buf *spare, struct error *err);
+/* 0, or the errno value with which the host has refused a write to the machine's disk. The guest
+ * sees only an I/O error then, and has lost data. Nothing that the guest says decides this. */
+int machine_disk_error(struct machine *machine);
 /* Whether its disk is a whole file system, and not only the changes to a shared one. */
 bool machine_owns_disk(const struct machine *machine);
 /* Ends the VMM and gives the caller the disk, read-only. */

@@ -107,12 +107,12 @@ static void add_disks(struct strings *argv, const struct launch *launch, bool cl
     add_device(argv, "image", position++);
     add_optional_file(argv, "drive", FD_DRIVE, launch->drives->drive_fd != NO_DRIVE);
     add_device(argv, "drive", position++);
-    add_file(argv, clone ? "changes" : "scratch", FD_DISK, false);
+    add_file(argv, clone ? "changes" : QMP_DISK_NODE, FD_DISK, false);
     if (clone) {
         add_file(argv, "shared", FD_SHARED_DISK, true);
-        add(argv, "-blockdev", "qcow2,node-name=scratch,file=changes,backing=shared");
+        add(argv, "-blockdev", "qcow2,node-name=" QMP_DISK_NODE ",file=changes,backing=shared");
     }
-    add_device(argv, "scratch", position++);
+    add_device(argv, QMP_DISK_NODE, position++);
     for (size_t i = 0; i < WIRE_LAYERS_MAX; i++) {
         cleanup_free char *node = xasprintf("layer%zu", i);
         add_optional_file(argv, node, FD_LAYERS + (int)i, launch_layer_fd(launch, i) != NO_DRIVE);
@@ -223,7 +223,13 @@ static int qemu_launch(struct machine *machine, const struct launch *launch, str
     struct jail jail = {.role = JAIL_QEMU,
                         .readable = (const char *const[]){FIRMWARE_FOLDERS, NULL},
                         .file_size_max = vmm_file_size_max(blueprint)};
-    return jail_spawn(&machine->process, &jail, &spec, err);
+    if (jail_spawn(&machine->process, &jail, &spec, err) < 0)
+        return -1;
+    if (launch->initramfs_fd < 0)
+        return 0;
+    /* With our copy open, we would not notice a QEMU that fails to start. */
+    fd_close(&monitor);
+    return qmp_begin(machine, launch->deadline, err);
 }
 
 static int qemu_find(char **path, struct error *err)
@@ -249,4 +255,5 @@ const struct vmm vmm_qemu = {.name = "qemu",
                              .describe = qemu_describe,
                              .launch = qemu_launch,
                              .save = qmp_save,
-                             .resume = qmp_resume};
+                             .resume = qmp_resume,
+                             .read_disk_errors = qmp_read_events};

@@ -23,6 +23,7 @@ struct monitor {
     struct deadline deadline;
     struct buf input;
     bool migrated;
+    int *disk_error;
 };
 
 static void monitor_free(struct monitor *monitor)
@@ -30,10 +31,13 @@ static void monitor_free(struct monitor *monitor)
     buf_free(&monitor->input);
 }
 
-static struct monitor monitor_of(const struct machine *machine)
+static struct monitor monitor_of(struct machine *machine)
 {
-    return (struct monitor){
-        machine->monitor_fd, deadline_in(MONITOR_WAIT_MS), {.max = MESSAGE_MAX}, false};
+    return (struct monitor){machine->monitor_fd,
+                            deadline_in(MONITOR_WAIT_MS),
+                            {.max = MESSAGE_MAX},
+                            false,
+                            &machine->disk_error};
 }
 
 static int read_message(json_t **out, struct monitor *monitor, struct error *err)
@@ -66,6 +70,12 @@ static int handle_message(bool *answered, struct monitor *monitor, struct error 
     if (json_at(message, "error"))
         return error_set(err, 0, "QEMU: %s", text_or(json_text_at(message, "error.desc"), "error"));
     *answered = json_at(message, "return") != NULL;
+    /* The other drives are read-only, so a guest can make a write to them fail whenever it likes.
+     */
+    if (text_equal(json_text_at(message, "event"), "BLOCK_IO_ERROR") &&
+        text_equal(json_text_at(message, "data.node-name"), QMP_DISK_NODE) &&
+        *monitor->disk_error != ENOSPC)
+        *monitor->disk_error = json_true_at(message, "data.nospace") ? ENOSPC : EIO;
     if (!text_equal(json_text_at(message, "event"), "MIGRATION"))
         return 0;
     const char *status = json_text_at(message, "data.status");
@@ -121,12 +131,35 @@ static int negotiate_capabilities(struct monitor *monitor, struct error *err)
                    err);
 }
 
+int qmp_begin(struct machine *machine, struct deadline deadline, struct error *err)
+{
+    CLEANUP(monitor_free) struct monitor monitor = monitor_of(machine);
+    monitor.deadline = deadline;
+    return negotiate_capabilities(&monitor, err);
+}
+
+/* If QEMU has ended, the next request to the guest finds that out. */
+static void read_events(struct monitor *monitor)
+{
+    struct pollfd waiting = {.fd = monitor->fd, .events = POLLIN};
+    struct error ignored;
+    bool answered;
+    while ((monitor->input.length > 0 || poll(&waiting, 1, 0) > 0) &&
+           !deadline_passed(monitor->deadline) && handle_message(&answered, monitor, &ignored) == 0)
+        continue;
+}
+
+void qmp_read_events(struct machine *machine)
+{
+    CLEANUP(monitor_free) struct monitor monitor = monitor_of(machine);
+    read_events(&monitor);
+}
+
 int qmp_save(struct buf *devices, struct machine *machine, struct error *err)
 {
     CLEANUP(monitor_free) struct monitor monitor = monitor_of(machine);
     cleanup_fd int stream = -1;
-    if ((!machine->resumed && negotiate_capabilities(&monitor, err) < 0) ||
-        execute(&monitor, COMMAND("stop"), err) < 0 ||
+    if (execute(&monitor, COMMAND("stop"), err) < 0 ||
         open_state_stream(&stream, &monitor, err) < 0 ||
         execute(&monitor, COMMAND_WITH("migrate", STATE_URI), err) < 0 ||
         fd_read_all(devices, stream, monitor.deadline, err) < 0)
@@ -145,5 +178,8 @@ int qmp_resume(struct machine *machine, const struct buf *devices, struct error 
         fd_write_all(stream, devices->data, devices->length, monitor.deadline, err) < 0)
         return -1;
     fd_close(&stream);
-    return await_migration(&monitor, err) < 0 ? -1 : execute(&monitor, COMMAND("cont"), err);
+    if (await_migration(&monitor, err) < 0 || execute(&monitor, COMMAND("cont"), err) < 0)
+        return -1;
+    read_events(&monitor);
+    return 0;
 }

@@ -35,6 +35,9 @@ struct vmm {
      * disk. */
     int (*save)(struct buf *devices, struct machine *machine, struct error *err);
     int (*resume)(struct machine *machine, const struct buf *devices, struct error *err);
+    /* Sets the machine's `disk_error` if a write has failed. If NULL, the VMM does not report that,
+     * and the host's free space decides. */
+    void (*read_disk_errors)(struct machine *machine);
     /* NULL, or frees what `launch` added to the machine, before the process is reaped. */
     void (*release)(struct machine *machine);
 };

@@ -123,7 +123,7 @@ def test_the_guest_gets_both_sides_with_history_and_no_credential(varied):
     assert "old name.c => new name.c" in head and "/etc/passwd\nmodule\n-rwx" in head
     assert "origin" not in secrets and "private-password" not in secrets and "main" not in secrets
     assert base == f"exit code 0\n/work/repo\nint removed_check;\n{report['base']}\n"
-    assert odd == "1\todd();\n" and "binary file" in wide
+    assert (odd, wide) == ("1\todd();\n", "1\t$wide = 'ü'\r\n")
 
 
 def test_what_is_left_out_is_decided_by_trusted_files_only(repo):

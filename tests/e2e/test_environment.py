@@ -6,7 +6,7 @@ import uuid
 import pytest
 
 from servers.models import script
-from support.boxes import wait_until, write_settings
+from support.boxes import emulation, wait_until, write_settings
 from support.program import finish, glovebox, start
 from support.repos import Repo
 from support.reviews import (
@@ -106,7 +106,7 @@ def test_exec_and_replay_get_the_same_environment(repo, tmp_path):
 
     saved = tmp_path / "report.json"
     saved.write_text(json.dumps(report))
-    replayed = glovebox("replay", saved, "--repo", repo.path)
+    replayed = glovebox("replay", saved, "--repo", repo.path, "--config", emulation(tmp_path))
     assert replayed.code == 0 and "install on the head: from the cache" in replayed.stderr, replayed
 
     command = ["exec", "--repo", repo.path, "--config", write_settings(tmp_path, **config)]

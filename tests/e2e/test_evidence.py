@@ -3,6 +3,7 @@
 import json
 
 from servers.models import call, script
+from support.boxes import DUMMY_KVM, emulation
 from support.program import glovebox
 from support.reviews import (
     PAGES_BASE,
@@ -110,7 +111,9 @@ def test_setup_runs_once_a_side_and_its_service_lives_in_each_clone(repo, tmp_pa
     assert steps(report, "build") == ["head", "base", "head"]
     assert outputs(report, "run")[1] == "exit code 0\nrow\nChange\nStart\n"
 
-    replayed = glovebox("replay", saved, proved["id"][:6], "--repo", repo.path)
+    replayed = glovebox(
+        "replay", saved, proved["id"][:6], "--repo", repo.path, "--config", emulation(tmp_path)
+    )
     assert replayed.code == 0 and "As reported: regression, and the fix passes" in replayed.stdout
 
     # A report is untrusted: its claims are tried, and its settings widen nothing.
@@ -120,7 +123,7 @@ def test_setup_runs_once_a_side_and_its_service_lives_in_each_clone(repo, tmp_pa
         "sandbox": {"cpus": 1, "image": "/etc"},
     }
     saved.write_text(json.dumps(report))
-    forged = glovebox("replay", saved, proved["id"], cwd=repo.path)
+    forged = glovebox("replay", saved, proved["id"], "--config", emulation(tmp_path), cwd=repo.path)
     assert forged.code == 1 and "NOT as reported" in forged.stdout and "refuted" in forged.stdout
     unknown = glovebox("replay", saved, "zzz", cwd=repo.path)
     assert unknown.code == 2 and proved["id"] in unknown.stderr
@@ -237,6 +240,14 @@ def test_replay_says_when_it_could_not_run(repo, tmp_path):
         "findings": [item | {"evidence": "regression", "reproducer": PAGES_SCRIPT}],
     }
     (tmp_path / "report.json").write_text(json.dumps(report))
-    result = glovebox("replay", tmp_path / "report.json", "--repo", repo.path)
+    result = glovebox(
+        "replay", tmp_path / "report.json", "--repo", repo.path, "--config", emulation(tmp_path)
+    )
     assert result.code == 3 and "setup failed on the head" in result.stderr
     assert result.stdout == "| no disk\n"
+
+    # A report may be a fork's, and cannot choose emulation for itself.
+    report["config"]["sandbox"] = {"accel": "tcg"}
+    (tmp_path / "report.json").write_text(json.dumps(report))
+    result = glovebox("replay", tmp_path / "report.json", "--repo", repo.path, prefix=DUMMY_KVM)
+    assert result.code == 2 and "accel: tcg" in result.stderr and result.stdout == ""

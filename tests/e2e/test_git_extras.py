@@ -2,9 +2,10 @@
 
 import hashlib
 import itertools
+import json
 
 from servers.git_host import LOGIN, GitHost
-from servers.web import Authority
+from servers.web import Authority, WebServer
 from support.boxes import write_settings
 from support.program import glovebox
 from support.repos import Repo
@@ -12,9 +13,13 @@ from support.repos import Repo
 MIB = 2**20
 
 
-def caveats(host, folder, **git):
+def caveats(host, folder, private=(), **git):
     arguments = ["--repo", host.address("app"), "--head", "change", "--format", "json"]
-    arguments += ["--preview", "--config", write_settings(folder, git=git)]
+    arguments += [
+        "--preview",
+        "--config",
+        write_settings(folder, git=git, network={"private": private}),
+    ]
     result = glovebox("review", *arguments, env=host.env | {"GLOVEBOX_CACHE": folder / "cache"})
     return " ".join(result.json["caveats"])
 
@@ -56,10 +61,32 @@ def test_a_submodule_on_another_server_gets_no_token(repo, tmp_path):
     ):
         propose(pin(repo, lib, {"near": "../lib.git", "far": other.address("lib")}))
         host.env["GLOVEBOX_CA_FILE"] = authority.pem
-        text = caveats(host, tmp_path, submodules=True)
+        text = caveats(host, tmp_path, [other.url.removeprefix("https://")], submodules=True)
     assert "far was not fetched" in text and "401" in text and "near" not in text
     assert other.served and all(item.authorization is None for item in other.served)
     assert {item.authorization for item in host.served if "lib" in item.path} == {LOGIN}
+
+
+def test_another_server_needs_a_public_address(repo, tmp_path):
+    lib = library(tmp_path / "lib")
+    authority = Authority(tmp_path / "ca", ["IP:127.0.0.1", "DNS:localhost"])
+    repo.commit({"big": pointer("big", 3), ".gitattributes": "big filter=lfs\n"})
+    with (
+        GitHost({"app": repo, "lib": lib}) as host,
+        WebServer(("127.0.0.1", 0), lambda handler: handler.reply(b"big"), authority) as other,
+    ):
+        names = ("127.0.0.1", "localhost", "2130706433", "[::ffff:127.0.0.1]")
+        urls = {f"far{n}": f"https://{name}:{other.port}/lib" for n, name in enumerate(names)}
+        propose(pin(repo, lib, urls | {"near": "../lib.git"}))
+        action = {"download": {"href": f"https://localhost:{other.port}/big"}}
+        batch = {"objects": [{"oid": hashlib.sha256(b"big").hexdigest(), "actions": action}]}
+        host.replacements["/app.git/info/lfs/objects/batch"] = lambda: [json.dumps(batch).encode()]
+        host.env["GLOVEBOX_CA_FILE"] = authority.pem
+        text = caveats(host, tmp_path, submodules=True, lfs=True)
+        assert text.count("has no public address") == len(names) + 1 and "near" not in text
+        assert other.connections == 0
+        assert "LFS" not in caveats(host, tmp_path, [f"localhost:{other.port}"], lfs=True)
+        assert [seen.path for seen in other.seen] == ["/big"]
 
 
 def test_submodules_are_limited_in_number_and_depth(repo, tmp_path):

@@ -46,8 +46,8 @@ def test_a_full_disk(tmp_path):
     with Sandbox(tmp_path, SMALL, env=env, prefix=with_room(8 << 20)) as sandbox:
         box = sandbox.start()
         result = box.run("dd if=/dev/zero of=/big bs=1M count=16 conv=fsync")
-        assert (result.ending, result.code) == ("exited", 1)
-        assert "Input/output error" in result.output
+        assert (result.ending, result.code) == ("lost", 0)
+        assert f"the runner's disk that holds {cache / 'runs'} is full" in result.note
     assert "cannot keep the VM's snapshot" in sandbox.result.stderr
     assert not list((cache / "snapshots").iterdir())
 

@@ -1,7 +1,8 @@
 /* Both ends of the network without a VM, for tests and the benchmark. Each line of input is a
  * command, and gets one line of JSON.
  *
- *   gate_driver host GATE SETUP    attach FD | take FD | detach FD | totals | verdict ADDRESS
+ *   gate_driver host GATE SETUP    attach FD | take FD | detach FD | totals | verdict ADDRESS |
+ *                                  open FD | close FD (the learned hosts)
  *   gate_driver guest              FD GREETING_IN_HEX, in a network namespace of its own */
 #include "base/log.h"
 #include "base/text.h"
@@ -62,6 +63,8 @@ static json_t *run_command(struct gate *gate, const char *verb, const char *argu
         return attach(gate, (int)fd);
     else if (text_equal(verb, "take"))
         gate_take(links[fd], &log);
+    else if (text_equal(verb, "open") || text_equal(verb, "close"))
+        gate_allow_learned(links[fd], text_equal(verb, "open"));
     else
         gate_detach(TAKE(links[fd]));
     return record_to_json(&gate_records_type, &log);

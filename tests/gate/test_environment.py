@@ -7,6 +7,7 @@ import pytest
 
 from servers.models import ModelServer, call, script
 from servers.packages import conda_files, npm_files, site, wheel_files
+from support.boxes import emulation
 from support.program import BUILD, glovebox
 from support.repos import Repo
 from support.reviews import arguments_for, finding, outputs
@@ -71,10 +72,12 @@ def test_only_the_default_branch_teaches_a_host(world, serve, review, tmp_path):
 
     report = review(repo, "--auto", turns=[look])
     assert report["environment"]["hosts"] == ["packages.example.com"]
-    assert "packages 200\nmodel 403\ndependency 403\nrunner\n" in outputs(report, "run")[0]
+    assert "packages 403\nmodel 403\ndependency 403\nrunner\n" in outputs(report, "run")[0]
     assert outputs(report, "check")[0].count("from npm") == 2
     refused = {record["host"] for record in report["network"] if not record["allowed"]}
-    assert refused == {f"{name}.example.com" for name in ("head", "dependency", "model")}
+    assert refused == {
+        f"{name}.example.com" for name in ("head", "dependency", "model", "packages")
+    }
     assert hosts_seen(world) == set(world.island.asked) == {"packages.example.com"}
 
     before = len(world.seen)
@@ -110,7 +113,7 @@ def test_tools_are_shared_and_their_downloads_are_not(world, serve, review, tmp_
 
     # A report can use what the cache has, and cannot have anything downloaded.
     saved = tmp_path / "report.json"
-    replay = ["replay", saved, "--repo", repo.path]
+    replay = ["replay", saved, "--repo", repo.path, "--config", emulation(tmp_path)]
     env = {"GLOVEBOX_CA_FILE": world.authority.pem}
     saved.write_text(json.dumps(report))
     assert glovebox(*replay, env=env).code == 0
@@ -121,3 +124,71 @@ def test_tools_are_shared_and_their_downloads_are_not(world, serve, review, tmp_
     refused = glovebox(*replay, env=env)
     assert refused.code == 3 and "--allow packages.example.com" in refused.stderr, refused
     assert world.seen == []
+
+
+def test_a_models_words_reach_no_learned_host(world, serve, review, tmp_path):
+    serve(npm_files(REGISTRY))
+
+    def visit(who):
+        return f"curl -s -o /dev/null -H 'Authorization: mine' {REGISTRY}/from/{who}"
+
+    base = {"package.json": manifest("greeter"), ".npmrc": f"registry={REGISTRY}\n", "a": "1\n"}
+    repo = Repo(tmp_path / "repo").change(base, {"a": "2\n"})
+    relay = f"while read -r who </tmp/relay; do {visit('$who')}; echo >/tmp/done; done"
+    config = {
+        "auto": True,
+        "setup": f"{visit('setup')}; mkfifo /tmp/relay /tmp/done; ({relay}) &>/dev/null &",
+        "build": visit("build-$(cat a)"),
+        "checks": [visit("check-$(cat a)")],
+        "mcp": {"server": {"command": visit("mcp")}},
+    }
+    command = f"{visit('model')}; echo relayed >/tmp/relay; cat /tmp/done node_modules/*/index.js"
+    claim = finding(
+        path="a", quote="2", reproducer=f"{visit('script')}; grep -v 2 a", suggestion="fixed"
+    )
+    report = review(repo, config=config, turns=[call("run", command=command, side="both"), claim])
+
+    def visitors():
+        seen = [request for request in world.seen if request.path.startswith("/from/")]
+        assert not any(request.headers["Authorization"] for request in seen)
+        return {request.path.removeprefix("/from/") for request in seen}
+
+    steps = {"setup", "build-1", "build-2"}
+    assert visitors() - {"check-1"} == steps | {"check-2"}
+    (output,) = outputs(report, "run")
+    assert "from npm" in output and "(host_only_learned)" in output
+    assert report["findings"][0]["fix_verified"] and len(outputs(report, "check")) >= 2
+
+    # The --allow that a replay suggests for its steps does not open the host to the script.
+    world.servers[1].seen.clear()
+    saved = tmp_path / "report.json"
+    saved.write_text(json.dumps(report))
+    options = ["--config", emulation(tmp_path), "--allow", "packages.example.com"]
+    env = {"GLOVEBOX_CA_FILE": world.authority.pem}
+    assert glovebox("replay", saved, "--repo", repo.path, *options, env=env).code == 0
+    assert visitors() == steps
+
+
+def test_what_met_an_outage_is_not_cached(world, review, monkeypatch, tmp_path):
+    files = site(npm_files(REGISTRY) | {"/hello": b"hello"})
+    down = {"/hello"}
+
+    def respond(handler):
+        return handler.reply(status=503) if handler.path in down else files(handler)
+
+    for server in world.servers:
+        monkeypatch.setattr(server, "respond", respond)
+    lock = {"lockfileVersion": 3, "packages": {"node_modules/a": {"resolved": f"{REGISTRY}/hello"}}}
+    base = {"package.json": manifest("greeter"), ".npmrc": f"registry={REGISTRY}\n"}
+    base["package-lock.json"] = json.dumps(lock)
+    repo = Repo(tmp_path / "repo").change(base, {"index.js": "\n"})
+    install = {"run": fetch("packages"), "files": ["package.json"]}
+
+    def steps_run():
+        report = review(repo, config={"auto": True, "install": install, "checks": ["true"]})
+        return bool(outputs(report, "download")), outputs(report, "install")
+
+    assert steps_run() == (True, ["packages 503\n"])
+    down.clear()
+    assert steps_run() == (True, ["packages 200\n"])
+    assert steps_run() == (False, [])

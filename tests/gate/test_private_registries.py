@@ -48,7 +48,7 @@ def test_npm_and_pip_download_with_a_login_that_the_guest_never_has(world, tmp_p
     assert not any(text in result.stdout for text in ("***", PASSWORD, LOGIN)), result
 
 
-def test_neither_a_fork_nor_another_login_gets_it_or_its_cached_install(
+def test_neither_an_outsider_nor_another_login_gets_it_or_its_cached_install(
     world, repo, tmp_path, monkeypatch
 ):
     def respond(handler):
@@ -74,6 +74,8 @@ def test_neither_a_fork_nor_another_login_gets_it_or_its_cached_install(
         assert review(LOGIN) == (["private"], 1)
         assert review("Bearer some-other-token") == (["denied"], 2)
         pr.hub.open_pull("change", fork=True)
+        assert review(LOGIN) == (["denied"], 3) and "was withheld" in pr.summary
+        pr.hub.open_pull("change", author="dependabot[bot]")
         assert review(LOGIN) == (["denied"], 3) and "was withheld" in pr.summary
         credential["forks"] = True
         assert review(LOGIN) == (["private"], 3)

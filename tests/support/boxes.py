@@ -35,6 +35,13 @@ def write_settings(folder, sandbox=None, **other):
     return path
 
 
+def emulation(folder):
+    """Settings that let an outsider's code, and so a report's, run on a machine without KVM."""
+    path = Path(folder) / "emulation.yml"
+    path.write_text(json.dumps({"sandbox": CHOSEN or {"accel": "tcg"}}))
+    return path
+
+
 def as_hex(data):
     return (data.encode() if isinstance(data, str) else data).hex()
 

@@ -43,6 +43,14 @@ def spawn(command, sockets, env=None):
     )
 
 
+def packets(*lines):
+    """A request in git's protocol. Bytes stand as they are, for the flush and the delimiter."""
+    return b"".join(
+        line if isinstance(line, bytes) else b"%04x%s\n" % (len(line) + 5, line.encode())
+        for line in lines
+    )
+
+
 def outcomes(records):
     return {(r["host"], r["port"], r["reason"]): r["requests"] for r in records}
 
@@ -99,6 +107,9 @@ class Egress:
 
     def take(self):
         return send_command(self.gate.process, f"take {self.number}")["records"]
+
+    def allow_learned(self, allow):
+        send_command(self.gate.process, f"{'open' if allow else 'close'} {self.number}")
 
     def detach(self):
         send_command(self.gate.process, f"detach {self.number}")

@@ -1,7 +1,7 @@
 /* The tools that read, search and write files in a conversation's VMs. */
 #include "base/task.h"
 #include "base/text.h"
-#include "runner/common/readable.h"
+#include "runner/git/attributes.h"
 #include "runner/git/checkout.h"
 #include "runner/review/tools/boxes.h"
 
@@ -84,8 +84,9 @@ static int read_file(const struct vm_call *call, struct error *err)
     struct error problem;
     if (box_read_file(call->box, call->path, &raw, &problem) < 0)
         return cancel_check(err) < 0 ? -1 : tool_reject(call->reply, "%s", problem.message);
-    cleanup_buf struct buf text = {.max = 3 * BOX_FILE_MAX};
-    if (readable_text(&text, buf_text(&raw), raw.length).is_binary)
+    cleanup_buf struct buf text = {.max = DECODED_GROWTH * BOX_FILE_MAX};
+    cleanup_free char *path = tools_relative_path(call->path);
+    if (attributes_decode(&text, call->context->prover->source.repository, path, &raw).is_binary)
         return tool_reject(call->reply, "this is a binary file; examine it with `run`");
     show_lines(call, buf_text(&text));
     if (raw.overflowed)

@@ -27,6 +27,11 @@ struct deadline connection_idle_deadline(const struct connection *connection)
     return deadline_in(connection->state->ledger.limits.idle_ms);
 }
 
+bool connection_is_withheld(const struct connection *connection)
+{
+    return connection->grant.learned && !connection->account->has_learned_hosts;
+}
+
 static bool add_record(const struct connection *connection, struct network_record record,
                        const char *reason)
 {

@@ -30,6 +30,8 @@ struct connection {
 };
 
 struct deadline connection_idle_deadline(const struct connection *connection);
+/* Whether downloads from its host are closed to this VM now, because the host is only learned. */
+bool connection_is_withheld(const struct connection *connection);
 /* Records one request that was not let through. */
 void connection_note_refusal(const struct connection *connection, const char *reason);
 /* Records allowed traffic. `note` may be NULL. False once the VM is detached. */

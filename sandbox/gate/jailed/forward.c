@@ -58,7 +58,9 @@ static bool copy_headers(struct curl_slist **lines, const struct forwarding *tra
     list_each (header, &request->headers) {
         if (!rules_pass_up(header->name, connection) ||
             (transfer->credential && !rules_pass_up_with_credential(header->name)) ||
-            (posts && strcasecmp(header->name, "content-type") == 0))
+            (transfer->upstream->connection->grant.learned &&
+             !rules_pass_up_to_learned(header->name)) ||
+            (posts && rules_list_holds("content-type,content-encoding", header->name)))
             continue;
         cleanup_free char *line =
             xasprintf("%s%s%s", header->name, *header->value ? ": " : ";", header->value);
@@ -155,6 +157,19 @@ static bool may_hold_credential(const struct forwarding *transfer, const struct 
            echo_filter_finds(&transfer->echo, head->data, head->length);
 }
 
+/* Records an answer that explains a failed download, whatever the guest's program makes of it. */
+static void note_status(const struct forwarding *transfer, long status)
+{
+    const struct connection *connection = transfer->upstream->connection;
+    bool lost_login = connection->grant.learned && !transfer->credential &&
+                      request_header(transfer->request, "authorization");
+    if (status >= MHD_HTTP_INTERNAL_SERVER_ERROR || status == MHD_HTTP_TOO_MANY_REQUESTS ||
+        status == MHD_HTTP_REQUEST_TIMEOUT)
+        connection_note_traffic(connection, REASON_SERVER_ERROR, 1, 0, 0);
+    else if (lost_login && status >= MHD_HTTP_UNAUTHORIZED && status <= MHD_HTTP_NOT_FOUND)
+        connection_note_traffic(connection, REASON_LOGIN_DROPPED, 1, 0, 0);
+}
+
 static bool send_head(struct forwarding *transfer)
 {
     if (transfer->head_sent)
@@ -178,6 +193,7 @@ static bool send_head(struct forwarding *transfer)
         transfer->refusal = REASON_ECHO;
     if (transfer->refusal || head.overflowed || !record_download(transfer, head.length))
         return false;
+    note_status(transfer, status);
     transfer->head_sent = true;
     return client_write(transfer->client, head.data, head.length);
 }
@@ -258,10 +274,16 @@ static struct forwarded finish_transfer(struct forwarding *transfer, struct serv
     upstream_close(transfer->upstream);
     if (transfer->refusal)
         error = (struct serve_error){.refusal = transfer->refusal};
+    /* Once the head is sent, only a write to the guest can fail. */
+    bool guest_left = !error.refusal && transfer->recorded &&
+                      (error.failure == CURLE_ABORTED_BY_CALLBACK ||
+                       (error.failure == CURLE_WRITE_ERROR && transfer->head_sent));
     if (!transfer->head_sent)
-        return (struct forwarded){.error = error, .recorded = transfer->recorded};
+        return (struct forwarded){.error = error, .guest_left = guest_left};
     if (error.refusal)
         connection_note_refusal(connection, error.refusal);
+    else if (!guest_left)
+        connection_note_traffic(connection, REASON_UPSTREAM, 1, 0, 0);
     mux_stream_flush(connection->stream);
     mux_stream_abort(connection->stream);
     return (struct forwarded){0};

@@ -6,7 +6,7 @@
 
 struct forwarded {
     struct serve_error error; /* if set, the client has been sent nothing and awaits an answer */
-    bool recorded;
+    bool guest_left;          /* it gave up on a request that is recorded, so nothing failed */
     bool keep_alive;
 };
 

@@ -92,6 +92,7 @@ struct network_log ledger_take(struct gate_ledger *ledger, struct account *accou
 {
     LOCK_SCOPE(&ledger->lock);
     struct network_log taken = account->log;
-    *account = (struct account){.closed = account->closed || and_close};
+    account->log = (struct network_log){0};
+    account->closed |= and_close;
     return taken;
 }

@@ -4,6 +4,7 @@
 #include "sandbox/gate/gate.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 enum allowance {
     ALLOWANCE_STREAMS,
@@ -29,6 +30,7 @@ struct gate_ledger {
 struct account {
     struct network_log log;
     bool closed;
+    atomic_bool has_learned_hosts;
 };
 
 /* Limits of zero become the defaults. */

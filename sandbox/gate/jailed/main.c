@@ -63,6 +63,14 @@ static json_t *take(const json_t *command, bool and_detach)
     return record_to_json(&gate_records_type, &records);
 }
 
+static json_t *allow_learned(const json_t *command)
+{
+    list_each (vm, &vms)
+        if ((*vm)->id == json_integer_at(command, "link", 0))
+            (*vm)->account.has_learned_hosts = json_true_at(command, "allow");
+    return json_object();
+}
+
 static json_t *verdict(const json_t *command)
 {
     enum address_class class = address_classify_text(text_or(json_text_at(command, "address"), ""),
@@ -78,7 +86,8 @@ static int serve_command(struct error *err)
     if (control_receive(&command, &fd, CONTROL_FD, FOREVER, err) < 0)
         return -1;
     const char *verb = json_text_at(command, "do");
-    cleanup_json json_t *answer = text_equal(verb, "attach") ? attach(command, &fd)
+    cleanup_json json_t *answer = text_equal(verb, "attach")    ? attach(command, &fd)
+                                  : text_equal(verb, "learned") ? allow_learned(command)
                                   : text_equal(verb, "verdict")
                                       ? verdict(command)
                                       : take(command, text_equal(verb, "detach"));

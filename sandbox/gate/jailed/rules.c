@@ -12,6 +12,9 @@
 #define ROUTING                                                                                    \
     "host,expect,forwarded,x-forwarded-host,x-forwarded-server,x-host,x-original-host,x-original-" \
     "url,x-rewrite-url"
+/* What a download needs, apart from ranges and compression. */
+#define ORDINARY                                                                                   \
+    "accept,user-agent,cache-control,pragma,if-none-match,if-modified-since,git-protocol"
 /* Each turns a GET into something else. */
 #define METHOD_CHANGING "upgrade,x-http-method,x-http-method-override,x-method-override"
 
@@ -53,12 +56,14 @@ bool rules_pass_down(const char *name, const char *connection)
     return is_end_to_end(name, connection) && !rules_list_holds("x-deny-reason,alt-svc", name);
 }
 
+bool rules_pass_up_to_learned(const char *name)
+{
+    return rules_list_holds(ORDINARY ",accept-encoding,range,if-range", name);
+}
+
 bool rules_pass_up_with_credential(const char *name)
 {
-    return rules_list_holds(
-        "accept,user-agent,cache-control,pragma,if-none-match,if-modified-since,"
-        "content-encoding,git-protocol",
-        name);
+    return rules_list_holds(ORDINARY, name);
 }
 
 bool rules_pass_down_with_credential(const char *name)

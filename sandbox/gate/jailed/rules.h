@@ -14,6 +14,9 @@ size_t rules_body_bound(const struct guest_request *request);
  * the message's Connection header, or NULL. Neither passes Content-Length. */
 bool rules_pass_up(const char *name, const char *connection);
 bool rules_pass_down(const char *name, const char *connection);
+/* This applies as well to a learned host. A login can stand in a header of any name, and would let
+ * the guest act as a tenant of that host, so only the headers that a download needs pass. */
+bool rules_pass_up_to_learned(const char *name);
 /* These apply as well when the gate adds a credential. The guest may not ask for a range or an
  * encoding, which could hide the secret from the echo filter, nor send any header that a server may
  * route by. */

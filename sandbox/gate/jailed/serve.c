@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "sandbox/gate/jailed/forward.h"
+#include "sandbox/gate/jailed/git_fetch.h"
 #include "sandbox/gate/jailed/rules.h"
 #include "sandbox/gate/jailed/tunnel.h"
 
@@ -73,6 +74,30 @@ static const char *refusal_for(enum request_status status)
                                          : REASON_MALFORMED;
 }
 
+/* The body is sent on without its compression, so that the server gets only what was checked. */
+static struct forwarded forward_git_fetch(struct upstream *upstream, struct client *client,
+                                          const struct guest_request *request, const char *path,
+                                          size_t *held)
+{
+    const struct connection *connection = upstream->connection;
+    struct guest_request plain = *request;
+    cleanup_buf struct buf inflated = {.max = REQUEST_BODY_MAX};
+    if (request_header(request, "content-encoding")) {
+        if (!connection_spend(connection, ALLOWANCE_HELD, inflated.max))
+            return (struct forwarded){.error.refusal = REASON_LIMIT};
+        bool is_whole = git_fetch_inflate(&inflated, &request->body);
+        ledger_refund(&connection->state->ledger, ALLOWANCE_HELD, inflated.max - inflated.length);
+        *held += inflated.length;
+        if (!is_whole)
+            return (struct forwarded){.error.refusal =
+                                          inflated.overflowed ? REASON_LIMIT : REASON_METHOD};
+        plain.body = inflated;
+    }
+    if (!git_fetch_is_well_formed(buf_text(&plain.body), plain.body.length))
+        return (struct forwarded){.error.refusal = REASON_METHOD};
+    return forward_request(upstream, client, &plain, path);
+}
+
 static struct forwarded finish_and_forward(struct upstream *upstream, struct client *client,
                                            struct request_reader *reader,
                                            const struct guest_request *request)
@@ -93,8 +118,12 @@ static struct forwarded finish_and_forward(struct upstream *upstream, struct cli
         client_write(client, go_on, strlen(go_on));
     result.error.refusal =
         refusal_for(request_read_body(reader, connection_idle_deadline(connection)));
+    if (!result.error.refusal && connection_is_withheld(connection))
+        result.error.refusal = REASON_LEARNED;
     if (!result.error.refusal)
-        result = forward_request(upstream, client, request, path);
+        result = strcmp(request->method, "POST") == 0
+                     ? forward_git_fetch(upstream, client, request, path, &held)
+                     : forward_request(upstream, client, request, path);
     ledger_refund(&connection->state->ledger, ALLOWANCE_HELD, held);
     return result;
 }
@@ -114,7 +143,7 @@ static bool serve_request(struct upstream *upstream, struct client *client,
         result = finish_and_forward(upstream, client, reader, request);
     if (!is_error(result.error))
         return result.keep_alive;
-    if (result.error.refusal || !result.recorded)
+    if (!result.guest_left)
         note_error(connection, result.error);
     answer_error(connection, client, request, result.error);
     return false;
@@ -162,6 +191,8 @@ static const char *judge_destination(const struct connection *connection)
     struct gate_state *state = connection->state;
     if (!connection->grant.download && !connection->grant.tunnel)
         return policy_refusal(&connection->host);
+    if (connection_is_withheld(connection) && !connection->grant.tunnel)
+        return REASON_LEARNED;
     /* Check an IP address now: with a proxy, the check at connect time sees only the proxy's
      * address. */
     if (connection->host.kind == HOST_ADDRESS &&

@@ -9,6 +9,9 @@
 #include <string.h>
 
 #define RECEIVE_SIZE (128L * 1024)
+/* A guest that hangs up after the server was silent for this long has timed out. Sooner than that,
+ * it has merely lost interest. */
+#define STALL_MS (2 * SECOND_MS)
 
 static void add_extra_cas(X509_STORE *store, const char *pem)
 {
@@ -135,6 +138,8 @@ static CURLcode drive(struct upstream *upstream, void (*before_wait)(void *), vo
 {
     struct mux_stream *stream = upstream->connection->stream;
     struct deadline idle = connection_idle_deadline(upstream->connection);
+    struct deadline stall = deadline_in(STALL_MS);
+    bool stall_noted = false;
     for (int running, queued;;) {
         upstream->received = false;
         if (curl_multi_perform(upstream->multi, &running))
@@ -146,11 +151,16 @@ static CURLcode drive(struct upstream *upstream, void (*before_wait)(void *), vo
         /* While data keeps arriving, read again at once and let the output be buffered. */
         if (upstream->received) {
             idle = connection_idle_deadline(upstream->connection);
+            stall = deadline_in(STALL_MS);
             continue;
         }
         if (before_wait)
             before_wait(context);
-        if (mux_stream_state(stream).gone)
+        struct mux_stream_state state = mux_stream_state(stream);
+        /* A guest that has ended its side may still be listening, so the transfer goes on. */
+        if (state.ended && deadline_passed(stall) && !stall_noted)
+            stall_noted = connection_note_traffic(upstream->connection, REASON_UPSTREAM, 1, 0, 0);
+        if (state.gone)
             return CURLE_ABORTED_BY_CALLBACK;
         if (deadline_passed(idle))
             return CURLE_OPERATION_TIMEDOUT;

@@ -172,4 +172,6 @@ def test_request_bodies_in_memory_are_capped(link):
         answers.append(connection.recv(12))
     assert answers == [b"HTTP/1.1 100"] * 16 + [b"HTTP/1.1 403"]
     held[0].close()
-    eventually(lambda: link.get(HOST, "/git-upload-pack", method="POST", body=b"x").status == 200)
+    eventually(
+        lambda: link.get(HOST, "/git-upload-pack", method="POST", body=b"0000").status == 200
+    )

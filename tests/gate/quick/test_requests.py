@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from servers.web import Authority, WebServer
-from support.gates import ask, outcomes, read_reply
+from support.gates import ask, outcomes, packets, read_reply
 from support.island import cover
 
 HOST = "a.example.com"
@@ -79,7 +79,10 @@ def test_only_downloads_pass(link, world):
 
 def test_a_git_fetch_may_post_up_to_its_cap(link, world):
     path, cap = "/my%20repo.git/git-upload-pack", 4 << 20
-    assert link.get(HOST, path, method="POST", body=bytes(cap)).status == 200
+    want = f"want {'a' * 40}"
+    small = packets(want, b"0000", "done")
+    large = packets(*[want] * ((cap - 13) // 50), b"0000", "done")
+    assert link.get(HOST, path, method="POST", body=large).status == 200
     assert link.get(HOST, path, method="POST", body=bytes(cap + 1)).verdict == "limit_exceeded"
     connection = link.open_tls(HOST)
     connection.sendall(
@@ -87,9 +90,9 @@ def test_a_git_fetch_may_post_up_to_its_cap(link, world):
         + b"Transfer-Encoding: chunked\r\nExpect: 100-continue\r\n\r\n"
     )
     assert connection.recv(100) == b"HTTP/1.1 100 Continue\r\n\r\n"
-    connection.sendall(b"2\r\nwa\r\n2\r\nnt\r\n0\r\n\r\n")
+    connection.sendall(b"2\r\n%s\r\n%x\r\n%s\r\n0\r\n\r\n" % (small[:2], len(small) - 2, small[2:]))
     assert read_reply(connection).status == 200
-    assert [seen.body for seen in world.seen] == [bytes(cap), b"want"]
+    assert [seen.body for seen in world.seen] == [large, small]
     assert world.seen[1].headers["Content-Type"] == "application/x-git-upload-pack-request"
 
 
