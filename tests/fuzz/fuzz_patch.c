@@ -50,8 +50,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     size_t first = (size_t)(separator - data);
     cleanup_view struct view base = {0};
     cleanup_view struct view head = {0};
-    view_make(&base, "f.ipynb", (const char *)data, first);
-    view_make(&head, "f.ipynb", (const char *)separator + 1, size - first - 1);
+    view_make(&base, "f.ipynb", (const char *)data, first, "");
+    view_make(&head, "f.ipynb", (const char *)separator + 1, size - first - 1, "");
     fuzz_require(strlen(buf_text(&head.text)) == head.text.length);
 
     struct applier applier = {buf_text(&base.text), 1, {.max = FILE_TEXT_MAX}};
