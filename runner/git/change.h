@@ -35,9 +35,8 @@ enum content_flag {
     CONTENT_NOTEBOOK = 32,  /* only its cells' code is shown */
     CONTENT_SHORTENED = 64, /* placeholders stand for long encoded data */
     CONTENT_LFS_POINTER = 128,
-    CONTENT_VERBATIM = 256,   /* the text is exactly the blob's bytes */
-    CONTENT_UTF16_MARK = 512, /* binary, although it starts as UTF-16 text does */
-    CONTENT_FLAGS_ALL = 1023,
+    CONTENT_UTF16_MARK = 256, /* binary, although it starts as UTF-16 text does */
+    CONTENT_FLAGS_ALL = 511,
     /* With any of these a line of the text is not the file's line, so it cannot be replaced. */
     CONTENT_REWRITTEN = CONTENT_ESCAPED | CONTENT_NOTEBOOK | CONTENT_SHORTENED,
 };

@@ -46,20 +46,16 @@ int change_read_text(const struct changed_file *file, enum side side,
     const struct file_version *version = &file->version[side];
     if (!version->path)
         return error_set(err, ENOENT, "%s", file->path);
-    /* Making the patch already showed whether the text differs from the blob. */
-    enum message_type type =
-        version->facts.flags & CONTENT_VERBATIM ? REQUEST_READ_BLOB : REQUEST_READ_TEXT;
-    struct path_attributes attributes = {0};
-    if (type == REQUEST_READ_TEXT &&
-        attributes_read(&attributes, repository, version->path, err) < 0)
+    /* A file whose patch was made has its declared encoding already. */
+    struct path_attributes attributes;
+    bool is_known = file->hunks.count > 0;
+    if (!is_known && attributes_read(&attributes, repository, version->path, err) < 0)
         return -1;
     cleanup_query struct query query = query_new();
-    if (type == REQUEST_READ_BLOB)
-        put_text(&query.call.fields, version->blob.hex);
-    else
-        put_version(&query.call.fields, version, attributes.encoding);
+    put_version(&query.call.fields, version,
+                is_known ? version->facts.encoding : attributes.encoding);
     size_t start = out->length;
-    if (query_send(&query, repository, type, PATCH_TIME_MS, err) < 0 ||
+    if (query_send(&query, repository, REQUEST_READ_TEXT, PATCH_TIME_MS, err) < 0 ||
         call_all_data(&query.call, out, err) < 0)
         return repository_add_remedy(repository, err);
     return is_text(buf_text(out) + start, out->length - start) ? 0 : call_malformed(err);

@@ -48,8 +48,6 @@ enum message_type {
     REQUEST_PATCH,
     /* path, blob, mode, encoding -> data */
     REQUEST_READ_TEXT,
-    /* blob -> data */
-    REQUEST_READ_BLOB,
     /* commit -> path, commit */
     REQUEST_LIST_SUBMODULES,
     /* commit -> path, URL */

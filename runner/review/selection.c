@@ -2,18 +2,14 @@
 
 #include "base/task.h"
 #include "base/text.h"
-#include "runner/git/parallel.h"
 #include "runner/review/exemptions.h"
 #include "runner/review/unread.h"
 
 #include <errno.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define PATCHES_HELD_MAX (256 * MIB)
-/* Patches that are loaded out of order may turn out to lie past that limit, and add to it. */
-#define LOADED_AHEAD_MAX (32 * MIB)
 
 enum { PROBLEMS_NOTED_MAX = 5 };
 
@@ -29,10 +25,7 @@ static const char *const source_endings[] = {
 struct selector {
     const struct repository *repository;
     const struct settings *settings;
-    struct change *change;
-    struct file_coverage *coverage; /* one for each file of the change */
-    struct strings known;           /* sorted */
-    atomic_size_t loaded_ahead_bytes;
+    struct strings known; /* sorted */
     size_t selected_bytes;
     size_t problems;
 };
@@ -61,13 +54,12 @@ static const char *reason_for_binary(const struct repository *repository, const 
 }
 
 static const char *reason_from_patch(const struct selector *selector,
-                                     const struct repository *repository,
                                      const struct changed_file *file, char *patch_id)
 {
     if (file->kind == PATCH_TURNED_BINARY)
         return LEFT_OUT_TURNED_BINARY;
     if (file->kind == PATCH_BINARY && file->version[SIDE_HEAD].path)
-        return reason_for_binary(repository, file->version[SIDE_HEAD].path);
+        return reason_for_binary(selector->repository, file->version[SIDE_HEAD].path);
     if (file->kind != PATCH_TEXT)
         return file->kind == PATCH_BINARY ? LEFT_OUT_BINARY : LEFT_OUT_TOO_LARGE;
     const struct strings *known = &selector->known;
@@ -116,57 +108,25 @@ static void note_undecoded_files(struct report *report, const struct change *cha
 }
 
 /* Afterwards the file has a patch id, a reason to be left out, or both. */
-static int load_patch(const struct selector *selector, const struct repository *repository,
-                      size_t index, struct error *err)
+static int select_file(struct selector *selector, struct changed_file *file,
+                       struct file_coverage *coverage, struct error *err)
 {
-    struct changed_file *file = &selector->change->items[index];
-    struct file_coverage *coverage = &selector->coverage[index];
-    if (change_load_patch(file, repository, err) == 0) {
-        coverage->patch_id = xstrndup(file->patch_id.hex, PATCH_ID_LENGTH);
-        coverage->reason =
-            xstrdup(reason_from_patch(selector, repository, file, coverage->patch_id));
-    } else if (err->code == ETIMEDOUT) {
-        coverage->reason = xstrdup(LEFT_OUT_BUDGET);
-    } else {
-        return -1;
-    }
-    return 0;
-}
-
-/* The first pass, which does the slow work of all but the largest changes on two threads. */
-static int examine_file(void *context, const struct repository *repository, size_t index,
-                        struct error *err)
-{
-    struct selector *selector = context;
-    const struct changed_file *file = &selector->change->items[index];
-    struct file_coverage *coverage = &selector->coverage[index];
     if (cancel_check(err) < 0)
         return -1;
-    coverage->reason = xstrdup(exemption_of(selector->settings, repository, file));
-    if (coverage->reason || selector->loaded_ahead_bytes > LOADED_AHEAD_MAX)
-        return 0;
-    if (load_patch(selector, repository, index, err) < 0)
-        return -1;
-    selector->loaded_ahead_bytes += file->patch_length;
-    return 0;
-}
-
-/* The second pass applies PATCHES_HELD_MAX in the files' order. What is left out must not depend on
- * which thread was quicker, because each shard makes the same plan on its own. */
-static int select_file(struct selector *selector, size_t index, struct error *err)
-{
-    struct file_coverage *coverage = &selector->coverage[index];
-    if (coverage->reason && !coverage->patch_id)
-        return 0;
-    if (selector->selected_bytes > PATCHES_HELD_MAX) {
-        replace_text(&coverage->patch_id, NULL);
-        replace_text(&coverage->reason, xstrdup(LEFT_OUT_TOO_LARGE));
-        return 0;
+    const char *reason = exemption_of(selector->settings, selector->repository, file);
+    if (!reason && selector->selected_bytes > PATCHES_HELD_MAX)
+        reason = LEFT_OUT_TOO_LARGE;
+    if (!reason && change_load_patch(file, selector->repository, err) < 0) {
+        if (err->code != ETIMEDOUT)
+            return -1;
+        reason = LEFT_OUT_BUDGET;
+    } else if (!reason) {
+        selector->selected_bytes += file->patch_length;
+        coverage->patch_id = xstrndup(file->patch_id.hex, PATCH_ID_LENGTH);
+        reason = reason_from_patch(selector, file, coverage->patch_id);
     }
-    if (!coverage->patch_id &&
-        (cancel_check(err) < 0 || load_patch(selector, selector->repository, index, err) < 0))
-        return -1;
-    selector->selected_bytes += selector->change->items[index].patch_length;
+    coverage->reason = xstrdup(reason);
+    coverage->unread = unread_of(selector->repository, file, reason);
     return 0;
 }
 
@@ -175,7 +135,7 @@ int selection_make(struct report *report, struct change *change,
                    const struct strings *known_patches, struct error *err)
 {
     CLEANUP(selector_free)
-    struct selector selector = {.repository = repository, .settings = settings, .change = change};
+    struct selector selector = {.repository = repository, .settings = settings};
     if (known_patches)
         strings_add_all(&selector.known, known_patches);
     list_sort(&selector.known, text_compare_at);
@@ -192,14 +152,9 @@ int selection_make(struct report *report, struct change *change,
             .path = xstrdup(file->path),
             .old_path = is_renamed ? text_repair(old_path, strlen(old_path)) : NULL};
     }
-    selector.coverage = report->files.items;
-    if (parallel_for_each(repository, change->count, examine_file, &selector, err) < 0)
-        return -1;
     for (size_t i = 0; i < change->count; i++) {
-        if (select_file(&selector, i, err) < 0)
+        if (select_file(&selector, &change->items[i], &report->files.items[i], err) < 0)
             return -1;
-        struct file_coverage *coverage = &report->files.items[i];
-        coverage->unread = unread_of(repository, &change->items[i], coverage->reason);
         describe_limits(&selector, report, &change->items[i]);
     }
     note_undecoded_files(report, change);

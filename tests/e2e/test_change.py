@@ -168,7 +168,6 @@ def test_what_is_left_out_is_decided_by_trusted_files_only(repo):
 
 
 def test_each_of_many_files_gets_its_own_diff_or_reason(repo):
-    """A second glovebox-git takes a share of these."""
     kinds = {
         "{}.c": (lambda text: text, True),
         "{}.rc": (lambda text: text.encode("utf-16"), True),

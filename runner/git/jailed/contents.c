@@ -19,9 +19,6 @@ static int load_view(struct view *out, const struct session *session, struct mes
         view_make(out, "", line, is_submodule ? strlen(line) : 0, "");
     } else if (session_read(&object, session, &blob, CHANGED_FILE_MAX, err) == 0) {
         view_make(out, path, git_odb_object_data(object), git_odb_object_size(object), encoding);
-        if (out->text.length == git_odb_object_size(object) &&
-            memcmp(buf_text(&out->text), git_odb_object_data(object), out->text.length) == 0)
-            out->flags |= CONTENT_VERBATIM;
     } else if (err->code == EFBIG) {
         view_make(out, "", "", 0, "");
         out->flags = CONTENT_TOO_LARGE;
@@ -39,16 +36,6 @@ int serve_read_text(struct session *session, struct message *request, struct err
     if (view.flags & CONTENT_TOO_LARGE)
         return error_set(err, EFBIG, "the limit is %zu MiB", CHANGED_FILE_MAX / MIB);
     reply_data(view.text.data, view.text.length);
-    return 0;
-}
-
-int serve_read_blob(struct session *session, struct message *request, struct error *err)
-{
-    git_oid blob = take_oid(request);
-    CLEANUP(git_odb_object_free_at) git_odb_object *object = NULL;
-    if (session_read(&object, session, &blob, CHANGED_FILE_MAX, err) < 0)
-        return -1;
-    reply_data(git_odb_object_data(object), git_odb_object_size(object));
     return 0;
 }
 

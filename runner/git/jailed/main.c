@@ -26,7 +26,6 @@ static request_handler *const handlers[REQUEST_RESUME] = {
     [REQUEST_LIST_CHANGE] = serve_list_change,
     [REQUEST_PATCH] = serve_patch,
     [REQUEST_READ_TEXT] = serve_read_text,
-    [REQUEST_READ_BLOB] = serve_read_blob,
     [REQUEST_LIST_SUBMODULES] = serve_list_submodules,
     [REQUEST_SUBMODULE_URLS] = serve_submodule_urls,
     [REQUEST_LIST_POINTERS] = serve_list_pointers,
