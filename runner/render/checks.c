@@ -26,7 +26,7 @@ struct name_list {
     size_t skipped; /* the first ones, which are shown with their output instead */
 };
 
-enum { NAME_LISTS = 4 };
+enum { NAME_LISTS = 6 };
 
 static void list_names(struct name_list out[NAME_LISTS], const struct check_result *check,
                        size_t shown_in_full)
@@ -37,6 +37,8 @@ static void list_names(struct name_list out[NAME_LISTS], const struct check_resu
     out[1] = (struct name_list){"Flaky", &tests->flaky, 0};
     out[2] = (struct name_list){"Already failing", &tests->already_failing, 0};
     out[3] = (struct name_list){"Fixed", &tests->fixed, 0};
+    out[4] = (struct name_list){"No longer run", &tests->missing, 0};
+    out[5] = (struct name_list){"Changed expectations", &tests->changed, 0};
 }
 
 /* A new string, such as " (exit 1, 40 tests)". */
@@ -122,7 +124,7 @@ void checks_add_markdown(struct buf *out, const struct report *report,
     bool needs_attention = false;
     list_each (check, &report->checks) {
         passed += check->result == CHECK_PASSED;
-        needs_attention |= check->result < CHECK_ALREADY_BROKEN;
+        needs_attention |= check->result < CHECK_ALREADY_BROKEN || check->tests.changed.count;
     }
     buf_printf(out, "<details%s><summary>Checks: %zu of %zu pass</summary>\n\n",
                needs_attention ? " open" : "", passed, count);

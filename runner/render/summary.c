@@ -4,6 +4,7 @@
 #include "runner/render/comment.h"
 #include "runner/render/markdown.h"
 #include "runner/render/render.h"
+#include "runner/report/wording.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -70,6 +71,8 @@ static void add_status(struct page *page)
                       4 * page->allowance->line);
         buf_add_text(&page->out, "\n\n");
     }
+    if (page->outcome->is_only_read && !page->options->progress)
+        buf_add_text(&page->out, ONLY_READ "\n\n");
     const struct strings *caveats = &page->outcome->caveats;
     for (size_t i = 0; i < SMALLER(caveats->count, LARGER(page->allowance->items, 1)); i++) {
         buf_add_text(&page->out, "**Caveat:** ");

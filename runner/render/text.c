@@ -5,6 +5,7 @@
 #include "runner/render/environment.h"
 #include "runner/render/render.h"
 #include "runner/render/terminal.h"
+#include "runner/report/wording.h"
 
 #include <math.h>
 
@@ -217,6 +218,7 @@ static void put_verdict(struct terminal *page, const struct outcome *outcome)
         terminal_put(page, DIM, " (%.*s..%.*s)", SHORT_ID, report->base, SHORT_ID, report->head);
     terminal_end_line(page);
     terminal_prose(page, text_or(outcome->reason, ""));
+    terminal_prose(page, outcome->is_only_read ? ONLY_READ : "");
     list_each (caveat, &outcome->caveats) {
         cleanup_free char *line = xasprintf("Caveat: %s", *caveat);
         terminal_prose(page, line);

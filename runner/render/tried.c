@@ -41,7 +41,6 @@ static void add_other_counts(struct buf *out, const struct report *report)
         reproducers += finding->runs.count > 0;
     if (reproducers)
         buf_printf(out, ", %zu reproducer%s", reproducers, text_plural(reproducers));
-    /* A check runs on the base only after it has failed on the head. */
     size_t tests = 0;
     size_t compared = 0;
     list_each (check, &report->checks) {

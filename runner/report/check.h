@@ -1,14 +1,13 @@
-/* One of the project's checks, and the rules that compare its runs on the two sides. No I/O. */
+/* The result of one of the project's checks, as the report has it. comparison.h derives it. */
 #pragma once
 
 #include "base/record.h"
-#include "runner/results/results.h"
 
 /* From the worst to the best. */
 enum check_status {
     CHECK_BROKEN,       /* by this change */
     CHECK_NOT_RUN,      /* it could not run, so the review is partial */
-    CHECK_INCONCLUSIVE, /* it ran, but the sides cannot be compared: a caveat */
+    CHECK_INCONCLUSIVE, /* it ran, but is no evidence: a caveat */
     CHECK_ALREADY_BROKEN,
     CHECK_PASSED,
 };
@@ -18,8 +17,10 @@ struct test_names {
     struct strings broken;
     struct strings fixed;
     struct strings already_failing;
-    struct strings flaky; /* they failed on the head, and then passed there */
-    int64_t total;        /* how many tests ran on the head */
+    struct strings flaky;   /* they failed on the head, and then passed there */
+    struct strings missing; /* they pass on the base, and are absent or skipped on the head */
+    struct strings changed; /* their old version fails on the new code */
+    int64_t total;          /* how many tests ran on the head */
 };
 
 struct broken_test {
@@ -39,34 +40,18 @@ struct check_result {
     struct test_names tests; /* null in the JSON unless the check gave results test by test */
     LIST_OF(struct broken_test) failures; /* the first of `tests.broken`, with their output */
     struct strings edited_scripts; /* files that define the check, and that the change edits */
+    bool edits_verified; /* their old version ran on the new code, and they hide no failure */
 };
 
 extern const struct record_type check_type;
 
-enum attempt_ending {
-    ATTEMPT_NOT_MADE,
-    ATTEMPT_ABORTED, /* a failed setup, a lost VM or the review's own time limit */
-    ATTEMPT_TIMED_OUT,
-    ATTEMPT_EXITED,
-};
-
-/* One run of a check on one side. All zeros is one that was not made. */
-struct check_attempt {
-    enum attempt_ending ending;
-    int64_t exit;
-    char *output;
-    char *obstacle;   /* what kept it from working, such as a missing program, with the remedy */
-    bool lacks_files; /* on the base: it needs a file that the change adds */
-    struct test_results tests;
-};
-
-/* Whether it is worth running on the base. */
-bool attempt_failed(const struct check_attempt *attempt);
-void attempt_free(struct check_attempt *attempt);
-#define cleanup_attempt CLEANUP(attempt_free)
-
-/* Fills all of a zeroed `out` but its name and scripts. `again` is a second run on the head, which
- * is worth making if the result without it is CHECK_BROKEN. */
-void check_classify(struct check_result *out, const struct check_attempt *head,
-                    const struct check_attempt *base, const struct check_attempt *again);
+PRINTF_LIKE(3, 4)
+void check_set_result(struct check_result *check, enum check_status result, const char *format,
+                      ...);
+/* Removes from the reason the advice on how to install something that was not found. */
+void check_drop_advice(struct check_result *check);
+/* Adds a name to one of the lists in `tests`, up to a limit. */
+void check_add_name(struct strings *names, const char *name);
+/* Whether tests passed on the head, in a run that is evidence for the code that they cover. */
+bool check_vouches(const struct check_result *check);
 void check_result_free(struct check_result *check);

@@ -122,12 +122,31 @@ static void add_check_caveats(struct report *derived, const struct report *repor
         if (check->result == CHECK_INCONCLUSIVE)
             report_caveat(derived, "The check `%.100s` is inconclusive: %s.", check->name,
                           text_or(check->reason, "the sides could not be compared"));
-        if (check->result >= CHECK_ALREADY_BROKEN && check->edited_scripts.count)
+        if (check->result >= CHECK_ALREADY_BROKEN && check->edited_scripts.count &&
+            !check->edits_verified)
             report_caveat(derived,
                           "This change edits `%.200s`, which the check `%.100s` runs, so that "
                           "result says little.",
                           check->edited_scripts.items[0], check->name);
     }
+}
+
+/* A check that does not vouch has a caveat of its own, which says more than this one could. */
+static void add_untested_caveat(struct report *derived, const struct report *report)
+{
+    list_each (check, &report->checks)
+        if (check->result < CHECK_ALREADY_BROKEN)
+            return;
+    cleanup_strings struct strings untested = {0};
+    list_each (file, &report->files)
+        if (file->needs_tests && !file->tested_by.count)
+            strings_add(&untested, file->path);
+    cleanup_free char *names = wording_names(&untested);
+    if (untested.count && report->status != STATUS_FAILED)
+        report_caveat(derived,
+                      "No check that `auto` found vouches for %s. If tests cover that code, list "
+                      "them under `checks`.",
+                      names);
 }
 
 /* Whether most of the model's commands could not find a program or module. `missing` names some. */
@@ -164,8 +183,26 @@ void caveats_derive(struct strings *out, const struct report *report)
     struct report derived = {.caveats = *out};
     add_file_caveats(&derived, report);
     add_check_caveats(&derived, report);
+    add_untested_caveat(&derived, report);
     add_command_caveat(&derived, report);
     *out = derived.caveats;
+}
+
+/* What a green tick asserts. Each way to fall short of it also gets a reason or a caveat above, but
+ * the verdict does not depend on that. */
+static bool has_evidence(const struct report *report)
+{
+    list_each (file, &report->files) {
+        bool is_read = file->unread == UNREAD_INERT ||
+                       (file->unread == UNREAD_NOTHING && was_read(file)) ||
+                       (file->unread == UNREAD_UNKNOWN && !file_is_gap(file));
+        if (!is_read || (file->needs_tests && !file->tested_by.count))
+            return false;
+    }
+    list_each (check, &report->checks)
+        if (check->result != CHECK_ALREADY_BROKEN && !check_vouches(check))
+            return false;
+    return true;
 }
 
 static enum exit_code exit_code_of(const struct outcome *outcome)
@@ -195,12 +232,18 @@ struct outcome outcome_of(const struct report *report)
     caveats_derive(&outcome.caveats, report);
     list_each (finding, &report->findings)
         outcome.open_findings += finding_is_open(finding);
-    list_each (check, &report->checks)
+    bool is_tested = false;
+    list_each (check, &report->checks) {
         outcome.broken_checks += check->result == CHECK_BROKEN;
+        is_tested |= check_vouches(check);
+    }
     if (outcome.open_findings || outcome.broken_checks)
         outcome.verdict = VERDICT_FINDINGS;
-    else if (outcome.status == STATUS_COMPLETE && outcome.caveats.count == 0)
+    else if (outcome.status == STATUS_COMPLETE && outcome.caveats.count == 0 &&
+             has_evidence(report))
         outcome.verdict = VERDICT_CLEAN;
+    outcome.is_only_read =
+        outcome.verdict == VERDICT_CLEAN && !is_tested && report->files.count > 0;
     outcome.exit_code = exit_code_of(&outcome);
 
     /* Otherwise the next run would skip every file, meet none of the trouble, and be clean. */

@@ -25,6 +25,7 @@ struct outcome {
     enum verdict verdict;
     size_t open_findings;
     size_t broken_checks;
+    bool is_only_read;        /* it is clean, and no check vouches for any of it */
     enum exit_code exit_code; /* by the `review.fail_on...` settings in the report */
     bool may_remember;        /* later runs may skip the files that this one reviewed */
 };

@@ -172,8 +172,8 @@ void report_add_summary(struct report *report, const char *text)
 
 int report_parse(struct report *out, const char *bytes, size_t length, struct error *err)
 {
-    /* A report may have been saved through a Windows shell or editor. */
-    cleanup_buf struct buf text = {.max = 3 * length};
+    /* An editor may have added a byte order mark. */
+    cleanup_buf struct buf text = {.max = DECODED_GROWTH * length};
     text_decode(&text, bytes, length);
     cleanup_json json_t *json = NULL;
     if (json_parse(&json, buf_text(&text), text.length, err) < 0)

@@ -9,5 +9,7 @@ NEVER_NULL const char *left_out_in_words(const char *reason);
 void wording_add_dollars(struct buf *out, double cost);
 /* With commas between the thousands. */
 void wording_add_number(struct buf *out, int64_t number);
+#define ONLY_READ "This change was read, not tested: no check vouches for it."
+
 /* A new string, such as "`a`, `b`, `c` and 4 more". */
 NEVER_NULL char *wording_names(const struct strings *names);

@@ -11,4 +11,3 @@ PRINTF_LIKE(3, 4)
 void results_mark_incomplete(struct test_results *results, bool cut_short, const char *format, ...);
 /* Makes the names stable and unique, and sorts by them. Call it after the last results_add. */
 void results_finish(struct test_results *results);
-size_t results_count(const struct test_results *results, enum test_status status);

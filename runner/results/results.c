@@ -11,8 +11,14 @@
  * left out. */
 enum { NUMBER_ROOM = 16, NOTE_ROOM = 64 };
 
-#define TEMPORARY_PATH_OR_ADDRESS                                                                  \
-    "(/tmp/)(?:tmp[\\w.]{6,}|[\\w.-]*\\d[\\w.-]*)|( at 0x)[0-9a-f]{6,}"
+/* Temporary paths, addresses, UUIDs and times, which differ from one run to the next. */
+#define VARYING_PART                                                                               \
+    "(/tmp/)(?:tmp[\\w.]{6,}|[\\w.-]*\\d[\\w.-]*)|( at 0x)[0-9a-f]{6,}|"                           \
+    "(?i:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})|\\d{4}-\\d\\d-\\d\\d[T "                     \
+    "_]\\d\\d:\\d\\d:[\\d.]+"
+#define TEST_TOOL                                                                                  \
+    "(?<![\\w./-])(?:\\S*/)?(?:py\\.?test|unittest|jest|vitest|mocha|ava|rspec|phpunit|ctest|"     \
+    "(?:go|cargo|meson|bun|dotnet|rake|rails|manage\\.py) test|node --test)(?![\\w./-])"
 #define FAIL_FAST_FLAG                                                                             \
     "(?m)^(?!.*--no-bail).*(?: --?(?:bail(?![= ](?:0|false))|fail-?fast|stop-on-failure)"          \
     "\\b|\\b(?:mocha|ava|tap) (?:.{0,200} )?-b\\b|\\bunittest (?:.{0,200} "                        \
@@ -27,6 +33,17 @@ void results_mark_incomplete(struct test_results *results, bool cut_short, const
     replace_text(&results->incomplete, xvasprintf(format, arguments));
     va_end(arguments);
     results->cut_short = cut_short;
+}
+
+void results_mark_unfinished(struct test_results *results, const char *format, ...)
+{
+    if (results->unfinished)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    results->unfinished = xvasprintf(format, arguments);
+    va_end(arguments);
+    results_mark_incomplete(results, true, "%s", results->unfinished);
 }
 
 static char *one_line(const char *text)
@@ -56,7 +73,7 @@ void results_add(struct test_results *results, const char *name, enum test_statu
                  bool stands_for_others, const char *output)
 {
     if (results->tests.count == RESULTS_TESTS_MAX) {
-        results_mark_incomplete(results, true, "there are more than %d tests", RESULTS_TESTS_MAX);
+        results_mark_unfinished(results, "there are more than %d tests", RESULTS_TESTS_MAX);
         return;
     }
     struct test_result *test = list_add(&results->tests);
@@ -65,7 +82,7 @@ void results_add(struct test_results *results, const char *name, enum test_statu
     test->stands_for_others = stands_for_others;
     if (status == TEST_FAILED && !text_is_blank(output))
         test->output = bounded_output(output);
-    if (stands_for_others)
+    if (stands_for_others && status == TEST_FAILED)
         results_mark_incomplete(results, true, "%s did not load, build or finish", test->name);
 }
 
@@ -76,7 +93,7 @@ static int compare_tests(const void *a, const void *b)
 
 void results_finish(struct test_results *results)
 {
-    cleanup_pattern struct pattern *unstable = pattern_compile(TEMPORARY_PATH_OR_ADDRESS);
+    cleanup_pattern struct pattern *unstable = pattern_compile(VARYING_PART);
     cleanup_json json_t *uses = json_object();
     list_each (test, &results->tests) {
         cleanup_free char *stable = pattern_replace(unstable, test->name, "$1$2*");
@@ -99,11 +116,20 @@ size_t results_count(const struct test_results *results, enum test_status status
     return count;
 }
 
+int64_t results_total(const struct test_results *results, enum test_status status)
+{
+    const int64_t totals[] = {[TEST_PASSED] = results->totals.passed,
+                              [TEST_FAILED] = results->totals.failed,
+                              [TEST_SKIPPED] = results->totals.skipped};
+    int64_t named = (int64_t)results_count(results, status);
+    return LARGER(named, totals[status]);
+}
+
 void results_prefer_junit(struct test_results *results, struct test_results *junit)
 {
     if (junit->tests.count == 0) {
-        if (junit->incomplete)
-            results_mark_incomplete(results, false, "%s", junit->incomplete);
+        if (junit->unfinished)
+            results_mark_unfinished(results, "%s", junit->unfinished);
         results_free(junit);
         return;
     }
@@ -111,21 +137,61 @@ void results_prefer_junit(struct test_results *results, struct test_results *jun
     list_each (test, &junit->tests)
         has_stand_in |= test->stands_for_others;
     list_each (test, &results->tests)
-        if (test->stands_for_others && !has_stand_in)
+        if (test->stands_for_others && test->status == TEST_FAILED && !has_stand_in)
             results_add(junit, test->name, test->status, true, test->output);
+    if (results->unfinished)
+        results_mark_unfinished(junit, "%s", results->unfinished);
     if (results->cut_short)
         results_mark_incomplete(junit, true, "%s", results->incomplete);
     if (results->totals.failed > junit->totals.failed)
         results_mark_incomplete(junit, false,
                                 "the output counts more failures than the JUnit files");
+    junit->failed_commands = results->failed_commands;
     results_finish(junit);
     results_free(results);
     *results = *junit;
     *junit = (struct test_results){0};
 }
 
+static struct test_result *attempt_at(struct test_results *results, const char *name, size_t number)
+{
+    cleanup_free char *numbered = xasprintf("%s (%zu)", name, number);
+    return (struct test_result *)results_find(results, numbered);
+}
+
+void results_join_retries(struct test_results *results)
+{
+    if (!strings_contain(&results->formats, "JUnit"))
+        return;
+    cleanup_free bool *is_retry = xcalloc(results->tests.count, sizeof *is_retry);
+    list_each (test, &results->tests) {
+        size_t attempts = 1;
+        const struct test_result *last = test;
+        while (last && last->status == TEST_FAILED)
+            last = attempt_at(results, test->name, ++attempts);
+        if (!last || last == test || last->status != TEST_PASSED)
+            continue;
+        test->status = TEST_PASSED;
+        test->was_retried = true;
+        results->totals.failed -= (int64_t)attempts - 1;
+        for (; attempts > 1; attempts--)
+            is_retry[attempt_at(results, test->name, attempts) - results->tests.items] = true;
+    }
+    size_t kept = 0;
+    list_each (test, &results->tests) {
+        if (is_retry[test - results->tests.items]) {
+            free(test->name);
+            free(test->output);
+        } else {
+            results->tests.items[kept++] = *test;
+        }
+    }
+    results->tests.count = kept;
+}
+
 void results_note_script(struct test_results *results, const char *script)
 {
+    results->names_a_tool |= pattern_occurs(TEST_TOOL, script);
     if (results_count(results, TEST_FAILED) && pattern_occurs(FAIL_FAST_FLAG, script))
         results_mark_incomplete(results, true, "the command stops at the first failure");
 }
@@ -152,5 +218,6 @@ void results_free(struct test_results *results)
     free(results->tests.items);
     strings_free(&results->formats);
     free(results->incomplete);
+    free(results->unfinished);
     *results = (struct test_results){0};
 }

@@ -11,7 +11,7 @@
 #define TEST_NAME_MAX 512
 #define TEST_OUTPUT_MAX (4 * KIB)
 
-enum { RESULTS_TESTS_MAX = 100000, JUNIT_DOCUMENTS_MAX = 2000 };
+enum { RESULTS_LINES_MAX = 300000, RESULTS_TESTS_MAX = 100000, JUNIT_DOCUMENTS_MAX = 2000 };
 
 enum test_status { TEST_PASSED, TEST_FAILED, TEST_SKIPPED };
 
@@ -19,10 +19,11 @@ struct test_result {
     /* UTF-8 on one line, and unique: the second test of a name is "NAME (2)". */
     char *name;
     enum test_status status;
-    /* The entry is not one test but a file, package or program that did not load, compile or
-     * finish, so its tests are unknown. */
+    /* The entry is not one test but a file, package or program whose tests are unknown. If it
+     * failed, it did not load, compile or finish. */
     bool stands_for_others;
-    char *output; /* of a failed test, where the tool gives it; else NULL */
+    bool was_retried; /* it failed, and passed when the tool tried it again */
+    char *output;     /* of a failed test, where the tool gives it; else NULL */
 };
 
 struct test_totals {
@@ -45,6 +46,12 @@ struct test_results {
     /* The results are incomplete because the run skipped tests, not because we could not parse
      * them. */
     bool cut_short;
+    /* Why the results say nothing even of a run that exits with 0: a tool did not reach its end, or
+     * not all of the output was read. If it is set, so is `incomplete`. */
+    char *unfinished;
+    bool names_a_tool;       /* the command does, even if `formats` is empty */
+    int64_t failed_commands; /* as make and npm report them */
+    bool found_none;         /* a tool said that it has no test to run */
 };
 
 /* Reads merged stdout and stderr, in any bytes. */
@@ -64,9 +71,20 @@ MUST_CHECK int results_from_junit(struct test_results *out, const struct junit_d
  * and frees `junit`. The files often show no sign of a crash, of an early stop or of a test file
  * that did not load, so what the output said of those is kept. */
 void results_prefer_junit(struct test_results *results, struct test_results *junit);
-/* Makes failed results incomplete if the check's script has a flag such as --bail. Several tools
- * do not say that they stopped at the first failure. */
+/* For a run that exited with 0: a test that JUnit files list as failed, and then again as passed,
+ * becomes one that passed and `was_retried`. */
+void results_join_retries(struct test_results *results);
+/* Adds what the check's command implies. A flag such as --bail makes the results
+ * incomplete, as several tools do not say that they stopped at the first failure. The name of a
+ * test tool sets `names_a_tool`, as one that dies early prints nothing that we would recognise. */
 void results_note_script(struct test_results *results, const char *script);
+/* Sets `unfinished`, unless it has a reason already. */
+PRINTF_LIKE(2, 3)
+void results_mark_unfinished(struct test_results *results, const char *format, ...);
+/* How many are named. */
+size_t results_count(const struct test_results *results, enum test_status status);
+/* By the tools' totals, or by the names if those are more. */
+int64_t results_total(const struct test_results *results, enum test_status status);
 
 /* Whether a check's failure is explained: a test failed, and no failure can be missing. */
 bool results_account_for_failure(const struct test_results *results);

@@ -1,6 +1,7 @@
 #include "runner/review/preparation.h"
 
 #include "base/text.h"
+#include "runner/report/commands.h"
 
 static int position_of(const char *step)
 {
@@ -30,21 +31,38 @@ static struct check_attempt attempt_at(const struct step_failure *failure, const
 static void add_step(struct report *report, const struct step_failure *head,
                      const struct step_failure *base)
 {
-    cleanup_attempt struct check_attempt on_head = attempt_at(head, head->step);
-    cleanup_attempt struct check_attempt on_base = attempt_at(base, head->step);
+    CLEANUP(check_runs_free)
+    struct check_runs runs = {.head = attempt_at(head, head->step),
+                              .base = attempt_at(base, head->step)};
     struct check_result *result = list_add(&report->checks);
     result->name = xstrdup(head->step);
-    check_classify(result, &on_head, &on_base, &(struct check_attempt){0});
-    /* A detected step counts against the change only if the sandbox was not the obstacle, and it is
-     * not the step that installs tools. */
-    if (head->detected &&
-        (result->result != CHECK_BROKEN || head->obstacle || text_equal(head->step, "tools"))) {
-        result->result = CHECK_INCONCLUSIVE;
-        replace_text(&result->reason, xstrdup(head->remedy));
-    } else if (!head->obstacle || !result->reason) {
-        replace_text(&result->reason,
-                     xasprintf("%s; %s", text_or(result->reason, "it failed"), head->remedy));
-    }
+    check_classify(result, &runs, NULL);
+    /* The steps that fetch tools and learn hosts are ours. Any other that works on the base is the
+     * change's to mend, so advice on our settings would mislead. */
+    bool is_ours = position_of(head->step) < position_of("install");
+    if (head->detected && (result->result != CHECK_BROKEN || is_ours))
+        check_set_result(result, CHECK_INCONCLUSIVE, "%s", head->remedy);
+    else if (head->detected)
+        check_drop_advice(result);
+    else if (!head->obstacle || !result->reason)
+        check_set_result(result, result->result, "%s; %s", text_or(result->reason, "it failed"),
+                         head->remedy);
+}
+
+/* Whether anything but the comparison of passing checks needed the base. That comparison has its
+ * own caveat. */
+static bool needed_base(const struct review *review)
+{
+    list_each (check, &review->report->checks)
+        if (check->result != CHECK_PASSED)
+            return true;
+    list_each (finding, &review->report->findings)
+        if (finding->runs.count)
+            return true;
+    list_each (entry, &review->ledger.entries)
+        if (!text_equal(entry->conversation, LEDGER_RUNNER) && ledger_place(entry) != ON_HEAD)
+            return true;
+    return false;
 }
 
 static void report_failure(struct report *report, const struct step_failure *failure,
@@ -82,6 +100,10 @@ int preparation_report(struct review *review, struct error *err)
         return 0;
     if (text_equal(base->step, "build"))
         report_note(report, "The base does not build, so nothing could be compared with it.");
+    else if (!needed_base(review))
+        report_note(report,
+                    "The step `%s` fails on the base, so nothing could be compared with it.",
+                    base->step);
     else
         report_failure(report, base, SIDE_BASE);
     return 0;

@@ -13,6 +13,7 @@
 #include "runner/review/preparation.h"
 #include "runner/review/prepare.h"
 #include "runner/review/preview.h"
+#include "runner/review/testing.h"
 
 #include <stdlib.h>
 
@@ -53,11 +54,7 @@ static void consolidate_findings(struct review *review)
 
 static int investigate(struct review *review, struct error *err)
 {
-    if (review->checks.count)
-        review_progress(review, "running the checks");
-    if (checks_run(&review->checks, review->prover.workbench, &review->prover.source,
-                   review->report, err) < 0 ||
-        earlier_replay(review, err) < 0)
+    if (testing_run(review, err) < 0 || earlier_replay(review, err) < 0)
         return -1;
     earlier_judge(review);
     background_complete(review);
@@ -98,6 +95,8 @@ static int prepare(struct review *review, struct error *err)
     if (prepare_plan(review, err) < 0)
         return -1;
     earlier_load(review);
+    if (!job->question && !job->options->preview)
+        testing_plan(review);
     background_start(review);
     if (job->options->preview) {
         report_degrade(review->report, STATUS_SKIPPED, "a preview: nothing was reviewed");
@@ -175,6 +174,7 @@ static void review_free(struct review *review)
 {
     sandbox_close_at(&review->sandbox);
     finding_list_free(&review->earlier);
+    reverts_free(&review->reverts);
     checks_free(&review->checks);
     plan_free(&review->plan);
     budget_free_at(&review->budget);

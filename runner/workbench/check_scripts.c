@@ -8,10 +8,11 @@
 
 #define SCRIPT_FILE_MAX MIB
 
-enum { DEPTH_MAX = 4, FILES_READ_MAX = 50 };
+enum { DEPTH_MAX = 4, FILES_READ_MAX = 50, PREREQUISITES_MAX = 500 };
 
 struct search {
     struct strings *edited;
+    struct strings *dropped;
     const struct script_reader *reader;
     int files_read;
 };
@@ -91,6 +92,54 @@ static char *recipe_of(const char *makefile, const char *target)
     return found ? buf_take(&recipe) : NULL;
 }
 
+/* Adds the words that a rule or a variable of this name lists, and those that they list in turn.
+ * A recipe's variable counts if its name says that it holds tests. */
+static void add_prerequisites(struct strings *out, const char *makefile, const char *name,
+                              int depth)
+{
+    bool in_rule = false;
+    for (const char *line = makefile, *end; *line && depth <= DEPTH_MAX;
+         line = text_next_line(end)) {
+        for (end = strchrnul(line, '\n'); *end && end > line && end[-1] == '\\';)
+            end = strchrnul(end + 1, '\n');
+        bool is_recipe = *line == '\t';
+        if (!is_recipe && line < end && *line != '#')
+            in_rule = text_starts_with(line, name) && strchr(": \t=+?", line[strlen(name)]);
+        if (!in_rule || *line == '#')
+            continue;
+        const char *start = is_recipe ? line : line + strlen(name);
+        cleanup_free char *words = xstrndup(start, (size_t)(end - start));
+        words[is_recipe ? strlen(words) : strcspn(words, "#")] = '\0';
+        for (char *rest = words, *word;
+             out->count < PREREQUISITES_MAX && (word = strsep(&rest, " \t\n\\:=+?|;"));) {
+            bool is_variable = *word == '$' && word[1] && strchr("({", word[1]);
+            word += is_variable ? 2 : 0;
+            word[strcspn(word, ")}")] = '\0';
+            if (!*word || strings_contain(out, word) ||
+                (is_recipe && !(is_variable && strcasestr(word, "test"))))
+                continue;
+            strings_add(out, word);
+            add_prerequisites(out, makefile, word, depth + 1);
+        }
+    }
+}
+
+static void compare_prerequisites(struct search *search, const struct versions *versions,
+                                  const char *target)
+{
+    static const char *const inputs[] = {".c", ".cc", ".cpp", ".h", ".hpp",
+                                         ".o", ".a",  ".so",  NULL};
+    cleanup_strings struct strings head = {0};
+    cleanup_strings struct strings base = {0};
+    add_prerequisites(&head, buf_text(&versions->text[SIDE_HEAD]), target, 0);
+    add_prerequisites(&base, buf_text(&versions->text[SIDE_BASE]), target, 0);
+    list_each (word, &base)
+        if (!strings_contain(&head, *word) && !strings_contain(search->dropped, *word) &&
+            **word != '-' &&
+            (text_index(inputs, strrchr(*word, '.')) < 0 || strcasestr(*word, "test")))
+            strings_add(search->dropped, *word);
+}
+
 static void search_make_target(struct search *search, const char *target, const char *dir,
                                int depth)
 {
@@ -101,6 +150,7 @@ static void search_make_target(struct search *search, const char *target, const 
     cleanup_free char *head = recipe_of(buf_text(&versions.text[SIDE_HEAD]), target);
     cleanup_free char *base = recipe_of(buf_text(&versions.text[SIDE_BASE]), target);
     compare(search, path, head, base, dir, depth);
+    compare_prerequisites(search, &versions, target);
 }
 
 /* "test" may occur anywhere, as in "unittest". The others must start a word. */
@@ -176,8 +226,8 @@ static void search_commands(struct search *search, const char *text, const char 
     }
 }
 
-void check_scripts_edited(struct strings *out, const char *command, const char *dir,
-                          const struct script_reader *reader)
+void check_scripts_edited(struct strings *edited, struct strings *dropped, const char *command,
+                          const char *dir, const struct script_reader *reader)
 {
-    search_commands(&(struct search){out, reader, 0}, command, text_or(dir, ""), 0);
+    search_commands(&(struct search){edited, dropped, reader, 0}, command, text_or(dir, ""), 0);
 }

@@ -15,6 +15,8 @@ struct script_reader {
     void *context;
 };
 
-/* Adds the paths of those files to `out`. `dir` is where `command` runs, or NULL for the root. */
-void check_scripts_edited(struct strings *out, const char *command, const char *dir,
-                          const struct script_reader *reader);
+/* Adds the paths of those files to `edited`. `dropped` gets what a Make target of the check no
+ * longer depends on, apart from source and object files. `dir` is where `command` runs, or NULL for
+ * the root. */
+void check_scripts_edited(struct strings *edited, struct strings *dropped, const char *command,
+                          const char *dir, const struct script_reader *reader);

@@ -1,6 +1,8 @@
 #include "runner/workbench/checks.h"
 
+#include "base/task.h"
 #include "base/text.h"
+#include "runner/common/pattern.h"
 #include "runner/config/glob.h"
 #include "runner/config/script.h"
 #include "runner/workbench/check_scripts.h"
@@ -11,38 +13,48 @@
 #include <string.h>
 
 #define CHECK_OUTPUT_MAX (8 * KIB)
+/* A command that names a linter, a formatter or a type check, and nothing that tests. */
+#define ANALYSIS                                                                                   \
+    "(?is)^(?!.*(?:test|spec)).*(?:lint|fmt|format|prettier|ruff|flake8|mypy|pyright|\\btsc\\b|"   \
+    "type-?check|clippy|\\bvet\\b|shellcheck|rubocop)"
 
-static bool concerns(const struct check_setting *check, const struct change *change)
+bool check_concerns(const struct check_setting *check, const struct changed_file *file)
 {
-    list_each (file, change)
-        for (enum side side = 0; side < SIDE_COUNT; side++)
-            if (file->version[side].path &&
-                (!check->paths.count || glob_list_matches(&check->paths, file->version[side].path)))
-                return true;
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        if (file->version[side].path &&
+            (!check->paths.count || glob_list_matches(&check->paths, file->version[side].path)))
+            return true;
     return false;
 }
 
 void checks_select(struct checks *out, const struct settings *settings, const struct change *change)
 {
-    list_each (check, &settings->checks)
-        if (concerns(check, change))
+    list_each (check, &settings->checks) {
+        bool is_concerned = false;
+        list_each (file, change)
+            is_concerned = is_concerned || check_concerns(check, file);
+        if (is_concerned)
             list_add(out)->setting = check;
+    }
 }
 
-static char *name_of(const struct check_setting *check)
+char *check_name(const struct check_setting *check)
 {
     return check->name ? xstrdup(check->name) : script_display(check->run);
 }
 
 static int read_tests(struct test_results *out, const struct check_setting *check, struct box *box,
-                      const char *output, struct error *err)
+                      const struct box_result *result, struct error *err)
 {
-    results_from_output(out, output, strlen(output));
+    results_from_output(out, result->output, strlen(result->output));
     cleanup_results struct test_results junit = {0};
     if (junit_files_read(&junit, box, check, err) < 0)
         return -1;
     results_prefer_junit(out, &junit);
+    if (shell_passed(result))
+        results_join_retries(out);
     results_note_script(out, check->run);
+    out->found_none |= check->results.count > 0 && out->formats.count == 0;
     return 0;
 }
 
@@ -57,19 +69,24 @@ int check_attempt_in(struct check_attempt *out, struct workbench *workbench, str
     attempt_free(out);
     junit_files_mark_start(box, check);
     if (workbench_run_step(workbench, box, side, step, &script, &result, err) < 0 ||
-        read_tests(&out->tests, check, box, result.box.output, err) < 0)
+        read_tests(&out->tests, check, box, &result.box, err) < 0)
         return -1;
     out->exit = shell_exit(&result.box);
     out->output = shell_description(&result.box, CHECK_OUTPUT_MAX);
     out->ending = ATTEMPT_ABORTED;
     if (box_is_lost(box)) {
-        out->obstacle = xstrdup("the VM crashed or stopped answering; raise sandbox.memory_mib");
+        out->is_host_fault = box_host_fault(box) != NULL;
+        out->obstacle = xstrdup(text_or(
+            box_host_fault(box), "the VM crashed or stopped answering; raise sandbox.memory_mib"));
     } else if (result.box.ending == BOX_TIMED_OUT && workbench_out_of_time(workbench)) {
         out->obstacle = xstrdup("the review's time ran out; raise budget.minutes");
     } else {
         out->ending = result.box.ending == BOX_EXITED ? ATTEMPT_EXITED : ATTEMPT_TIMED_OUT;
         out->obstacle = shell_obstacle(&result);
     }
+    out->wants_learned_host = network_log_has(&result.box.network, REASON_LEARNED);
+    if (out->exit != 0 && results_count(&out->tests, TEST_FAILED) == 0)
+        out->whole_output = TAKE(result.box.output);
     return 0;
 }
 
@@ -80,25 +97,24 @@ int check_attempt_run(struct check_attempt *out, struct workbench *workbench,
     if (workbench_find_blocker(workbench, side, &blocker, err) < 0)
         return -1;
     if (blocker) {
-        *out = (struct check_attempt){.ending = ATTEMPT_ABORTED,
-                                      .obstacle = xasprintf("%s failed", blocker->step)};
+        *out = (struct check_attempt){.obstacle = xasprintf("%s failed", blocker->step)};
         return 0;
     }
     bool lost = true;
     for (int tries = 0; lost && tries < LOST_VM_ATTEMPTS; tries++) {
         CLEANUP(box_stop_at) struct box *box = NULL;
-        if (workbench_fresh_box(workbench, side, false, &box, err) < 0 ||
+        if (workbench_check_box(workbench, side, &box, err) < 0 ||
             check_attempt_in(out, workbench, box, check, side, "check", err) < 0)
             return -1;
-        lost = box_is_lost(box);
+        lost = box_is_lost(box) && !out->is_host_fault;
     }
     return 0;
 }
 
-static bool looks_broken(const struct check_attempt *head, const struct check_attempt *base)
+static bool looks_broken(const struct check_runs *runs, const struct test_edits *edits)
 {
     CLEANUP(check_result_free) struct check_result result = {0};
-    check_classify(&result, head, base, &(struct check_attempt){0});
+    check_classify(&result, runs, edits);
     return result.result == CHECK_BROKEN;
 }
 
@@ -112,27 +128,60 @@ static bool lacks_files(const struct check_attempt *base, const struct check_att
     return (name && !head->obstacle) || source_added_file_named_in(source, check->run);
 }
 
-static int run_check(struct check_result *out, struct planned_check *check,
-                     struct workbench *workbench, const struct source *source, struct error *err)
+struct side_run {
+    struct check_attempt *out;
+    struct workbench *workbench;
+    const struct check_setting *check;
+    int result;
+    struct error err;
+};
+
+static void run_on_base(void *argument)
 {
-    cleanup_attempt struct check_attempt base = {0};
-    cleanup_attempt struct check_attempt again = {0};
-    if (check_attempt_run(&check->head, workbench, check->setting, SIDE_HEAD, err) < 0)
+    struct side_run *run = argument;
+    run->result = check_attempt_run(run->out, run->workbench, run->check, SIDE_BASE, &run->err);
+}
+
+/* Either side may be NULL. */
+static int run_sides(struct check_attempt *head, struct check_attempt *base,
+                     struct workbench *workbench, const struct check_setting *check,
+                     struct error *err)
+{
+    struct side_run on_base = {.out = base, .workbench = workbench, .check = check};
+    struct task *task = NULL;
+    if (base && task_start(&task, run_on_base, &on_base, err) < 0)
         return -1;
-    if (attempt_failed(&check->head)) {
-        if (check_attempt_run(&base, workbench, check->setting, SIDE_BASE, err) < 0)
-            return -1;
-        base.lacks_files = lacks_files(&base, &check->head, check->setting, source);
-        if (looks_broken(&check->head, &base) &&
-            check_attempt_run(&again, workbench, check->setting, SIDE_HEAD, err) < 0)
-            return -1;
-    }
-    check_classify(out, &check->head, &base, &again);
-    /* The step that failed was detected, not configured, so a check that it blocks is a caveat. */
-    const struct step_failure *failure = workbench_preparation(workbench, SIDE_HEAD);
-    if (failure->detected && out->result == CHECK_NOT_RUN)
-        out->result = CHECK_INCONCLUSIVE;
-    return 0;
+    int result = head ? check_attempt_run(head, workbench, check, SIDE_HEAD, err) : 0;
+    if (task && result < 0)
+        task_cancel(task);
+    if (task)
+        task_join(task);
+    if (result == 0 && on_base.result < 0)
+        *err = on_base.err;
+    return SMALLER(result, on_base.result);
+}
+
+static int run_check(struct planned_check *check, struct workbench *workbench,
+                     const struct source *source, const struct test_edits *edits, struct error *err)
+{
+    struct check_runs *runs = &check->runs;
+    if (run_sides(&runs->head, &runs->base, workbench, check->setting, err) < 0)
+        return -1;
+    if (!attempt_failed(&runs->head))
+        return 0;
+    runs->base.lacks_files = lacks_files(&runs->base, &runs->head, check->setting, source);
+    /* The base's failure excuses the head's only if it is no accident. */
+    CLEANUP(check_result_free) struct check_result first = {0};
+    check_classify(&first, runs, edits);
+    bool repeats_head = first.result == CHECK_BROKEN;
+    bool repeats_base =
+        first.result != CHECK_NOT_RUN && attempt_failed(&runs->base) && !runs->base.lacks_files;
+    if (run_sides(repeats_head ? &runs->head_again : NULL, repeats_base ? &runs->base_again : NULL,
+                  workbench, check->setting, err) < 0)
+        return -1;
+    return !repeats_head && looks_broken(runs, edits)
+               ? run_sides(&runs->head_again, NULL, workbench, check->setting, err)
+               : 0;
 }
 
 static bool read_if_present(void *context, const char *path, enum side side, struct buf *out)
@@ -142,67 +191,72 @@ static bool read_if_present(void *context, const char *path, enum side side, str
 }
 
 int checks_run(struct checks *checks, struct workbench *workbench, const struct source *source,
-               struct report *report, struct error *err)
+               const struct test_edits *edits, struct error *err)
 {
     list_each (check, checks) {
-        struct check_result *result = list_add(&report->checks);
-        *result = (struct check_result){.name = name_of(check->setting),
-                                        .result = CHECK_NOT_RUN,
-                                        .head_exit = NO_VALUE,
-                                        .base_exit = NO_VALUE};
-        if (run_check(result, check, workbench, source, err) < 0)
-            return -1;
-        if (check->setting->detected && result->result == CHECK_NOT_RUN)
-            result->result = CHECK_INCONCLUSIVE;
         cleanup_free char *command = script_display(check->setting->run);
-        check_scripts_edited(&result->edited_scripts, command, check->setting->dir,
+        check->runs.is_analysis = pattern_occurs(ANALYSIS, command);
+        check_scripts_edited(&check->runs.edited_scripts, &check->runs.dropped_targets, command,
+                             check->setting->dir,
                              &(struct script_reader){read_if_present, (void *)source});
+        if (run_check(check, workbench, source, edits, err) < 0)
+            return -1;
     }
     return 0;
-}
-
-bool check_can_get_worse(const struct planned_check *check)
-{
-    return check->head.ending == ATTEMPT_EXITED &&
-           (!attempt_failed(&check->head) || results_account_for_failure(&check->head.tests));
 }
 
 bool checks_can_get_worse(const struct checks *checks)
 {
     list_each (check, checks)
-        if (check_can_get_worse(check))
+        if (attempt_is_fully_known(&check->runs.head))
             return true;
     return false;
+}
+
+/* The head is to the fix what the base is to the head. */
+static int judge_fix_by(const struct planned_check *check, struct workbench *workbench,
+                        struct box *box, char **problem, struct error *err)
+{
+    cleanup_attempt struct check_attempt fixed = {0};
+    cleanup_attempt struct check_attempt again = {0};
+    if (check_attempt_in(&fixed, workbench, box, check->setting, SIDE_HEAD, "check", err) < 0)
+        return -1;
+    struct check_runs borrowed = {.head = fixed, .base = check->runs.head};
+    if (looks_broken(&borrowed, NULL) && !fixed.wants_learned_host &&
+        check_attempt_in(&again, workbench, box, check->setting, SIDE_HEAD, "check", err) < 0)
+        return -1;
+    borrowed.head_again = again;
+    CLEANUP(check_result_free) struct check_result result = {.name = check_name(check->setting)};
+    check_classify(&result, &borrowed, NULL);
+    if (result.result == CHECK_BROKEN && fixed.wants_learned_host)
+        *problem = xasprintf(
+            "the check `%.100s` could not be run with it, as it downloads from a learned host",
+            result.name);
+    else if (result.tests.broken.count)
+        *problem = xasprintf("with it the test `%s` fails", result.tests.broken.items[0]);
+    else if (result.result == CHECK_BROKEN)
+        *problem = xasprintf("with it the check `%.100s` fails", result.name);
+    else if (fixed.ending == ATTEMPT_ABORTED)
+        *problem = xasprintf("the check `%.100s` could not be run with it", result.name);
+    else if (result.result == CHECK_INCONCLUSIVE && result.tests.missing.count)
+        *problem = xasprintf("with it the test `%s` no longer runs", result.tests.missing.items[0]);
+    return 0;
 }
 
 int checks_judge_fix(const struct checks *checks, struct workbench *workbench, struct box *box,
                      char **problem, struct error *err)
 {
-    list_each (check, checks) {
-        if (*problem || !check_can_get_worse(check))
-            continue;
-        cleanup_attempt struct check_attempt fixed = {0};
-        cleanup_attempt struct check_attempt again = {0};
-        if (check_attempt_in(&fixed, workbench, box, check->setting, SIDE_HEAD, "check", err) < 0 ||
-            (looks_broken(&fixed, &check->head) &&
-             check_attempt_in(&again, workbench, box, check->setting, SIDE_HEAD, "check", err) < 0))
+    list_each (check, checks)
+        if (!*problem && attempt_is_fully_known(&check->runs.head) &&
+            judge_fix_by(check, workbench, box, problem, err) < 0)
             return -1;
-        CLEANUP(check_result_free) struct check_result result = {.name = name_of(check->setting)};
-        check_classify(&result, &fixed, &check->head, &again);
-        if (result.tests.broken.count)
-            *problem = xasprintf("with it the test `%s` fails", result.tests.broken.items[0]);
-        else if (result.result == CHECK_BROKEN)
-            *problem = xasprintf("with it the check `%.100s` fails", result.name);
-        else if (fixed.ending == ATTEMPT_ABORTED)
-            *problem = xasprintf("the check `%.100s` could not be run with it", result.name);
-    }
     return 0;
 }
 
 void checks_free(struct checks *checks)
 {
     list_each (check, checks)
-        attempt_free(&check->head);
+        check_runs_free(&check->runs);
     free(checks->items);
     *checks = (struct checks){0};
 }

@@ -1,14 +1,14 @@
-/* Runs the project's own checks: on the head, on the base when they fail, and on the head once more
- * when they look broken. runner/report/check.h compares the runs. */
+/* Runs the project's own checks on both sides at once, and once more where a failure could be
+ * chance. runner/report/comparison.h compares the runs. */
 #pragma once
 
-#include "runner/report/report.h"
+#include "runner/report/comparison.h"
 #include "runner/workbench/source.h"
 #include "runner/workbench/workbench.h"
 
 struct planned_check {
     const struct check_setting *setting;
-    struct check_attempt head; /* once the checks have run */
+    struct check_runs runs;
 };
 
 /* The checks that concern a change. All zeros is none. */
@@ -20,14 +20,19 @@ struct checks {
 /* Borrows the settings. */
 void checks_select(struct checks *out, const struct settings *settings,
                    const struct change *change);
-/* Adds a result to the report for each. */
+/* Whether the check's `paths` take in this file. */
+bool check_concerns(const struct check_setting *check, const struct changed_file *file);
+/* A new string: its name, or else its command. */
+NEVER_NULL char *check_name(const struct check_setting *check);
+/* Makes all runs but those of the old tests. */
 MUST_CHECK int checks_run(struct checks *checks, struct workbench *workbench,
-                          const struct source *source, struct report *report, struct error *err);
+                          const struct source *source, const struct test_edits *edits,
+                          struct error *err);
 /* One run, in a fresh VM so that no check depends on what another left. */
 MUST_CHECK int check_attempt_run(struct check_attempt *out, struct workbench *workbench,
                                  const struct check_setting *check, enum side side,
                                  struct error *err);
-/* Whether check_can_get_worse holds for any of them. */
+/* Whether a new failure of any of them could be told from its result on the head. */
 bool checks_can_get_worse(const struct checks *checks);
 /* Runs each check that can get worse in `box`, which has a suggestion applied. If one does worse
  * than on the head, `*problem` becomes a new string with a clause that says so. */
@@ -39,6 +44,3 @@ void checks_free(struct checks *checks);
 MUST_CHECK int check_attempt_in(struct check_attempt *out, struct workbench *workbench,
                                 struct box *box, const struct check_setting *check, enum side side,
                                 const char *step, struct error *err);
-/* Whether a new failure could be told from its result on the head: it passed there, or its failure
- * is explained by tests that are known by name. */
-bool check_can_get_worse(const struct planned_check *check);

@@ -82,6 +82,6 @@ int junit_files_read(struct test_results *out, struct box *box, const struct che
         results_from_junit(out, documents, contents.count, deadline_in(PARSE_MS), err) < 0)
         return -1;
     if (contents.count < paths.count)
-        replace_text(&out->incomplete, xstrdup("some JUnit files were too large or unreadable"));
+        results_mark_unfinished(out, "some JUnit files were too large or unreadable");
     return 0;
 }

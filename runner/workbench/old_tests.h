@@ -1,12 +1,17 @@
-/* Runs the base's version of the tests that a change edits or deletes against the head's code. What
- * then fails is behaviour that the author changed, knowingly or not. */
+/* Runs the base's version of the tests against the head's code. What then fails is behaviour that
+ * the author changed, knowingly or not, or a failure that the change hides. */
 #pragma once
 
 #include "runner/workbench/checks.h"
 
-/* `files` are changed files that exist on the base. The checks must have run. Appends, for the
- * model, the old tests that pass on the base and fail on the head, leaving out those that fail in
- * the head's own version too. */
-MUST_CHECK int old_tests_run(struct buf *out, const struct changed_file *const *files, size_t count,
-                             const struct checks *checks, struct workbench *workbench,
-                             const struct source *source, struct error *err);
+struct changed_files {
+    const struct changed_file **items;
+    size_t count;
+};
+
+/* Undoes the change to `files`, builds again, and runs each check that needs that version. The
+ * checks must have run. If the build fails, that is the result of each. */
+MUST_CHECK int old_tests_run(struct checks *checks, enum old_version version,
+                             const struct changed_files *files, const struct test_edits *edits,
+                             struct workbench *workbench, const struct source *source,
+                             struct error *err);

@@ -1,8 +1,8 @@
 #include "runner/workbench/source.h"
 
 #include "base/text.h"
-#include "runner/common/readable.h"
 #include "runner/finding/follow.h"
+#include "runner/git/attributes.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -16,7 +16,7 @@ int source_read(const struct source *source, const char *path, enum side side, s
     cleanup_buf struct buf raw = {.max = CHANGED_FILE_MAX};
     if (repository_read_file(source->repository, tree_of(side), path, &raw, err) < 0)
         return -1;
-    readable_text(out, buf_text(&raw), raw.length);
+    attributes_decode(out, source->repository, path, &raw);
     return 0;
 }
 

@@ -163,7 +163,7 @@ def test_checks_tell_what_this_change_broke(repo):
     assert (result.code, result.json["status"]) == (0, "skipped")
     assert coverage(result.json) == {"pages": "no_model"}
     results = [(c["name"], c["head_exit"], c["base_exit"]) for c in result.json["checks"]]
-    assert results == [("./pages 1 1", 0, None), ("rounding", 1, 0), ("old", 5, 5)]
+    assert results == [("./pages 1 1", 0, 0), ("rounding", 1, 0), ("old", 5, 5)]
 
     prompt = review(repo, script(), config={"checks": checks[1:3]}).requests[0].prompt
     assert (

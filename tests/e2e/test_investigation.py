@@ -177,4 +177,7 @@ def test_old_tests_run_on_the_new_code(repo):
     result = review(repo, script(), config={"checks": ["./run"]})
     told = section(result.requests[0], "The base's version of the tests")
     assert sorted(re.findall(r"The old test (\w+) now fails", told)) == ["empty", "full"]
-    assert result.json["verdict"] == "clean" and "A check runs: ./run" in result.requests[0].prompt
+    assert "A check runs: ./run" in result.requests[0].prompt
+    tests = result.json["checks"][0]["tests"]
+    assert (tests["changed"], tests["missing"]) == (["full"], ["empty"])
+    assert result.json["verdict"] == "inconclusive" and "`empty`" in result.json["caveats"][0]

@@ -15,7 +15,8 @@ static void require_sound(const struct test_results *results)
         fuzz_require(!strpbrk(test->name, "\r\n\x1b"));
         fuzz_require(results_find(results, test->name) == test);
         fuzz_require(!test->output || strlen(test->output) <= TEST_OUTPUT_MAX);
-        fuzz_require(!test->stands_for_others || results->incomplete);
+        fuzz_require(!test->stands_for_others || test->status != TEST_FAILED ||
+                     results->incomplete);
     }
 }
 

@@ -72,3 +72,12 @@ def test_a_change_that_nothing_concerns_starts_no_vm(tmp_path):
     config = {"setup": "false", "build": "false", "checks": [{"run": "false", "paths": "src/**"}]}
     report = glovebox(*arguments_for(repo, config), "--model", "none").json
     assert (report["status"], report["sandbox"]["vmm"], report["ledger"]) == ("skipped", None, [])
+
+
+def test_source_that_no_check_vouches_for_is_a_caveat(pr):
+    passed = {"name": "npm test", "result": "passed", "head_exit": 0, "base_exit": 0}
+    file = {"path": "a.txt", "reviewed": True, "unread": "nothing", "needs_tests": True}
+    step = pr.publish(files=[file], checks=[passed])
+    assert step.outputs["verdict"] == "inconclusive" and "vouches for `a.txt`" in pr.summary
+    step = pr.publish(files=[file | {"tested_by": ["npm test"]}], checks=[passed])
+    assert step.outputs["verdict"] == "clean" and "not tested" not in pr.summary

@@ -15,6 +15,7 @@
 #include "runner/github/marker.h"
 #include "runner/github/state.h"
 #include "runner/render/render.h"
+#include "runner/report/comparison.h"
 #include "tests/unit/project_model.h"
 
 #include <stdio.h>
@@ -265,7 +266,8 @@ static void run_check(struct report *report, enum trouble trouble)
         head = (struct check_attempt){.ending = ATTEMPT_ABORTED};
     struct check_result *check = list_add(&report->checks);
     check->name = xstrdup("unit");
-    check_classify(check, &head, &base, &head);
+    check_classify(check, &(struct check_runs){.head = head, .base = base, .head_again = head},
+                   NULL);
     report->impaired = trouble == SETUP_FAILS;
 }
 

@@ -239,6 +239,38 @@ static void crlf_and_other_programs_change_nothing(void **state)
     }
 }
 
+static void a_task_runners_labels_change_nothing(void **state)
+{
+    (void)state;
+    static const char *const labels[] = {
+        "web:test: ", "@acme/web2:test:e2e2: ", "packages/web test: ", "[0] ", "[web]: ",
+        "web-1  | "};
+    for (size_t i = 0; i < COUNT_OF(recordings) * COUNT_OF(labels); i++) {
+        const struct recording *at = &recordings[i / COUNT_OF(labels)];
+        cleanup_free char *text = load(at->tool, "both", at->variant, "txt");
+        cleanup_buf struct buf changed = {.max = MIB};
+        for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
+            buf_printf(&changed, "%s%s\nother:build: working\n", labels[i % COUNT_OF(labels)],
+                       line);
+        cleanup_results struct test_results results = parse(buf_text(&changed));
+        require_both(&results, at);
+    }
+}
+
+static void a_retry_in_a_junit_file_joins_its_failure(void **state)
+{
+    (void)state;
+#define ATTEMPT(name, body) "<testcase name='" name "'>" body "</testcase>"
+    cleanup_results struct test_results results = parse_xml(
+        "<testsuite>" ATTEMPT("a", "<failure/>") ATTEMPT("b", "") ATTEMPT("a", "<failure/>")
+            ATTEMPT("a", "") ATTEMPT("b", "<failure/>") "</testsuite>");
+    results_join_retries(&results);
+    cleanup_free char *failures = failures_of(&results);
+    assert_string_equal(failures, "b (2)");
+    assert_true(results_find(&results, "a")->was_retried && results.tests.count == 3);
+    assert_int_equal(results_total(&results, TEST_FAILED), 1);
+}
+
 static void several_tools_in_one_check_are_all_read(void **state)
 {
     (void)state;
@@ -303,10 +335,10 @@ static void names_are_stable_and_distinct(void **state)
         {"running 1 test\ntest a.rs - f (line 9) ... FAILED\n\nfailures:\n    a.rs - f (line 9)\n\n"
          "test result: FAILED. 0 passed; 1 failed; 0 ignored;\nerror: 1 target failed:\n",
          "a.rs - f", true},
-        /* A test that fails by itself, beside its subtest. */
+        /* A test that fails by itself, beside its subtest, may have stopped before the next. */
         {"--- FAIL: T (0.00s)\n    --- FAIL: T/a (0.00s)\n        t.go:1: x\n    t.go:2: "
          "y\nFAIL\nFAIL\tp\t0.1s\n",
-         "p.T; p.T/a", true},
+         "p.T; p.T/a", false},
         {"PASS\ngoleak: found goroutines\nFAIL\tp\t0.1s\n", "p", false},
         {"  0 passing (1ms)\n  1 failing\n\n  1) s\n       \"before all\" hook for \"t\":\n     "
          "Error\n",
@@ -318,6 +350,10 @@ static void names_are_stable_and_distinct(void **state)
         {"not ok 1 - a\n1..1\nmake: *** [M:1: a] Error 1\nmake: *** [M:2: b] Error 1\n", "a",
          false},
         {"--- FAIL: T (0.00s)\n[... 9 bytes left out ...]\nFAIL\nFAIL\tp\t0.1s\n", "p.T", false},
+        {"not ok 1 - t 1b9d6bcd-bbfd-4b2d-9b5d-ab8dfbbd4bed at 2020-01-02T03:04:05.6Z\n1..1\n",
+         "t * at *Z", true},
+        {"a:test: 1..1\nb:test: 1..1\nb:test: not ok 1 - t\na:test: ok 1 - t\nERROR: run failed\n",
+         "b:test: t", true},
         {"ok\nFAIL: something\nERROR: else\n", "", false},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -345,7 +381,7 @@ static void limits_hold(void **state)
     while (!text.overflowed)
         buf_printf(&text, "%065536d", 0);
     cleanup_results struct test_results cut = parse(buf_text(&text));
-    assert_string_equal(cut.incomplete, "the output is too long");
+    assert_contains(cut.unfinished, "the output is too long");
 }
 
 static void junit_files_name_the_same_failures(void **state)
@@ -420,6 +456,8 @@ int main(void)
         cmocka_unit_test(an_old_failure_does_not_account_for_a_crash),
         cmocka_unit_test(what_did_not_load_is_named),
         cmocka_unit_test(crlf_and_other_programs_change_nothing),
+        cmocka_unit_test(a_task_runners_labels_change_nothing),
+        cmocka_unit_test(a_retry_in_a_junit_file_joins_its_failure),
         cmocka_unit_test(several_tools_in_one_check_are_all_read),
         cmocka_unit_test(a_failure_that_is_not_understood_is_noticed),
         cmocka_unit_test(names_are_stable_and_distinct),

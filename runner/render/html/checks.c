@@ -38,15 +38,14 @@ static void add_failures(struct html *html, const struct check_result *check)
     html_omitted(html, count, shown, "failure");
 }
 
-static void add_side(struct html *html, const char *name, int64_t exit, const char *output,
-                     const char *if_not_run)
+static void add_side(struct html *html, const char *name, int64_t exit, const char *output)
 {
     html_markup(html, "<div><p class=\"label\">%s", name);
     if (exit != NO_VALUE)
         html_add_exit(html, exit);
     html_markup(html, "</p>");
     if (exit == NO_VALUE && text_is_blank(output))
-        html_remark(html, "%s", if_not_run);
+        html_remark(html, "Not run.");
     else
         html_add_output(html, output);
     html_markup(html, "</div>\n");
@@ -56,7 +55,8 @@ static void add_check(struct html *html, const struct check_result *check)
 {
     const struct test_names *tests = &check->tests;
     bool needs_attention = check->result < CHECK_ALREADY_BROKEN || tests->fixed.count ||
-                           tests->flaky.count || check->edited_scripts.count;
+                           tests->flaky.count || tests->changed.count ||
+                           check->edited_scripts.count;
     html_markup(html, "<details class=\"card\"%s><summary>", needs_attention ? " open" : "");
     html_code(html, check->name, HTML_LINE_MAX);
     html_badge(html, results[check->result].tone, "%s", results[check->result].words);
@@ -76,13 +76,15 @@ static void add_check(struct html *html, const struct check_result *check)
     add_names(html, "Tests that this change broke", &tests->broken, "test");
     add_failures(html, check);
     add_names(html, "Tests that this change fixed", &tests->fixed, "test");
+    add_names(html, "Tests that pass on the base and no longer run", &tests->missing, "test");
+    add_names(html, "Changed expectations: tests whose old version fails on the new code",
+              &tests->changed, "test");
     add_names(html, "Flaky tests", &tests->flaky, "test");
     add_names(html, "Tests that fail on the base too", &tests->already_failing, "test");
     add_names(html, "Files of this check that the change edits", &check->edited_scripts, "file");
     html_markup(html, "<div class=\"sides\">\n");
-    add_side(html, "Base", check->base_exit, check->base_output,
-             check->result == CHECK_PASSED ? "Not run, because the head passed." : "Not run.");
-    add_side(html, "Head", check->head_exit, check->output, "Not run.");
+    add_side(html, "Base", check->base_exit, check->base_output);
+    add_side(html, "Head", check->head_exit, check->output);
     html_markup(html, "</div></div></details>\n");
 }
 

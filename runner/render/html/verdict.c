@@ -136,6 +136,8 @@ static void add_banner(struct html *html, const struct outcome *outcome,
                 tone_classes[tone], signs[tone], words);
     if (outcome->status != STATUS_COMPLETE)
         add_labelled(html, "Why", text_or(outcome->reason, "no reason was given"));
+    if (outcome->is_only_read)
+        html_markup(html, "<p>" ONLY_READ "</p>");
     add_sentences(html, "Caveat", &outcome->caveats, "caveat");
     add_warnings(html, outcome->report, totals);
     html_markup(html, "</div></div>\n");

@@ -9,6 +9,8 @@
 
 enum { INDENT = 4 };
 
+#define STOPPED "has a test that failed by itself, and may not have started all its subtests"
+
 /* With -v, a test's output precedes its result. */
 static void resume_test(struct scan *scan)
 {
@@ -74,6 +76,11 @@ static void add_build_errors(struct scan *scan, struct scanned_test *test, const
     }
 }
 
+static bool is_subtest(const struct scanned_test *test, const struct scanned_test *parent)
+{
+    return text_starts_with(test->name, parent->name) && test->name[strlen(parent->name)] == '/';
+}
+
 static void end_package(struct scan *scan)
 {
     enum { CLOSING_LINES_MAX = 3 }; /* the coverage and the exit status may come between */
@@ -87,10 +94,17 @@ static void end_package(struct scan *scan)
         else
             scan_add_context(scan, test);
     }
+    /* Without -v, this line is the only sign that the package's tests passed. */
+    if (!scan_equals(scan, 1, "FAIL") && scan->count == 0 && !*scan_text(scan, 4))
+        scan_add(scan, package, TEST_PASSED)->stands_for_others = true;
     scan_attach_notes(scan, scan->run_start);
     struct scanned_test *last_failure = NULL;
     for (size_t i = scan->run_start; i < named; i++) {
         struct scanned_test *test = &scan->tests.items[i];
+        /* Its own message may come from t.Fatal, which looks like t.Error. */
+        if (test->status == TEST_FAILED && !text_is_blank(buf_text(&test->output)) &&
+            i + 1 < named && is_subtest(&test[1], test))
+            scan_mark_incomplete(scan, STOPPED);
         if (test->status == TEST_FAILED) {
             if (last_failure && last_failure->depth < test->depth)
                 last_failure->parent_of_failure = true;
@@ -98,7 +112,7 @@ static void end_package(struct scan *scan)
         }
         replace_text(&test->name, xasprintf("%s.%s", package, test->name));
     }
-    scan->hides_passes |= scan->count == 0;
+    scan->hides_passes |= scan->count == 0 && !*scan_text(scan, 4);
     scan->lacks_totals = true;
     scan->counted.failed = scan->listed_count;
     scan_end(scan);
@@ -108,15 +122,22 @@ static void end_package(struct scan *scan)
     scan->flag = false;
 }
 
+static void finish(struct scan *scan)
+{
+    scan->may_have_ended = scan->running && scan->flag;
+}
+
 static const struct line_rule rules[] = {
+    {"subtest may have called FailNow on a parent test", scan_keep_line, .incomplete = STOPPED},
     {"^=== RUN +(\\S+)$", .handle = start_test},
     {"^=== (?:CONT|NAME|PAUSE) +(\\S*)$", .handle = resume_test},
     {"(^ *|)--- (PASS|FAIL|SKIP): (\\S+) \\([\\d.]+s\\)$", .handle = add_result},
     {"^(?:PASS|FAIL)$", .handle = note_program_end},
-    {"^(ok  |FAIL)\\t(\\S+)(\\t(?:[\\d.]+s|\\(cached\\))| \\[\\w+ failed\\])",
+    {"^(ok  |FAIL)\\t(\\S+)(\\t(?:[\\d.]+s|\\(cached\\))| \\[\\w+ failed\\])(.*\\[no tests to "
+     "run\\])?",
      .handle = end_package},
     {"^(    +)\\S+\\.go:\\d+: ", .handle = add_message},
     {0},
 };
 
-const struct test_format go_format = {.name = "go test", .rules = rules};
+const struct test_format go_format = {.name = "go test", .rules = rules, .finish = finish};

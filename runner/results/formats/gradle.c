@@ -1,6 +1,7 @@
 /* Gradle. It counts a task's tests only when one of them fails.
  *
- * `count` is the number of failed tasks that no failing test explains. */
+ * `count` is the number of failed tasks that no failing test explains, and `flag` says that the
+ * build succeeded. */
 #include "base/text.h"
 #include "runner/results/formats/scan.h"
 
@@ -35,8 +36,24 @@ static void count_explained_task(struct scan *scan)
     scan->count--;
 }
 
+/* In a build that succeeds, a test task is the only sign that tests passed. */
+static void add_task(struct scan *scan)
+{
+    scan_add(scan, scan_text(scan, 1), *scan_text(scan, 2) ? TEST_SKIPPED : TEST_PASSED)
+        ->stands_for_others = true;
+}
+
+static void note_success(struct scan *scan)
+{
+    scan->flag = true;
+    scan->recognised |= scan->tests.count > 0;
+    scan->lacks_totals = scan->hides_passes = true;
+}
+
 static void finish(struct scan *scan)
 {
+    list_each (test, &scan->tests)
+        test->dropped |= test->stands_for_others && test->status != TEST_FAILED && !scan->flag;
     if (scan->count > 0)
         scan_mark_incomplete(scan, "has a task that failed for another reason than a test");
 }
@@ -44,6 +61,10 @@ static void finish(struct scan *scan)
 static const struct line_rule rules[] = {
     {"^Execution failed for task ", .handle = count_failed_task},
     {"^> There were failing tests", .handle = count_explained_task},
+    {"^> Task (\\S*:(?:test|(?!compile)\\w+Test))(?: UP-TO-DATE| FROM-CACHE|( NO-SOURCE| "
+     "SKIPPED))?$",
+     .handle = add_task},
+    {"^BUILD SUCCESSFUL in ", .handle = note_success},
     {"^> Task ", .handle = NULL},
     {"^(\\S.*? > .+) (PASSED|FAILED|SKIPPED)$", .handle = add_result},
     {"^(\\d+) tests? completed, \\d+ failed", .handle = end},

@@ -325,7 +325,7 @@ void scan_lines(struct scan *out, const struct test_format *format, const struct
     if (format->finish)
         format->finish(out);
     scan_attach_notes(out, 0);
-    if (out->running || out->listed_count)
+    if ((out->running || out->listed_count) && !out->may_have_ended)
         scan_mark_incomplete(out, "did not reach its end");
     list_each (pattern, &patterns) {
         out->miscounted |= pattern_gave_up(*pattern);

@@ -89,6 +89,11 @@ static void note_own_failure(struct scan *scan)
     scan_keep_line(scan);
 }
 
+static void finish(struct scan *scan)
+{
+    scan->may_have_ended = scan->running && !scan->flag && !scan->planned;
+}
+
 static const struct line_rule rules[] = {
     {"^ +\\.\\.\\.$", scan_keep_line, .in = IN_YAML, .then = SCAN_OUTSIDE},
     {"^ +failureType: '(?!subtestsFailed)", note_own_failure, .in = IN_YAML},
@@ -109,4 +114,4 @@ static const struct line_rule rules[] = {
     {0},
 };
 
-const struct test_format tap_format = {.name = "TAP", .rules = rules};
+const struct test_format tap_format = {.name = "TAP", .rules = rules, .finish = finish};

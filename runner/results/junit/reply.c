@@ -42,7 +42,7 @@ int junit_reply_read(struct test_results *out, const char *bytes, size_t length,
     }
     const char *reason = json_text_at(reply, "incomplete");
     if (reason)
-        results_mark_incomplete(&results, false, "%.*s",
+        results_mark_unfinished(&results, "%.*s",
                                 (int)utf8_prefix(reason, strlen(reason), REASON_MAX), reason);
     if (results.tests.count)
         strings_add(&results.formats, "JUnit");

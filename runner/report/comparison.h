@@ -1,0 +1,53 @@
+/* Derives a check's result from its runs. No I/O.
+ *
+ * Two questions are asked in turn. Does a test fail on the head that does not on the base
+ * (comparison.c)? If not, has a test gone missing while it would fail (missing_tests.c)? Each
+ * starts from the worse answer, and only a run that was made can improve it. So the caller
+ * classifies what it has, and makes another run for as long as one could help. */
+#pragma once
+
+#include "runner/report/attempt.h"
+#include "runner/report/check.h"
+
+/* How much of the base is put back over the head's code. */
+enum old_version {
+    OLD_TESTS, /* its test files */
+    OLD_SUITE, /* and the files that choose which tests run, with the new test files removed */
+    OLD_VERSION_COUNT,
+};
+
+/* All zeros is a check that has not run. */
+struct check_runs {
+    struct check_attempt head;
+    struct check_attempt base;
+    struct check_attempt head_again;
+    struct check_attempt base_again;
+    struct check_attempt old[OLD_VERSION_COUNT];
+    struct strings edited_scripts;  /* see runner/workbench/check_scripts.h */
+    struct strings dropped_targets; /* the same */
+    bool is_analysis;               /* a linter or a type check, which has no tests to lose */
+};
+
+struct test_file_edit {
+    const char *old_path;
+    const char *new_path; /* NULL if it was deleted, or is no test file any more */
+};
+
+/* What the change does to the tests. All zeros is nothing, and all text is borrowed. */
+struct test_edits {
+    LIST_OF(struct test_file_edit) files; /* the base's test files that it alters */
+    LIST_OF(const char *) patches;        /* of all files, as tests may be among the source */
+    bool rewrites;                        /* it removes or replaces a line of a test file */
+    /* It deletes, moves or shortens a test file, or adds a line that looks like a way to skip. */
+    bool may_disable;
+    bool suite_is_tests; /* OLD_SUITE would put back the same files as OLD_TESTS, which stands for
+                            both */
+};
+
+/* Fills all of a zeroed `out` but its name. `edits` may be NULL. */
+void check_classify(struct check_result *out, const struct check_runs *runs,
+                    const struct test_edits *edits);
+/* Whether running that version of the tests could change the result, or add to `tests.changed`. */
+bool check_needs_old_run(const struct check_runs *runs, const struct test_edits *edits,
+                         enum old_version version);
+void check_runs_free(struct check_runs *runs);

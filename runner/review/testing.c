@@ -1,0 +1,198 @@
+#include "runner/review/testing.h"
+
+#include "base/log.h"
+#include "base/task.h"
+#include "base/text.h"
+#include "runner/common/pattern.h"
+#include "runner/workbench/old_tests.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define OLD_TESTS_TEXT_MAX (256 * KIB)
+#define FAILURE_OUTPUT_MAX (2 * KIB)
+
+enum { OLD_TESTS_NAMED_MAX = 20 };
+
+/* Added lines that turn a test off, by a mark or by leaving it early, and a line that becomes a
+ * comment. */
+#define DISABLING_LINE                                                                             \
+    "(?mi)^\\+.*(?:skip|\\.only\\b|\\b[xf](?:it|describe)\\(|disabled|ignore\\b|xfail|todo|"       \
+    "\\bexit\\W+0|#if 0|\\+build|go:build)|"                                                       \
+    "^\\+\\s*return(?: 0)?;?$|^\\+.*\\|\\| "                                                       \
+    "*(?:true|:)$|^-\\h*+(?!#|//)(.{4,200})\\n(?:[-+].*\\n){0,50}?\\+\\h*(?:#|//)\\h*\\1$"
+/* The files in which build and test tools are told which tests to run. */
+#define TEST_SETTINGS                                                                              \
+    "(?:^|/)(?:(?:GNU)?[Mm]akefile(?:\\.am|\\.in)?|[^/"                                            \
+    "]*\\.(?:mk|cmake|csproj)|CMakeLists\\.txt|meson\\.build|package\\.json|"                      \
+    "(?:jest|vitest|vite|ava)\\.(?:config|workspace)\\.\\w+|\\.(?:mocharc|taprc|rspec)[^/"         \
+    "]*|(?:pytest|tox)\\.ini|setup\\.cfg|"                                                         \
+    "pyproject\\.toml|Cargo\\.toml|pom\\.xml|build\\.gradle(?:\\.kts)?|Rakefile|phpunit\\.xml[^/"  \
+    "]*|bunfig\\.toml)$"
+
+struct old_versions {
+    struct test_edits edits;
+    struct changed_files files[OLD_VERSION_COUNT];
+};
+
+static void old_versions_free(struct old_versions *old)
+{
+    free(old->edits.files.items);
+    free(old->edits.patches.items);
+    for (enum old_version version = 0; version < OLD_VERSION_COUNT; version++)
+        free(old->files[version].items);
+}
+
+static bool is_test_file(const struct file_version *version)
+{
+    return version->path && S_ISREG(version->mode) && path_is_test(version->path);
+}
+
+static void find_test_edits(struct old_versions *out, const struct change *change)
+{
+    cleanup_pattern struct pattern *disabling = pattern_compile(DISABLING_LINE);
+    size_t added = 0;
+    size_t deleted = 0;
+    list_each (file, change) {
+        const struct file_version *old = &file->version[SIDE_BASE];
+        const struct file_version *now = &file->version[SIDE_HEAD];
+        bool has_patch = file->kind == PATCH_TEXT && file->patch;
+        if (has_patch)
+            *list_add(&out->edits.patches) = file->patch;
+        if (!is_test_file(old))
+            continue;
+        *list_add(&out->files[OLD_TESTS]) = file;
+        *list_add(&out->edits.files) =
+            (struct test_file_edit){old->path, is_test_file(now) ? now->path : NULL};
+        added += file->added;
+        deleted += file->deleted;
+        out->edits.rewrites |= !has_patch || file->deleted > 0;
+        out->edits.may_disable |=
+            !text_equal(old->path, now->path) || old->mode != now->mode ||
+            (has_patch && pattern_find(disabling, file->patch, file->patch_length, 0));
+    }
+    out->edits.may_disable |= deleted > added || pattern_gave_up(disabling);
+}
+
+static void find_old_suite(struct old_versions *out, const struct review *review)
+{
+    cleanup_pattern struct pattern *settings = pattern_compile(TEST_SETTINGS);
+    list_each (file, &review->change) {
+        const struct file_version *old = &file->version[SIDE_BASE];
+        bool chooses_tests = pattern_find(settings, file->path, strlen(file->path), 0);
+        list_each (check, &review->checks)
+            chooses_tests |= strings_contain(&check->runs.edited_scripts, file->path);
+        if (old->path ? is_test_file(old) || (chooses_tests && S_ISREG(old->mode))
+                      : is_test_file(&file->version[SIDE_HEAD]) || chooses_tests)
+            *list_add(&out->files[OLD_SUITE]) = file;
+    }
+    out->edits.suite_is_tests = out->files[OLD_SUITE].count == out->files[OLD_TESTS].count;
+}
+
+/* What goes wrong here leaves the missing tests unexplained, which is a caveat and no error. */
+static void run_old_tests(struct review *review, struct old_versions *old)
+{
+    find_old_suite(old, review);
+    struct error err;
+    for (enum old_version version = 0; version < OLD_VERSION_COUNT; version++)
+        if (old_tests_run(&review->checks, version, &old->files[version], &old->edits,
+                          review->prover.workbench, &review->prover.source, &err) < 0 &&
+            !cancelled())
+            log_warning("the base's tests were not run on the head: %s", err.message);
+}
+
+static void add_output(struct buf *out, const char *output)
+{
+    cleanup_free char *excerpt = text_excerpt(output, strlen(output), FAILURE_OUTPUT_MAX);
+    buf_printf(out, "%s\n", excerpt);
+}
+
+/* Tells the model which old tests fail on the head, although they pass on the base. */
+static void describe_old_run(struct buf *out, const struct check_result *result,
+                             const struct check_runs *runs)
+{
+    bool suite_says_more = runs->old[OLD_SUITE].ending && !attempt_failed(&runs->old[OLD_TESTS]);
+    const struct check_attempt *old = &runs->old[suite_says_more ? OLD_SUITE : OLD_TESTS];
+    if (!old->ending)
+        return;
+    size_t start = out->length;
+    list_each (test, &old->tests.tests) {
+        if (test->status != TEST_FAILED || out->overflowed ||
+            !(strings_contain(&result->tests.changed, test->name) ||
+              strings_contain(&result->tests.missing, test->name)))
+            continue;
+        buf_printf(out, "The old test %s now fails (check `%s`)\n", test->name, result->name);
+        add_output(out, text_or(test->output, ""));
+    }
+    if (out->length > start)
+        return;
+    bool is_no_worse = attempt_is_fully_known(old);
+    buf_printf(out, "The check `%s` %s with the old tests%s\n", result->name,
+               is_no_worse ? "does no worse" : "fails", is_no_worse ? "." : ":");
+    if (!is_no_worse)
+        add_output(out, text_or(old->output, ""));
+}
+
+static void add_result(struct review *review, const struct planned_check *check,
+                       const struct test_edits *edits)
+{
+    const struct check_setting *setting = check->setting;
+    struct check_result *result = list_add(&review->report->checks);
+    result->name = check_name(setting);
+    check_classify(result, &check->runs, edits);
+    /* Nobody asked for a detected check or step, so one that cannot run is only a caveat. */
+    const struct step_failure *failure = workbench_preparation(review->prover.workbench, SIDE_HEAD);
+    if (result->result == CHECK_NOT_RUN && (setting->detected || (failure && failure->detected)) &&
+        !check->runs.head.is_host_fault && !check->runs.base.is_host_fault)
+        result->result = CHECK_INCONCLUSIVE;
+    if (result->result == CHECK_BROKEN && setting->detected)
+        check_drop_advice(result);
+    for (size_t i = 0; i < review->change.count && check_vouches(result); i++) {
+        const struct changed_file *file = &review->change.items[i];
+        if (check_concerns(setting, file) &&
+            (!setting->detected || recipe_check_covers(&review->recipe, setting, file->path)))
+            strings_add(&review->report->files.items[i].tested_by, result->name);
+    }
+}
+
+void testing_plan(struct review *review)
+{
+    list_each (caveat, &review->recipe.caveats)
+        report_caveat(review->report, "%s", *caveat);
+    for (size_t i = 0; i < review->change.count; i++) {
+        const struct changed_file *file = &review->change.items[i];
+        review->report->files.items[i].needs_tests =
+            file->version[SIDE_HEAD].path &&
+            !text_equal(review->report->files.items[i].reason, LEFT_OUT_IGNORED) &&
+            recipe_needs_tests(&review->recipe, file->path);
+    }
+}
+
+int testing_run(struct review *review, struct error *err)
+{
+    if (!review->checks.count)
+        return 0;
+    review_progress(review, "running the checks");
+    CLEANUP(old_versions_free) struct old_versions old = {0};
+    find_test_edits(&old, &review->change);
+    int result = checks_run(&review->checks, review->prover.workbench, &review->prover.source,
+                            &old.edits, err);
+    if (result == 0)
+        run_old_tests(review, &old);
+
+    struct buf text = {.max = OLD_TESTS_TEXT_MAX};
+    for (size_t i = 0; i < SMALLER(old.files[OLD_TESTS].count, OLD_TESTS_NAMED_MAX); i++) {
+        const struct changed_file *file = old.files[OLD_TESTS].items[i];
+        buf_printf(&text, "Edited or deleted: %s\n", text_or(file->heading, file->path));
+    }
+    size_t heading = text.length;
+    list_each (check, &review->checks) {
+        add_result(review, check, &old.edits);
+        describe_old_run(&text, &review->report->checks.items[review->report->checks.count - 1],
+                         &check->runs);
+    }
+    buf_truncate(&text, text.length > heading ? text.length : 0);
+    review->background.old_tests = buf_take(&text);
+    return result;
+}
