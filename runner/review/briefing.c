@@ -99,11 +99,30 @@ static void add_background(struct briefing *briefing, const struct strings *path
     add_project(briefing);
 }
 
+/* A model wrote a finding's title from the change, so a trusted reply names it by a number. */
+static void add_replies(struct briefing *briefing)
+{
+    const struct review *review = briefing->review;
+    cleanup_buf struct buf subjects = {.max = BRIEFING_MAX};
+    cleanup_buf struct buf replies = {.max = BRIEFING_MAX};
+    size_t number = 0;
+    list_each (reply, &review->job->history->replies) {
+        const struct finding *finding = finding_with_id(&review->earlier, reply->finding_id);
+        buf_printf(&subjects, "Reply %zu is on: %s\n", ++number,
+                   finding ? finding->title : "an earlier finding");
+        buf_printf(&replies, "Reply %zu, by %s:\n%s\n\n", number,
+                   text_or(reply->author, "a maintainer"), text_or(reply->text, ""));
+    }
+    add_section(briefing, "The findings that have replies", buf_text(&subjects),
+                briefing->section_max / 2, false);
+    add_section(briefing, "The maintainers' replies to earlier findings", buf_text(&replies),
+                briefing->section_max, true);
+}
+
 static void add_earlier(struct briefing *briefing, const struct strings *paths)
 {
     const struct review *review = briefing->review;
     cleanup_buf struct buf findings = {.max = BRIEFING_MAX};
-    cleanup_buf struct buf replies = {.max = BRIEFING_MAX};
     cleanup_buf struct buf closed = {.max = BRIEFING_MAX};
     list_each (finding, &review->earlier) {
         bool may_remain =
@@ -114,20 +133,14 @@ static void add_earlier(struct briefing *briefing, const struct strings *paths)
                                                             : standing_names[finding->standing],
                        finding->path, (long long)finding->line, finding->title);
     }
-    if (review->job->history)
-        list_each (reply, &review->job->history->replies) {
-            const struct finding *finding = finding_with_id(&review->earlier, reply->finding_id);
-            buf_printf(&replies, "%s, on \"%s\":\n%s\n\n", text_or(reply->author, "A maintainer"),
-                       finding ? finding->title : "an earlier finding", text_or(reply->text, ""));
-        }
     add_section(briefing, "Earlier findings, which are not to be reported again",
                 buf_text(&findings), briefing->section_max, false);
     add_section(briefing,
                 "Earlier findings whose code has changed: report one again, with its title, if the "
                 "fault remains",
                 buf_text(&closed), briefing->section_max / 2, false);
-    add_section(briefing, "The maintainers' replies to earlier findings", buf_text(&replies),
-                briefing->section_max, true);
+    if (review->job->history)
+        add_replies(briefing);
 }
 
 static void add_reverts(struct briefing *briefing)
