@@ -1,8 +1,9 @@
 # Formatting and static checks. `make lint-c C_FILES='a.c b.h'` checks only those.
 
 tracked = $(wildcard $(shell git ls-files --cached --others --exclude-standard -- $(1)))
-C_FILES ?= $(call tracked,'*.c' '*.h' ':!eval/cases' ':!demo/sample')
-SHELL_FILES = $(shell grep -lE '^\#!.*\b(ba)?sh$$' $(call tracked,scripts action .ci tests demo packaging))
+C_FILES ?= $(call tracked,'*.c' '*.cpp' '*.h' ':!eval/cases' ':!demo/sample')
+SHELL_FILES = $(shell grep -lE '^\#!.*\b(ba)?sh$$' $(call tracked,scripts action .ci tests demo packaging)) \
+	$(call tracked,'runner/*.sh')
 TYPED_PYTHON = $(call tracked,'*.py' ':!tests' ':!eval/cases' ':!demo/sample')
 BANNED_CALLS := strcpy|strcat|strncpy|sprintf|vsprintf|gets|atoi|atol|system|popen|strtok|alloca
 
@@ -17,7 +18,7 @@ lint-c:
 	@clang-format --dry-run --Werror $(C_FILES)
 	@! grep -nE '(^|[^_[:alnum:]])($(BANNED_CALLS))\(' /dev/null $(C_FILES)
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -r -P "$$(nproc)" -I{} \
-		clang-tidy --quiet {} -- $(SOURCE_FLAGS) -fno-caret-diagnostics \
+		clang-tidy --quiet {} -- $(SOURCE_FLAGS) $(ECOSYSTEMS_FLAG) -fno-caret-diagnostics \
 		-Xclang -analyzer-config -Xclang max-nodes=$(ANALYSER_STATES)
 
 lint-scripts:

@@ -150,9 +150,7 @@ static int write_unless_present(const struct init *init, const char *name, char 
 static int write_files(const struct init *init, struct error *err)
 {
     if (write_unless_present(init, SETTINGS_PATH,
-                             starter_settings(&init->recipe.detection, &init->settings,
-                                              &init->report.environment.hosts),
-                             err) < 0 ||
+                             starter_settings(&init->recipe.detection, &init->settings), err) < 0 ||
         write_unless_present(init, WORKFLOW_PATH,
                              starter_workflow(text_or(init->action, STARTER_ACTION)), err) < 0)
         return -1;

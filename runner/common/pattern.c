@@ -75,6 +75,13 @@ bool pattern_find(struct pattern *pattern, const char *text, size_t length, size
     return result > 0;
 }
 
+bool pattern_has_groups(const struct pattern *pattern)
+{
+    uint32_t count = 0;
+    pcre2_pattern_info(pattern->code, PCRE2_INFO_CAPTURECOUNT, &count);
+    return count > 0;
+}
+
 const char *pattern_group(struct pattern *pattern, size_t number)
 {
     const PCRE2_SIZE *span = pcre2_get_ovector_pointer(pattern->match);

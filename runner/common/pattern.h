@@ -14,6 +14,7 @@ NEVER_NULL struct pattern *pattern_compile(const char *source);
 NEVER_NULL struct pattern *pattern_compile_until(const char *source, struct deadline deadline);
 /* Searches from the byte at `offset`. */
 bool pattern_find(struct pattern *pattern, const char *text, size_t length, size_t offset);
+bool pattern_has_groups(const struct pattern *pattern);
 /* Lends a group of the last match until the next search, or "" if the group matched nothing. The
  * text that was searched must not have been freed. */
 NEVER_NULL const char *pattern_group(struct pattern *pattern, size_t number);

@@ -6,12 +6,13 @@
 #include "runner/config/script.h"
 #include "runner/environment/recipe.h"
 #include "runner/environment/step.h"
+#include "runner/project/detect/select.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { SIBLINGS_NAMED_MAX = 5 };
+enum { LEFT_OUT_NAMED_MAX = 5 };
 
 enum precision {
     PRECISION_RANGE,    /* such as >=18 */
@@ -92,64 +93,67 @@ static bool choose_script(char **slot, const struct settings *settings, const ch
     return true;
 }
 
-static void add_check(struct settings *settings, const struct check_setting *check)
+/* Takes over `run`. */
+static void add_check(struct settings *settings, const struct check_setting *check, char *run)
 {
     struct check_setting *copy = list_add(&settings->checks);
     copy->detected = true;
     copy->name = xstrdup(check->name);
-    copy->run = xstrdup(check->run);
+    copy->run = run;
     copy->dir = xstrdup(check->dir);
     copy->timeout_minutes = check->timeout_minutes;
     strings_add_all(&copy->paths, &check->paths);
     strings_add_all(&copy->results, &check->results);
 }
 
-static void add_shared_steps(struct recipe *recipe, struct settings *settings)
+static void add_shared_steps(struct recipe *recipe, struct settings *settings,
+                             const struct detection sides[SIDE_COUNT])
 {
     cleanup_strings struct strings setups = {0};
     cleanup_strings struct strings builds = {0};
-    list_each (part, &recipe->detection.parts) {
+    const struct detection *trusted = &recipe->detection;
+    const struct project_part *order[DETECTED_PARTS_MAX];
+    size_t count = detection_build_order(order, trusted);
+    for (size_t i = 0; i < count; i++) {
+        cleanup_free char *build = part_build_script(trusted, order[i], sides);
+        add_script(&builds, order[i]->dir, build);
+    }
+    list_each (part, &trusted->parts) {
         if (!part->selected)
             continue;
         if (part->download.run)
             install_steps_add(&recipe->downloads, &part->download);
         add_script(&setups, part->dir, part->setup);
-        add_script(&builds, part->dir, part->build);
         list_each (variable, &part->env)
             variables_set(&recipe->env, *variable);
         strings_add_all(&recipe->path, &part->path);
         list_each (check, &part->checks)
             if (part->runs_checks && !settings_written(settings, "checks"))
-                add_check(settings, check);
+                add_check(settings, check, part_check_script(trusted, part, check, sides));
     }
     recipe->setup_detected = choose_script(&settings->setup, settings, "setup", &setups);
     recipe->build_detected = choose_script(&settings->build, settings, "build", &builds);
 }
 
-/* Names the members of a workspace that may depend on a changed one, and whose tests do not run. */
-static void add_caveat_on_siblings(struct recipe *recipe, const struct project_part *root)
+static void find_untested(struct recipe *recipe, const struct detection *head)
 {
     cleanup_buf struct buf names = {.max = 4 * KIB};
     size_t count = 0;
-    list_each (part, &recipe->detection.parts)
-        if (part->workspace == root - recipe->detection.parts.items && part->checks.count &&
-            !part->runs_checks && count++ < SIBLINGS_NAMED_MAX)
-            buf_printf(&names, "%s%s", names.length ? ", " : "", part->dir);
-    if (count > SIBLINGS_NAMED_MAX)
-        buf_printf(&names, " and %zu more", count - SIBLINGS_NAMED_MAX);
-    if (count)
-        *list_add(&recipe->caveats) = xasprintf(
-            "Other members of the workspace may depend on the change, and were not tested: %s.",
-            buf_text(&names));
-}
-
-static void find_untested(struct recipe *recipe, const struct detection *head)
-{
     list_each (part, &recipe->detection.parts) {
         recipe->checks_detected |= part->checks.count > 0;
-        if (part->selected && !part->runs_checks)
-            add_caveat_on_siblings(recipe, part);
+        if (part->is_left_out && count++ < LEFT_OUT_NAMED_MAX)
+            buf_printf(&names, "%s%s", names.length ? ", " : "", text_or(part->dir, "the root"));
     }
+    if (count > LEFT_OUT_NAMED_MAX)
+        buf_printf(&names, " and %zu more", count - LEFT_OUT_NAMED_MAX);
+    if (count)
+        *list_add(&recipe->caveats) =
+            xasprintf("More than %d parts depend on the change, so these were not tested: %s. "
+                      "Write a check that tests them all.",
+                      DEPENDENTS_TESTED_MAX, buf_text(&names));
+    if (recipe->detection.is_partial)
+        strings_add(&recipe->caveats, "The repository is past the limits of detection, so tests "
+                                      "may have been missed. Write its `checks`.");
     detection_find_added(&recipe->added_parts, &recipe->detection, head);
 }
 
@@ -178,7 +182,7 @@ void recipe_merge(struct recipe *recipe, struct settings *settings,
         for (enum tree tree = 0; tree < TREE_COUNT; tree++)
             add_parts(&recipe->trees[tree], trusted, tree == TREE_TRUSTED ? trusted : &sides[tree]);
         recipe->install_detected = !settings_written(settings, "install");
-        add_shared_steps(recipe, settings);
+        add_shared_steps(recipe, settings, sides);
         choose_machine(recipe, settings);
         if (!settings_written(settings, "checks"))
             find_untested(recipe, &sides[SIDE_HEAD]);
@@ -202,9 +206,10 @@ static int detect_in(struct detection *out, const struct repository *repository,
                      struct error *err)
 {
     cleanup_strings struct strings paths = {0};
-    if (repository_list_files(repository, tree, LISTED_FILES_MAX, &paths, err) < 0)
-        return error_wrap(err, "detect the project");
-    detect(out, &(struct detect_tree){&paths, read_file, &(struct tree_reader){repository, tree}});
+    struct detect_tree files = {&paths, read_file, &(struct tree_reader){repository, tree}};
+    if (repository_list_files(repository, tree, LISTED_FILES_MAX, &paths, err) < 0 ||
+        detect(out, &files, err) < 0)
+        return error_wrap(err, "detect the project on the %s", step_place(tree));
     return 0;
 }
 
@@ -244,13 +249,15 @@ int recipe_make(struct recipe *out, struct settings *settings, const struct repo
 {
     if (detect_in(&out->detection, repository, TREE_TRUSTED, err) < 0)
         return -1;
-    if (change)
-        select_touched(&out->detection, change);
     struct detection sides[SIDE_COUNT] = {0};
     int result = 0;
     for (enum side side = 0; settings->automatic && side < SIDE_COUNT && result == 0; side++)
         result = detect_in(&sides[side], repository, tree_of(side), err);
     if (result == 0) {
+        for (enum side side = 0; side < SIDE_COUNT; side++)
+            detection_add_needs(&out->detection, &sides[side]);
+        if (change)
+            select_touched(&out->detection, change);
         report_unreadable(out, sides);
         recipe_merge(out, settings, sides);
     }

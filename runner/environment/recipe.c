@@ -2,7 +2,8 @@
 
 #include "base/log.h"
 #include "base/text.h"
-#include "runner/detect/paths.h"
+#include "runner/project/detect/paths.h"
+#include "runner/project/detect/select.h"
 
 #include <errno.h>
 #include <stdlib.h>

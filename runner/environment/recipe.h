@@ -2,8 +2,8 @@
 #pragma once
 
 #include "runner/config/settings.h"
-#include "runner/detect/detect.h"
 #include "runner/git/change.h"
+#include "runner/project/detect/detection.h"
 #include "runner/report/environment.h"
 
 struct install_steps {

@@ -18,8 +18,7 @@ static void add_comment(struct buf *out, const char *label, const char *text)
     buf_add_char(out, '\n');
 }
 
-char *starter_settings(const struct detection *detection, const struct settings *settings,
-                       const struct strings *hosts)
+char *starter_settings(const struct detection *detection, const struct settings *settings)
 {
     struct buf out = {.max = SETTINGS_FILE_MAX};
     cleanup_free char *detected = detection_describe(detection);
@@ -32,14 +31,11 @@ char *starter_settings(const struct detection *detection, const struct settings 
     for (size_t i = 0; i < SMALLER(settings->checks.count, CHECKS_NAMED_MAX); i++)
         add_comment(&out, "Check: ", text_or(settings->checks.items[i].name, "unnamed"));
     buf_add_text(
-        &out,
-        "auto: true\n\n"
-        "# The code under review can download from these hosts, and from any others that the\n"
-        "# default branch's dependencies come from. Add those that a build or a test needs.\n");
-    buf_add_text(&out, hosts->count ? "network:\n  allow:\n"
-                                    : "# network: {allow: [packages.example.com]}\n");
-    list_each (host, hosts)
-        buf_printf(&out, "    - \"%s\"\n", *host);
+        &out, "auto: true\n\n"
+              "# The project's steps and checks can download from where the default branch's\n"
+              "# dependencies come from. List any other host that they need. The model's commands\n"
+              "# can reach the listed hosts too.\n"
+              "# network: {allow: [packages.example.com]}\n");
     buf_add_text(&out, "\n# A key that you write replaces what was detected:\n"
                        "# tools: {node: \"22\"}\n"
                        "# setup: ./scripts/start-database\n"

@@ -5,8 +5,8 @@
 
 #define STARTER_ACTION "your-org/glovebox/action@main"
 
-/* `settings` has the detected checks, and `hosts` are the learned ones. */
+/* `settings` has the detected checks. */
 NEVER_NULL char *starter_settings(const struct detection *detection,
-                                  const struct settings *settings, const struct strings *hosts);
+                                  const struct settings *settings);
 /* `action` stands after `uses:`. */
 NEVER_NULL char *starter_workflow(const char *action);

@@ -5,20 +5,21 @@ Go:
 
 Cargo:
   files: {Cargo.toml: "[package]\n", Cargo.lock: "", build.rs: "", .cargo/config.toml: "", rust-toolchain.toml: ""}
-  has: ["parts: Cargo.", "download: cargo fetch", install sees Cargo.lock, install sees .cargo/config.toml,
+  has: ["parts: Cargo.", "download: fetch_crates_safely\n", install sees Cargo.lock, install sees .cargo/config.toml,
     "check: cargo test --no-fail-fast"]
   lacks: [build.rs, sees rust-toolchain]
 
 Maven:
   files:
     pom.xml: |
-      <url>https://home.example.com</url>
-      <repositories><repository><url>https://packages.example.com/m2</url></repository></repositories>
+      <project><url>https://home.example.com</url>
+      <!-- <repositories><repository><url>https://old.example.com</url></repository></repositories> -->
+      <repositories><repository><url>https://packages.example.com/m2</url></repository></repositories></project>
     core/pom.xml: ""
     .mvn/extensions.xml: ""
-  has: ["parts: Maven (java 17, maven 3).", "/dev/null https://packages.example.com/m2", install sees core/pom.xml,
+  has: ["parts: Maven (java 17, maven 3).", "visit_urls https://packages.example.com/m2", install sees core/pom.xml,
     --fail-at-end test]
-  lacks: [home.example, download sees]
+  lacks: [home.example, old.example, download sees]
 
 Gradle:
   files:
@@ -88,3 +89,48 @@ Autotools:
 Make:
   files: {Makefile: "all: a\ncheck: all\n", a.c: "", src/Makefile: "test:\n"}
   has: ["parts: Make.", "build: make -j", "check: make -k check"]
+
+Gradle's repository with a name:
+  files:
+    build.gradle: |
+      repositories { maven { name = 'x'; credentials { username = 'a' }; url = 'https://packages.example.com/m2' } }
+      subprojects { publishing { repositories { maven { url = 'https://upload.example.com/m2' } } } }
+  has: ["visit_urls https://packages.example.com/m2\n"]
+
+a C program with its tests in Python:
+  files: {configure.ac: "", a.c: "", requirements.txt: pytest, test/test_a.py: ""}
+  changed: [a.c]
+  has: ["parts: pip and Autotools.", "build: make -j", check named pytest.]
+
+a Makefile that forwards:
+  files: {Makefile: "default: all\n.DEFAULT:\n\tcd src && $(MAKE) $@\n", src/Makefile: "all: a\ntest: a\n", src/a.c: ""}
+  has: ["parts: Make.", "build: make -j", "check: make -k test"]
+
+CMake with a switch that is no option:
+  files: {CMakeLists.txt: "project(a)\nif (BUILD_TESTING)\nenable_testing()\nendif()\nif(TEST a)\nendif()\n"}
+  has: ["unused-cli -DBUILD_TESTING=ON\n", "check: ctest"]
+
+Composer:
+  files:
+    composer.json: '{"require": {"ext-intl": "*", "ext-$(id)": "*"}, "scripts": {"post-install-cmd": "run-me"}}'
+    composer.lock: '{"packages": [{"dist": {"url": "https://packages.example.com/a.zip"}}]}'
+    phpunit.xml.dist: ""
+  has: ["parts: Composer.", "install: install_php sqlite3 intl\n", install sees composer.lock,
+    visit_urls https://packages.example.com/a.zip, --no-plugins --no-scripts, "check: vendor/bin/phpunit --no-coverage --log-junit"]
+  lacks: [download sees, $(id)]
+
+a composer.json that only lists a front-end library:
+  files: {composer.json: '{"name": "a/a"}'}
+  has: ["parts: none."]
+
+.NET:
+  files:
+    A.sln: ""
+    NuGet.config: '<configuration><packageSources><add key="a" value="https://packages.example.com/index.json"/></packageSources></configuration>'
+    src/A/A.csproj: <Project><PropertyGroup><TargetFramework>netstandard2.0</TargetFramework></PropertyGroup></Project>
+    test/B/B.csproj: |
+      <Project><PropertyGroup><TargetFrameworks>net48;net9.0</TargetFrameworks></PropertyGroup>
+      <ItemGroup><PackageReference Include="xunit" /></ItemGroup></Project>
+  has: ["parts: .NET (dotnet 9).", visit_urls https://packages.example.com/index.json, install sees test/B/B.csproj,
+    "check: dotnet test ./A.sln --framework net9.0"]
+  lacks: [download sees]

@@ -11,6 +11,10 @@ an image among comments:
       }
   has: ["image: images.example.com/dev:1\n"]
 
+an image that gets its tools from features:
+  files: {.devcontainer.json: '{"image": "images.example.com/base", "features": {"a/node:1": {}}}'}
+  has: ["image: none"]
+
 separate projects:
   files: &separate
     web/package.json: '{"scripts": {"test": "t"}}'
@@ -47,8 +51,8 @@ a formatter beside the real project:
 
 a member installs at its workspace:
   files: &workspace
-    package.json: '{"workspaces": ["packages/*"], "scripts": {"test": "turbo test"}}'
-    packages/a/package.json: '{"scripts": {"test": "t", "build": "b", "prepare": "p"}}'
+    package.json: '{"workspaces": ["packages/*"], "scripts": {"test": "jest"}}'
+    packages/a/package.json: '{"scripts": {"test": "t", "build": "b", "prepare": "p"}, "main": "dist/a.js"}'
     packages/b/package.json: '{"scripts": {"test": "t"}}'
     packages/c/package.json: '{"dependencies": {"b": "*"}}'
     tools/package.json: '{"scripts": {"test": "t"}}'

@@ -14,22 +14,22 @@ an extra for tests:
       dev = ["linter"]
       tests = ["pytest>=8", "ours[more]"]
     tests/test_a.py: ""
-  has: ["parts: pip.", "pip install 'a[b]>=1' 'c; python_version < '\\''3.12'\\''' 'pytest>=8' pytest\n",
+  has: ["parts: pip.", "pip_install 'a[b]>=1' 'c; python_version < '\\''3.12'\\''' 'pytest>=8' pytest\n",
     "--editable '.[tests]'", "check: python -m pytest -v", "path: /usr/local/lib/venv/bin",
-    "--only-binary=:all: --no-deps --retries 1 a "]
-  lacks: [linter, this, git.example.com, sees]
+    "--only-binary=:all: --no-deps", "fetch_wheel a "]
+  lacks: [linter, '"this', git.example.com, sees]
 
 dependency groups:
   files:
     pyproject.toml: |
       [project]
       name = "ours"
-      [dependency-groups]
+      [dependency-groups] # a comment
       base = ["a"]
       docs = ["sphinx"]
       test = [{include-group = "base"}, "pytest"]
     test_a.py: ""
-  has: ["pip install a pytest\n"]
+  has: ["pip_install pytest a\n"]
   lacks: [sphinx, --editable]
 
 requirement files:
@@ -38,8 +38,8 @@ requirement files:
     requirements-test.txt: pytest
     requirements-dev.txt: linter
     tests/test_a.py: ""
-  has: ["install: python -m pip install -r requirements.txt -r requirements-test.txt\n", install sees requirements-test.txt,
-    "setup: python -m pip install -r", "--retries 1 '--extra-index-url=https://packages.example.com/simple'"]
+  has: ["install: pip_install -r requirements.txt -r requirements-test.txt\n", install sees requirements-test.txt,
+    "setup: pip_install -r", "fetch_wheel --extra-index-url=https://packages.example.com/simple pytest"]
   lacks: [-r requirements-dev, download sees]
 
 tox:
@@ -48,7 +48,7 @@ tox:
     tox.ini: "[testenv]\nextras = speed\ndeps =\n  -r{toxinidir}/ci/r.txt\n  py27: mock\ncommands = pytest\n[testenv:lint]\ndeps = linter\n"
     ci/r.txt: ""
     tests/test_a.py: ""
-  has: [-r ci/r.txt, install sees ci/r.txt, "pip install b a pytest\n", "'.[speed]'"]
+  has: [-r ci/r.txt, install sees ci/r.txt, "pip_install b a pytest\n", "'.[speed]'"]
   lacks: [linter, mock, sees setup.py]
 
 unittest needs nothing:
@@ -65,8 +65,8 @@ uv:
     pyproject.toml: "[project]\nname = 'a'\n[dependency-groups]\ndev = ['ruff']\ntests = ['pytest']\n"
     uv.lock: 'source = { registry = "https://packages.example.com/simple" }'
     tests/test_a.py: ""
-  has: ["parts: uv.", "--frozen --no-default-groups --group tests --compile-bytecode --no-install-workspace",
-    install sees uv.lock, "/dev/null https://packages.example.com/simple"]
+  has: ["parts: uv.", "--no-default-groups --group tests --compile-bytecode --no-install-workspace",
+    install sees uv.lock, "visit_urls https://packages.example.com/simple"]
   lacks: ["download: uv"]
 
 uv takes the dev extra although tox has deps:
@@ -91,3 +91,31 @@ Poetry:
     poetry.lock: ""
     tests/test_a.py: ""
   has: ["parts: Poetry.", "--with test --without docs --no-root", install sees poetry.lock, "check named pytest."]
+
+a requirement file that includes one from outside the part:
+  files:
+    api/requirements.txt: "-r ../shared/base.txt\n"
+    api/test_a.py: ""
+    shared/base.txt: "-c pins.txt\nflask\n"
+    shared/pins.txt: ""
+    web/package.json: '{"scripts": {"test": "t"}}'
+    go.mod: ""
+  changed: [shared/pins.txt]
+  has: [install sees shared/base.txt, install sees shared/pins.txt, "install: enter_copy ..\n", check named unittest in api.]
+  lacks: [npm]
+
+Django whose settings only mention pytest's cache:
+  files:
+    pyproject.toml: "[project]\ndependencies = ['django'] # not pytest\n[tool.ruff]\nexclude = ['.pytest_cache']\n"
+    src/manage.py: ""
+    src/app/tests.py: from django.test import TestCase
+  has: ["check: cd src\ncheck: python manage.py test"]
+  lacks: [pytest]
+
+an ordinary module named setup.py:
+  files: {requirements.txt: "", app/forms/setup.py: "class SetupForm: pass", app/forms/test_a.py: ""}
+  has: ["parts: pip."]
+
+uv installs what the manifest asks for, or fails:
+  files: {pyproject.toml: "", uv.lock: "", test_a.py: ""}
+  has: ["setup: uv_sync /usr/local/lib/venv || uv_sync_stale"]

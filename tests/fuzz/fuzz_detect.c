@@ -1,7 +1,8 @@
 /* A tree, as files that each start with a form feed and their path on one line. */
 #include "base/text.h"
 #include "runner/config/glob.h"
-#include "runner/detect/detect.h"
+#include "runner/project/detect/jailed/rules.h"
+#include "runner/project/detect/select.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <string.h>
@@ -47,8 +48,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         strings_add(&files.paths, strsep(&file, "\n"));
         strings_add(&files.contents, text_or(file, ""));
     }
+    cleanup_detection struct detection found;
+    rules_apply(&found, &(struct detect_tree){&files.paths, read_file, &files});
+    /* The runner accepts whatever the rules make. */
+    cleanup_free char *reply = detection_print(&found);
     cleanup_detection struct detection detection;
-    detect(&detection, &(struct detect_tree){&files.paths, read_file, &files});
+    struct error err;
+    fuzz_require(detection_parse(&detection, reply, strlen(reply), &err) == 0);
     detection_select(&detection, &files.paths);
     list_each (part, &detection.parts)
         require_sound(&detection, part);

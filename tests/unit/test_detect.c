@@ -5,7 +5,8 @@
 #include "base/text.h"
 #include "runner/config/document.h"
 #include "runner/config/glob.h"
-#include "runner/detect/detect.h"
+#include "runner/project/detect/jailed/rules.h"
+#include "runner/project/detect/select.h"
 #include "tests/unit/unit.h"
 
 #include <errno.h>
@@ -16,6 +17,20 @@ static int read_from_object(void *files, const char *path, struct buf *out, stru
     const char *text = json_string_value(json_object_get(files, path));
     buf_add_text(out, text_or(text, ""));
     return text ? 0 : error_set(err, ENOENT, "%s", path);
+}
+
+/* As `detect`, with the rules in this process. Their result must pass the runner's validation. */
+static void detect_files(struct detection *out, struct strings *paths, json_t *files)
+{
+    for (void *at = json_object_iter(files); at; at = json_object_iter_next(files, at))
+        strings_add(paths, json_object_iter_key(at));
+    cleanup_detection struct detection found;
+    rules_apply(&found, &(struct detect_tree){paths, read_from_object, files});
+    cleanup_free char *reply = detection_print(&found);
+    struct error err;
+    if (detection_parse(out, reply, strlen(reply), &err) < 0)
+        fail_msg("%s: %s", err.message, reply);
+    detection_select(out, NULL);
 }
 
 static void add_texts(struct strings *out, const json_t *array)
@@ -52,15 +67,24 @@ static char *describe(const struct detection *detection, const struct strings *p
     cleanup_free char *summary = detection_describe(detection);
     buf_printf(&out, "parts: %s.\nimage: %s\n", text_or(summary, "none"),
                text_or(detection->image, "none"));
+    const struct detection sides[SIDE_COUNT] = {*detection, *detection};
+    const struct project_part *order[DETECTED_PARTS_MAX];
+    size_t count = detection_build_order(order, detection);
+    buf_add_text(&out, "built:");
+    for (size_t i = 0; i < count; i++)
+        if (order[i]->build)
+            buf_printf(&out, " %s", text_or(order[i]->dir, "."));
+    buf_add_char(&out, '\n');
     list_each (part, &detection->parts) {
         if (!part->selected)
             continue;
+        cleanup_free char *build = part_build_script(detection, part, sides);
         describe_script(&out, scripts, "download", part->download.run);
         describe_files(&out, "download", &part->download.files, paths);
         describe_script(&out, scripts, "install", part->install.run);
         describe_files(&out, "install", &part->install.files, paths);
         describe_script(&out, scripts, "setup", part->setup);
-        describe_script(&out, scripts, "build", part->build);
+        describe_script(&out, scripts, "build", build);
         describe_script(&out, NULL, "one test", part->one_test);
         list_each (folder, &part->path)
             buf_printf(&out, "path: %s\n", *folder);
@@ -68,7 +92,8 @@ static char *describe(const struct detection *detection, const struct strings *p
             if (!part->runs_checks)
                 continue;
             buf_printf(&out, "check named %s.\n", check->name);
-            describe_script(&out, scripts, "check", check->run);
+            cleanup_free char *run = part_check_script(detection, part, check, sides);
+            describe_script(&out, scripts, "check", run);
         }
     }
     return buf_take(&out);
@@ -78,10 +103,8 @@ static void run_case(const char *name, const json_t *test, struct buf *scripts)
 {
     json_t *files = json_at(test, "files");
     cleanup_strings struct strings paths = {0};
-    for (void *at = json_object_iter(files); at; at = json_object_iter_next(files, at))
-        strings_add(&paths, json_object_iter_key(at));
     cleanup_detection struct detection detection;
-    detect(&detection, &(struct detect_tree){&paths, read_from_object, files});
+    detect_files(&detection, &paths, files);
     cleanup_strings struct strings changed = {0};
     add_texts(&changed, json_at(test, "changed"));
     if (changed.count)
@@ -93,7 +116,7 @@ static void run_case(const char *name, const json_t *test, struct buf *scripts)
     add_texts(&has, json_at(test, "has"));
     add_texts(&lacks, json_at(test, "lacks"));
     assert_true(has.count > 0);
-    strings_add(&lacks, "{{");
+    strings_add(&lacks, "(null)");
     list_each (text, &has)
         if (!strstr(description, *text))
             fail_msg("%s: \"%s\" is not in\n%s", name, *text, description);
@@ -149,7 +172,27 @@ static void versions_become_constraints(void **state)
         {".tool-versions", "python 3.12.1\nnodejs   21.1.0 system\n", "node", "21.1.0"},
         {".tool-versions", "nodejs 21\npython 3.12.1 3.11.0\n", "python", "3.12.1"},
         {"mise.toml", "[env]\nnode = \"1\"\n[tools]\nnode = \"24\"\n", "node", "24"},
-        {".github/workflows/ci.yml", "with:\n  node-version: '24'\n", "node", "24"},
+        {".github/workflows/ci.yml", "jobs: {a: {steps: [with: {node-version: 24}]}}", "node",
+         "24"},
+        {".github/workflows/ci.yml",
+         "jobs: {a: {strategy: {matrix: {v: [20.x, 22]}},\n"
+         "  steps: [with: {node-version: '${{ matrix.v }}'}, run: npm test]}}",
+         "node", "20|22"},
+        {".config/mise.toml", "[tools] # ours\nnode = {version = '21'}\n", "node", "21"},
+        {"mise.toml", "tools.python = ['3.12', '3.11']\n", "python", "3.12"},
+        {".tool-versions", "nodejs\t18.1.0\n", "node", "18.1.0"},
+        {".nvmrc", "lts/fermium", "node", "14"},
+        {".tool-versions", "java graalvm-22.3.1+java17\n", "java", "17"},
+        {".sdkmanrc", "java=22.3.r19-grl\n", "java", "19"},
+        {".java-version", "openjdk64-11.0.2\n", "java", "11"},
+        {"package.json",
+         "{\"scripts\":{\"test\":\"t\"},\"devEngines\":{\"runtime\":{\"name\":\"bun\",\"version\":"
+         "\"^1.1\"}}}",
+         "node", "*"},
+        {"package.json",
+         "{\"scripts\":{\"test\":\"t\"},\"devEngines\":{\"runtime\":[{\"name\":\"node\","
+         "\"version\":\"24\"}]}}",
+         "node", "24"},
         {".python-version", "3.10\n", "python", "3.10"},
         {"pyproject.toml", "[project]\nrequires-python = '>= 3.9, < 3.13'\n", "python",
          ">=3.9,<3.13"},
@@ -172,10 +215,8 @@ static void versions_become_constraints(void **state)
             "requirements.txt", "", "go.mod", "", "Cargo.toml", "", "pom.xml", "", "Gemfile", "");
         json_set_text(files, cases[i][0], cases[i][1]);
         cleanup_strings struct strings paths = {0};
-        for (void *at = json_object_iter(files); at; at = json_object_iter_next(files, at))
-            strings_add(&paths, json_object_iter_key(at));
         cleanup_detection struct detection detection;
-        detect(&detection, &(struct detect_tree){&paths, read_from_object, files});
+        detect_files(&detection, &paths, files);
         const char *version = "none";
         list_each (part, &detection.parts)
             version = text_or(tool_versions_get(&part->tools, cases[i][2]), version);
@@ -195,7 +236,12 @@ static void unreadable_files_are_named_with_the_reason(void **state)
         {"package.json", "{\n\"scripts\": {},}", 0, "invalid JSON at line 2"},
         {"web/package.json", "", 0, "invalid JSON"},
         {"package.json", "[]", 0, "not a JSON object"},
-        {"package.json", "{}", MIB, "limit of 1 MiB"},
+        {"Cargo.toml", "[package]\nname =\n", 0, "invalid TOML at line 2"},
+        {"Cargo.toml", "a = {\n b = 1,\n}\n", 0, NULL},
+        {"pom.xml", "<project>\n</other>", 0, "invalid XML at line 2"},
+        {"pom.xml", "<project>&oslash;</project>", 0, NULL},
+        {"pnpm-workspace.yaml", "a: b\n- c", 0, "invalid YAML at line 2"},
+        {"pnpm-workspace.yaml", "a: &a [*a, *a]", 0, "nests them too deeply"},
         {"go.mod", "module m", 16 * MIB, "limit of 16 MiB"},
         {"pyproject.toml", NULL, 0, "link to no file"},
         {"Cargo.toml", NULL, 0, "link to no file"},
@@ -211,14 +257,39 @@ static void unreadable_files_are_named_with_the_reason(void **state)
             cases[i].text ? xasprintf("%s%*s", cases[i].text, cases[i].padding, "") : NULL;
         cleanup_json json_t *files = json_pack("{so}", cases[i].path, json_text(text));
         cleanup_strings struct strings paths = {0};
-        strings_add(&paths, cases[i].path);
         cleanup_detection struct detection detection;
-        detect(&detection, &(struct detect_tree){&paths, read_from_object, files});
+        detect_files(&detection, &paths, files);
         assert_int_equal(detection.unreadable.count, cases[i].reason != NULL);
         list_each (entry, &detection.unreadable)
             if (!text_starts_with(*entry, cases[i].path) ||
                 !strstr(*entry, text_or(cases[i].reason, "")))
                 fail_msg("case %zu: %s", i, *entry);
+    }
+}
+
+static void a_reply_that_the_rules_could_not_make_is_refused(void **state)
+{
+    (void)state;
+#define PART(members) "{\"parts\": [{\"ecosystem\": \"a\"}, {\"ecosystem\": \"b\", " members "}]}"
+    static const char *const replies[] = {
+        PART("\"dir\": \"a\", \"workspace\": 0"), /* only this one is sound */
+        PART("\"dir\": \"a\", \"workspace\": 1"),
+        PART("\"workspace\": 0"),
+        PART("\"dir\": \"../a\""),
+        PART("\"dir\": \"a'b\""),
+        PART("\"tools\": [{\"name\": \"a\", \"version\": \"1; id\"}]"),
+        PART("\"tools\": [{\"name\": \"a\"}]"),
+        PART("\"env\": [\"A\"]"),
+        PART("\"install\": {\"run\": \"a\", \"dir\": \"/etc\"}"),
+        PART("\"checks\": [{\"name\": \"a\"}]"),
+        "{\"image\": \"/a/file\"}",
+        "{",
+    };
+    for (size_t i = 0; i < COUNT_OF(replies); i++) {
+        cleanup_detection struct detection detection;
+        struct error err;
+        if ((detection_parse(&detection, replies[i], strlen(replies[i]), &err) == 0) != (i == 0))
+            fail_msg("%s", replies[i]);
     }
 }
 
@@ -238,6 +309,8 @@ int main(void)
         FAMILY(python),
         FAMILY(compiled),
         FAMILY(layout),
+        FAMILY(workspaces),
+        cmocka_unit_test(a_reply_that_the_rules_could_not_make_is_refused),
         cmocka_unit_test(unreadable_files_are_named_with_the_reason),
         cmocka_unit_test(versions_become_constraints),
     };

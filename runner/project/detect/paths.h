@@ -5,6 +5,9 @@
 
 /* Whether `path` is `dir` or lies below it. NULL and "" are the root. */
 bool path_is_in(const char *path, const char *dir);
+/* Whether a part may be in this folder, which is not the root. Such a path is relative, and holds
+ * no comma and nothing that a glob, or a shell within quotes, would interpret. */
+bool path_may_hold_part(const char *dir);
 /* Text or a picture for people, which no test is likely to read. */
 bool path_is_for_people(const char *path);
 /* The extension, without its dot, if it is that of a programming language; or NULL. */

@@ -1,11 +1,13 @@
-/* What a tree's files say about how to prepare and test it. Nothing is run here, and the rules are
- * data: see ecosystems/ and docs/detection.md. */
+/* What a tree's files say about how to prepare and test it. Nothing of the project runs here, and
+ * only the jailed glovebox-detect parses its files. docs/detection.md has the rules. */
 #pragma once
 
 #include "base/buf.h"
 #include "runner/config/settings.h"
 
-enum { DETECTED_PARTS_MAX = 500, UNREADABLE_FILES_MAX = 10 };
+enum { DETECTED_PARTS_MAX = 500, UNREADABLE_FILES_MAX = 10, DEPENDENTS_TESTED_MAX = 30 };
+
+#define IMAGE_PATTERN "^[a-z0-9][\\w.:/@-]{0,250}\\z"
 
 struct detect_tree {
     const struct strings *paths; /* of all files, in any order */
@@ -29,16 +31,24 @@ struct project_part {
     struct install_setting install;
     char *setup; /* or NULL */
     char *build;
-    struct strings env; /* NAME=VALUE */
-    struct strings
-        path; /* folders for the front of PATH; the part's own scripts do not need them */
+    struct strings env;  /* NAME=VALUE */
+    struct strings path; /* for the front of PATH; the part's own scripts do not need it */
     LIST_OF(struct check_setting) checks;
-    char *one_test;     /* how to run a single test, for the model; or NULL */
-    char *languages;    /* the extensions of the source code that its checks can run; NULL is any */
-    bool tests_members; /* its checks run those of all its members */
+    char *naming_options; /* after a check's command, these make it name the tests that pass */
+    char *one_test;       /* how to run a single test, for the model; or NULL */
+
+    char *languages;      /* the extensions of the source code that its checks run; NULL is any */
+    struct strings needs; /* the folders and files that it depends on directly; "" is the root */
+    bool is_prerequisite; /* it must be prepared for the parts that need it */
+    bool skips_nested;    /* its checks leave out a separate project of its kind below it */
+    /* These three are a workspace's. */
+    bool tests_members;   /* its checks run the tests of all its members */
+    char *members_option; /* before a list of members, this limits its build and checks to them */
+    char *members_build;  /* builds all its members */
 
     bool selected;    /* it is to be prepared */
     bool runs_checks; /* and its checks are to run */
+    bool is_left_out; /* it depends on the change, but is past DEPENDENTS_TESTED_MAX */
 };
 
 struct detection {
@@ -46,22 +56,26 @@ struct detection {
     char *image;                        /* the OCI reference in devcontainer.json, or NULL */
     /* "PATH: REASON" for each of the first UNREADABLE_FILES_MAX files that could not be used. */
     struct strings unreadable;
+    bool is_partial; /* a limit on time, folders or parts was reached */
 };
 
 /* The tree may be hostile: the work is bounded, and a file that cannot be read is skipped and
  * listed in `unreadable`. The parts come selected as by detection_select with no `changed`. */
-void detect(struct detection *out, const struct detect_tree *tree);
-/* Selects the parts that the changed paths touch, with their workspaces. NULL selects all. */
-void detection_select(struct detection *detection, const struct strings *changed);
-/* Whether the checks of `part` can vouch for a change to `path`. */
-bool detection_covers(const struct detection *detection, const struct project_part *part,
-                      const char *path);
-/* Adds the folders of the parts that only `head` has, and that no check of `trusted` would test. */
-void detection_find_added(struct strings *out, const struct detection *trusted,
-                          const struct detection *head);
+MUST_CHECK int detect(struct detection *out, const struct detect_tree *tree, struct error *err);
+
+/* A new string: the reply of glovebox-detect. */
+NEVER_NULL char *detection_print(const struct detection *detection);
+/* Reads such a reply, and refuses one that the rules could not have made. */
+MUST_CHECK int detection_parse(struct detection *out, const char *bytes, size_t length,
+                               struct error *err);
+
 /* NULL if there is none. */
 const struct project_part *detection_find(const struct detection *detection, const char *dir,
                                           const char *ecosystem);
+/* The workspace of a member, or NULL. */
+struct project_part *detection_workspace(const struct detection *detection,
+                                         const struct project_part *part);
+void project_part_free(struct project_part *part);
 void detection_free(struct detection *detection);
 #define cleanup_detection CLEANUP(detection_free)
 

@@ -1,8 +1,18 @@
-#include "runner/detect/paths.h"
+#include "runner/project/detect/paths.h"
 
 #include "base/text.h"
+#include "runner/common/pattern.h"
 
 #include <string.h>
+
+enum { PART_FOLDER_MAX = 200 };
+
+#define PLAIN_NAME "[\\w@\\x80-\\xff][\\w@.+ \\x80-\\xff-]*+"
+/* A manifest in or below a folder of such a name is no part. */
+#define SKIPPED_FOLDER                                                                             \
+    "(?i)(?:^|/)(?:node_modules|vendor(?:ed)?|third[_-]?party|examples?|samples?|demos?|"          \
+    "playgrounds?|docs?|documentation|website|testdata|__\\w+__|fixtures?|e2e|"                    \
+    "bench(?:es|marks?)?|fuzz(?:ing|ers?)?|dist|target|venv|site-packages)(?:/|$)"
 
 #define DOC_FOLDERS "doc docs documentation website changelog changelog.d changes news"
 #define TEST_FOLDERS "test tests testing testdata spec specs fixture fixtures __tests__ e2e"
@@ -58,6 +68,14 @@ bool path_is_in(const char *path, const char *dir)
 {
     size_t length = dir ? strlen(dir) : 0;
     return !length || (strncmp(path, dir, length) == 0 && (path[length] == '/' || !path[length]));
+}
+
+bool path_may_hold_part(const char *dir)
+{
+    size_t length = strlen(dir);
+    return length <= PART_FOLDER_MAX && utf8_is_valid(dir, length) &&
+           pattern_occurs("^(" PLAIN_NAME ")(?:/(?1)){0,3}\\z", dir) &&
+           !pattern_occurs(SKIPPED_FOLDER, dir);
 }
 
 bool path_is_for_people(const char *path)

@@ -1,0 +1,45 @@
+# shellcheck shell=bash
+# For python.c.
+
+# A wheel is only unpacked, never built.
+fetch_wheel() {
+  python3 -m pip download --only-binary=:all: --no-deps --retries 1 "$@"
+}
+
+quick_uv() {
+  [ -d /usr/local/lib/uv ] && env ${PIP_INDEX_URL:+UV_DEFAULT_INDEX="$PIP_INDEX_URL"} \
+    UV_INDEX_STRATEGY=unsafe-best-match UV_HTTP_TIMEOUT=600 /usr/local/lib/uv/bin/uv --no-config "$@"
+}
+
+# uv is many times as fast as pip, but reads none of pip's settings. So where those say more than
+# an index in a variable, pip does the work, as it does whatever uv refuses.
+make_venv() {
+  { compgen -e PIP_ || true; cat /etc/pip.conf ~/.pip/pip.conf ~/.config/pip/pip.conf; } 2>/dev/null |
+    grep -qvE '^(PIP_CERT|PIP_INDEX_URL|cert\b.*|\[.*|)$' || [ -d /usr/local/lib/uv ] ||
+    python3 -m pip install -q --only-binary=:all: --retries 1 --target /usr/local/lib/uv uv || true
+  # Before Python 3.12 an environment also has Python's own setuptools, which some projects import.
+  python3 -c 'import sys; sys.exit(sys.version_info < (3, 12))' &&
+    quick_uv venv -q --seed --python "$(command -v python3)" "$1" || python3 -m venv --clear "$1"
+}
+
+pip_install() {
+  quick_uv pip install --compile-bytecode "$@" || python -m pip install "$@"
+}
+
+# What points into the checkout waits for `setup`.
+drop_local_requirements() {
+  find "${copy:?}" -name '*.txt' -exec sed -i -E '/^(-e +)?(\.|file:)/d' {} +
+}
+
+# Without --frozen, uv first brings the lock file up to date with the manifests.
+uv_sync() {
+  UV_PROJECT_ENVIRONMENT=$1 UV_PYTHON_DOWNLOADS=never UV_HTTP_TIMEOUT=600 \
+    uv sync --python python3 --inexact --all-packages "${@:2}"
+}
+
+# The tests can still run on what is locked, but the step fails: that is not what was asked for.
+uv_sync_stale() {
+  uv_sync "$@" --frozen
+  echo "uv could not install what pyproject.toml asks for; uv.lock may be stale" >&2
+  return 1
+}
