@@ -88,7 +88,11 @@ Autotools:
 
 Make:
   files: {Makefile: "all: a\ncheck: all\n", a.c: "", src/Makefile: "test:\n"}
-  has: ["parts: Make.", "build: make -j", "check: make -k check"]
+  has: ["parts: Make.", "build: make -j\"$(nproc)\"\n", "check: make -k check"]
+
+Make whose first target is the tests:
+  files: {Makefile: "test: all\nall: a\n", a.c: ""}
+  has: ["build: make -j\"$(nproc)\" all\n"]
 
 Gradle's repository with a name:
   files:

@@ -86,7 +86,8 @@ a workspace with no tests runs its members':
   has: ["parts: pnpm and pnpm in apps/x/a.", check named pnpm test in apps/x/a.]
 
 a Cargo workspace:
-  files: &cargo {Cargo.toml: "[workspace]\nmembers = [\n  'crates/*',\n]\n", crates/a/Cargo.toml: "", crates/b/Cargo.toml: ""}
+  files: &cargo {Cargo.toml: "[workspace]\nmembers = [\n  'crates/*',\n]\n", crates/a/Cargo.toml: "", crates/b/Cargo.toml: "",
+    crates/b/tests/a.rs: ""}
   has: ["parts: Cargo.", "check: cargo test --workspace"]
 
 one of its crates:

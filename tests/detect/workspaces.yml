@@ -70,12 +70,26 @@ Cargo:
   files:
     Cargo.toml: "[workspace]\nmembers = ['a', 'b', 'c', 'test_suite']\ndependencies.x = {package = 'a', path = 'a'}\n"
     a/Cargo.toml: "package.name = 'a'"
+    a/src/lib.rs: "/// ```"
     b/Cargo.toml: "[target.'cfg(unix)'.dependencies]\nx.workspace = true\n"
+    b/src/lib.rs: "#[test]"
     c/Cargo.toml: ""
+    c/tests/a.rs: ""
+    test_suite/tests/a.rs: ""
     test_suite/Cargo.toml: "[dev-dependencies]\nb = {path = '../b'}\n"
   changed: [a/src/lib.rs]
-  has: [check named cargo test in a., check named cargo test in b., check named cargo test in test_suite.]
+  has: [check named cargo test in b., check named cargo test in test_suite.]
   lacks: [in c., --workspace]
+
+a crate with no tests that depends on the change is only built:
+  files:
+    Cargo.toml: "[workspace]"
+    a/Cargo.toml: ""
+    a/src/lib.rs: "#[cfg(test)]"
+    b/Cargo.toml: "dependencies.a.path = '../a'"
+  changed: [a/src/lib.rs]
+  has: ["built: a b\n", check named cargo test in a.]
+  lacks: [check named cargo test in b., --workspace]
 
 Go:
   files:

@@ -101,7 +101,7 @@ static void detect_maven(struct draft *draft)
                MAVEN " -q org.apache.maven.plugins:maven-clean-plugin:3.2.0:help");
     script_add(&part->install.run, "enter_copy .\nfetch_for_maven");
     step_add_files(&part->install, draft->folder, "**/pom.xml .mvn");
-    script_add(&part->build, MAVEN " -q test-compile");
+    script_add(&part->build, "fetch_test_runner\n" MAVEN " -q test-compile");
     draft_add_check(draft, "mvn test", MAVEN " --fail-at-end test",
                     "**/target/surefire-reports/TEST-*.xml");
     script_add(&part->one_test, "mvn -o -B -q test -Dtest='CLASS#METHOD'");

@@ -18,6 +18,13 @@ fetch_for_maven() {
   quick_jvm mvn -B -ntp -q --fail-never test
 }
 
+# If `install` could not fetch Surefire's runner, asking for a test that does not exist will.
+fetch_test_runner() {
+  [ -d ~/.m2/repository/org/apache/maven/surefire/surefire-providers ] ||
+    quick_jvm mvn -B -ntp -q test '-Dtest=*#noSuchTest' -Dsurefire.failIfNoSpecifiedTests=false \
+      -DfailIfNoTests=false >/dev/null || true
+}
+
 # A build script is code, so this one is ours.
 probe_maven_central() {
   cat >>build.gradle <<'END'

@@ -111,9 +111,13 @@ static void detect_make(struct draft *draft, const char *makefile)
     draft->part.ecosystem = xstrdup("Make");
     if (folder_has(folder, "configure"))
         script_add(&draft->part.setup, "./configure");
-    /* The first target may be the tests, which are the check's to run. */
+    /* The first target may be the tests, which are the check's to run. If it is `all`, it is not
+     * named, as a change may rename it. */
+    const char *first = match_first(makefile, "(?m)^(\\w[^\\n:=]*:(?![:=]).*)");
+    bool builds_all =
+        match_first(first, "^all *:|: *all *$") && !match_first(first, "^(?:test|check|install)");
     if (has_sources && match_first(makefile, "(?m)^all *:(?!.*\\b(?:test|check))"))
-        script_add(&draft->part.build, "make " JOBS " all");
+        script_add(&draft->part.build, "make " JOBS "%s", builds_all ? "" : " all");
     if (target)
         draft_add_check(draft, formatted("make %s", target), formatted("make -k %s", target), NULL);
 }

@@ -19,7 +19,8 @@ make_venv() {
     python3 -m pip install -q --only-binary=:all: --retries 1 --target /usr/local/lib/uv uv || true
   # Before Python 3.12 an environment also has Python's own setuptools, which some projects import.
   python3 -c 'import sys; sys.exit(sys.version_info < (3, 12))' &&
-    quick_uv venv -q --seed --python "$(command -v python3)" "$1" || python3 -m venv --clear "$1"
+    quick_uv venv -q --seed --python "$(command -v python3)" "$1" && return
+  python3 -m venv --clear "$1"
 }
 
 pip_install() {

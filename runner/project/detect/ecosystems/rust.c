@@ -49,6 +49,14 @@ static void add_fetch(struct install_setting *step, struct folder folder, const 
                 texts_split("Cargo.toml Cargo.lock **/.cargo/config **/.cargo/config.toml"));
 }
 
+/* A run with no test vouches for nothing, so a member that has none is only built. */
+static bool may_have_tests(struct folder folder)
+{
+    return folder_has(folder, "tests/**/*.rs") ||
+           folder_find(folder, "**/*.rs")->count > SEARCHED_MAX ||
+           folder_match(folder, "**/*.rs", "#!?\\[[^\\]]*(?:test|include_str)|```");
+}
+
 static void detect_rust(struct draft *draft)
 {
     struct project_part *part = &draft->part;
@@ -62,9 +70,10 @@ static void detect_rust(struct draft *draft)
     add_dependencies(draft, manifest);
     if (!is_workspace)
         script_add(&part->build, "cargo test --no-run");
-    draft_add_check(draft, "cargo test",
-                    formatted("cargo test %s--no-fail-fast", is_workspace ? "--workspace " : ""),
-                    NULL);
+    if (!draft->workspace || may_have_tests(draft->folder))
+        draft_add_check(
+            draft, "cargo test",
+            formatted("cargo test %s--no-fail-fast", is_workspace ? "--workspace " : ""), NULL);
     script_add(&part->one_test, "cargo test NAME");
     if (draft->workspace)
         return;

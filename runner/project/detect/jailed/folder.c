@@ -9,8 +9,6 @@
 
 #define ALL_FILES_MAX (256 * MIB)
 
-enum { FOUND_MAX = 1000, SEARCHED_MAX = 200 };
-
 void tree_files_open(struct tree_files *out, const struct detect_tree *source,
                      struct strings *unreadable)
 {

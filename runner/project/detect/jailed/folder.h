@@ -7,6 +7,8 @@
 #include "runner/project/detect/jailed/formats.h"
 #include "runner/project/detect/jailed/values.h"
 
+enum { FOUND_MAX = 1000, SEARCHED_MAX = 200 };
+
 struct tree_files {
     const struct detect_tree *source;
     LIST_OF(const char *) paths; /* sorted */
@@ -34,15 +36,15 @@ const char *folder_up(struct folder folder);
 /* This folder or the nearest above it that has a match for `globs`; else the root. */
 struct folder folder_nearest(struct folder folder, const char *globs);
 
-/* The files that match, as paths from the folder. Spaces separate the globs. `*` stays within a
- * folder, and one `**` stands for any folders. */
+/* The first FOUND_MAX files that match, as paths from the folder. Spaces separate the globs. `*`
+ * stays within a folder, and one `**` stands for any folders. */
 NEVER_NULL struct strings *folder_find(struct folder folder, const char *globs);
 bool folder_has(struct folder folder, const char *globs);
 
 /* A file as UTF-8 with LF line ends, or NULL. `name` is no glob, and may be NULL. */
 const char *folder_read(struct folder folder, const char *name);
 const json_t *folder_parse(struct folder folder, const char *name, enum format format);
-/* match_all over the first files that match `globs`, without repeats. */
+/* match_all over the first SEARCHED_MAX files that match `globs`, without repeats. */
 NEVER_NULL struct strings *folder_search(struct folder folder, const char *globs,
                                          const char *pattern);
 /* The first such match, or NULL. */
