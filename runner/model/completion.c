@@ -98,6 +98,36 @@ static char *usable_id(const struct turn *turn, const char *id)
     return usable ? xstrdup(id) : xasprintf("gb%07u", atomic_fetch_add(&serial, 1) % 10000000);
 }
 
+/* Some servers stream `{}` before or after a call's arguments, or repeat them whole at the end. If
+ * the string is such a series of objects, it becomes the one that they amount to. Two different
+ * objects stay as they are, because either may be what the model meant. */
+static void drop_repeated_arguments(json_t *arguments)
+{
+    cleanup_json json_t *meant = NULL;
+    const char *rest = json_string_value(arguments);
+    const char *end = rest + json_string_length(arguments);
+    const char *start = NULL;
+    size_t length = 0;
+    size_t count = 0;
+    for (; !text_is_blank(rest); count++) {
+        json_error_t parsed;
+        cleanup_json json_t *next = json_loadb(rest, (size_t)(end - rest),
+                                               JSON_DISABLE_EOF_CHECK | JSON_ALLOW_NUL, &parsed);
+        if (!json_is_object(next) ||
+            (json_object_size(meant) && json_object_size(next) && !json_equal(meant, next)))
+            return;
+        if (!json_object_size(meant)) {
+            json_decref(meant);
+            meant = TAKE(next);
+            start = rest;
+            length = (size_t)parsed.position;
+        }
+        rest += parsed.position;
+    }
+    if (count > 1)
+        json_string_setn(arguments, start, length);
+}
+
 static void read_arguments(struct tool_call *call, json_t *arguments, bool cut)
 {
     const char *text = json_string_value(arguments);
@@ -127,6 +157,8 @@ const struct tool_call *completion_add_call(struct completion *completion, const
     struct tool_call *call = list_add(&completion->turn.calls);
     call->id = own_id;
     call->name = xstrdup(text_is_blank(name) ? "unnamed" : name);
+    if (json_is_string(arguments))
+        drop_repeated_arguments(arguments);
     read_arguments(call, arguments, completion->turn.ending == TURN_CUT);
     return call;
 }

@@ -55,7 +55,7 @@ int64_t usage_at(const json_t *usage, const char *path, int64_t fallback);
 /* Adds a paragraph to the turn's text. `text` may be NULL. */
 void completion_add_text(struct completion *completion, const char *text);
 /* Adds a call to the turn, whose ending must be set. `arguments` is JSON text, an object or NULL.
- * A missing or repeated id is replaced. */
+ * A missing or repeated id is replaced, and text that repeats itself is shortened in place. */
 NEVER_NULL const struct tool_call *completion_add_call(struct completion *completion,
                                                        const char *id, const char *name,
                                                        json_t *arguments);

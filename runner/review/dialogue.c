@@ -22,6 +22,7 @@ EMBED_TEXT(notes_prompt, "prompts/notes.md");
 #define JOURNAL_MAX MIB
 
 enum { NUDGES_MAX = 2, CALLS_A_TURN_MAX = 64, LAST_TURNS = 3, OPINION_TURNS_MAX = 20 };
+enum { SAME_REFUSALS_MAX = 5 };
 
 static const char *const role_prompts[] = {
     [ROLE_REVIEW] = review_prompt, [ROLE_OPINION] = opinion_prompt, [ROLE_ANSWER] = answer_prompt};
@@ -41,9 +42,12 @@ struct session {
     bool has_history;   /* the model has answered in this conversation */
     bool notes_requested;
     int nudges;
-    int64_t turn;       /* from 1, across its conversations */
-    char *mcp_refusal;  /* why it has just dropped the MCP tools, or NULL */
-    struct buf journal; /* the model's own words and its calls, for the next conversation */
+    char *refusal;           /* of the first call of this turn, if it was rejected */
+    bool call_accepted;      /* in this turn */
+    struct strings refusals; /* one for each turn since a call was last accepted */
+    int64_t turn;            /* from 1, across its conversations */
+    char *mcp_refusal;       /* why it has just dropped the MCP tools, or NULL */
+    struct buf journal;      /* the model's own words and its calls, for the next conversation */
     struct transcript transcript;
 };
 
@@ -183,6 +187,10 @@ static int answer_call(struct session *session, const struct tool_call *call, bo
                                &reply, err);
     if (result < 0)
         tool_reject(&reply, "%s", err->message);
+    if (!reply.is_error || !text_starts_with(buf_text(&reply.text), "Error: "))
+        session->call_accepted = true;
+    else if (!session->refusal)
+        session->refusal = xasprintf("`%.40s`: %.300s", call->name, buf_text(&reply.text));
     session->context.claim_rejected |= reply.is_error && strcmp(call->name, "report_finding") == 0;
     struct ledger_call details = {.changed = &reply.changed, .turn = session->turn};
     budget_spent(session->review->budget, &details.tokens, &(double){0});
@@ -212,6 +220,25 @@ static int answer_calls(struct session *session, const struct turn *turn, struct
     return 0;
 }
 
+/* A model or a server that cannot make a valid call would otherwise use up every turn. After a turn
+ * with calls, this returns a new string with the reason to give up, or NULL. */
+static char *note_refusals(struct session *session)
+{
+    cleanup_free char *refusal = TAKE(session->refusal);
+    if (session->call_accepted) {
+        session->call_accepted = false;
+        strings_free(&session->refusals);
+        return NULL;
+    }
+    strings_add(&session->refusals, refusal);
+    int count = 0;
+    list_each (earlier, &session->refusals)
+        count += strcmp(*earlier, refusal) == 0;
+    return count < SAME_REFUSALS_MAX
+               ? NULL
+               : xasprintf("its call was rejected %d times in the same way (%s)", count, refusal);
+}
+
 static bool nudge(struct session *session, const struct turn *turn)
 {
     const char *closing = tools_closing_name(session->dialogue->role);
@@ -230,6 +257,33 @@ static bool nudge(struct session *session, const struct turn *turn)
     return true;
 }
 
+/* One model cannot read another's reasoning, so the fallback starts from the notes, with the same
+ * machines and the findings so far. Returns whether it took over. */
+static bool hand_over(struct session *session, const char *reason)
+{
+    struct review *review = session->review;
+    if (cancelled() || deadline_passed(budget_deadline(review->budget)))
+        return false;
+    struct model *fallback = fallback_take_over(&review->fallback, session->model, reason);
+    if (!fallback)
+        return false;
+    cleanup_free char *news = xasprintf("%s; %s takes over", reason, model_facts(fallback)->name);
+    log_warning("%s: %s", session->dialogue->name, news);
+    cleanup_free char *remark = xasprintf("%s: %s.", session->outcome->model, news);
+    transcribe(session, SPEAKER_RUNNER, remark);
+    session->takeover = xstrdup(reason);
+    if (session->mcp_refusal) { /* dropping the servers' tools did not help */
+        replace_text(&session->mcp_refusal, NULL);
+        session->context.mcp = review->background.mcp;
+        mcp_servers_offer(session->context.mcp, session->tools);
+    }
+    session->nudges = 0;
+    strings_free(&session->refusals);
+    use_model(session, fallback);
+    begin_conversation(session);
+    return true;
+}
+
 static bool handle_answer(struct session *session, const struct turn *turn)
 {
     struct error err;
@@ -244,6 +298,9 @@ static bool handle_answer(struct session *session, const struct turn *turn)
     }
     if (!text_is_blank(turn->text))
         remember(session, turn->text);
+    cleanup_free char *stuck = turn->calls.count ? note_refusals(session) : NULL;
+    if (stuck)
+        return hand_over(session, stuck) || end(session, DIALOGUE_FAILED, stuck);
     if (session->notes_requested) {
         continue_from_notes(session);
         return true;
@@ -284,32 +341,6 @@ static int next_turn(struct session *session, struct turn *turn, struct error *e
         mcp_servers_note_refusal(session->review->background.mcp, model_facts(session->model)->name,
                                  refusal);
     return 0;
-}
-
-/* One model cannot read another's reasoning, so the fallback starts from the notes, with the same
- * machines and the findings so far. Returns whether it took over. */
-static bool hand_over(struct session *session, const char *reason)
-{
-    struct review *review = session->review;
-    if (cancelled() || deadline_passed(budget_deadline(review->budget)))
-        return false;
-    struct model *fallback = fallback_take_over(&review->fallback, session->model, reason);
-    if (!fallback)
-        return false;
-    cleanup_free char *news = xasprintf("%s; %s takes over", reason, model_facts(fallback)->name);
-    log_warning("%s: %s", session->dialogue->name, news);
-    cleanup_free char *remark = xasprintf("%s: %s.", session->outcome->model, news);
-    transcribe(session, SPEAKER_RUNNER, remark);
-    session->takeover = xstrdup(reason);
-    if (session->mcp_refusal) { /* dropping the servers' tools did not help */
-        replace_text(&session->mcp_refusal, NULL);
-        session->context.mcp = review->background.mcp;
-        mcp_servers_offer(session->context.mcp, session->tools);
-    }
-    session->nudges = 0;
-    use_model(session, fallback);
-    begin_conversation(session);
-    return true;
 }
 
 static char *describe_refusal(const struct turn *turn)
@@ -421,6 +452,8 @@ void dialogue_run(struct review *review, const struct dialogue *dialogue,
     free(session.system_prompt);
     free(session.mcp_refusal);
     free(session.takeover);
+    free(session.refusal);
+    strings_free(&session.refusals);
     buf_free(&session.journal);
 }
 

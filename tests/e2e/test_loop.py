@@ -99,6 +99,8 @@ def test_mistakes_go_back_to_the_model(pages):
     [
         ("Looks good to me!", 3, "without calling `finish`"),
         ([], 3, "without calling `finish`"),
+        (raw_call("finish", "{summary}"), 5, "rejected 5 times in the same way"),
+        (call("run"), 5, "needs the argument `command`"),
         (refusal(), 1, "refused"),
         (status(401), 1, "401"),
         (overflow(), 1, "does not fit"),
@@ -111,6 +113,11 @@ def test_an_unfinished_review_is_never_clean(pages, reply, requests, reason):
     assert coverage(result.json) == {"pages": "error"}
     (transcript,) = result.json["conversations"]
     assert transcript["ending"] == "failed" and reason in transcript["reason"]
+
+
+def test_an_accepted_call_forgives_the_rejected_ones(pages):
+    turns = [*[call("run")] * 4, [call("run"), call("search", pattern="a")], *[call("run")] * 4]
+    assert review(pages, script(*turns)).json["status"] == "complete"
 
 
 def test_findings_survive_a_failure_and_the_turn_limit(pages):

@@ -154,6 +154,43 @@ static void chat_calls_are_told_apart(void **state)
     check(&chat_protocol, DELTA("{'refusal':'No.'}") DATA("[DONE]"), "ending 2, 0+0, <No.>");
 }
 
+static void arguments_that_come_twice_count_once(void **state)
+{
+    (void)state;
+#define A "{\\'a\\':1}"
+    static const char *const cases[][3] = {
+        {A, A, "x({'a':1})"},
+        {"{}", A, "x({'a':1})"},
+        {A, " {}", "x({'a':1})"},
+        {"{}" A, "{\\'a\\': 1}", "x({'a':1})"},
+        {"{}", "{}", "x({})"},
+        {"{\\'a\\':", A "}", "x({'a':{'a':1}})"},
+        {A, "{\\'a\\':2}", "not valid JSON"},
+        {A, "{\\'a", "not valid JSON"},
+        {"{}", "[]", "not valid JSON"},
+    };
+#define CALL(rest) DELTA("{'tool_calls':[{'index':0,'id':'c','function':{'name':'x'," rest "}}]}")
+#define INPUT DATA("{'type':'content_block_delta','index':0,'delta':{'partial_json':'%s'}}")
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const char *const *row = cases[i];
+        cleanup_free char *chat = xasprintf(
+            CALL("'arguments':'%s'") CALL("'arguments':'%s'") DATA("[DONE]"), row[0], row[1]);
+        cleanup_free char *messages = xasprintf(
+            BLOCK(0, "{'type':'tool_use','name':'x','input':{}}") INPUT INPUT STOP("tool_use"),
+            row[0], row[1]);
+        cleanup_free char *responses =
+            xasprintf(ITEM("{'type':'function_call','name':'x','arguments':'%s%s'}")
+                          DATA("{'type':'response.completed','response':{}}"),
+                      row[0], row[1]);
+        check(&chat_protocol, chat, row[2]);
+        check(&messages_protocol, messages, row[2]);
+        check(&responses_protocol, responses, row[2]);
+    }
+    /* Local servers parse the arguments in the history. */
+    check(&chat_protocol, CALL("'arguments':{}") CALL("'arguments':'" A "'") DATA("[DONE]"),
+          "{'arguments':'" A "','name':'x'}");
+}
+
 static void a_flood_of_parts_is_cut_off(void **state)
 {
     (void)state;
@@ -232,6 +269,7 @@ int main(void)
         cmocka_unit_test(messages_go_back_as_the_service_takes_them),
         cmocka_unit_test(responses_never_refer_to_unstored_items),
         cmocka_unit_test(chat_calls_are_told_apart),
+        cmocka_unit_test(arguments_that_come_twice_count_once),
         cmocka_unit_test(a_flood_of_parts_is_cut_off),
         cmocka_unit_test(failures_are_understood),
     };
