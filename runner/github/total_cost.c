@@ -2,6 +2,7 @@
 
 #include "base/digest.h"
 #include "base/text.h"
+#include "runner/report/shards.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -39,15 +40,16 @@ static double known_cost(const struct usage *usage)
     return cost;
 }
 
-bool total_cost_add_report(struct total_cost *total, const struct report *report)
+/* Returns false if the run spent nothing, or was added before. It leaves `runs` alone. */
+static bool add_run(struct total_cost *total, const struct report *report,
+                    const struct run_facts *facts, const struct usage *usage)
 {
-    const struct usage *usage = &report->usage;
     double cost = known_cost(usage);
     if (!usage->input_tokens && !(cost > 0))
         return false;
     cleanup_free char *run =
-        xasprintf("%s %s %a %a %" PRId64, text_or(report->head, ""),
-                  text_or(report->run.started, ""), report->run.seconds, cost, usage->input_tokens);
+        xasprintf("%s %s %a %a %" PRId64, text_or(report->head, ""), text_or(facts->started, ""),
+                  facts->seconds, cost, usage->input_tokens);
     struct digest key = digest_of(run, strlen(run));
     key.hex[COUNTED_LENGTH] = '\0';
     if (strings_contain(&total->counted, key.hex))
@@ -56,13 +58,23 @@ bool total_cost_add_report(struct total_cost *total, const struct report *report
     cleanup_strings struct strings earlier = total->counted;
     total->counted = (struct strings){0};
     strings_add(&total->counted, key.hex);
-    for (size_t i = 0; i < SMALLER(earlier.count, COUNTED_MAX - 1); i++)
+    for (size_t i = 0; i < SMALLER(earlier.count, COUNTED_MAX - 1 + report->shards.count); i++)
         strings_add(&total->counted, earlier.items[i]);
     double micro_usd = cost > 0 ? SMALLER(cost * MICRO + 0.5, (double)AMOUNT_MAX) : 0;
     total_cost_add(total, &(struct total_cost){.micro_usd = (int64_t)micro_usd,
-                                               .runs = 1,
                                                .is_incomplete = !isfinite(usage->cost_usd)});
     return true;
+}
+
+/* Shards are added one by one, because a report may be merged again with one more of them. */
+bool total_cost_add_report(struct total_cost *total, const struct report *report)
+{
+    bool is_new = !report->shards.count && add_run(total, report, &report->run, &report->usage);
+    for (size_t i = 0; i < SMALLER(report->shards.count, SHARDS_MAX); i++)
+        is_new |=
+            add_run(total, report, &report->shards.items[i].run, &report->shards.items[i].usage);
+    total_cost_add(total, &(struct total_cost){.runs = is_new});
+    return is_new;
 }
 
 char *total_cost_describe(const struct total_cost *total)

@@ -102,12 +102,20 @@ static void merge_files(struct report *out, struct report *shard)
     }
 }
 
+/* A shard that runs again after a `publish` lists the other shards' findings as earlier ones. */
+static bool is_posted_copy(const struct finding *earlier, const struct finding *fresh)
+{
+    return finding_is_earlier(earlier) && findings_agree(earlier, fresh);
+}
+
 static void merge_findings(struct report *out, struct report *shard)
 {
-    list_each (finding, &shard->findings)
-        if (!finding_is_earlier(finding) && finding_with_id(&out->findings, finding->id))
+    list_each (finding, &shard->findings) {
+        const struct finding *known = finding_with_id(&out->findings, finding->id);
+        if (known && !finding_is_earlier(finding) && !is_posted_copy(known, finding))
             finding_change_id(&shard->findings, finding,
                               finding_new_id(finding, &out->findings, &shard->findings));
+    }
     /* Every shard lists the earlier findings. If one still sees the fault, it stays open. */
     list_each (finding, &shard->findings) {
         struct finding *known = finding_with_id(&out->findings, finding->id);

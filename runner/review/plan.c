@@ -235,6 +235,34 @@ void plan_make(struct plan *out, const struct change *change, const bool *wanted
     assign_shards(out, limits->shards);
 }
 
+void plan_make_for_shards(struct plan *out, const struct change *change, const bool *wanted,
+                          const bool *unchanged, const struct plan_limits *limits)
+{
+    cleanup_free bool *chosen = xcalloc(change->count, sizeof *chosen);
+    for (size_t i = 0; i < change->count; i++)
+        chosen[i] = wanted[i] || (limits->shards > 1 && unchanged[i]);
+    plan_make(out, change, chosen, limits);
+    if (memcmp(chosen, wanted, change->count * sizeof *chosen) == 0)
+        return;
+
+    CLEANUP(plan_free) struct plan whole = *out;
+    *out = (struct plan){0};
+    for (int64_t shard = 1; shard <= limits->shards; shard++) {
+        memset(chosen, false, change->count * sizeof *chosen);
+        list_each (batch, &whole)
+            list_each (piece, &batch->pieces)
+                chosen[piece->file] = wanted[piece->file] && batch->shard == shard;
+        struct plan own = {0};
+        plan_make(&own, change, chosen, limits);
+        list_each (batch, &own) {
+            batch->shard = shard;
+            batch->number = out->count + 1;
+            *list_add(out) = *batch;
+        }
+        free(own.items);
+    }
+}
+
 void plan_free(struct plan *plan)
 {
     list_each (batch, plan)

@@ -46,4 +46,9 @@ bool plan_can_hold(const struct changed_file *file, const struct plan_limits *li
 /* Every line of each `wanted` file goes in exactly one batch, and all of a file in one shard. */
 void plan_make(struct plan *out, const struct change *change, const bool *wanted,
                const struct plan_limits *limits);
+/* As plan_make, but each file gets the shard that it would have if the `unchanged` ones were wanted
+ * too. Shards that run at different times disagree on what is unchanged, and must still agree on
+ * whose each file is. */
+void plan_make_for_shards(struct plan *out, const struct change *change, const bool *wanted,
+                          const bool *unchanged, const struct plan_limits *limits);
 void plan_free(struct plan *plan);

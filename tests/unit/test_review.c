@@ -136,6 +136,38 @@ static void a_plan_holds_every_byte_once(void **state)
     }
 }
 
+static void list_shards(int64_t *out, const struct change *change, const bool *unchanged)
+{
+    bool wanted[32];
+    for (size_t i = 0; i < COUNT_OF(wanted); i++)
+        wanted[i] = !unchanged[i];
+    CLEANUP(plan_free) struct plan plan = {0};
+    plan_make_for_shards(&plan, change, wanted, unchanged, &(struct plan_limits){2000, 2000, 3});
+    list_each (batch, &plan)
+        list_each (piece, &batch->pieces)
+            out[piece->file] = batch->shard;
+}
+
+static void a_file_keeps_its_shard_whatever_was_reviewed_before(void **state)
+{
+    (void)state;
+    uint64_t seed = 8;
+    for (int round = 0; round < 100; round++) {
+        CLEANUP(change_free) struct change change = {0};
+        bool unchanged[32] = {0};
+        int64_t first[32] = {0};
+        int64_t later[32] = {0};
+        while (change.count < COUNT_OF(unchanged))
+            add_random_file(&change, &seed);
+        list_shards(first, &change, unchanged);
+        for (size_t i = 0; i < change.count; i++)
+            unchanged[i] = next_random(&seed) % 2;
+        list_shards(later, &change, unchanged);
+        for (size_t i = 0; i < change.count; i++)
+            assert_int_equal(later[i], unchanged[i] ? 0 : first[i]);
+    }
+}
+
 static void a_general_instruction_applies_even_with_no_file(void **state)
 {
     (void)state;
@@ -159,6 +191,7 @@ int main(void)
         cmocka_unit_test(a_flush_left_suggestion_is_shifted_as_a_whole),
         cmocka_unit_test(replacing_lines_keeps_the_files_habits),
         cmocka_unit_test(a_plan_holds_every_byte_once),
+        cmocka_unit_test(a_file_keeps_its_shard_whatever_was_reviewed_before),
         cmocka_unit_test(a_general_instruction_applies_even_with_no_file),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
