@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "runner/github/actions.h"
+#include "runner/github/dismissal.h"
 #include "runner/render/summary.h"
 
 #include <stdlib.h>
@@ -22,7 +23,7 @@ static bool fails_without_author_dismissals(const struct pull *pull, const struc
     list_each (finding, &report->findings) {
         struct finding *copy = list_add(&undone.findings);
         *copy = *finding;
-        if (copy->standing == STANDING_DISMISSED && pull_has_author(pull, copy->dismissed_by))
+        if (dismissal_is_authors(pull, copy))
             copy->standing = STANDING_POSTED;
     }
     cleanup_outcome struct outcome outcome = outcome_of(&undone);
@@ -66,7 +67,7 @@ static char *check_name(const struct pull *pull)
     return buf_take(&name);
 }
 
-static json_t *request_for(const struct pull *pull, const struct outcome *outcome, const char *name)
+static json_t *request_for(struct pull *pull, const struct outcome *outcome, const char *name)
 {
     struct conclusion conclusion = conclusion_of(pull, outcome);
     cleanup_json json_t *urls = pull_comment_urls(pull);
@@ -75,14 +76,18 @@ static json_t *request_for(const struct pull *pull, const struct outcome *outcom
     struct summary_options setting = {
         .repository_url = repository_url, .run_url = run_url, .comment_urls = urls};
     cleanup_free char *summary = render_summary(outcome, &setting, OUTPUT_MAX);
+    /* A failed POST is looked for by this, and a run may create several. */
+    cleanup_free char *key = xasprintf("%s-%d", pull->run, ++pull->writes_composed);
     return json_pack("{so ss ss ss ss ss* s{ss so}}", "name", json_text(name), "head_sha",
-                     pull->target->head_id, "external_id", pull->run, "status", "completed",
-                     "conclusion", conclusion.name, "details_url", run_url, "output", "title",
-                     conclusion.title, "summary", json_text(summary));
+                     pull->target->head_id, "external_id", key, "status", "completed", "conclusion",
+                     conclusion.name, "details_url", run_url, "output", "title", conclusion.title,
+                     "summary", json_text(summary));
 }
 
-int check_run_post(struct pull *pull, const struct outcome *outcome, struct error *err)
+int check_run_post(struct pull *pull, const struct outcome *outcome, bool *was_created,
+                   struct error *err)
 {
+    *was_created = false;
     if (!pull->features.check_run)
         return 0;
     cleanup_free char *name = check_name(pull);
@@ -92,7 +97,8 @@ int check_run_post(struct pull *pull, const struct outcome *outcome, struct erro
                                         pull->target->head_id, escaped);
     cleanup_json json_t *request = request_for(pull, outcome, name);
     struct creation created = {0};
-    if (github_create(pull->github, path, list, request, &created, err) == 0)
+    *was_created = github_create(pull->github, path, list, request, &created, err) == 0;
+    if (*was_created)
         return 0;
     if (err->kind == ERROR_FORBIDDEN || err->kind == ERROR_NOT_FOUND)
         log_info("no check run was created, as that needs `checks: write`");

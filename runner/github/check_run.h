@@ -11,4 +11,5 @@
 #include "runner/github/pull.h"
 
 /* Does nothing if the settings turn it off, or the token lacks `checks: write`. */
-MUST_CHECK int check_run_post(struct pull *pull, const struct outcome *outcome, struct error *err);
+MUST_CHECK int check_run_post(struct pull *pull, const struct outcome *outcome, bool *was_created,
+                              struct error *err);

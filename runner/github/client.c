@@ -4,6 +4,7 @@
 #include "base/text.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -26,6 +27,7 @@ struct api_call {
     char *body;
     bool repeatable;
     bool is_graphql;
+    bool is_mutation;
     const char *etag; /* of the reply that we already have, or NULL */
     struct http_response response;
     json_t *reply; /* NULL unless the body is JSON */
@@ -117,6 +119,11 @@ bool github_is_near_limit(const struct github *github)
     return github->rate_limit.is_known && github->rate_limit.remaining < POSTING_RESERVE;
 }
 
+static bool is_rest_write(const struct api_call *call)
+{
+    return strcmp(call->method, "GET") != 0 && !call->is_graphql;
+}
+
 static int send_once(struct github *github, struct api_call *call, struct deadline deadline,
                      struct error *err)
 {
@@ -141,15 +148,13 @@ static int send_once(struct github *github, struct api_call *call, struct deadli
                                    .deadline = deadline,
                                    .idle_ms = IDLE_MAX_MS};
 
-    bool writes = strcmp(call->method, "GET") != 0 && !call->is_graphql;
-    if (writes && sleep_ms(deadline_left_ms(github->next_write), err) < 0)
-        return -1;
     int result = http_send(github->http, &request, &call->response, err);
-    github->requests++;
     /* GraphQL has a limit of its own. */
-    if (!call->is_graphql)
+    if (!call->is_graphql) {
+        github->requests++;
         note_rate_limit(github, &call->response);
-    if (writes)
+    }
+    if (is_rest_write(call))
         github->next_write = deadline_in(github->pace_ms);
     if (result < 0 && err->kind == ERROR_GENERAL && (err->code == 0 || err->code == ETIMEDOUT))
         err->kind = ERROR_TRANSIENT;
@@ -249,10 +254,21 @@ static int64_t wait_before_retry(const struct github *github, const struct http_
     return THROTTLED_PACES * github->pace_ms << attempt;
 }
 
+/* The guard comes last, so that no wait lies between it and the write. */
+static int clear_to_send(struct github *github, const struct api_call *call, struct error *err)
+{
+    if (is_rest_write(call) && sleep_ms(deadline_left_ms(github->next_write), err) < 0)
+        return -1;
+    bool is_guarded = github->guard.check && (is_rest_write(call) || call->is_mutation);
+    return is_guarded ? github->guard.check(github->guard.context, err) : 0;
+}
+
 static int perform(struct github *github, struct api_call *call, struct error *err)
 {
     struct deadline deadline = deadline_in(github->request_timeout_ms);
     for (int attempt = 0;; attempt++) {
+        if (clear_to_send(github, call, err) < 0)
+            return -1;
         if (send_following(github, call, deadline, err) == 0 && check_response(call, err) == 0)
             return 0;
         bool may_retry =
@@ -295,7 +311,8 @@ int github_graphql(struct github *github, const char *document, json_t *variable
                             .url = xstrdup(github->graphql_url),
                             .body = json_print(body, 0),
                             .repeatable = true,
-                            .is_graphql = true};
+                            .is_graphql = true,
+                            .is_mutation = text_starts_with(document, "mutation")};
     if (perform(github, &call, err) < 0)
         return -1;
     if (out)
@@ -343,11 +360,22 @@ static int read_page(struct github *github, const char *url, json_t **out, struc
     return 0;
 }
 
+/* Pages are cut by position, so they overlap when the list changes while it is read. */
+static bool is_first_sight(json_t *seen, const json_t *item)
+{
+    int64_t id = json_integer_at(item, "id", 0);
+    cleanup_free char *key = xasprintf("%lld", (long long)id);
+    bool is_new = !id || !json_object_get(seen, key);
+    json_object_set_new(seen, key, json_true());
+    return is_new;
+}
+
 int github_each(struct github *github, const char *path, bool (*visit)(void *, json_t *),
                 void *context, struct error *err)
 {
     cleanup_free char *url =
         xasprintf("%s%s%cper_page=100", github->api_url, path, strchr(path, '?') ? '&' : '?');
+    cleanup_json json_t *seen = json_object();
     for (int count = 0; url; count++) {
         if (count == PAGES_MAX)
             return error_set(err, 0, "GET %s: more than %d pages", path, PAGES_MAX);
@@ -356,7 +384,8 @@ int github_each(struct github *github, const char *path, bool (*visit)(void *, j
             return -1;
         const json_t *items = json_at(page, "items");
         for (size_t i = 0; i < json_array_size(items); i++)
-            if (!visit(context, json_array_get(items, i)))
+            if (is_first_sight(seen, json_array_get(items, i)) &&
+                !visit(context, json_array_get(items, i)))
                 return 0;
         replace_text(&url, xstrdup(json_text_at(page, "next")));
     }
@@ -427,7 +456,10 @@ int github_create(struct github *github, const char *path, const char *list_path
         }
     }
     const json_t *created = found ? found : call.reply;
-    *out = (struct creation){json_integer_at(created, "id", 0), found != NULL};
+    *out =
+        (struct creation){.id = json_integer_at(created, "id", 0), .was_recovered = found != NULL};
+    snprintf(out->node_id, sizeof out->node_id, "%s",
+             text_or(json_text_at(created, "node_id"), ""));
     const char *author = json_text_at(created, "user.login");
     if (author && github->login_is_guess) {
         replace_text(&github->login, xstrdup(author));

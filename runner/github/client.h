@@ -13,6 +13,13 @@
 /* GitHub counts characters, so this many bytes always fit. */
 #define GITHUB_BODY_MAX ((size_t)65536)
 
+/* Asked before each attempt at a write, as the reason for it may not outlast the wait for a retry.
+ * Its error ends the call; ESTALE says that the write is no longer wanted. */
+struct write_guard {
+    int (*check)(void *context, struct error *err);
+    void *context;
+};
+
 struct github {
     char *server_url;
     char *api_url;
@@ -21,11 +28,12 @@ struct github {
     int64_t pace_ms;            /* between writes; also the unit of our own backoff */
     int64_t request_timeout_ms; /* for one request with its retries */
     struct deadline next_write;
+    struct write_guard guard; /* all zeros for none */
     struct http_client *http;
     char *login; /* see github_login */
     bool login_is_guess;
     json_t *writers;  /* what github_may_write has learned */
-    int64_t requests; /* sent so far */
+    int64_t requests; /* to REST, so far */
     struct {
         bool is_known;
         int64_t remaining;
@@ -52,14 +60,16 @@ MUST_CHECK int github_call(struct github *github, const char *method, const char
 MUST_CHECK int github_graphql(struct github *github, const char *document, json_t *variables,
                               json_t **out, struct error *err);
 
-/* Calls `visit` for each item of every page, until it returns false. When a list is read again, its
- * unchanged pages do not count against the rate limit. */
+/* Calls `visit` for each item of every page, until it returns false. An item that a later page
+ * repeats is visited once. When a list is read again, its unchanged pages do not count against the
+ * rate limit. */
 MUST_CHECK int github_each(struct github *github, const char *path,
                            bool (*visit)(void *context, json_t *item), void *context,
                            struct error *err);
 
 struct creation {
     int64_t id;
+    char node_id[128];  /* GraphQL's id for it, or empty */
     bool was_recovered; /* the POST failed, so perhaps only a part of it took effect */
 };
 

@@ -6,6 +6,7 @@
 #include "runner/github/marker.h"
 #include "runner/render/comment.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -66,27 +67,52 @@ void placements_free(struct placements *placements)
     free(placements->items);
 }
 
-int inline_place(struct pull *pull, const struct report *report, struct placements *out,
+/* GitHub's diff can have lines that ours lacks, above all if only we take a file for renamed. */
+static bool may_be_in_githubs_diff(const struct finding *finding)
+{
+    return finding->standing == STANDING_SUMMARY && finding->proximity == PROXIMITY_FILE &&
+           finding_is_open(finding);
+}
+
+/* The placements are in the report's order, the gravest first. */
+static void settle_placements(struct placements *placements, const struct report *report,
+                              const char *if_unlisted)
+{
+    int64_t allowed = json_integer_at(report->config, "review.max_comments", INT64_MAX);
+    size_t kept = 0;
+    int64_t comments = 0;
+    list_each (placement, placements) {
+        if (placement->finding->standing == STANDING_SUMMARY && !placement->anchor.line)
+            continue;
+        if (placement->finding->standing == STANDING_SUMMARY)
+            replace_text(&placement->finding->reason, NULL);
+        placement->finding->standing = STANDING_INLINE;
+        if (needs_anchor(placement))
+            placement->refusal = if_unlisted;
+        if (!placement->refusal && ++comments > SMALLER(allowed, RUN_COMMENTS_MAX))
+            placement->refusal = "there are too many comments";
+        placements->items[kept++] = *placement;
+    }
+    placements->count = kept;
+}
+
+int inline_place(struct pull *pull, struct report *report, struct placements *out,
                  struct error *err)
 {
-    list_each (finding, &report->findings) {
-        if (finding->standing != STANDING_INLINE)
-            continue;
-        const char *refusal = !finding_is_open(finding) ? "it does not stand against this change"
-                              : out->count >= RUN_COMMENTS_MAX ? "there are too many comments"
-                                                               : NULL;
-        *list_add(out) = (struct placement){
-            .finding = finding, .path_on_side = path_on_side(report, finding), .refusal = refusal};
-    }
+    list_each (finding, &report->findings)
+        if (finding->standing == STANDING_INLINE || may_be_in_githubs_diff(finding))
+            *list_add(out) = (struct placement){
+                .finding = finding,
+                .path_on_side = path_on_side(report, finding),
+                .refusal =
+                    finding_is_open(finding) ? NULL : "it does not stand against this change"};
     cleanup_free char *path = pull_path(pull, "/pulls/%" PRId64 "/files", pull->target->pr);
     const char *reason = "the file is not among those that GitHub lists";
     if (out->count && github_each(pull->github, path, place_in_file, out, err) < 0) {
         log_warning("%s", err->message);
         reason = "GitHub's diff could not be read";
     }
-    list_each (placement, out)
-        if (needs_anchor(placement))
-            placement->refusal = reason;
+    settle_placements(out, report, reason);
     return cancel_check(err);
 }
 
@@ -103,7 +129,8 @@ static json_t *comment_json(const struct pull *pull, const struct report *report
     const struct finding *finding = placement->finding;
     struct anchor anchor = placement->anchor;
     bool exact = anchor.start_line == finding->start_line && anchor.line == finding->line;
-    cleanup_free char *marker = finding_marker(finding, pull->workflow, FINDING_MARKER_MAX);
+    cleanup_free char *marker =
+        finding_marker(finding, pull->workflow, pull->run, FINDING_MARKER_MAX);
     cleanup_free char *replay = pull_replay_command(pull, report);
     cleanup_free char *text = render_comment(report, finding, exact, replay, FINDING_TEXT_MAX);
     cleanup_free char *body = xasprintf("%s\n\n%s", marker, text);
@@ -132,6 +159,7 @@ static int post_review(struct pull *pull, json_t *comments, size_t batch, struct
     cleanup_json json_t *review = json_pack("{ss ss ss sO}", "commit_id", pull->target->head_id,
                                             "event", "COMMENT", "body", body, "comments", comments);
     cleanup_free char *path = pull_path(pull, "/pulls/%" PRId64 "/reviews", pull->target->pr);
+    pull->has_edited_threads = true;
     return github_create(pull->github, path, path, review, out, err);
 }
 
@@ -175,6 +203,8 @@ static int post_reviews(struct pull *pull, const struct report *report,
         if (post_review(pull, comments, (size_t)++sent, &review, err) == 0)
             note_review(pull, &(struct placements){placements->items + first, next - first},
                         review);
+        else if (err->code == ESTALE)
+            return -1;
         else if (blocks_further_writes(err))
             return error_wrap(err, "post the review");
         else
@@ -193,8 +223,11 @@ static int post_alone(struct pull *pull, const struct report *report,
     if (github_create(pull->github, path, path, comment, &created, err) < 0)
         return -1;
     *list_add(&pull->comments.threads) =
-        (struct thread){created.id, xstrdup(placement->finding->id),
-                        xstrdup(json_text_at(comment, "body")), STANDING_POSTED};
+        (struct thread){.id = created.id,
+                        .finding_id = xstrdup(placement->finding->id),
+                        .body = xstrdup(json_text_at(comment, "body")),
+                        .shown = STANDING_POSTED,
+                        .posted_by = xstrdup(pull->run)};
     return 0;
 }
 
@@ -241,6 +274,8 @@ int inline_post(struct pull *pull, const struct report *report, const struct pla
             continue;
         if (!giving_up && post_alone(pull, report, placement, err) == 0)
             continue;
+        if (err->code == ESTALE)
+            return -1;
         giving_up = err->kind != ERROR_REJECTED;
         log_warning("%s; the finding goes into the summary", err->message);
         placement->refusal = "GitHub did not take the comment";
@@ -248,13 +283,13 @@ int inline_post(struct pull *pull, const struct report *report, const struct pla
     return cancel_check(err);
 }
 
-static char *state_line(const struct pull *pull, const struct finding *finding)
+static char *state_line(const struct report *report, const struct finding *finding)
 {
     if (thread_standing(finding->standing) == STANDING_POSTED)
         return xstrdup("");
     if (finding->standing == STANDING_DISMISSED)
         return xstrdup("🔕 **Dismissed** by a maintainer. It will not be reported again.\n");
-    return xasprintf("✅ **Fixed** as of `%.7s`%s.\n", pull->target->head_id,
+    return xasprintf("✅ **Fixed** as of `%.7s`%s.\n", text_or(report->head, ""),
                      finding->reproducer ? ": its reproducer now passes" : "");
 }
 
@@ -266,14 +301,20 @@ int inline_update_standings(struct pull *pull, const struct report *report, stru
         if (!finding || thread_standing(finding->standing) == thread->shown ||
             thread->shown == STANDING_DISMISSED)
             continue;
-        cleanup_free char *marker = finding_marker(finding, pull->workflow, FINDING_MARKER_MAX);
-        cleanup_free char *line = state_line(pull, finding);
+        cleanup_free char *marker =
+            finding_marker(finding, pull->workflow, thread->posted_by, FINDING_MARKER_MAX);
+        cleanup_free char *line = state_line(report, finding);
         const char *gap = strstr(thread->body, "\n\n");
         cleanup_free char *body = xasprintf("%s\n%s\n%s", marker, line, gap ? gap + 2 : "");
         cleanup_json json_t *edit = json_pack("{so}", "body", json_text(body));
         cleanup_free char *path = pull_path(pull, "/pulls/comments/%" PRId64, thread->id);
-        if (github_call(pull->github, "PATCH", path, edit, NULL, err) == 0)
+        pull->has_edited_threads = true;
+        if (github_call(pull->github, "PATCH", path, edit, NULL, err) == 0) {
+            thread->shown = thread_standing(finding->standing);
             continue;
+        }
+        if (err->code == ESTALE)
+            return -1;
         if (blocks_further_writes(err))
             return error_wrap(err, "mark a comment as %s", standing_names[finding->standing]);
         log_warning("%s", err->message);

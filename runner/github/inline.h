@@ -10,7 +10,7 @@
 #include "runner/github/pull.h"
 
 struct placement {
-    const struct finding *finding;
+    struct finding *finding;
     const char *path_on_side; /* the file's name on the finding's side */
     char *listed_path;        /* the name under which GitHub lists that side of the file */
     struct anchor anchor;     /* all zeros until one is found */
@@ -27,8 +27,9 @@ struct placements {
 void placements_free(struct placements *placements);
 
 /* Anchors the report's inline findings in GitHub's patch, and says why the others cannot be.
- * Only cancellation is an error. */
-MUST_CHECK int inline_place(struct pull *pull, const struct report *report, struct placements *out,
+ * A finding outside our own diff becomes inline if GitHub's has its lines. Only cancellation is an
+ * error. */
+MUST_CHECK int inline_place(struct pull *pull, struct report *report, struct placements *out,
                             struct error *err);
 /* Posts them, and marks as refused any that GitHub will not take. It loads the new comments. */
 MUST_CHECK int inline_post(struct pull *pull, const struct report *report,

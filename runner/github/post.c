@@ -44,17 +44,17 @@ static char *describe_total(const struct pull_comments *comments)
     return total_cost_describe(&total);
 }
 
-static int write_summary(struct pull *pull, const struct outcome *shown, const char *run,
-                         const char *details, struct error *err)
+static char *summary_body(struct pull *pull, const struct outcome *shown, const char *run,
+                          const char *details)
 {
     struct pull_comments *comments = &pull->comments;
     cleanup_json json_t *urls = pull_comment_urls(pull);
     cleanup_free char *repository_url = pull_repository_url(pull);
-    cleanup_free char *run_url = strcmp(run, pull->run) == 0 ? actions_run_url() : NULL;
+    replace_text(&comments->state.revision, xasprintf("%s-%d", pull->run, ++pull->writes_composed));
     cleanup_free char *total = describe_total(comments);
     cleanup_free char *replay = pull_replay_command(pull, &comments->state.last_report);
     struct summary_options setting = {.repository_url = repository_url,
-                                      .run_url = run_url,
+                                      .run_url = comments->state.run_url,
                                       .progress = comments->state.progress,
                                       .comment_urls = urls,
                                       .takes_commands = true,
@@ -65,57 +65,41 @@ static int write_summary(struct pull *pull, const struct outcome *shown, const c
         state_marker(&comments->state, urls, pull->workflow, run, STATE_MARKER_MAX);
     size_t room = GITHUB_BODY_MAX - strlen(marker) - strlen("\n\n" DETAILS_LINE) - strlen(details);
     cleanup_free char *verdict = render_verdict(shown, &setting, room);
-    cleanup_free char *body = xasprintf("%s\n\n%s" DETAILS_LINE "%s", marker, verdict, details);
-    if (edit_or_create(pull, &comments->summary_id, "issues", NULL, body, err) < 0)
-        return error_wrap(err, "write the summary");
-    replace_text(&comments->summary_run, xstrdup(run));
-    replace_text(&comments->summary_body, TAKE(body));
-    return 0;
+    return xasprintf("%s\n\n%s" DETAILS_LINE "%s", marker, verdict, details);
 }
 
-int post_notice(struct pull *pull, const struct outcome *outcome, const char *progress,
-                struct error *err)
-{
-    state_record(&pull->comments.state, outcome);
-    pull->comments.state.progress = xstrdup(progress);
-    return write_summary(pull, outcome, pull->run, "", err);
-}
-
-int post_summary(struct pull *pull, const struct outcome *outcome, struct error *err)
+static void record(struct pull *pull, const struct outcome *outcome, const char *progress)
 {
     struct comment_state *state = &pull->comments.state;
     state_record(state, outcome);
+    state->progress = xstrdup(progress);
     state->base_ref = xstrdup(pull->target->base_ref);
-    state->features = pull->features;
-    cleanup_free char *details = render_details(outcome->report, DETAILS_MAX);
-    if (write_summary(pull, outcome, pull->run, details, err) < 0)
-        return -1;
-    if (pull->comments.duplicate_summary_id)
-        pull_delete_comment(pull, pull->comments.duplicate_summary_id);
-    return 0;
+    state->run_url = actions_run_url();
 }
 
-int post_refresh(struct pull *pull, struct error *err)
+char *summary_of_notice(struct pull *pull, const struct outcome *outcome, const char *progress)
+{
+    record(pull, outcome, progress);
+    return summary_body(pull, outcome, pull->run, "");
+}
+
+char *summary_of_result(struct pull *pull, const struct outcome *outcome)
+{
+    record(pull, outcome, NULL);
+    pull->comments.state.features = pull->features;
+    cleanup_free char *details = render_details(outcome->report, DETAILS_MAX);
+    return summary_body(pull, outcome, pull->run, details);
+}
+
+char *summary_refreshed(struct pull *pull)
 {
     if (!pull->comments.summary_id)
-        return 0;
+        return NULL;
     const char *line = strstr(pull->comments.summary_body, DETAILS_LINE);
     const char *details =
         line && strlen(line) <= 2 * DETAILS_MAX ? line + strlen(DETAILS_LINE) : "";
     cleanup_outcome struct outcome outcome = outcome_of(&pull->comments.state.last_report);
-    return write_summary(pull, &outcome, pull->comments.summary_run, details, err);
-}
-
-int post_summary_is_unchanged(struct pull *pull, bool *out, struct error *err)
-{
-    cleanup_free char *path =
-        pull_path(pull, "/issues/comments/%" PRId64, pull->comments.summary_id);
-    cleanup_json json_t *comment = NULL;
-    if (github_call(pull->github, "GET", path, NULL, &comment, err) < 0)
-        return error_wrap(err, "read the summary");
-    const char *known = pull->comments.summary_body;
-    *out = strncmp(text_or(json_text_at(comment, "body"), ""), known, strcspn(known, "\n")) == 0;
-    return 0;
+    return summary_body(pull, &outcome, pull->comments.summary_run, details);
 }
 
 int post_answer(struct pull *pull, const char *markdown, struct error *err)

@@ -4,8 +4,10 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "runner/finding/reconcile.h"
+#include "runner/github/dismissal.h"
 #include "runner/render/markdown.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -33,6 +35,34 @@ void pull_close(struct pull *pull)
 {
     comments_free(&pull->comments);
     json_decref(TAKE(pull->review_urls));
+    target_free(&pull->now);
+    free(TAKE(pull->doubtful_edit));
+    free(TAKE(pull->doubtful_base));
+    strings_free(&pull->resolved);
+}
+
+int pull_compare_with_now(const struct pull *pull, struct error *err)
+{
+    if (!text_equal(pull->now.head_id, pull->target->head_id))
+        return error_set_plain(err, ESTALE, "the head moved from %.7s to %.7s during the review",
+                               pull->target->head_id, pull->now.head_id);
+    if (!text_equal(pull->now.base_ref, pull->target->base_ref))
+        return error_set_plain(err, ESTALE,
+                               "the base branch was changed during the review, so its result was "
+                               "not posted; run the review again");
+    return 0;
+}
+
+int pull_check_current(struct pull *pull, struct error *err)
+{
+    if (!pull->now.head_id || pull->now_read_at != pull->github->requests) {
+        replace_text(&pull->now.repository, xstrdup(pull->target->repository));
+        pull->now.pr = pull->target->pr;
+        if (target_read_pull(&pull->now, pull->github, err) < 0)
+            return -1;
+        pull->now_read_at = pull->github->requests;
+    }
+    return pull_compare_with_now(pull, err);
 }
 
 char *pull_path(const struct pull *pull, const char *format, ...)
@@ -88,6 +118,26 @@ int pull_is_from_writer(struct pull *pull, const struct user_comment *comment, b
     return github_may_write(pull->github, pull->target->repository, comment->author, out, err);
 }
 
+static struct finding *finding_to_dismiss(const struct pull *pull, const char *login,
+                                          int64_t thread_id, const char *argument)
+{
+    struct finding *finding = comments_dismissal_target(&pull->comments, thread_id, argument);
+    /* A dismissal by the pull request's author earns no green tick, so one by another maintainer
+     * replaces it. */
+    bool is_settled =
+        finding && finding->standing == STANDING_DISMISSED && finding->dismissed_by &&
+        (!pull_has_author(pull, finding->dismissed_by) || pull_has_author(pull, login));
+    return is_settled ? NULL : finding;
+}
+
+static void dismiss(struct finding *finding, const char *login)
+{
+    if (!finding)
+        return;
+    finding_dismiss(finding);
+    replace_text(&finding->dismissed_by, xstrdup(login));
+}
+
 static int apply_dismissals(struct pull *pull, struct error *err)
 {
     list_each (comment, &pull->comments.user_comments) {
@@ -95,21 +145,18 @@ static int apply_dismissals(struct pull *pull, struct error *err)
         if (command_parse(comment->text, &argument) != COMMAND_DISMISS)
             continue;
         struct finding *finding =
-            comments_dismissal_target(&pull->comments, comment->thread_id, argument);
-        /* A dismissal by the pull request's author does not make the check run pass, so one by
-         * another maintainer replaces it. */
-        if (!finding || (finding->standing == STANDING_DISMISSED && finding->dismissed_by &&
-                         (!pull_has_author(pull, finding->dismissed_by) ||
-                          pull_has_author(pull, comment->author))))
-            continue;
+            finding_to_dismiss(pull, comment->author, comment->thread_id, argument);
         bool allowed = false;
-        if (pull_is_from_writer(pull, comment, &allowed, err) < 0)
+        if (finding && pull_is_from_writer(pull, comment, &allowed, err) < 0)
             return -1;
-        if (!allowed)
-            continue;
-        finding_dismiss(finding);
-        replace_text(&finding->dismissed_by, xstrdup(comment->author));
+        if (allowed)
+            dismiss(finding, comment->author);
     }
+    /* The list may not yet show the comment that started this run. */
+    const struct slash_command *own = &pull->target->command;
+    if (own->kind == COMMAND_DISMISS)
+        dismiss(finding_to_dismiss(pull, own->author, own->thread_id, own->argument), own->author);
+    dismissal_update_caveat(&pull->comments.state.last_report, pull);
     return 0;
 }
 
@@ -165,7 +212,10 @@ static void take_answer(struct pull *pull, const json_t *comment, const struct m
 
 struct listing {
     struct pull *pull;
-    bool saw_other_bot; /* with a marker like ours */
+    bool saw_other_bot;    /* with a marker like ours */
+    json_t *summary;       /* one that this run knows better than a list, which can lag; or NULL */
+    bool replaces_summary; /* even if the list has it */
+    bool saw_summary;
 };
 
 /* Both lists come oldest first, so a thread is known before its replies. */
@@ -174,6 +224,10 @@ static bool take_comment(void *context, json_t *comment)
     struct listing *listing = context;
     struct pull *pull = listing->pull;
     bool is_inline = json_text_at(comment, "path");
+    if (!is_inline && json_equal(json_at(comment, "id"), json_at(listing->summary, "id"))) {
+        listing->saw_summary = true;
+        comment = listing->replaces_summary ? listing->summary : comment;
+    }
     const char *body = json_text_at(comment, "body");
     cleanup_marker struct marker marker = {0};
     if (!github_is_ours(pull->github, comment) || !marker_read(&marker, body)) {
@@ -206,15 +260,10 @@ static int load_once(struct listing *listing, struct error *err)
     struct pull *pull = listing->pull;
     CLEANUP(comments_free) struct pull_comments old = pull->comments;
     pull->comments = (struct pull_comments){0};
+    listing->saw_summary = false;
     int result = list_comments(listing, "issues", take_comment, err);
-    /* The list may not yet show the summary that this run has just created. */
-    cleanup_marker struct marker marker = {0};
-    if (!pull->comments.summary_id && text_equal(old.summary_run, pull->run) &&
-        marker_read(&marker, old.summary_body)) {
-        cleanup_json json_t *summary = json_pack("{sI so}", "id", (json_int_t)old.summary_id,
-                                                 "body", json_text(old.summary_body));
-        comments_add_summary(&pull->comments, summary, &marker);
-    }
+    if (listing->summary && !listing->saw_summary)
+        take_comment(listing, listing->summary);
     if (result == 0 && list_comments(listing, "pulls", take_comment, err) == 0 &&
         apply_dismissals(pull, err) == 0 && apply_pause(pull, err) == 0)
         return 0;
@@ -236,17 +285,32 @@ static int learn_login_by_posting(struct pull *pull, struct error *err)
     struct creation probe = {0};
     if (github_create(pull->github, path, path, request, &probe, err) < 0)
         return err->kind == ERROR_FORBIDDEN ? 0 : -1; /* a read-only token posts no duplicates */
-    pull_delete_comment(pull, probe.id);
+    pull_delete_comment(pull, "issues", probe.id);
     return 0;
+}
+
+int pull_load_comments_with(struct pull *pull, const char *body, struct error *err)
+{
+    const struct pull_comments *old = &pull->comments;
+    /* The list may not yet show the summary that this run has just created. */
+    const char *known = !body && text_equal(old->summary_run, pull->run) ? old->summary_body : body;
+    cleanup_json json_t *summary =
+        known && old->summary_id
+            ? json_pack("{sI so so s{so}}", "id", (json_int_t)old->summary_id, "node_id",
+                        json_text(old->summary_node), "body", json_text(known), "user", "login",
+                        json_text(pull->github->login))
+            : NULL;
+    struct listing listing = {.pull = pull, .summary = summary, .replaces_summary = body != NULL};
+    int result = github_login(pull->github, err) < 0 ? -1 : load_once(&listing, err);
+    if (result == 0 && pull->github->login_is_guess && listing.saw_other_bot && pull->writes)
+        result = learn_login_by_posting(pull, err) < 0 ? -1 : load_once(&listing, err);
+    pull->has_loaded |= result == 0;
+    return result < 0 ? error_wrap(err, "read the pull request's comments") : 0;
 }
 
 int pull_load_comments(struct pull *pull, struct error *err)
 {
-    struct listing listing = {.pull = pull};
-    int result = github_login(pull->github, err) < 0 ? -1 : load_once(&listing, err);
-    if (result == 0 && pull->github->login_is_guess && listing.saw_other_bot && pull->writes)
-        result = learn_login_by_posting(pull, err) < 0 ? -1 : load_once(&listing, err);
-    return result < 0 ? error_wrap(err, "read the pull request's comments") : 0;
+    return pull_load_comments_with(pull, NULL, err);
 }
 
 static bool take_new_thread(void *context, json_t *comment)
@@ -256,7 +320,7 @@ static bool take_new_thread(void *context, json_t *comment)
     if (github_is_ours(pull->github, comment) &&
         marker_read(&marker, json_text_at(comment, "body")) && marker.kind == MARKER_FINDING &&
         strcmp(marker.workflow, pull->workflow) == 0 &&
-        !comments_thread_of(&pull->comments, marker.key))
+        !comments_finding_at(&pull->comments, json_integer_at(comment, "id", 0)))
         comments_add_thread(&pull->comments, comment, &marker);
     return true;
 }
@@ -268,10 +332,13 @@ int pull_load_new_threads(struct pull *pull, struct error *err)
     return 0;
 }
 
-void pull_delete_comment(struct pull *pull, int64_t id)
+bool pull_delete_comment(struct pull *pull, const char *folder, int64_t id)
 {
-    cleanup_free char *path = pull_path(pull, "/issues/comments/%" PRId64, id);
+    cleanup_free char *path = pull_path(pull, "/%s/comments/%" PRId64, folder, id);
     struct error problem;
-    if (github_call(pull->github, "DELETE", path, NULL, NULL, &problem) < 0)
-        log_warning("%s", problem.message);
+    if (github_call(pull->github, "DELETE", path, NULL, NULL, &problem) == 0 ||
+        problem.kind == ERROR_NOT_FOUND)
+        return true;
+    log_warning("%s", problem.message);
+    return false;
 }

@@ -69,10 +69,12 @@ void comments_add_summary(struct pull_comments *comments, const json_t *comment,
                           struct marker *marker)
 {
     if (comments->summary_id) {
-        comments->duplicate_summary_id = json_integer_at(comment, "id", 0);
+        *list_add(&comments->duplicate_summaries) =
+            (struct duplicate_summary){json_integer_at(comment, "id", 0), body_of(comment)};
         return;
     }
     comments->summary_id = json_integer_at(comment, "id", 0);
+    comments->summary_node = xstrdup(json_text_at(comment, "node_id"));
     comments->summary_run = TAKE(marker->key);
     comments->summary_body = body_of(comment);
     struct error problem;
@@ -109,11 +111,17 @@ void comments_add_thread(struct pull_comments *comments, const json_t *comment,
                     strcmp(posted.id, marker->key) == 0;
     /* Older state does not say so, but only lines of the diff can have a comment. */
     posted.proximity = PROXIMITY_DIFF;
-    *list_add(&comments->threads) =
-        (struct thread){json_integer_at(comment, "id", 0), xstrdup(marker->key), body_of(comment),
-                        thread_standing(posted.standing)};
     struct finding *known =
         posted_finding_with_id(&comments->state.last_report.findings, marker->key);
+    /* A second comment with the id may be about another fault on the same lines. */
+    readable &= !comments_thread_of(comments, marker->key) || posted.standing == STANDING_DISMISSED;
+    *list_add(&comments->threads) =
+        (struct thread){.id = json_integer_at(comment, "id", 0),
+                        .finding_id = xstrdup(marker->key),
+                        .body = body_of(comment),
+                        .shown = thread_standing(posted.standing),
+                        .posted_by = xstrdup(json_text_at(marker->data, "posted_by")),
+                        .was_known = known != NULL};
     if (readable && known)
         complete_from_comment(known, &posted);
     else if (readable)
@@ -138,16 +146,38 @@ void comments_add_user_comment(struct pull_comments *comments, const json_t *com
                                   text_excerpt(text, strlen(text), USER_TEXT_MAX), thread_id};
 }
 
+static void thread_free(struct thread *thread)
+{
+    free(thread->finding_id);
+    free(thread->body);
+    free(thread->posted_by);
+}
+
+void comments_remove_thread(struct pull_comments *comments, struct thread *thread)
+{
+    thread_free(thread);
+    size_t after = --comments->threads.count - (size_t)(thread - comments->threads.items);
+    memmove(thread, thread + 1, after * sizeof *thread);
+}
+
+void comments_forget_duplicates(struct pull_comments *comments)
+{
+    list_each (duplicate, &comments->duplicate_summaries)
+        free(duplicate->body);
+    free(TAKE(comments->duplicate_summaries.items));
+    comments->duplicate_summaries.count = 0;
+}
+
 void comments_free(struct pull_comments *comments)
 {
+    free(comments->summary_node);
     free(comments->summary_run);
+    comments_forget_duplicates(comments);
     free(comments->summary_body);
     total_cost_free(&comments->answer_cost);
     state_free(&comments->state);
-    list_each (thread, &comments->threads) {
-        free(thread->finding_id);
-        free(thread->body);
-    }
+    list_each (thread, &comments->threads)
+        thread_free(thread);
     free(comments->threads.items);
     list_each (comment, &comments->user_comments) {
         free(comment->author);

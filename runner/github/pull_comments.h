@@ -14,6 +14,8 @@ struct thread {
     char *finding_id;
     char *body;
     enum standing shown; /* STANDING_FIXED, STANDING_DISMISSED, or else STANDING_POSTED */
+    char *posted_by;     /* the id of the run, or NULL */
+    bool was_known;      /* the summary or an older thread has its finding too */
 };
 
 /* A reply under one of ours, or a `dismiss`, `pause` or `resume`, by anyone. */
@@ -24,12 +26,19 @@ struct user_comment {
     int64_t thread_id; /* 0 in the conversation */
 };
 
+/* A later summary, from two first runs at once. */
+struct duplicate_summary {
+    int64_t id;
+    char *body;
+};
+
 /* All zeros is none. */
 struct pull_comments {
     int64_t summary_id; /* 0 if there is none yet */
+    char *summary_node; /* GraphQL's id */
     char *summary_run;
     char *summary_body;
-    int64_t duplicate_summary_id; /* a second one, from two first runs at once */
+    LIST_OF(struct duplicate_summary) duplicate_summaries;
     int64_t answer_id; /* an earlier attempt's answer to the command that started this run */
     struct total_cost answer_cost; /* what those attempts spent */
     struct total_cost other_answers_cost;
@@ -45,6 +54,8 @@ void comments_add_summary(struct pull_comments *comments, const json_t *comment,
 void comments_add_thread(struct pull_comments *comments, const json_t *comment,
                          const struct marker *marker);
 void comments_add_user_comment(struct pull_comments *comments, const json_t *comment);
+void comments_remove_thread(struct pull_comments *comments, struct thread *thread);
+void comments_forget_duplicates(struct pull_comments *comments);
 void comments_free(struct pull_comments *comments);
 
 /* The standing that a finding's inline comment shows: fixed, dismissed, or else posted. */

@@ -33,16 +33,18 @@ static void changes_free(struct thread_changes *changes)
     free(changes->items);
 }
 
-static void list_changes(struct thread_changes *out, const struct pull_comments *comments,
+static void list_changes(struct thread_changes *out, const struct pull *pull,
                          const struct report *report)
 {
+    const struct pull_comments *comments = &pull->comments;
     list_each (thread, &comments->threads) {
         const struct finding *finding =
             posted_finding_with_id(&report->findings, thread->finding_id);
         if (!finding)
             continue;
         bool is_closed = thread_standing(finding->standing) != STANDING_POSTED;
-        bool was_resolved = strings_contain(&comments->state.resolved, finding->id);
+        bool was_resolved = strings_contain(&comments->state.resolved, finding->id) ||
+                            strings_contain(&pull->resolved, finding->id);
         if (was_resolved ? finding_is_open(finding) : is_closed)
             *list_add(out) = (struct thread_change){.thread = thread, .resolves = is_closed};
     }
@@ -110,6 +112,7 @@ static int send_batch(struct pull *pull, const struct thread_changes *batch, str
         return 0;
     cleanup_free char *document =
         xasprintf("mutation(%s) {%s }", buf_text(&parameters), buf_text(&fields));
+    pull->has_edited_threads = true;
     if (github_graphql(pull->github, document, variables, NULL, err) < 0)
         return -1;
     list_each (change, batch)
@@ -117,15 +120,21 @@ static int send_batch(struct pull *pull, const struct thread_changes *batch, str
     return 0;
 }
 
-static void remember(struct comment_state *state, const struct thread_changes *changes)
+static void remember(struct pull *pull, const struct thread_changes *changes)
 {
+    struct comment_state *state = &pull->comments.state;
     cleanup_strings struct strings reopened = {0};
     struct strings resolved = {0};
     list_each (change, changes)
         if (change->is_finished)
             strings_add(change->resolves ? &resolved : &reopened, change->thread->finding_id);
+    list_each (id, &pull->resolved)
+        if (!strings_contain(&reopened, *id) && !strings_contain(&resolved, *id))
+            strings_add(&resolved, *id);
+    strings_free(&pull->resolved);
+    strings_add_all(&pull->resolved, &resolved);
     list_each (id, &state->resolved)
-        if (!strings_contain(&reopened, *id))
+        if (!strings_contain(&reopened, *id) && !strings_contain(&pull->resolved, *id))
             strings_add(&resolved, *id);
     strings_free(&state->resolved);
     state->resolved = resolved;
@@ -136,7 +145,7 @@ void resolve_threads(struct pull *pull, const struct report *report)
     if (!pull->features.resolve_threads)
         return;
     CLEANUP(changes_free) struct thread_changes changes = {0};
-    list_changes(&changes, &pull->comments, report);
+    list_changes(&changes, pull, report);
     struct error err;
     int result = find_nodes(pull, &changes, &err);
     for (size_t at = 0; at < changes.count && result == 0; at += MUTATIONS_PER_REQUEST) {
@@ -144,7 +153,7 @@ void resolve_threads(struct pull *pull, const struct report *report)
                                        SMALLER(changes.count - at, MUTATIONS_PER_REQUEST)};
         result = send_batch(pull, &batch, &err);
     }
-    remember(&pull->comments.state, &changes);
+    remember(pull, &changes);
     if (result < 0)
         log_warning("could not resolve a thread%s: %s",
                     err.kind == ERROR_FORBIDDEN ? ", which needs `contents: write`" : "",

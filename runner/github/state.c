@@ -9,7 +9,13 @@
 
 /* So many reviewed files are worth more than the reproducers. They take a third of the room. */
 enum { FILES_BEFORE_REPRODUCERS = 400 };
-enum { CAVEATS_KEPT_MAX = 5, CHECKS_KEPT_MAX = 50, SHORT_TEXT_MAX = 200, REASON_MAX = 1000 };
+enum {
+    CAVEATS_KEPT_MAX = 5,
+    CHECKS_KEPT_MAX = 50,
+    CHECK_NAME_MAX = 60,
+    SHORT_TEXT_MAX = 200,
+    REASON_MAX = 1000
+};
 
 static const struct field feature_fields[] = {
     FIELD(struct github_features, check_run, FIELD_BOOL),
@@ -26,6 +32,8 @@ static const struct field state_fields[] = {
     FIELD(struct comment_state, replies_through, FIELD_INTEGER),
     FIELD(struct comment_state, progress, FIELD_TEXT),
     FIELD(struct comment_state, base_ref, FIELD_TEXT),
+    FIELD(struct comment_state, run_url, FIELD_TEXT),
+    FIELD(struct comment_state, revision, FIELD_TEXT),
     FIELD(struct comment_state, features, FIELD_RECORD, .record = &features_type),
     FIELD(struct comment_state, paused, FIELD_BOOL),
     FIELD(struct comment_state, pause_comment, FIELD_INTEGER),
@@ -42,6 +50,17 @@ void state_add_finding(struct comment_state *state, const struct finding *findin
         slot[0] = slot[-1];
     record_copy(&finding_type, slot, finding);
     finding_mark_posted(slot);
+}
+
+void state_remove_finding(struct comment_state *state, const char *id)
+{
+    struct finding_list *findings = &state->last_report.findings;
+    struct finding *finding = finding_with_id(findings, id);
+    if (!finding)
+        return;
+    finding_free(finding);
+    size_t after = --findings->count - (size_t)(finding - findings->items);
+    memmove(finding, finding + 1, after * sizeof *finding);
 }
 
 /* A new value: the few settings that decide the exit code. The others may not be fit to publish. */
@@ -99,11 +118,12 @@ void state_record(struct comment_state *state, const struct outcome *outcome)
             state_add_finding(&next, finding);
     list_each (check, &report->checks)
         if (check->result == CHECK_BROKEN && next.last_report.checks.count < CHECKS_KEPT_MAX)
-            *list_add(&next.last_report.checks) =
-                (struct check_result){.name = xstrdup(""),
-                                      .result = CHECK_BROKEN,
-                                      .head_exit = check->head_exit,
-                                      .base_exit = check->base_exit};
+            *list_add(&next.last_report.checks) = (struct check_result){
+                .name = xstrndup(check->name,
+                                 utf8_prefix(check->name, strlen(check->name), CHECK_NAME_MAX)),
+                .result = CHECK_BROKEN,
+                .head_exit = check->head_exit,
+                .base_exit = check->base_exit};
     record_reviewed_files(&next, state, outcome);
     state_free(state);
     *state = next;
@@ -153,9 +173,11 @@ static void trim_finding(json_t *finding, enum detail detail)
     drop_empty_members(finding);
 }
 
-char *finding_marker(const struct finding *finding, const char *workflow, size_t max)
+char *finding_marker(const struct finding *finding, const char *workflow, const char *run,
+                     size_t max)
 {
     cleanup_json json_t *data = json_hide_secrets(record_to_json(&finding_type, finding));
+    json_set_text(data, "posted_by", run);
     struct marker marker = {MARKER_FINDING, (char *)workflow, finding->id, data};
     for (enum detail detail = DETAIL_ALL; detail <= DETAIL_IDENTITY; detail++) {
         trim_finding(data, detail);

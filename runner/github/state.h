@@ -30,6 +30,8 @@ struct comment_state {
     int64_t replies_through; /* the id of the newest reply that a review has read */
     char *progress;          /* while a review runs */
     char *base_ref;          /* that `last_report` was compared with */
+    char *run_url;           /* of the run that wrote `last_report` */
+    char *revision;          /* differs for each write, so that no two versions look alike */
     struct github_features features;
     bool paused;
     int64_t pause_comment;   /* the id of the newest `pause` or `resume` that was applied */
@@ -38,17 +40,19 @@ struct comment_state {
 };
 
 /* Replaces `last_report` and the patch ids with those of this outcome, whose report must have been
- * reconciled with the state. It clears `progress` and `base_ref`. */
+ * reconciled with the state. It clears `progress`, `base_ref` and `run_url`. */
 void state_record(struct comment_state *state, const struct outcome *outcome);
 /* Adds a copy as an earlier run's finding, keeping the gravest first. */
 void state_add_finding(struct comment_state *state, const struct finding *finding);
+void state_remove_finding(struct comment_state *state, const char *id);
 
 /* Each gives a new marker of at most `max` bytes (1 KiB or more), leaving out what is cheapest to
  * lose until it fits. `commented` has a key for the id of each finding with a comment of its own.
- */
+ * `run` is the id of the run that the marker names. */
 NEVER_NULL char *state_marker(const struct comment_state *state, const json_t *commented,
                               const char *workflow, const char *run, size_t max);
-NEVER_NULL char *finding_marker(const struct finding *finding, const char *workflow, size_t max);
+NEVER_NULL char *finding_marker(const struct finding *finding, const char *workflow,
+                                const char *run, size_t max);
 
 /* From a marker's data, which may be NULL. After an error `out` is zeroed. */
 MUST_CHECK int state_from_json(struct comment_state *out, const json_t *data, struct error *err);

@@ -1,7 +1,6 @@
 #include "runner/pull/commands.h"
 
 #include "base/task.h"
-#include "runner/finding/reconcile.h"
 #include "runner/github/post.h"
 #include "runner/pull/history.h"
 #include "runner/pull/posting.h"
@@ -48,22 +47,32 @@ static int explain_commands(struct hosted_run *run, const char *problem, struct 
     return run->posting ? post_answer(&run->pull, text, err) : 0;
 }
 
+/* So that the step's outputs say what the summary does. The status stays `skipped`, and with no
+ * settings in the report, what stands does not fail this job. */
+static void report_what_stands(struct hosted_run *run)
+{
+    const struct report *last = &run->pull.comments.state.last_report;
+    history_reconcile(&run->report, &run->pull);
+    list_each (caveat, &last->caveats)
+        report_caveat(&run->report, "%s", *caveat);
+    list_each (check, &last->checks)
+        record_copy(&check_type, list_add(&run->report.checks), check);
+}
+
+/* pull_load_comments has already applied the dismissal. This only shows it. */
 static int dismiss(struct hosted_run *run, struct error *err)
 {
     const struct slash_command *command = &run->target.command;
-    struct finding *finding =
+    const struct finding *finding =
         comments_dismissal_target(&run->pull.comments, command->thread_id, command->argument);
     if (!finding)
         return explain_commands(run, "That names none of Glovebox's findings.", err);
-    finding_dismiss(finding);
-    if (!finding->dismissed_by)
-        finding->dismissed_by = xstrdup(command->author);
     hosted_skip(run, "the comment only dismissed the finding %s", finding->id);
-    if (!run->posting)
-        return 0;
-    if (posting_show_dismissals(&run->pull, err) < 0)
+    if (run->posting && posting_show_dismissals(&run->pull, err) < 0)
         return -1;
-    post_reaction(&run->pull, "+1");
+    report_what_stands(run);
+    if (run->posting)
+        post_reaction(&run->pull, "+1");
     return 0;
 }
 
@@ -75,9 +84,7 @@ static int pause_reviews(struct hosted_run *run, struct error *err)
     hosted_skip(run, "the comment only paused the reviews");
     if (!run->posting)
         return 0;
-    int result = pull->comments.summary_id
-                     ? post_refresh(pull, err)
-                     : posting_show_skipped(pull, "reviews were paused", true, err);
+    int result = posting_show_pause(pull, err);
     if (result == 0)
         post_reaction(pull, "+1");
     return result;

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "runner/finding/reconcile.h"
+#include "runner/github/dismissal.h"
 
 #include <stdlib.h>
 
@@ -50,19 +51,47 @@ void history_free(struct review_history *history)
     *history = (struct review_history){0};
 }
 
-void history_reconcile(struct report *report, const struct pull_comments *comments)
+void history_note_dismissals(struct report *report, const struct pull *pull)
 {
+    /* Only the comments can say who dismissed a finding. */
+    list_each (finding, &report->findings) {
+        const struct finding *old =
+            finding_with_id(&pull->comments.state.last_report.findings, finding->id);
+        replace_text(&finding->dismissed_by, xstrdup(old ? old->dismissed_by : NULL));
+    }
+    dismissal_update_caveat(report, pull);
+}
+
+static bool was_posted_by_this_run(const struct report *report, const struct pull *pull,
+                                   const struct finding *old)
+{
+    const struct finding *own = posted_finding_with_id(&report->findings, old->id);
+    const struct thread *thread = comments_thread_of(&pull->comments, old->id);
+    return own && finding_is_pending(own) && old->standing != STANDING_DISMISSED &&
+           (thread ? text_equal(thread->posted_by, pull->run) : text_equal(own->title, old->title));
+}
+
+void history_reconcile_again(struct report *report, const struct pull *pull)
+{
+    struct finding_list others = {0}; /* shallow copies */
+    list_each (old, &pull->comments.state.last_report.findings)
+        if (!was_posted_by_this_run(report, pull, old))
+            *list_add(&others) = *old;
+    findings_reconcile(&report->findings, &others);
+    free(others.items);
+    history_note_dismissals(report, pull);
+}
+
+void history_reconcile(struct report *report, const struct pull *pull)
+{
+    const struct pull_comments *comments = &pull->comments;
     const struct finding_list *earlier = &comments->state.last_report.findings;
     /* Of a comment whose marker cannot be read, only the id is known. */
     list_each (finding, &report->findings)
         if (comments_thread_of(comments, finding->id) && !finding_with_id(earlier, finding->id))
             finding_mark_posted(finding);
     findings_reconcile(&report->findings, earlier);
-    /* Only the comments can say who dismissed a finding. */
-    list_each (finding, &report->findings) {
-        const struct finding *old = finding_with_id(earlier, finding->id);
-        replace_text(&finding->dismissed_by, xstrdup(old ? old->dismissed_by : NULL));
-    }
+    history_note_dismissals(report, pull);
 
     /* `replies_through` must be the id of a real comment. Otherwise a forged report could give a
      * high id, and so mark future replies as read. */

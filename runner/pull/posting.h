@@ -1,36 +1,43 @@
 /* Takes a report to the pull request: reconciles it with the comments, has them written, and
  * records in the report where each finding went.
  *
- * Several runs may work on one pull request at once. The summary's marker names the run that wrote
- * it last, and a run shows progress or a failure there only while that is its own id. A result is
- * posted only if the head and the base branch are still those that were reviewed. */
+ * Several runs may work on one pull request at once, and this decides what each may write:
+ * - The summary's marker names the run that wrote it last. A run shows progress or a failure there
+ *   only while that is its own id.
+ * - A run replaces a summary about another head or base only if its own are the pull request's.
+ * - Each attempt to write an inline comment is made only while they are.
+ * - A run that was overtaken takes back what it did to the inline comments, and adds only its cost.
+ *
+ * summary_comment.h makes each of these decisions again when another run wrote in between. */
 #pragma once
 
 #include "runner/github/pull.h"
 
-/* How many API requests an ordinary review may use. A repository has 1,000 an hour. */
+/* How many REST requests an ordinary review may use. A repository has 1,000 an hour. */
 enum { REVIEW_REQUESTS_MAX = 20 };
 
-/* Loads the comments again if another run has edited the summary since they were loaded. */
-MUST_CHECK int posting_reload_if_changed(struct pull *pull, struct error *err);
-/* Claims the summary for this run and shows that it has begun. As the first write it also tests the
- * token: ERROR_FORBIDDEN means that it may only read. It also fails if the rate limit would not let
- * the result be posted. */
+/* Claims the summary for this run and shows that it has begun. Call summary_catch_up just before.
+ * As the first write it also tests the token: ERROR_FORBIDDEN means that it may only read. It also
+ * fails if the rate limit would not let the result be posted, and with ESTALE if the run has been
+ * overtaken. */
 MUST_CHECK int posting_start(struct pull *pull, struct error *err);
-/* Shows progress in the summary, unless another run has edited it since. It also does nothing if
+/* Shows progress in the summary, unless another run has claimed it since. It also does nothing if
  * publishing needs all the requests that REVIEW_REQUESTS_MAX or the rate limit still allows. */
 MUST_CHECK int posting_show_progress(struct pull *pull, const char *progress, struct error *err);
 /* For a run that has nothing to publish. It loads the comments again and adds the run's cost. It
  * changes the status too, unless another run has claimed the summary. */
-MUST_CHECK int posting_end(struct pull *pull, const struct report *report, struct error *err);
+MUST_CHECK int posting_end(struct pull *pull, struct report *report, struct error *err);
 /* Whether the summary holds a complete review of the current head against the current base
  * branch. */
 bool posting_has_review_of_head(const struct pull *pull);
-/* Says that the head was not reviewed. A summary is created for that only if `creates` is set. */
-MUST_CHECK int posting_show_skipped(struct pull *pull, const char *reason, bool creates,
-                                    struct error *err);
+/* Says in an existing summary that the head was not reviewed, unless it was. */
+MUST_CHECK int posting_show_skipped(struct pull *pull, const char *reason, struct error *err);
+MUST_CHECK int posting_show_pause(struct pull *pull, struct error *err);
 /* Shows the dismissals in the inline comments, the summary and the check run. */
 MUST_CHECK int posting_show_dismissals(struct pull *pull, struct error *err);
 /* Posts the new findings as one review, marks earlier ones, and edits the summary. If the head or
  * the base branch has changed meanwhile, the report says so and is not posted. */
 MUST_CHECK int posting_publish(struct pull *pull, struct report *report, struct error *err);
+/* For a run that has just created a check run. Only the newest one counts, so if another run has
+ * meanwhile put a result for the same head in the summary, this creates one that says the same. */
+MUST_CHECK int posting_follow_summary(struct pull *pull, struct error *err);

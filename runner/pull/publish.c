@@ -151,7 +151,7 @@ static int post(struct hosted_run *run, const struct settings *settings, struct 
     cleanup_free char *rule = skip_reason(&run->target, settings, run->pull.comments.state.paused);
     if (!rule)
         return hosted_post(run, err);
-    history_reconcile(&run->report, &run->pull.comments);
+    history_reconcile(&run->report, &run->pull);
     return hosted_post_skipped(run, err);
 }
 

@@ -1,6 +1,7 @@
 #include "runner/pull/pull_run.h"
 
 #include "base/log.h"
+#include "base/task.h"
 #include "base/text.h"
 #include "runner/common/exit_code.h"
 #include "runner/github/actions.h"
@@ -121,12 +122,7 @@ void hosted_configure(struct hosted_run *run, const struct settings *settings)
 
 int hosted_post_skipped(struct hosted_run *run, struct error *err)
 {
-    /* If this head has been reviewed already, a later label or pause leaves that result alone. */
-    if (posting_has_review_of_head(&run->pull)) {
-        run->concluding = false;
-        return 0;
-    }
-    if (posting_show_skipped(&run->pull, run->report.reason, false, err) == 0)
+    if (posting_show_skipped(&run->pull, run->report.reason, err) == 0)
         return 0;
     return hosted_degrade_if_read_only(run, err);
 }
@@ -178,7 +174,15 @@ static void conclude(struct hosted_run *run)
 {
     struct error err;
     cleanup_outcome struct outcome outcome = outcome_of(&run->report);
-    if (check_run_post(&run->pull, &outcome, &err) < 0)
+    /* A label, a pause or a cancellation leaves a complete review of this head alone. */
+    if ((outcome.status == STATUS_SKIPPED || cancel_signal()) &&
+        posting_has_review_of_head(&run->pull))
+        return;
+    /* No other run's result may hide findings that could not be posted. */
+    bool follows = run->pull.has_loaded && !run->annotating;
+    bool was_created = false;
+    if (check_run_post(&run->pull, &outcome, &was_created, &err) < 0 ||
+        (was_created && follows && posting_follow_summary(&run->pull, &err) < 0))
         hosted_fail(run, &err);
 }
 

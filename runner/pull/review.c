@@ -4,6 +4,7 @@
 #include "base/task.h"
 #include "base/text.h"
 #include "runner/github/post.h"
+#include "runner/github/summary_comment.h"
 #include "runner/model/model.h"
 #include "runner/pull/commands.h"
 #include "runner/pull/history.h"
@@ -11,6 +12,7 @@
 #include "runner/pull/references.h"
 #include "runner/pull/skip.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -59,14 +61,22 @@ static int begin(struct hosted *hosted, const struct settings *settings, struct 
     struct hosted_run *run = &hosted->run;
     hosted_configure(run, settings);
     /* The comments were loaded before the fetch, which can take minutes. */
-    if (run->posting && posting_reload_if_changed(&run->pull, err) < 0)
+    bool has_changed = false;
+    if (run->posting && summary_catch_up(&run->pull, false, &has_changed, err) < 0)
         return -1;
     if (!hosted->request->options->preview)
         hosted->skip = skip_reason(&run->target, settings, run->pull.comments.state.paused);
     if (hosted->skip || !run->posting)
         return 0;
     hosted->summary_pending = true;
-    return posting_start(&run->pull, err) < 0 ? hosted_degrade_if_read_only(run, err) : 0;
+    if (posting_start(&run->pull, err) == 0)
+        return 0;
+    /* The push has a run of its own, so nothing is spent on this head. */
+    if (err->code == ESTALE && !text_equal(run->pull.now.head_id, run->target.head_id)) {
+        hosted->skip = xstrdup(err->message);
+        return 0;
+    }
+    return hosted_degrade_if_read_only(run, err);
 }
 
 static const char *take_settings(void *context, const struct settings *settings)
@@ -136,9 +146,10 @@ static int review(struct hosted *hosted, struct error *err)
     }
     if (hosted->skip) {
         /* The earlier findings still count, so a label cannot turn a failing job green. */
-        history_reconcile(&run->report, &run->pull.comments);
+        history_reconcile(&run->report, &run->pull);
         return run->posting ? hosted_post_skipped(run, err) : 0;
     }
+    history_note_dismissals(&run->report, &run->pull);
     /* Replies count as read once they have been sent to a model. */
     if (run->report.status != STATUS_FAILED && run->report.usage.input_tokens > 0)
         run->report.replies_through = replies_through;

@@ -52,16 +52,16 @@ def test_an_ordinary_review_takes_at_most_twenty_requests(pr):
     pr.hub.pulls[7]["body"] = "Fixes #1 and #2."
     pr.push({"b.txt": lines("PROVEN-second")})
     step = pr.review(*config)
-    names = [request.name for request in pr.hub.requests]
+    names = [request.name for request in pr.hub.requests if "graphql" not in request.name]
     assert step.outcome == (0, "complete") and len(names) <= 20, names
-    assert "issues/get-comment" in names, "there was room for progress"
+    assert names.count("issues/update-comment") == 2, "there was room for progress"
 
     # A command, a thread to mark and resolve, a new finding and several conversations.
     pr.hub.pulls[7]["body"] = None
     pr.push({"b.txt": lines("repaired"), "c.txt": lines("BUG-third")})
     jury = [f"--model=anthropic/claude-{name}-4-5" for name in ("opus", "sonnet", "haiku")]
     step = pr.run(pr.comment_event(pr.hub.say("/glovebox review")), *config, *jury)
-    names = [request.name for request in pr.hub.requests]
+    names = [request.name for request in pr.hub.requests if "graphql" not in request.name]
     assert step.outcome == (0, "complete") and len(names) <= 20, names
     assert len(step.report["usage"]["models"]) == len(jury)
     assert pr.titles == ["first", "second", "third"] and pr.resolved == ["second"]

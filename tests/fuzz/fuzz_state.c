@@ -17,7 +17,7 @@ static void store_again(const json_t *data, size_t max)
     CLEANUP(state_free) struct comment_state again = {0};
     fuzz_require(!marker.data || state_from_json(&again, marker.data, &err) == 0);
     list_each (finding, &state.last_report.findings) {
-        cleanup_free char *own = finding_marker(finding, "default", max);
+        cleanup_free char *own = finding_marker(finding, "default", "run", max);
         fuzz_require(strlen(own) <= max);
     }
 }

@@ -375,3 +375,32 @@ def test_a_deleted_line_is_found_whoever_takes_its_file_for_renamed(repo, tmp_pa
         pr.publish(claim, files=[ours | {"reviewed": True}])
         expected = "new.txt" if github_pairs else "old.txt"
         assert [place(comment) for comment in pr.threads] == [(expected, "LEFT", None, 5)]
+
+
+def test_a_line_that_only_githubs_diff_has_gets_a_comment(repo, tmp_path):
+    """The report takes the file for renamed, so its unchanged lines are outside the diff."""
+    repo.change(
+        {"old.txt": numbered(), "a.txt": numbered()},
+        {"old.txt": None, "new.txt": "one\ntwo\n", "a.txt": numbered(n40="forty")},
+    )
+    outside = {"proximity": "file", "disposition": "summary", "reason": "outside the diff"}
+    with GitHub(repo) as hub:
+        hub.open_pull("change")
+        pr = Workflow(hub, tmp_path)
+        step = pr.publish(
+            pr.finding("head", 2, "new.txt", **outside),
+            pr.finding("far", 1, **outside),
+            pr.finding("old", 1, "new.txt", evidence="preexisting", **outside),
+            pr.finding("base", 30, "new.txt", side="base", **outside),
+            pr.finding("one too many", 40, severity="low"),
+            files=[{"path": "new.txt", "old_path": "old.txt", "reviewed": True}],
+            config={"review": {"max_comments": 2}},
+        )
+        assert [place(comment) for comment in pr.threads] == [
+            ("new.txt", "RIGHT", None, 2),
+            ("old.txt", "LEFT", None, 30),
+        ]
+        assert [(f["disposition"], f["reason"]) for f in step.report["findings"]][:2] == [
+            ("inline", None),
+            ("summary", "outside the diff"),
+        ]

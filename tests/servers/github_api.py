@@ -27,6 +27,10 @@ def find(items, id):
     raise Refusal(404, "Not Found")
 
 
+def with_node_id(comment):
+    return comment | {"node_id": f"IC_{comment['id']}"}
+
+
 def check_length(body):
     if len(body) > BODY_MAX:
         raise Refusal(422, "Validation Failed", [{"code": "unprocessable", "message": TOO_LONG}])
@@ -42,6 +46,7 @@ class Records:
     reactions: list = field(default_factory=list)
     check_runs: list = field(default_factory=list)
     resolved: set = field(default_factory=set)  # the id of each such thread's first comment
+    edits: dict = field(default_factory=dict)  # by id, an edited comment's texts, oldest first
     next_id: int = FIRST_ID
 
 
@@ -195,14 +200,19 @@ class Api:
         check_length(body)
         comment = find(items, id)
         assert comment["user"]["login"] == self.login, "that comment is someone else's"
+        if body != comment["body"]:
+            self.records.edits.setdefault(id, [comment["body"]]).append(body)
         comment["body"] = body
         return comment
 
     def pulls_update_review_comment(self, comment_id, body):
         return self.edit(self.records.inline, comment_id, body)
 
+    def pulls_delete_review_comment(self, comment_id):
+        self.records.inline.remove(self.edit(self.records.inline, comment_id, ""))
+
     def issues_list_comments(self, issue_number):
-        return self.listed(self.records.comments, issue_number)
+        return [with_node_id(item) for item in self.listed(self.records.comments, issue_number)]
 
     def issues_get_comment(self, comment_id):
         return find(self.records.comments, comment_id)
@@ -210,7 +220,7 @@ class Api:
     def issues_create_comment(self, issue_number, body):
         check_length(body)
         self.pulls_get(issue_number)
-        return self.say(body, self.login, issue_number)
+        return with_node_id(self.say(body, self.login, issue_number))
 
     def issues_update_comment(self, comment_id, body):
         return self.edit(self.records.comments, comment_id, body)
@@ -270,6 +280,12 @@ class Api:
         change(comment["id"])
         return {"thread": self.review_thread(comment)}
 
+    def comment_node(self, id):
+        """The edits come newest first, each with the whole text. The oldest is the creation."""
+        comment = find(self.records.comments, int(id.removeprefix("IC_")))
+        edits = [{"diff": text} for text in reversed(self.records.edits.get(comment["id"], []))]
+        return {"userContentEdits": lambda first: {"nodes": edits[:first]}}
+
     def graphql_root(self):
         def repository(owner, name):
             if f"{owner}/{name}".lower() != self.name.lower():
@@ -283,6 +299,7 @@ class Api:
         resolved = self.records.resolved
         return {
             "viewer": {"login": self.login},
+            "node": self.comment_node,
             "repository": repository,
             "resolveReviewThread": lambda input: self.change_thread(
                 resolved.add, input["threadId"]

@@ -95,10 +95,13 @@ def execute(operation, variables, root):
             return [select(node, item) for item in value]
         if value is None or "selectionSet" not in node:
             return value
-        return {
-            field.get("alias", field["name"])["value"]: resolve(field, value)
-            for field in node["selectionSet"]["selections"]
-        }
+        selected = {}
+        for field in node["selectionSet"]["selections"]:
+            if field["kind"] == "InlineFragment":
+                selected |= select(field, value)
+            else:
+                selected[field.get("alias", field["name"])["value"]] = resolve(field, value)
+        return selected
 
     check_variables(operation, variables)
     data = select(operation, root)
