@@ -24,11 +24,13 @@ static int answer(struct hosted_run *run, const struct hosted_request *request, 
     if (history_load(&history, &unused, &run->pull, err) < 0 ||
         (run->posting && post_answer(&run->pull, "⏳ Looking into it.", err) < 0))
         return -1;
-    hosted_call_review(run, request,
-                       (struct review_job){.history = &history,
-                                           .question = command->argument,
-                                           .question_finding_id = comments_finding_at(
-                                               &run->pull.comments, command->thread_id)});
+    hosted_call_review(
+        run, request,
+        (struct review_job){.history = &history,
+                            .question = command->argument,
+                            .question_is_by_author = pull_has_author(&run->pull, command->author),
+                            .question_finding_id =
+                                comments_finding_at(&run->pull.comments, command->thread_id)});
     total_cost_add_report(&run->pull.comments.answer_cost, &run->report);
     cleanup_outcome struct outcome outcome = outcome_of(&run->report);
     run->answer = render_answer(&outcome, command->thread_id ? NULL : command->argument,

@@ -30,7 +30,8 @@ int history_load(struct review_history *out, int64_t *replies_through, struct pu
             continue;
         *list_add(&out->replies) =
             (struct reply){xstrdup(comments_finding_at(&pull->comments, comment->thread_id)),
-                           xstrdup(comment->author), xstrdup(comment->text)};
+                           xstrdup(comment->author), xstrdup(comment->text),
+                           pull_has_author(pull, comment->author)};
         *replies_through = LARGER(*replies_through, comment->id);
     }
     return 0;

@@ -65,7 +65,6 @@ void hosted_call_review(struct hosted_run *run, const struct hosted_request *req
     job.id = request->id;
     job.title = target->title;
     job.description = text_or(job.description, target->description);
-    job.from_fork = target->from_fork;
     job.from_outsider = target->from_outsider;
     job.key_optional = target->gets_no_key;
 

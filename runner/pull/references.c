@@ -120,6 +120,7 @@ static void add_precedent(struct precedents *out, struct lookup *lookup, const j
             .body = TAKE(finding.body),
             .path = TAKE(finding.path),
             .author = xstrdup(author),
+            .is_by_author = pull_has_author(lookup->pull, author),
             .reason = collect_reason(comments, comment, author),
             .url = xstrdup(text_or(json_text_at(comment, "html_url"), "an earlier comment"))};
 }

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/task.h"
 #include "base/text.h"
+#include "runner/review/briefing.h"
 #include "runner/review/tools/boxes.h"
 
 #include <math.h>
@@ -78,20 +79,21 @@ static void begin_conversation(struct session *session)
         size_t skipped = journal->length > max
                              ? utf8_prefix(journal->data, journal->length, journal->length - max)
                              : 0;
-        /* The notes quote what tools returned, and this message speaks with the user's authority.
-         */
-        buf_printf(&opening,
-                   "\n# Your notes\n\nYou began this work in a conversation that has ended. Your "
-                   "machines are as you left them. Go on from your notes and latest calls:\n\n"
-                   "<untrusted-%s>\n%s\n",
-                   session->review->fence, buf_text(journal) + skipped);
+        cleanup_buf struct buf notes = {.max = JOURNAL_MAX / 2};
+        buf_printf(&notes, "%s\n", buf_text(journal) + skipped);
         if (dialogue->claims)
             list_each (finding, &dialogue->claims->findings)
-                buf_printf(&opening, "Already reported (%s%s): %s: %s\n",
+                buf_printf(&notes, "Already reported (%s%s): %s: %s\n",
                            evidence_names[finding->evidence],
                            finding->standing == STANDING_DROPPED ? ", dropped" : "", finding->path,
                            finding->title);
-        buf_printf(&opening, "</untrusted-%s>\n", session->review->fence);
+        /* The notes quote what tools returned, and this message speaks with the user's authority.
+         */
+        cleanup_free char *quoted = briefing_untrusted(session->review, buf_text(&notes));
+        buf_printf(&opening,
+                   "\n# Your notes\n\nYou began this work in a conversation that has ended. Your "
+                   "machines are as you left them. Go on from your notes and latest calls:\n\n%s",
+                   quoted);
     }
     conversation_say(session->conversation, buf_text(&opening));
     session->fresh_size = conversation_tokens(session->conversation);
@@ -200,7 +202,8 @@ static int answer_call(struct session *session, const struct tool_call *call, bo
                                            &reply.network, reply.missing},
                     &details);
     session->transcript.calls++;
-    conversation_answer(session->conversation, call, buf_text(&reply.text), reply.is_error);
+    cleanup_free char *quoted = briefing_untrusted(session->review, buf_text(&reply.text));
+    conversation_answer(session->conversation, call, quoted, reply.is_error);
     cleanup_free char *arguments = json_print(call->arguments, 0);
     cleanup_free char *entry = xasprintf("Called %.40s %.150s, which gave: %.150s", call->name,
                                          arguments, buf_text(&reply.text));

@@ -12,6 +12,7 @@ struct reply {
     char *finding_id;
     char *author;
     char *text;
+    bool is_by_author; /* of the pull request, whose words are never trusted */
 };
 
 /* What earlier runs left on the pull request. */
@@ -30,6 +31,7 @@ struct precedent {
     char *author; /* who has write permission */
     char *reason; /* in the author's words; may be empty */
     char *url;
+    bool is_by_author; /* of the pull request under review */
 };
 
 struct precedents {
@@ -64,7 +66,6 @@ struct review_job {
     const char *id;
     const char *title; /* the author's words; NULL takes them from the commits */
     const char *description;
-    bool from_fork; /* it gets the operator's credentials only if they allow forks */
     /* A fork or Dependabot. Emulation must have been chosen on purpose, and it gets only the
      * credentials that allow forks. */
     bool from_outsider;
@@ -73,6 +74,7 @@ struct review_job {
     struct review_references references;  /* borrowed */
     const char *question;                 /* answer this in `summary` instead of reviewing */
     const char *question_finding_id;      /* the finding that it was asked under, or NULL */
+    bool question_is_by_author;
     const char *focus; /* what the maintainer who asked for this review added, or NULL */
     /* Called on the calling thread once the settings are known, before any VM has the change. It
      * returns NULL to go on, or lends the reason why the review is `skipped`. */
