@@ -98,7 +98,7 @@ char *summary_refreshed(struct pull *pull)
     const char *line = strstr(pull->comments.summary_body, DETAILS_LINE);
     const char *details =
         line && strlen(line) <= 2 * DETAILS_MAX ? line + strlen(DETAILS_LINE) : "";
-    cleanup_outcome struct outcome outcome = outcome_of(&pull->comments.state.last_report);
+    cleanup_outcome struct outcome outcome = state_outcome(&pull->comments.state);
     return summary_body(pull, &outcome, pull->comments.summary_run, details);
 }
 

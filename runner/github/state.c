@@ -26,6 +26,7 @@ static const struct record_type features_type = RECORD_TYPE(struct github_featur
 static const struct field state_fields[] = {
     {"verdict", offsetof(struct comment_state, last_report), FIELD_RECORD, .required = true,
      .record = &report_type},
+    FIELD(struct comment_state, is_only_read, FIELD_BOOL),
     FIELD(struct comment_state, patch_ids, FIELD_STRINGS),
     FIELD(struct comment_state, reviewed_head, FIELD_TEXT),
     FIELD(struct comment_state, reviewed_base, FIELD_TEXT),
@@ -89,6 +90,27 @@ static void record_reviewed_files(struct comment_state *next, const struct comme
             json_set_text(next->patch_paths, file->patch_id, file->path);
 }
 
+/* The state has no room for the files and checks. So it keeps what they would make of the verdict
+ * once every finding is dismissed. */
+static void record_evidence(struct comment_state *next, const struct report *report)
+{
+    struct report bare = *report;
+    bare.findings = (struct finding_list){0};
+    bare.caveats = (struct strings){0};
+    cleanup_outcome struct outcome outcome = outcome_of(&bare);
+    next->is_only_read = outcome.is_only_read;
+    if (outcome.verdict == VERDICT_INCONCLUSIVE && outcome.status == STATUS_COMPLETE &&
+        !outcome.caveats.count)
+        report_caveat(&next->last_report, "The report lacks the evidence for a clean review.");
+}
+
+struct outcome state_outcome(const struct comment_state *state)
+{
+    struct outcome outcome = outcome_of(&state->last_report);
+    outcome.is_only_read = outcome.verdict == VERDICT_CLEAN && state->is_only_read;
+    return outcome;
+}
+
 void state_record(struct comment_state *state, const struct outcome *outcome)
 {
     const struct report *report = outcome->report;
@@ -125,6 +147,7 @@ void state_record(struct comment_state *state, const struct outcome *outcome)
                 .head_exit = check->head_exit,
                 .base_exit = check->base_exit};
     record_reviewed_files(&next, state, outcome);
+    record_evidence(&next, report);
     state_free(state);
     *state = next;
 }

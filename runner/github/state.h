@@ -23,6 +23,7 @@ struct comment_state {
      * broken checks, `review.fail_on...` settings and every finding that was posted. It is stored
      * under the key `verdict`. */
     struct report last_report;
+    bool is_only_read; /* the outcome's, had there been no finding */
     struct strings patch_ids;
     char *reviewed_head; /* the commits of the change that `patch_ids` are from, or NULL */
     char *reviewed_base;
@@ -42,6 +43,8 @@ struct comment_state {
 /* Replaces `last_report` and the patch ids with those of this outcome, whose report must have been
  * reconciled with the state. It clears `progress`, `base_ref` and `run_url`. */
 void state_record(struct comment_state *state, const struct outcome *outcome);
+/* What `last_report` amounts to. It borrows from the state. */
+struct outcome state_outcome(const struct comment_state *state);
 /* Adds a copy as an earlier run's finding, keeping the gravest first. */
 void state_add_finding(struct comment_state *state, const struct finding *finding);
 void state_remove_finding(struct comment_state *state, const char *id);

@@ -187,7 +187,7 @@ static int compose_dismissals(void *context, char **body, struct error *err)
 
 static int post_check_run_of_summary(struct pull *pull, bool *was_created, struct error *err)
 {
-    cleanup_outcome struct outcome outcome = outcome_of(&pull->comments.state.last_report);
+    cleanup_outcome struct outcome outcome = state_outcome(&pull->comments.state);
     return check_run_post(pull, &outcome, was_created, err);
 }
 

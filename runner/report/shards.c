@@ -88,6 +88,17 @@ static void fill_in(char **slot, char **from)
         *slot = TAKE(*from);
 }
 
+static void keep_common(struct strings *names, const struct strings *others)
+{
+    cleanup_strings struct strings all = *names;
+    *names = (struct strings){0};
+    list_each (name, &all)
+        if (strings_contain(others, *name))
+            strings_add(names, *name);
+}
+
+/* A check vouches for a file only if it did in every shard that ran checks. Call this before the
+ * checks are merged. */
 static void merge_files(struct report *out, struct report *shard)
 {
     if (out->files.count == 0) {
@@ -97,8 +108,17 @@ static void merge_files(struct report *out, struct report *shard)
     for (size_t i = 0; i < shard->files.count; i++) {
         struct file_coverage *known = &out->files.items[i];
         struct file_coverage *theirs = &shard->files.items[i];
+        enum unread unread = LARGER(known->unread, theirs->unread);
+        struct strings tested_by = {0};
+        strings_add_all(&tested_by, out->checks.count ? &known->tested_by : &theirs->tested_by);
+        if (shard->checks.count)
+            keep_common(&tested_by, &theirs->tested_by);
         if (text_equal(known->reason, LEFT_OUT_OTHER_SHARD) || theirs->reviewed)
             SWAP(*known, *theirs);
+        known->unread = unread;
+        known->needs_tests |= theirs->needs_tests;
+        strings_free(&known->tested_by);
+        known->tested_by = tested_by;
     }
 }
 
@@ -126,6 +146,13 @@ static void merge_findings(struct report *out, struct report *shard)
     }
 }
 
+static void add_names(struct strings *names, const struct strings *more)
+{
+    list_each (name, more)
+        if (!strings_contain(names, *name))
+            check_add_name(names, *name);
+}
+
 /* Every shard runs the checks, and the worst result of each is kept. */
 static void merge_checks(struct report *out, struct report *shard)
 {
@@ -138,10 +165,15 @@ static void merge_checks(struct report *out, struct report *shard)
         for (size_t i = 0; i < earlier && !known; i++)
             if (strcmp(out->checks.items[i].name, check->name) == 0 && twins_before-- == 0)
                 known = &out->checks.items[i];
-        if (!known)
+        if (!known) {
             record_copy(&check_type, list_add(&out->checks), check);
-        else if (check->result < known->result)
+            continue;
+        }
+        if (check->result < known->result)
             SWAP(*known, *check);
+        add_names(&known->tests.missing, &check->tests.missing);
+        add_names(&known->tests.changed, &check->tests.changed);
+        known->edits_verified &= check->edits_verified;
     }
 }
 
@@ -194,6 +226,7 @@ static void merge_shard(struct report *out, struct report *shard)
         SWAP(out->run, shard->run);
     out->impaired |= shard->impaired;
     merge_caveats(out, shard);
+    merge_files(out, shard);
     merge_checks(out, shard);
     out->replies_through = SMALLER(out->replies_through, shard->replies_through);
     MOVE_ITEMS(&out->ledger, &shard->ledger);
@@ -203,7 +236,6 @@ static void merge_shard(struct report *out, struct report *shard)
         report_note(out, "%s", *note);
     list_each (record, &shard->network)
         network_log_add(&out->network, record);
-    merge_files(out, shard);
     merge_findings(out, shard);
     merge_usage(&out->usage, &shard->usage);
 }
