@@ -14,6 +14,7 @@ from support.reviews import (
     PAGES_HEAD,
     PAGES_SCRIPT,
     arguments_for,
+    check_outputs,
     finding,
     outputs,
     review,
@@ -42,7 +43,8 @@ def test_install_runs_once_and_no_pull_request_changes_what_another_gets(repo):
     lock = (repo.path / "lock").read_text()
     repo.commit({"lock": lock + "echo poisoned >deps/lib"})
     hostile = run_checks(repo, f"{SHOW}; echo poisoned >deps/lib; false")
-    assert outputs(hostile, "check") == ["poisoned\ndeps\nlock\n", "honest\ndeps\nlock\n"]
+    assert check_outputs(hostile) == ["poisoned\ndeps\nlock\n"]
+    assert check_outputs(hostile, "base") == ["honest\ndeps\nlock\n"] * 2
     assert len(outputs(hostile, "install")) == 2
 
     repo.commit({"lock": lock})
@@ -78,13 +80,13 @@ def test_one_of_two_reviews_installs_after_a_third_was_killed(repo):
     killed.communicate()
     reports = [finish(process).json for process in others]
     assert sorted(len(outputs(report, "install")) for report in reports) == [0, 1]
-    assert all(outputs(report, "check") == ["honest\ndeps\nlock\n"] for report in reports)
+    assert all(check_outputs(report) == ["honest\ndeps\nlock\n"] for report in reports)
 
 
 def test_more_steps_than_layers(repo):
     steps = [{"run": f"echo {n} >>/tmp/order", "files": ["/lock"], "dir": "a/b"} for n in range(8)]
     report = run_checks(repo, "cat /tmp/order", install=steps)
-    assert outputs(report, "check") == ["0\n1\n2\n3\n4\n5\n6\n7\n"]
+    assert check_outputs(report) == ["0\n1\n2\n3\n4\n5\n6\n7\n"]
 
 
 def test_exec_and_replay_get_the_same_environment(repo, tmp_path):

@@ -10,7 +10,7 @@ from servers.packages import conda_files, npm_files, site, wheel_files
 from support.boxes import emulation
 from support.program import BUILD, glovebox
 from support.repos import Repo
-from support.reviews import arguments_for, finding, outputs
+from support.reviews import arguments_for, check_outputs, finding, outputs
 
 REGISTRY = "https://packages.example.com"
 
@@ -73,7 +73,7 @@ def test_only_the_default_branch_teaches_a_host(world, serve, review, tmp_path):
     report = review(repo, "--auto", turns=[look])
     assert report["environment"]["hosts"] == ["packages.example.com"]
     assert "packages 403\nmodel 403\ndependency 403\nrunner\n" in outputs(report, "run")[0]
-    assert outputs(report, "check")[0].count("from npm") == 2
+    assert check_outputs(report)[0].count("from npm") == 2
     refused = {record["host"] for record in report["network"] if not record["allowed"]}
     assert refused == {
         f"{name}.example.com" for name in ("head", "dependency", "model", "packages")
@@ -84,7 +84,7 @@ def test_only_the_default_branch_teaches_a_host(world, serve, review, tmp_path):
     repo.commit({"index.js": "// Another push.\n"})
     report = review(repo, "--auto", config={"checks": ["cat node_modules/added/index.js"]})
     assert report["environment"]["hosts"] == ["packages.example.com"]
-    assert "from npm" in outputs(report, "check")[0]
+    assert "from npm" in check_outputs(report)[0]
     assert len(world.seen) == before
 
 
@@ -107,7 +107,7 @@ def test_tools_are_shared_and_their_downloads_are_not(world, serve, review, tmp_
         claim = finding(path="a", quote="2", reproducer="greet && grep 1 a")
         report = review(repo, config=config, turns=[claim])
         assert len(outputs(report, "tools")) == builds == len(hosts_seen(world)), report
-        assert outputs(report, "check")[0].startswith("greet 1.10.0\ngreet 1.10.0\npackages 403\n")
+        assert check_outputs(report)[0].startswith("greet 1.10.0\ngreet 1.10.0\npackages 403\n")
         tools = {tool["name"]: tool for tool in report["environment"]["tools"]}
         assert tools["greet"]["version"] == "1.10.0" and not tools["python"]["installed"]
 
@@ -157,7 +157,7 @@ def test_a_models_words_reach_no_learned_host(world, serve, review, tmp_path):
     assert visitors() - {"check-1"} == steps | {"check-2"}
     (output,) = outputs(report, "run")
     assert "from npm" in output and "(host_only_learned)" in output
-    assert report["findings"][0]["fix_verified"] and len(outputs(report, "check")) >= 2
+    assert report["findings"][0]["fix_verified"] and len(check_outputs(report)) >= 2
 
     # The --allow that a replay suggests for its steps does not open the host to the script.
     world.servers[1].seen.clear()

@@ -55,5 +55,11 @@ def outputs(report, tool=None):
     return [entry["output"] for entry in report["ledger"] if tool in (None, entry["tool"])]
 
 
+def check_outputs(report, side="head"):
+    """The sides run at once, so the ledger has their checks in either order."""
+    checks = [entry for entry in report["ledger"] if entry["tool"] == "check"]
+    return [entry["output"] for entry in checks if entry["arguments"]["side"] == side]
+
+
 def shown_files(request):
     return re.findall(r"^=== (\S+)", request.prompt, re.MULTILINE)
