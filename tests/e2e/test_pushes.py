@@ -4,6 +4,7 @@ import pytest
 
 from servers.github import GitHub, once
 from servers.models import ModelServer, call, script
+from support.boxes import emulation
 from support.hosted import HostedPull, find_planted, hosted_pull, lines
 from support.program import glovebox
 from support.stored import each_release, restore_comments, restore_repository
@@ -137,7 +138,14 @@ def test_a_pull_request_that_a_release_reviewed_goes_on(repo, tmp_path, release)
         }
         assert "`a.txt:10`" in pr.summary
 
-    replayed = glovebox("replay", release / "report-first.json", "--repo", repo.path)
+    replayed = glovebox(
+        "replay",
+        release / "report-first.json",
+        "--repo",
+        repo.path,
+        "--config",
+        emulation(tmp_path),
+    )
     assert replayed.code == 0 and replayed.stdout.count("As reported") == 4, replayed
 
 
