@@ -9,6 +9,7 @@
 #include "runner/report/missing_tests.h"
 
 #include "base/text.h"
+#include "runner/common/pattern.h"
 #include "runner/report/wording.h"
 #include "runner/results/names.h"
 
@@ -16,6 +17,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+
+#define DELETED_DEFINITION                                                                         \
+    "(?m)^-\\h*(?|(?:async )?(?:def|func|fn) ((?i:test)\\w+)|(?:it|test)[( "                       \
+    "]['\"]([^'\"\\n]{1,200})['\"])"
 
 /* Past these limits a test gets no successor, so only its old version can clear it. */
 enum { RENAMES_MAX = 500, PAIRED_MAX = 2000, PAIRED_LOOSELY_MAX = 200 };
@@ -259,8 +264,8 @@ struct account {
     struct candidates gone;
     struct strings failing; /* they are gone, and their old version fails */
     struct strings unknown; /* they are gone, and their old version did not run */
-    struct strings
-        weakened; /* files that may have lost a test, and whose old version does not pass */
+    /* Files that may have lost a test, and whose old version does not pass. */
+    struct strings weakened;
 };
 
 static void account_free(struct account *account)
@@ -277,21 +282,29 @@ static void add_once(struct strings *names, const char *name)
         check_add_name(names, name);
 }
 
-static void judge_old_failure(struct account *account, const char *name)
+/* Whether a test whose old version fails is gone from the head, with no successor. */
+static bool is_lost(const struct account *account, const char *name)
 {
     const struct compared *compared = account->compared;
-    const struct candidate *gone = NULL;
     list_each (test, &account->gone)
-        gone = strcmp(test->name, name) == 0 ? test : gone;
-    bool is_lost =
-        gone                                   ? !gone->is_paired
-        : compared_counterpart(compared, name) ? lost_a_row(&account->gone, name)
-        : compared->head->tests.names_passes
-            ? !has_failure_within(compared->head, name) && !compared->base->tests.names_passes
-            : is_gone_unnamed(compared, name);
-    add_once(is_lost ? &account->failing : &account->out->tests.changed, name);
-    if (is_lost)
-        add_once(&account->out->tests.missing, name);
+        if (strcmp(test->name, name) == 0)
+            return !test->is_paired;
+    if (compared_counterpart(compared, name))
+        return lost_a_row(&account->gone, name);
+    if (!compared->head->tests.names_passes)
+        return is_gone_unnamed(compared, name);
+    /* If the base names its passes too, this is no test of its own there, but a case within one. */
+    return !compared->base->tests.names_passes && !has_failure_within(compared->head, name);
+}
+
+static void judge_old_failure(struct account *account, const char *name)
+{
+    if (!is_lost(account, name)) {
+        add_once(&account->out->tests.changed, name);
+        return;
+    }
+    add_once(&account->failing, name);
+    add_once(&account->out->tests.missing, name);
 }
 
 static void judge_old_failures(struct account *account, const struct check_attempt *old)
@@ -322,6 +335,26 @@ static bool is_whole(const struct check_attempt *old, const struct check_attempt
 static const struct check_attempt *old_suite(const struct compared *compared)
 {
     return &compared->runs->old[compared->edits->suite_is_tests ? OLD_TESTS : OLD_SUITE];
+}
+
+/* If passes have no names and the old version cannot run, a new test may make up the count of one
+ * that was deleted. Then only the patch shows that. */
+static void add_deleted_definitions(struct account *account)
+{
+    const struct test_edits *edits = account->compared->edits;
+    cleanup_pattern struct pattern *definition = pattern_compile(DELETED_DEFINITION);
+    size_t tried = 0;
+    list_each (patch, &edits->patches) {
+        size_t length = strlen(*patch);
+        for (size_t at = 0; pattern_find(definition, *patch, length, at);
+             at = pattern_next_offset(definition)) {
+            const char *title = pattern_group(definition, 1);
+            cleanup_free char *renamed =
+                tried++ < PAIRED_LOOSELY_MAX ? renamed_in_patch(edits, title) : NULL;
+            if (!renamed && (tried > PAIRED_MAX || !patch_has(edits, '+', title)))
+                check_add_name(&account->unknown, title);
+        }
+    }
 }
 
 /* For a check that does not count its tests. */
@@ -365,6 +398,10 @@ char *missing_tests_account(struct check_result *out, const struct compared *com
     list_each (test, &account.gone)
         if (!test->is_paired && !old_version_passes(compared->runs, test->name))
             strings_add(&account.unknown, test->name);
+    if (base->tests.formats.count && !(base->tests.names_passes && head->tests.names_passes) &&
+        old[OLD_TESTS].ending && !is_whole(&old[OLD_TESTS], base) &&
+        !is_whole(old_suite(compared), base))
+        add_deleted_definitions(&account);
     if (!base->tests.names_passes && !base->tests.has_totals && !compared->runs->is_analysis)
         judge_as_one_test(&account);
     out->edits_verified =

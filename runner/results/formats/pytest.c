@@ -66,9 +66,9 @@ static void end(struct scan *scan)
 {
     scan->counted.passed = scan_number_before(scan, "passed");
     scan->counted.failed = scan_number_before(scan, "failed") + scan_number_before(scan, "error");
-    scan->counted.skipped = scan_number_before(scan, "skipped") +
-                            scan_number_before(scan, "xfailed") +
-                            scan_number_before(scan, "xpassed");
+    scan->counted.skipped =
+        scan_number_before(scan, "skipped") + scan_number_before(scan, "deselected") +
+        scan_number_before(scan, "xfailed") + scan_number_before(scan, "xpassed");
     /* A -r option without `f` leaves the failures out of the summary. */
     if (scan->listed_count == 0)
         list_each (note, &scan->notes)
