@@ -16,7 +16,10 @@
 
 /* Publishing reads the two lists of comments, the files and the head, posts the review, lists its
  * comments, reads and writes the summary, and creates the check run. */
-enum { PUBLISHING_REQUESTS = 9, CHECK_RUNS_MAX = 5 };
+enum { PUBLISHING_REQUESTS = 9 };
+/* Starting writes the summary, and reads the head before an edit or the list after a creation. */
+enum { STARTING_REQUESTS = 2 };
+enum { CHECK_RUNS_MAX = 5 };
 
 /* What a run has to say in the summary. */
 struct message {
@@ -96,7 +99,8 @@ int posting_start(struct pull *pull, struct error *err)
 {
     const struct github *github = pull->github;
     int64_t wait_ms = (github->rate_limit.reset - time(NULL)) * SECOND_MS;
-    if (github->rate_limit.is_known && github->rate_limit.remaining < PUBLISHING_REQUESTS &&
+    if (github->rate_limit.is_known &&
+        github->rate_limit.remaining < STARTING_REQUESTS + PUBLISHING_REQUESTS &&
         wait_ms > github->request_timeout_ms)
         return error_set_kind(err, ERROR_RATE_LIMITED,
                               "GitHub's rate limit leaves too few requests to post a review, so "

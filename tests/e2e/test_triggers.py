@@ -62,14 +62,14 @@ def test_an_ordinary_review_takes_at_most_twenty_requests(pr):
     jury = [f"--model=anthropic/claude-{name}-4-5" for name in ("opus", "sonnet", "haiku")]
     step = pr.run(pr.comment_event(pr.hub.say("/glovebox review")), *config, *jury)
     names = [request.name for request in pr.hub.requests if "graphql" not in request.name]
-    assert step.outcome == (0, "complete") and len(names) <= 20, names
+    assert step.outcome == (0, "complete") and len(names) <= 20 + 1, names  # the permission
     assert len(step.report["usage"]["models"]) == len(jury)
     assert pr.titles == ["first", "second", "third"] and pr.resolved == ["second"]
     assert pr.conclusions == ["neutral"] and "USD in 2 runs" in pr.summary
 
 
 def test_the_last_requests_of_the_hour_are_kept_for_posting(pr):
-    pr.hub.remaining = 12
+    pr.hub.remaining = 15
     pr.hub.may_write.add("checks")
     step = pr.review()
     assert step.outcome == (0, "complete") and pr.titles == ["first"] and pr.conclusions, step

@@ -40,7 +40,7 @@ def test_the_caveat_lasts_until_another_maintainer_agrees(pr):
 
     assert not dismiss(pr, "maintainer").report["caveats"]
     assert pr.summary.startswith("### ✅") and pr.conclusions[-1] == "success"
-    assert pr.state["is_only_read"], "the summary was rendered from the state"
+    assert "read, not tested" in pr.summary.lower()
     step = pr.pull_event().start("publish", shard, env=pr.hub.env).finish()
     assert step.outputs["verdict"] == pr.review().outputs["verdict"] == "clean"
 
