@@ -6,12 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    GROUPS_MAX = 10,
-    STEPS_BETWEEN_CLOCKS = 128,
-    MATCH_STEPS_MAX = 200000,
-    MATCH_HEAP_KIB_MAX = 32 * 1024
-};
+enum { GROUPS_MAX = 10, MATCH_STEPS_MAX = 200000, MATCH_HEAP_KIB_MAX = 32 * 1024 };
 
 struct pattern {
     pcre2_code *code;
@@ -21,17 +16,15 @@ struct pattern {
     size_t group_count;
     char *groups[GROUPS_MAX];
     bool gave_up;
-    struct deadline deadline;
-    unsigned steps;
 };
 
-static struct pattern *compile(const char *source, uint32_t options)
+struct pattern *pattern_compile(const char *source)
 {
     struct pattern *pattern = xcalloc(1, sizeof *pattern);
     int code = 0;
     PCRE2_SIZE offset = 0;
     pattern->code =
-        pcre2_compile((PCRE2_SPTR)source, PCRE2_ZERO_TERMINATED, options, &code, &offset, NULL);
+        pcre2_compile((PCRE2_SPTR)source, PCRE2_ZERO_TERMINATED, 0, &code, &offset, NULL);
     pattern->match = pcre2_match_data_create(GROUPS_MAX, NULL);
     pattern->limits = pcre2_match_context_create(NULL);
     if (!pattern->code || !pattern->match || !pattern->limits) {
@@ -40,27 +33,6 @@ static struct pattern *compile(const char *source, uint32_t options)
     }
     pcre2_set_match_limit(pattern->limits, MATCH_STEPS_MAX);
     pcre2_set_heap_limit(pattern->limits, MATCH_HEAP_KIB_MAX);
-    return pattern;
-}
-
-struct pattern *pattern_compile(const char *source)
-{
-    return compile(source, 0);
-}
-
-static int check_deadline(pcre2_callout_block *block, void *context)
-{
-    struct pattern *pattern = context;
-    (void)block;
-    bool due = pattern->steps++ % STEPS_BETWEEN_CLOCKS == 0 && deadline_passed(pattern->deadline);
-    return due ? PCRE2_ERROR_CALLOUT : 0;
-}
-
-struct pattern *pattern_compile_until(const char *source, struct deadline deadline)
-{
-    struct pattern *pattern = compile(source, PCRE2_AUTO_CALLOUT);
-    pattern->deadline = deadline;
-    pcre2_set_callout(pattern->limits, check_deadline, pattern);
     return pattern;
 }
 

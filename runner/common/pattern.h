@@ -2,16 +2,13 @@
  * them without its JIT, and with a limit on the work and memory of each match. */
 #pragma once
 
-#include "base/deadline.h"
+#include "base/memory.h"
 
 /* A compiled pattern keeps its last match, so only one thread may use it. */
 struct pattern;
 
 /* A syntax error is a bug of ours, and ends the process. */
 NEVER_NULL struct pattern *pattern_compile(const char *source);
-/* As pattern_compile, but every search also gives up at the deadline. Use it for long texts: the
- * limit on work applies to each starting position, not to the whole search. */
-NEVER_NULL struct pattern *pattern_compile_until(const char *source, struct deadline deadline);
 /* Searches from the byte at `offset`. */
 bool pattern_find(struct pattern *pattern, const char *text, size_t length, size_t offset);
 bool pattern_has_groups(const struct pattern *pattern);

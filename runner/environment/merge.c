@@ -9,6 +9,7 @@
 #include "runner/project/detect/select.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -247,8 +248,12 @@ static void report_unreadable(struct recipe *recipe, const struct detection side
 int recipe_make(struct recipe *out, struct settings *settings, const struct repository *repository,
                 const struct change *change, struct error *err)
 {
-    if (detect_in(&out->detection, repository, TREE_TRUSTED, err) < 0)
-        return -1;
+    if (detect_in(&out->detection, repository, TREE_TRUSTED, err) < 0) {
+        /* Without `auto`, the result is only advice. */
+        if (settings->automatic || err->code == ECANCELED)
+            return -1;
+        log_warning("%s", err->message);
+    }
     struct detection sides[SIDE_COUNT] = {0};
     int result = 0;
     for (enum side side = 0; settings->automatic && side < SIDE_COUNT && result == 0; side++)
@@ -258,6 +263,8 @@ int recipe_make(struct recipe *out, struct settings *settings, const struct repo
             detection_add_needs(&out->detection, &sides[side]);
         if (change)
             select_touched(&out->detection, change);
+        else
+            detection_select(&out->detection, NULL);
         report_unreadable(out, sides);
         recipe_merge(out, settings, sides);
     }

@@ -95,3 +95,13 @@ one of its crates:
   changed: [crates/b/src/lib.rs]
   has: ["parts: Cargo and Cargo in crates/b.", install sees crates/a/Cargo.toml, "check: cargo test --no-fail-fast"]
   lacks: [--workspace]
+
+a formatter is not prepared for a part that needs its folder:
+  files:
+    package.json: '{"devDependencies": {"prettier": "3"}}'
+    go.mod: ""
+    a_test.go: ""
+    inner/go.mod: "replace example.com/a => ../"
+    inner/a_test.go: ""
+  changed: [inner/a.go]
+  has: ["parts: Go in inner."]

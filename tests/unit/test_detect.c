@@ -99,6 +99,28 @@ static char *describe(const struct detection *detection, const struct strings *p
     return buf_take(&out);
 }
 
+static bool is_tested(const struct detection *detection, const struct project_part *part)
+{
+    const struct project_part *root = detection_workspace(detection, part);
+    return part->runs_checks || (root && root->runs_checks && root->tests_members);
+}
+
+static void assert_more_never_tests_less(struct detection *detection, const struct strings *paths)
+{
+    list_each (first, paths)
+        list_each (second, paths) {
+            char *both[] = {*first, *second};
+            bool tested[DETECTED_PARTS_MAX];
+            detection_select(detection, &(struct strings){both, 1});
+            for (size_t i = 0; i < detection->parts.count; i++)
+                tested[i] = detection->parts.items[i].runs_checks;
+            detection_select(detection, &(struct strings){both, 2});
+            for (size_t i = 0; i < detection->parts.count; i++)
+                if (tested[i] && !is_tested(detection, &detection->parts.items[i]))
+                    fail_msg("%s takes tests away from %s", *second, *first);
+        }
+}
+
 static void run_case(const char *name, const json_t *test, struct buf *scripts)
 {
     json_t *files = json_at(test, "files");
@@ -123,6 +145,7 @@ static void run_case(const char *name, const json_t *test, struct buf *scripts)
     list_each (text, &lacks)
         if (strstr(description, *text))
             fail_msg("%s: \"%s\" is in\n%s", name, *text, description);
+    assert_more_never_tests_less(&detection, &paths);
 }
 
 static void run_cases(void **family)

@@ -46,8 +46,10 @@ struct project_part {
     char *members_option; /* before a list of members, this limits its build and checks to them */
     char *members_build;  /* builds all its members */
 
-    bool selected;    /* it is to be prepared */
-    bool runs_checks; /* and its checks are to run */
+    /* detection_select sets the rest. */
+    uint8_t needed_parts[DETECTED_PARTS_MAX / 8 + 1]; /* a bit for each part in `needs` */
+    bool selected;                                    /* it is to be prepared */
+    bool runs_checks;                                 /* and its checks are to run */
     bool is_left_out; /* it depends on the change, but is past DEPENDENTS_TESTED_MAX */
 };
 

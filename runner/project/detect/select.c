@@ -40,9 +40,26 @@ static bool can_run(const struct project_part *part, const char *language)
     return !language || !part->languages || words_contain(part->languages, language);
 }
 
-static bool needs(const struct project_part *part, const struct project_part *other)
+static bool names_folder_of(const struct project_part *part, const struct project_part *other)
 {
-    return part != other && strings_contain(&part->needs, text_or(other->dir, ""));
+    return !text_equal(part->dir, other->dir) &&
+           strings_contain(&part->needs, text_or(other->dir, ""));
+}
+
+/* The graph is walked for each changed file and check, so its names are looked up once. */
+static void index_needs(struct detection *detection)
+{
+    list_each (part, &detection->parts)
+        for (size_t i = 0; i < detection->parts.count; i++)
+            if (names_folder_of(part, &detection->parts.items[i]))
+                part->needed_parts[i / 8] |= (uint8_t)(1U << i % 8);
+}
+
+static bool needs(const struct detection *detection, const struct project_part *part,
+                  const struct project_part *other)
+{
+    size_t i = (size_t)(other - detection->parts.items);
+    return part->needed_parts[i / 8] & 1U << i % 8;
 }
 
 static size_t count_members(const struct detection *detection, const struct project_part *root)
@@ -123,8 +140,9 @@ static void add_dependents(struct part_set *set)
     for (size_t i = 0; i < set->count; i++) {
         const struct project_part *root = detection_workspace(set->detection, set->items[i]);
         list_each (part, &set->detection->parts)
-            if (needs(part, set->items[i]) || (part == root && !set->items[i]->checks.count &&
-                                               root->checks.count && !root->tests_members))
+            if (needs(set->detection, part, set->items[i]) ||
+                (part == root && !set->items[i]->checks.count && root->checks.count &&
+                 !root->tests_members))
                 set_add(set, part);
     }
 }
@@ -142,7 +160,8 @@ static bool is_tooling_only(const struct detection *detection, const struct proj
     return false;
 }
 
-/* A workspace's own checks may use any of its members. */
+/* A workspace's own checks may use any of its members. A folder that is needed may also hold a part
+ * in another language, which is not. */
 static void select_prerequisites(struct detection *detection)
 {
     struct part_set used = {.detection = detection};
@@ -153,7 +172,8 @@ static void select_prerequisites(struct detection *detection)
     }
     for (size_t i = 0; i < used.count; i++)
         list_each (part, &detection->parts)
-            if (needs(used.items[i], part))
+            if (needs(detection, used.items[i], part) &&
+                text_equal(used.items[i]->languages, part->languages))
                 set_add(&used, part);
     list_each (part, &detection->parts) {
         struct project_part *root = detection_workspace(detection, part);
@@ -166,6 +186,7 @@ static void select_prerequisites(struct detection *detection)
 void detection_select(struct detection *detection, const struct strings *changed)
 {
     struct part_set touched = {.detection = detection};
+    index_needs(detection);
     list_each (part, &detection->parts) {
         const struct project_part *root = detection_workspace(detection, part);
         part->is_left_out = false;
@@ -231,7 +252,7 @@ void detection_add_needs(struct detection *trusted, const struct detection *side
     list_each (part, &trusted->parts) {
         const struct project_part *own = detection_find(side, part->dir, part->ecosystem);
         list_each (other, &trusted->parts)
-            if (own && needs(own, other) && !strings_contain(&part->needs, text_or(other->dir, "")))
+            if (own && names_folder_of(own, other) && !names_folder_of(part, other))
                 strings_add(&part->needs, text_or(other->dir, ""));
     }
 }
@@ -244,7 +265,7 @@ static void add_after_its_needs(struct part_set *order, struct part_set *seen,
         return;
     set_add(seen, part);
     list_each (other, &order->detection->parts)
-        if (needs(part, other))
+        if (needs(order->detection, part, other))
             add_after_its_needs(order, seen, other);
     if (part->selected)
         set_add(order, part);

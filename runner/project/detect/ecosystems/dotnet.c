@@ -6,8 +6,8 @@ EMBED_TEXT(dotnet_functions, "runner/project/detect/ecosystems/dotnet.sh");
 #define PROJECTS "**/*.csproj **/*.fsproj **/*.vbproj"
 #define NUGET_SETTINGS "NuGet.Config NuGet.config nuget.config"
 #define TEST_PACKAGE "(?i)^(?:Microsoft\\.NET\\.Test\\.Sdk|xunit|NUnit|MSTest)\\b"
-/* Leave no server behind, ask for no advisories, and restore projects for Windows too. */
-#define OPTIONS "--disable-build-servers -p:NuGetAudit=false -p:EnableWindowsTargeting=true"
+/* Leave no server behind, and ask for no advisories. */
+#define OPTIONS "--disable-build-servers -p:NuGetAudit=false"
 
 struct projects {
     int64_t newest; /* the highest major version of .NET that one targets */

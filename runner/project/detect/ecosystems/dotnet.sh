@@ -20,6 +20,8 @@ import pathlib, sys, xml.etree.ElementTree as xml
 suite = xml.Element("testsuite")
 for path in sorted(pathlib.Path(sys.argv[1]).glob("*.trx")):
     run = xml.parse(path)
+    if any("run was aborted" in (note.text or "") for note in run.iterfind(".//{*}RunInfo/{*}Text")):
+        sys.exit()  # The results of part of a run must not pass for those of all of it.
     classes = {test.get("id"): test.find("{*}TestMethod").get("className") for test in run.iterfind(".//{*}UnitTest")}
     for result in run.iterfind("{*}Results/{*}UnitTestResult"):
         group = classes[result.get("testId")]

@@ -11,6 +11,9 @@ EMBED_TEXT(java_functions, "runner/project/detect/ecosystems/java.sh");
 /* A block with those inside it. */
 #define BRACES "(\\{(?:[^{}]++|(?-1))*+\\})"
 
+/* A larger build is tested whole, which leaves room for the repository's other parts. */
+enum { MODULES_MAX = DETECTED_PARTS_MAX / 2 };
+
 /* From names such as 1.8, temurin-21.0.2+13, graalvm-22.3.1+java17 and 22.3.r17-grl. */
 static const char *major_of(const char *name)
 {
@@ -69,7 +72,7 @@ static struct strings *list_modules(struct folder root)
 static void detect_maven_module(struct draft *draft)
 {
     if (!draft->workspace->part.members_option ||
-        !strings_contain(list_modules(draft->workspace->folder), draft->folder.dir))
+        !strings_contain(draft->workspace->notes, draft->folder.dir))
         return;
     const json_t *pom = pom_of(draft->folder);
     draft->part.ecosystem = xstrdup("Maven");
@@ -179,7 +182,8 @@ static void detect_java(struct draft *draft)
         return;
     }
     detect_maven(draft);
-    if (list_modules(draft->folder)->count > 1)
+    draft->notes = list_modules(draft->folder);
+    if (draft->notes->count > 1 && draft->notes->count <= MODULES_MAX)
         draft->part.members_option = xstrdup("--also-make --projects");
 }
 

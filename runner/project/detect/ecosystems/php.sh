@@ -6,9 +6,11 @@
 install_php() {
   command -v composer >/dev/null && return
   local packages=(composer php-cli php-curl php-mbstring php-xml php-zip)
-  sudo apt-get update -qq
+  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+  [ "$EUID" = 0 ] || apt=(sudo "${apt[@]}")
+  "${apt[@]}" update
   for name; do
     if apt-cache show "php-$name" 2>/dev/null | grep -q .; then packages+=("php-$name"); fi
   done
-  sudo DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${packages[@]}"
+  "${apt[@]}" install --no-install-recommends "${packages[@]}"
 }

@@ -9,11 +9,12 @@ link_compilers() {
     done
 }
 
-# Only RSpec's JSON names the examples that pass, so this writes it as JUnit.
+# Only RSpec's JSON names the examples that pass, so this writes it as JUnit. After an error outside
+# the examples it writes nothing, as only RSpec's own output then tells what happened.
 rspec_to_junit() {
-  jq -r '"<testsuite>", (.examples[] | (.full_description | explode | map(select(. > 31)) | implode) as $name |
-    @html "<testcase name=\"\($name)\">" + ({passed: "", pending: "<skipped/>"}[.status] //
-    @html "<failure>\(.exception.message | gsub("[\u0001-\u0008\u000b-\u001f]"; ""))</failure>") + "</testcase>"),
-    (select(.summary.errors_outside_of_examples_count > 0) | "<testcase name=\"loading\"><error/></testcase>"),
-    "</testsuite>"' "$1" >.glovebox-junit.xml || rm -f .glovebox-junit.xml
+  jq -er 'def xml: gsub("[\u0001-\u0008\u000b-\u001f]"; "") | @html;
+    select(.summary.errors_outside_of_examples_count == 0) | "<testsuite>",
+    (.examples[] | "<testcase name=\"\(.full_description | xml)\">" + ({passed: "", pending: "<skipped/>"}[.status] //
+      "<failure>\(.exception.message | xml)</failure>") + "</testcase>"), "</testsuite>"' \
+    "$1" >.glovebox-junit.xml || rm -f .glovebox-junit.xml
 }

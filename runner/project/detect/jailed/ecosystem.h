@@ -19,7 +19,8 @@ struct draft {
     struct project_part part;
     /* The workspace of this ecosystem that lists the folder, or NULL. A rule may clear it. */
     const struct draft *workspace;
-    struct strings *members; /* see draft_add_members */
+    struct strings *members;     /* see draft_add_members */
+    const struct strings *notes; /* what the rule of a workspace keeps for that of its members */
     /* For a dependency on another part that is stated by name: what this part is called, and what
      * it uses. A name counts only among the parts that have the same `scope`, which is the
      * workspace's folder unless the rule sets it. */

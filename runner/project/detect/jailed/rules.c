@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FOLDERS_MAX = 5000 };
+enum { FOLDERS_MAX = 50000 };
 
 /* A manifest in or below a folder of such a name is a part only if a workspace lists it. */
 #define MEMBERS_ONLY_FOLDER                                                                        \
