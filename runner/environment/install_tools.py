@@ -99,6 +99,9 @@ async def main(prefix: Path, request: dict[str, Any]) -> None:
         records = without_compiler(records, request["attempts"][0])
         await install(records, prefix, cache_dir=Path(cache, "packages"), show_progress=False)
     link_compilers(prefix / "bin")
+    # conda-forge's .NET counts on an activation script to put it on PATH.
+    if (prefix / "lib/dotnet/dotnet").exists() and not (prefix / "bin/dotnet").exists():
+        (prefix / "bin/dotnet").symlink_to("../lib/dotnet/dotnet")
     enable_cgo(prefix / "go/go.env")
     versions = {record.name.normalized: str(record.version) for record in records}
     (prefix / "versions.json").write_text(json.dumps(versions))

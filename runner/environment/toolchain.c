@@ -45,6 +45,8 @@ static const struct known_tool {
     {"java", "openjdk", "javac -version 2>&1 | sed -n 's/^javac \\(1\\.\\)\\{0,1\\}//p' | grep .",
      1, NULL, "JAVA_HOME=" TOOLCHAIN_PREFIX "/lib/jvm"},
     {"maven", "maven", "mvn --batch-mode --version", 1, NULL, NULL},
+    {"dotnet", "dotnet", "dotnet --version", 1, NULL,
+     "DOTNET_ROOT=" TOOLCHAIN_PREFIX "/lib/dotnet"},
     {"ruby", "ruby", "ruby --version", 2, NULL, NULL},
 };
 

@@ -221,6 +221,7 @@ int prepare_plan(struct review *review, struct error *err)
         earlier_reopen_files(review);
 
     cleanup_free bool *wanted = xcalloc(review->change.count, sizeof *wanted);
+    cleanup_free bool *unchanged = xcalloc(review->change.count, sizeof *unchanged);
     for (size_t i = 0; i < review->change.count; i++) {
         struct file_coverage *file = &review->report->files.items[i];
         if (!file->reason && review->model_names.count == 0 && !job->options->preview)
@@ -228,8 +229,9 @@ int prepare_plan(struct review *review, struct error *err)
         if (!file->reason && !plan_can_hold(&review->change.items[i], &review->limits))
             file->reason = xstrdup(LEFT_OUT_TOO_LARGE);
         wanted[i] = !file->reason;
+        unchanged[i] = text_equal(file->reason, LEFT_OUT_UNCHANGED);
     }
-    plan_make(&review->plan, &review->change, wanted, &review->limits);
+    plan_make_for_shards(&review->plan, &review->change, wanted, unchanged, &review->limits);
     keep_own_shard(review);
     review->prover = (struct prover){NULL, {review->repository, &review->change}, &review->checks};
     checks_select(&review->checks, &review->settings, &review->change);
