@@ -39,6 +39,12 @@ def test_it_proves_nothing_and_the_model_is_told(cramped):
     assert item["evidence"] == "unverified" and "is full" in item["runs"][0]["output"]
 
 
+def test_a_check_is_not_run(cramped):
+    report = cramped(checks=[FILL])
+    (check,) = report["checks"]
+    assert check["result"] == "not_run" and "the runner's disk" in check["reason"]
+
+
 def test_a_step_is_not_blamed_and_not_cached(cramped):
     install = {"run": f"{FILL} # {time.time()}", "files": ["pages"]}
     report = cramped(install=install, checks=["true"])
