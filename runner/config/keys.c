@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "runner/config/glob.h"
+#include "sandbox/image/debian.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -179,6 +180,7 @@ const struct key settings_keys[] = {
     {.name = "instructions", .kind = KEY_INSTRUCTIONS, .keys = instruction_keys},
     SETTING(sandbox, env, KEY_ENV),
     KEY_AT("auto", struct settings, automatic, KEY_BOOL),
+    KEY(struct settings, packages, KEY_STRINGS, .check = debian_package_check),
     KEY(struct settings, tools, KEY_TOOLS, .check = tool_version_check),
     SETTING(sandbox, user, KEY_WORD, .words = user_words),
     {.name = "install", .kind = KEY_INSTALL, .keys = install_keys},

@@ -90,6 +90,7 @@ struct settings {
     } git;
     LIST_OF(struct instruction) instructions;
     bool automatic; /* the key `auto` */
+    struct strings packages;
     struct tool_versions tools;
     LIST_OF(struct install_setting) install;
     char *setup; /* a shell script (script.h), or NULL */

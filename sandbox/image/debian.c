@@ -54,13 +54,25 @@ static const char *const image_environment[] = {
     "DEBIAN_FRONTEND=noninteractive", "PIP_BREAK_SYSTEM_PACKAGES=1", "PIP_ROOT_USER_ACTION=ignore",
     "PIP_DISABLE_PIP_VERSION_CHECK=1", "NPM_CONFIG_UPDATE_NOTIFIER=false"};
 
+int debian_package_check(const char *name, struct error *err)
+{
+    enum { NAME_LENGTH_MAX = 100 };
+    size_t length = strspn(name, DEBIAN_PACKAGE_CHARACTERS);
+    /* To apt, a final `-` means "remove". */
+    if (isalnum((unsigned char)*name) && !name[length] && length <= NAME_LENGTH_MAX &&
+        !text_ends_with(name, "-"))
+        return 0;
+    return error_set(err, 0,
+                     "\"%.*s\" is not a Debian package's name; give each name by itself, in lower "
+                     "case and with no version",
+                     (int)utf8_prefix(name, strlen(name), NAME_LENGTH_MAX), name);
+}
+
 int debian_options_check(const struct debian_options *options, struct error *err)
 {
     list_each (package, &options->packages)
-        if (!isalnum((unsigned char)**package) ||
-            (*package)[strspn(*package, "abcdefghijklmnopqrstuvwxyz0123456789+-.")])
-            return error_set(err, 0, "\"%s\" is not a Debian package's name; give one a --package",
-                             *package);
+        if (debian_package_check(*package, err) < 0)
+            return error_wrap(err, "--package");
     list_each (mirror, &options->mirrors)
         if (strchr(*mirror, '@') || !strstr(*mirror, "://"))
             return error_set(err, 0,

@@ -16,6 +16,10 @@ struct debian_options {
     bool force;              /* build even what is current */
 };
 
+#define DEBIAN_PACKAGE_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789+-."
+
+/* Refuses all that apt could take for something other than the name of a package to install. */
+MUST_CHECK int debian_package_check(const char *name, struct error *err);
 MUST_CHECK int debian_options_check(const struct debian_options *options, struct error *err);
 MUST_CHECK int debian_build_image(const char *name, const struct debian_options *options,
                                   const struct workdir *workdir, struct error *err);
