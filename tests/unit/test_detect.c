@@ -110,7 +110,7 @@ static void assert_more_never_tests_less(struct detection *detection, const stru
     list_each (first, paths)
         list_each (second, paths) {
             char *both[] = {*first, *second};
-            bool tested[DETECTED_PARTS_MAX];
+            bool tested[DETECTED_PARTS_MAX] = {0};
             detection_select(detection, &(struct strings){both, 1});
             for (size_t i = 0; i < detection->parts.count; i++)
                 tested[i] = detection->parts.items[i].runs_checks;
