@@ -202,8 +202,7 @@ static int answer_call(struct session *session, const struct tool_call *call, bo
                                            &reply.network, reply.missing},
                     &details);
     session->transcript.calls++;
-    cleanup_free char *quoted = briefing_untrusted(session->review, buf_text(&reply.text));
-    conversation_answer(session->conversation, call, quoted, reply.is_error);
+    conversation_answer(session->conversation, call, buf_text(&reply.text), reply.is_error);
     cleanup_free char *arguments = json_print(call->arguments, 0);
     cleanup_free char *entry = xasprintf("Called %.40s %.150s, which gave: %.150s", call->name,
                                          arguments, buf_text(&reply.text));

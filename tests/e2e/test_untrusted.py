@@ -70,9 +70,11 @@ def test_a_marker_in_every_field(repo, tmp_path):
     inside, outside = "", ""
     for request in requests:
         outside += request.system + json.dumps(request.body["tools"])
-        for text in [*request.messages, *request.raw_results]:
+        for text in request.messages:
             inside += text
             outside += TAGGED.sub("", text)
+        # A tool's result has a role of its own in the conversation, so it needs no tags.
+        inside += "".join(request.results)
     assert MARKER.findall(outside) == []
     assert set(MARKER.findall(inside)) >= {
         *("folder", "path", "code", "guide", "manifest", "part", "encoding", "withdrawn"),

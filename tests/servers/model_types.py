@@ -23,8 +23,7 @@ class Request:
     max_output: int
     messages: list[str] = field(default_factory=list)  # the user's
     calls: list[Call] = field(default_factory=list)  # all earlier ones, with their results
-    results: list[str] = field(default_factory=list)  # of the latest turn's calls, without tags
-    raw_results: list[str] = field(default_factory=list, repr=False)  # as they were sent
+    results: list[str] = field(default_factory=list)  # of the latest turn's calls
     turn: int = 0
     attempt: int = 0  # how often this same history came before
     body: dict = field(default_factory=dict, repr=False)

@@ -13,7 +13,6 @@ text, call(), usage() or one of the faults below. Only the standard library is u
 """
 
 import json
-import re
 import threading
 import traceback
 from collections import Counter
@@ -111,11 +110,6 @@ def truncated():
 
 def raw(body, content_type="text/event-stream", code=200):
     return Fault("raw", code, body, {"content-type": content_type})
-
-
-def without_tags(text):
-    tagged = re.fullmatch(r"<(untrusted-\w+)>\n(.*)\n</\1>\n", text, re.DOTALL)
-    return tagged[2] if tagged else text
 
 
 def resolve(step, request):
@@ -305,8 +299,6 @@ class ModelServer:
             require(body["stream"] is True, "a long request must be streamed")
             digests = self.dialect.seals(body)
             request = self.dialect.read(body, headers, digests)
-            request.raw_results = request.results
-            request.results = [without_tags(text) for text in request.results]
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             raise Rejected(f"malformed request: {error!r}") from error
         sent = {"body": body, "headers": headers, "path": path, "data": data, "size": len(data)}
