@@ -24,7 +24,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     fuzz_require(outputs_alike(text, text + (*text != 0)) ==
                  outputs_alike(text + (*text != 0), text));
     cleanup_strings struct strings found = {0};
-    check_scripts_edited(&found, text, NULL, &(struct script_reader){read_input, text});
+    check_scripts_edited(&found, &found, text, NULL, &(struct script_reader){read_input, text});
     fuzz_require(found.count == 0);
     words_add(&found, text);
     fuzz_require(found.count <= WORDS_MAX);
