@@ -36,7 +36,9 @@ def files_matching(*patterns):
     return [path for pattern in patterns for path in ROOT.glob(pattern)]
 
 
-SOURCES = files_matching("base/*.[ch]", "runner/**/*.[ch]", "sandbox/**/*.[ch]", "action/run")
+SOURCES = files_matching(
+    "base/*.[ch]", "runner/**/*.[ch]", "runner/**/*.sh", "sandbox/**/*.[ch]", "action/run"
+)
 
 
 @each_page
