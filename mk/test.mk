@@ -35,7 +35,7 @@ test-e2e: test-programs image
 	$(PYTEST) $(PYTEST_FLAGS)
 
 # The real client for `tools`, which a test serves to its guest.
-$(BUILD)/wheels: runner/environment/toolchain.c
+$(BUILD)/wheels: runner/project/toolchain.c
 	@rm -rf $@ $@.new
 	$(PYTHON) -m pip download --quiet --no-deps --only-binary :all: --dest $@.new \
 		"$$(grep -o "py-rattler==[^']*" $<)"

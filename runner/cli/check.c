@@ -7,7 +7,7 @@
 #include "runner/cli/commands.h"
 #include "runner/cli/flags.h"
 #include "runner/config/operator.h"
-#include "runner/environment/disk_space.h"
+#include "runner/project/disk_space.h"
 
 #include <string.h>
 #include <unistd.h>

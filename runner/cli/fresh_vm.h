@@ -17,7 +17,7 @@ struct fresh_vm {
 #define FRESH_VM_FLAGS(vm)                                                                         \
     {"config", "FILE", "take `sandbox`, `network`, `user` and `env` from these settings",          \
      .values = &(vm)->configs},                                                                    \
-        {"prepare", NULL, "first run --config's tools, install, setup and build",                  \
+        {"prepare", NULL, "first run --config's steps, from `packages` to `build`",                \
          .on = &(vm)->prepare},                                                                    \
         {"auto", NULL, "--prepare, with detected steps; trusts HEAD to name hosts",                \
          .on = &(vm)->automatic},                                                                  \

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "runner/cli/commands.h"
 #include "runner/cli/flags.h"
-#include "runner/environment/disk_space.h"
+#include "runner/project/disk_space.h"
 #include "sandbox/image/debian.h"
 #include "sandbox/layer.h"
 #include "sandbox/oci/oci.h"

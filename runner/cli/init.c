@@ -4,19 +4,15 @@
 #include "base/text.h"
 #include "runner/cli/commands.h"
 #include "runner/cli/flags.h"
-#include "runner/config/operator.h"
+#include "runner/cli/starter_files.h"
 #include "runner/config/repository_file.h"
-#include "runner/config/secrets.h"
-#include "runner/environment/disk_space.h"
-#include "runner/environment/starter_files.h"
 #include "runner/workbench/checks.h"
-#include "sandbox/check/check.h"
 
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
-#define TRIAL_MS (120 * MINUTE_MS)
+#define TRIAL_MINUTES 120
 #define SETTINGS_PATH ".github/glovebox.yml"
 #define WORKFLOW_PATH ".github/workflows/glovebox.yml"
 #define REFERENCE_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./@"
@@ -36,26 +32,22 @@ struct init {
     bool force;
     bool no_trial;
     char *root; /* of the working tree */
-    struct settings settings;
-    struct recipe recipe;
-    struct report report; /* for its ledger and environment */
+    struct project project;
     bool failed;
 };
 
 static void init_free(struct init *init)
 {
     replace_text(&init->root, NULL);
-    settings_free(&init->settings);
     strings_free(&init->configs);
-    recipe_free(&init->recipe);
-    report_free(&init->report);
+    project_close(&init->project);
 }
 
-static int try_check(struct init *init, struct workbench *workbench,
-                     const struct check_setting *check, struct error *err)
+static int try_check(struct init *init, struct sides *sides, const struct check_setting *check,
+                     struct error *err)
 {
     cleanup_attempt struct check_attempt attempt = {0};
-    if (check_attempt_run(&attempt, workbench, check, SIDE_HEAD, err) < 0)
+    if (check_attempt_run(&attempt, sides, check, SIDE_HEAD, err) < 0)
         return -1;
     const char *name = text_or(check->name, "the check");
     if (attempt.ending == ATTEMPT_EXITED && !attempt_failed(&attempt)) {
@@ -69,56 +61,40 @@ static int try_check(struct init *init, struct workbench *workbench,
     return 0;
 }
 
-static int try_on_workbench(struct init *init, const struct workbench_inputs *inputs,
-                            struct error *err)
+static int try_plan(struct init *init, struct error *err)
 {
-    CLEANUP(workbench_free_at) struct workbench *workbench = workbench_new(inputs);
+    struct sides *sides = init->project.sides;
     const struct step_failure *failure;
-    if (workbench_prepare(workbench, SIDE_HEAD, &failure, err) < 0)
+    if (sides_prepare(sides, SIDE_HEAD, &failure, err) < 0)
         return -1;
     if (failure->step) {
         init->failed = true;
         log_output(failure->output);
         log_warning("%s failed: %s", failure->step, failure->remedy);
     }
-    list_each (check, &init->settings.checks)
-        if (try_check(init, workbench, check, err) < 0)
+    list_each (check, &init->project.plan.checks)
+        if (try_check(init, sides, check, err) < 0)
             return -1;
-    workbench_summarize(workbench, &init->report.environment);
     return 0;
 }
 
 static int detect_and_try(struct init *init, struct error *err)
 {
-    cleanup_workdir struct workdir workdir = {0};
-    CLEANUP(repository_close_at) struct repository *repository = NULL;
-    struct deadline deadline = deadline_in(TRIAL_MS);
-    struct git_source source = {.location = init->root, .head.ref = "HEAD"};
-    if (settings_from_operator(&init->settings, &init->configs, err) < 0 ||
-        credentials_load_and_warn(&init->settings, false, err) < 0)
+    cleanup_operator_files struct operator_files files = {0};
+    if (operator_files_read(&files, &init->configs, err) < 0)
         return error_mark(err, ERROR_USAGE);
-    init->settings.automatic = true;
-    if (disk_space_open_workdir(&workdir, err) < 0 ||
-        repository_open(&repository, &source, &workdir, deadline, err) < 0 ||
-        recipe_make(&init->recipe, &init->settings, repository, NULL, err) < 0)
+    struct project_request request = {.use = PROJECT_WHOLE,
+                                      .source = {.location = init->root, .head.ref = "HEAD"},
+                                      .operator_files = &files,
+                                      .automatic = true,
+                                      .minutes_at_least = TRIAL_MINUTES};
+    if (project_open(&init->project, &request, err) < 0)
         return -1;
-    cleanup_free char *detected = detection_describe(&init->recipe.detection);
-    log_info("detected %s", text_or(detected, "no project that Glovebox knows how to test"));
+    cleanup_free char *detected = detection_describe(&init->project.plan.detection);
     if (init->no_trial || !detected)
         return 0;
-
-    CLEANUP(sandbox_close_at) struct sandbox *sandbox = NULL;
-    cleanup_free char *pass = NULL;
-    if (recipe_open_sandbox(&sandbox, &init->recipe, &init->settings, &workdir, err) < 0 ||
-        check_require_pass(&pass, sandbox, err) < 0)
-        return error_mark(err, ERROR_USAGE);
-    struct ledger ledger = {.lock = PTHREAD_MUTEX_INITIALIZER};
-    int result = try_on_workbench(init,
-                                  &(struct workbench_inputs){sandbox, repository, &init->settings,
-                                                             &init->recipe, &ledger, deadline},
-                                  err);
-    ledger_close(&ledger, &init->report);
-    return result;
+    return project_start(&init->project, &(struct project_start){0}, err) < 0 ? -1
+                                                                              : try_plan(init, err);
 }
 
 static bool exists(const struct init *init, const char *name)
@@ -149,8 +125,7 @@ static int write_unless_present(const struct init *init, const char *name, char 
 
 static int write_files(const struct init *init, struct error *err)
 {
-    if (write_unless_present(init, SETTINGS_PATH,
-                             starter_settings(&init->recipe.detection, &init->settings), err) < 0 ||
+    if (write_unless_present(init, SETTINGS_PATH, starter_settings(&init->project.plan), err) < 0 ||
         write_unless_present(init, WORKFLOW_PATH,
                              starter_workflow(text_or(init->action, STARTER_ACTION)), err) < 0)
         return -1;
@@ -166,7 +141,6 @@ static int write_files(const struct init *init, struct error *err)
 int command_init(int argc, char **argv)
 {
     CLEANUP(init_free) struct init init = {0};
-    settings_init(&init.settings);
     const char *folder = NULL;
     const struct flag flags[] = {
         {"repo", "DIR", "the project (default: the one that this folder is in)", .value = &folder},

@@ -34,7 +34,7 @@ int command_publish(int argc, char **argv)
     if (code == FLAGS_PROCEED && output_choose(&output, format, report_path, &err) < 0)
         code = flags_mistake(&usage, "%s", err.message);
     if (code == FLAGS_PROCEED)
-        code = hosted_publish(&request, &output);
+        code = publish_reports(&request, &output);
     strings_free(&request.paths);
     strings_free(&request.config_paths);
     return code;

@@ -25,7 +25,7 @@ struct arguments {
     const char *report;
     const char *shard;
     struct review_options options;
-    struct hosted_request hosted;
+    struct pull_review_request request;
 };
 
 static void arguments_free(struct arguments *arguments)
@@ -40,11 +40,11 @@ static int parse(struct arguments *out, int argc, char **argv)
         {"repo", "DIR|URL", "review two of its revisions, and post nothing (default: .)",
          .value = &out->repo},
         {"base", "REV", "what the change would be merged into (default: the default branch)",
-         .value = &out->hosted.base},
+         .value = &out->request.base},
         {"head", "REV", "the change (default: HEAD)", .value = &out->head},
         {"dirty", NULL, "the change is HEAD with all uncommitted work", .on = &out->dirty},
-        {"pr", "OWNER/REPO#N", "review this pull request", .value = &out->hosted.pr},
-        {"post", NULL, "with --pr, post the review", .on = &out->hosted.post},
+        {"pr", "OWNER/REPO#N", "review this pull request", .value = &out->request.pr},
+        {"post", NULL, "with --pr, post the review", .on = &out->request.post},
         {"model", "P/NAME", "the model; several are a jury, and `none` runs only the checks",
          .values = &out->options.models},
         {"fallback-model", "P/NAME", "a model that takes over after a refusal or an outage",
@@ -57,11 +57,11 @@ static int parse(struct arguments *out, int argc, char **argv)
         {"report", "FILE", "also save the JSON report", .value = &out->report},
         {"preview", NULL, "list files, batches and estimated cost; no model, no VM",
          .on = &out->options.preview},
-        {"dry-run", NULL, "review, and post nothing", .on = &out->hosted.dry_run},
+        {"dry-run", NULL, "review, and post nothing", .on = &out->request.dry_run},
         {"full", NULL, "review files that earlier runs reviewed too", .on = &out->options.full},
         {"shard", "I/N", "review one share, for `glovebox publish`; never posts",
          .value = &out->shard},
-        {"id", "NAME", "tells two workflows' comments apart", .value = &out->hosted.id},
+        {"id", "NAME", "tells two workflows' comments apart", .value = &out->request.id},
     };
     return flags_parse(&usage, flags, COUNT_OF(flags), NULL, argc, argv);
 }
@@ -75,7 +75,7 @@ static const char *token_for(const char *location)
 
 static int review_revisions(const struct arguments *arguments, const struct output_options *output)
 {
-    if (arguments->hosted.pr || arguments->hosted.post)
+    if (arguments->request.pr || arguments->request.post)
         return flags_mistake(
             &usage,
             "a review of two revisions posts nothing, so it goes with neither --pr nor --post");
@@ -88,16 +88,16 @@ static int review_revisions(const struct arguments *arguments, const struct outp
         .options = &arguments->options,
         .source = {.location = location,
                    .token = location_is_url(location) ? token_for(location) : NULL,
-                   .base = {.ref = text_or(arguments->hosted.base, DEFAULT_BRANCH_REF)},
+                   .base = {.ref = text_or(arguments->request.base, DEFAULT_BRANCH_REF)},
                    .head = {.ref = text_or(arguments->head, "HEAD")},
                    .dirty = arguments->dirty,
                    .mentions_dirty = true},
         .repository = name,
-        .id = arguments->hosted.id,
+        .id = arguments->request.id,
     };
     cleanup_report struct report report = {0};
     struct error err;
-    bool refused = review_run(&job, &report, &err) < 0;
+    bool refused = review_run(review_open(&job, &report), &err) < 0;
     cleanup_outcome struct outcome outcome = outcome_of(&report);
     if (!refused)
         return output_deliver(output, &outcome);
@@ -121,10 +121,10 @@ int command_review(int argc, char **argv)
     if (output_choose(&output, arguments.format, arguments.report, &err) < 0)
         return flags_mistake(&usage, "%s", err.message);
 
-    bool on_github = arguments.hosted.pr || text_from_environment("GITHUB_EVENT_PATH");
+    bool on_github = arguments.request.pr || text_from_environment("GITHUB_EVENT_PATH");
     if (arguments.repo || arguments.head || arguments.dirty || !on_github)
         return review_revisions(&arguments, &output);
-    arguments.hosted.options = options;
-    arguments.hosted.output = &output;
-    return hosted_review(&arguments.hosted);
+    arguments.request.options = options;
+    arguments.request.output = &output;
+    return review_pull(&arguments.request);
 }

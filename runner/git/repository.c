@@ -85,14 +85,22 @@ void repository_set_deadline(struct repository *repository, struct deadline dead
     repository->deadline = deadline;
 }
 
-int repository_complete(struct repository *repository, bool submodules, bool lfs, struct error *err)
+int repository_complete(struct repository *repository, const struct repository_extras *extras,
+                        struct error *err)
 {
-    if (repository->has_submodules && !submodules)
+    repository->private_hosts = extras->private_hosts;
+    if (repository->has_submodules && extras->submodules == SUBMODULES_NONE)
         strings_add(&repository->notes, "Submodules are not fetched: their folders were empty. To "
                                         "fetch them, set `git: {submodules: true}`.");
-    if (submodules && submodules_fetch(repository, err) < 0)
+    if (extras->submodules != SUBMODULES_NONE &&
+        submodules_fetch(repository, extras->submodules, err) < 0)
         return -1;
-    return lfs ? lfs_fetch(repository, err) : 0;
+    return extras->lfs ? lfs_fetch(repository, err) : 0;
+}
+
+bool repository_has_submodule_files(const struct repository *repository)
+{
+    return repository->submodules.count > 0;
 }
 
 const struct strings *repository_notes(const struct repository *repository)

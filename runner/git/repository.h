@@ -33,13 +33,28 @@ MUST_CHECK int repository_open(struct repository **out, const struct git_source 
 void repository_close(struct repository *repository);
 DEFINE_CLEANUP(struct repository, repository_close)
 
+enum submodules_wanted {
+    SUBMODULES_NONE,
+    SUBMODULES_PUBLIC, /* those that need no token. Nobody asked for them, so a missing one is a
+                          note */
+    SUBMODULES_ALL,
+};
+
+struct repository_extras {
+    enum submodules_wanted submodules;
+    bool lfs;
+    const struct strings *private_hosts; /* `network.private`, from which they may come too */
+};
+
 /* Call these two once the settings are known, and before threads share the repository.
  * repository_complete fetches submodules and LFS content if they are wanted, and fails only when
  * cancelled. */
-MUST_CHECK int repository_complete(struct repository *repository, bool submodules, bool lfs,
-                                   struct error *err);
+MUST_CHECK int repository_complete(struct repository *repository,
+                                   const struct repository_extras *extras, struct error *err);
 void repository_set_deadline(struct repository *repository, struct deadline deadline);
 
+/* Whether repository_complete fetched any submodule. */
+bool repository_has_submodule_files(const struct repository *repository);
 bool location_is_url(const char *location);
 
 /* Lends a commit's 40 hex digits. */

@@ -19,6 +19,7 @@ enum { SUBMODULES_MAX = 64, SUBMODULE_DEPTH_MAX = 3, LISTED_MAX = 1000 };
 
 struct submodule_fetch {
     struct repository *repository;
+    enum submodules_wanted wanted;
     size_t tried;
     size_t bytes_left;
 };
@@ -68,11 +69,11 @@ static int download(struct submodule_fetch *fetch, const char *url, const struct
     cleanup_free char *name = xasprintf("submodule-%zu", fetch->tried);
     PROGRESS_SCOPE("fetching %s", shown);
 
-    bool is_own_server = http_same_origin(url, repository->url);
+    bool gets_token = fetch->wanted == SUBMODULES_ALL && http_same_origin(url, repository->url);
     CLEANUP(transport_close_at) struct transport *transport = NULL;
     cleanup_store struct store store = {0};
     cleanup_strings struct strings fetched = {0};
-    if (transport_open(&transport, repository, url, is_own_server ? repository->token : NULL, err) <
+    if (transport_open(&transport, repository, url, gets_token ? repository->token : NULL, err) <
             0 ||
         store_create(&store, repository, name, err) < 0)
         return -1;
@@ -133,11 +134,19 @@ static int fetch_submodule(struct submodule_fetch *fetch, const struct parent *p
     return has_submodules ? fetch_children(fetch, &inner, err) : 0;
 }
 
-static void add_caveat(struct repository *repository, const char *path, const struct error *err)
+/* `path` is NULL if none could be fetched. */
+static void report_missing(const struct submodule_fetch *fetch, const char *path,
+                           const struct error *err)
 {
-    cleanup_free char *caveat =
-        xasprintf("The submodule %s was not fetched: %s.", path, err->message);
-    *list_add(&repository->caveats) = text_repair(caveat, strlen(caveat));
+    struct repository *repository = fetch->repository;
+    bool was_asked = fetch->wanted == SUBMODULES_ALL;
+    cleanup_free char *which = path ? xasprintf("The submodule %s was", path) : NULL;
+    cleanup_free char *sentence = xasprintf(
+        "%s not fetched: %s.%s", text_or(which, "Submodules were"), err->message,
+        was_asked || !repository->url ? ""
+                                      : " If it needs the token, set `git: {submodules: true}`.");
+    *list_add(was_asked ? &repository->caveats : &repository->notes) =
+        text_repair(sentence, strlen(sentence));
 }
 
 static int fetch_children(struct submodule_fetch *fetch, const struct parent *parent,
@@ -169,24 +178,19 @@ static int fetch_children(struct submodule_fetch *fetch, const struct parent *pa
         cleanup_free char *path = xasprintf("%s%s", parent->prefix, name);
         if (fetch_submodule(fetch, parent, path, json_string_value(json_object_get(urls, name)),
                             commits, err) < 0)
-            add_caveat(repository, path, err);
+            report_missing(fetch, path, err);
         if (cancel_check(err) < 0)
             return -1;
     }
     return 0;
 }
 
-void submodules_allow_private(struct repository *repository, const struct strings *hosts)
+int submodules_fetch(struct repository *repository, enum submodules_wanted wanted,
+                     struct error *err)
 {
-    repository->private_hosts = hosts;
-}
-
-int submodules_fetch(struct repository *repository, struct error *err)
-{
-    struct submodule_fetch fetch = {.repository = repository, .bytes_left = SUBMODULES_BYTES_MAX};
+    struct submodule_fetch fetch = {repository, wanted, .bytes_left = SUBMODULES_BYTES_MAX};
     struct parent top = {"", repository->url, repository->commit, 0};
     if (repository->has_submodules && fetch_children(&fetch, &top, err) < 0)
-        *list_add(&repository->caveats) =
-            xasprintf("Submodules were not fetched: %s.", err->message);
+        report_missing(&fetch, NULL, err);
     return cancel_check(err);
 }

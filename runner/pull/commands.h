@@ -3,5 +3,5 @@
 
 #include "runner/pull/pull_run.h"
 
-MUST_CHECK int hosted_converse(struct hosted_run *run, const struct hosted_request *request,
+MUST_CHECK int commands_answer(struct pull_run *run, const struct pull_review_request *request,
                                struct error *err);

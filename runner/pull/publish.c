@@ -5,12 +5,12 @@
 #include "base/text.h"
 #include "runner/config/operator.h"
 #include "runner/git/change.h"
+#include "runner/project/trusted_settings.h"
 #include "runner/pull/history.h"
 #include "runner/pull/pull_run.h"
 #include "runner/pull/skip.h"
 #include "runner/report/shards.h"
 #include "runner/review/diffs.h"
-#include "runner/review/trusted_settings.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -50,8 +50,7 @@ static int load_merged(struct report *out, const struct strings *paths, struct e
     return result < 0 ? -1 : check_findings(out, err);
 }
 
-static int check_target(const struct report *report, const struct hosted_run *run,
-                        struct error *err)
+static int check_target(const struct report *report, const struct pull_run *run, struct error *err)
 {
     const struct target *target = &run->target;
     if (!report->repository || strcasecmp(report->repository, target->repository) != 0 ||
@@ -73,7 +72,7 @@ static int check_target(const struct report *report, const struct hosted_run *ru
     return 0;
 }
 
-static void adopt(struct hosted_run *run, struct report *report)
+static void adopt(struct pull_run *run, struct report *report)
 {
     report_free(&run->report);
     run->report = *report;
@@ -103,11 +102,11 @@ static int recompute_patches(struct report *report, const struct repository *rep
 /* Reads the default branch's settings too. `*is_stale` says that the pull request has another diff.
  */
 static int check_with_git(struct report *report, struct settings *settings, bool *is_stale,
-                          struct hosted_run *run, struct error *err)
+                          struct pull_run *run, struct error *err)
 {
     cleanup_workdir struct workdir workdir = {0};
     CLEANUP(repository_close_at) struct repository *repository = NULL;
-    struct git_source source = hosted_git_source(run);
+    struct git_source source = pull_run_git_source(run);
     if (workdir_open(&workdir, err) < 0 ||
         repository_open(&repository, &source, &workdir, deadline_in(FETCH_MS), err) < 0)
         return -1;
@@ -123,14 +122,14 @@ static int check_with_git(struct report *report, struct settings *settings, bool
 }
 
 /* A workflow whose publishing job may not read the code must keep working, so that is no error. */
-static int verify(struct report *report, struct settings *settings, struct hosted_run *run,
+static int verify(struct report *report, struct settings *settings, struct pull_run *run,
                   struct error *err)
 {
     bool is_stale = false;
     if (check_with_git(report, settings, &is_stale, run, err) == 0)
         return 0;
     if (is_stale || cancelled())
-        return is_stale ? hosted_refuse(run) : -1;
+        return is_stale ? pull_run_refuse(run) : -1;
     log_warning("%s", err->message);
     report_note(report, "The reports could not be compared with the repository, so its `fail_on` "
                         "settings were taken from them, and no file is remembered as reviewed. The "
@@ -140,22 +139,22 @@ static int verify(struct report *report, struct settings *settings, struct hoste
     return 0;
 }
 
-static int post(struct hosted_run *run, const struct settings *settings, struct error *err)
+static int post(struct pull_run *run, const struct settings *settings, struct error *err)
 {
     run->concluding = run->pull.writes = true;
-    hosted_configure(run, settings);
+    pull_run_configure(run, settings);
     if (run->report.status != STATUS_SKIPPED)
-        return hosted_post(run, err);
+        return pull_run_post(run, err);
     if (pull_load_comments(&run->pull, err) < 0)
         return -1;
     cleanup_free char *rule = skip_reason(&run->target, settings, run->pull.comments.state.paused);
     if (!rule)
-        return hosted_post(run, err);
+        return pull_run_post(run, err);
     history_reconcile(&run->report, &run->pull);
-    return hosted_post_skipped(run, err);
+    return pull_run_post_skipped(run, err);
 }
 
-static int publish(struct hosted_run *run, const struct publish_request *request, struct error *err)
+static int publish(struct pull_run *run, const struct publish_request *request, struct error *err)
 {
     cleanup_report struct report merged = {0};
     cleanup_settings struct settings settings;
@@ -164,20 +163,21 @@ static int publish(struct hosted_run *run, const struct publish_request *request
     if (load_merged(&merged, &request->paths, err) < 0 ||
         operator_files_read(&files, &request->config_paths, err) < 0 ||
         settings_apply_defaults(&settings, &files, err) < 0)
-        return hosted_refuse(run);
+        return pull_run_refuse(run);
     const struct target *target = &run->target;
     if (!request->dry_run) {
-        if (hosted_open(run, request->pr, NULL, request->id, err) < 0)
+        if (pull_run_open(run, request->pr, NULL, request->id, err) < 0)
             return -1;
         if (target->skip || !command_wants_review(target->command.kind))
-            return hosted_skip(run, "%s", text_or(target->skip, "the comment asks for no review"));
-        if (check_target(&merged, run, err) < 0 || hosted_require_token(run, err) < 0)
-            return hosted_refuse(run);
+            return pull_run_skip(run, "%s",
+                                 text_or(target->skip, "the comment asks for no review"));
+        if (check_target(&merged, run, err) < 0 || pull_run_require_token(run, err) < 0)
+            return pull_run_refuse(run);
         if (verify(&merged, &settings, run, err) < 0)
             return -1;
     }
     if (settings_apply_operators(&settings, &files, err) < 0)
-        return hosted_refuse(run);
+        return pull_run_refuse(run);
     cleanup_json json_t *trusted = settings_to_json(&settings);
     report_enforce_policy(&merged, trusted);
     adopt(run, &merged);
@@ -185,13 +185,13 @@ static int publish(struct hosted_run *run, const struct publish_request *request
     return target->pr ? post(run, &settings, err) : 0;
 }
 
-int hosted_publish(const struct publish_request *request, const struct output_options *output)
+int publish_reports(const struct publish_request *request, const struct output_options *output)
 {
-    struct hosted_run run = {0};
+    struct pull_run run = {0};
     struct error err;
     report_init(&run.report);
     if (publish(&run, request, &err) < 0)
-        hosted_fail(&run, &err);
-    hosted_label(&run);
-    return hosted_finish(&run, output);
+        pull_run_fail(&run, &err);
+    pull_run_label(&run);
+    return pull_run_finish(&run, output);
 }

@@ -14,4 +14,4 @@ struct publish_request {
 };
 
 /* Returns the exit code. */
-int hosted_publish(const struct publish_request *request, const struct output_options *output);
+int publish_reports(const struct publish_request *request, const struct output_options *output);

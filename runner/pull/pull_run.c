@@ -14,8 +14,8 @@
 
 #define PERMISSIONS "`contents: read` and `pull-requests: write`"
 
-int hosted_open(struct hosted_run *run, const char *pr, const char *base, const char *id,
-                struct error *err)
+int pull_run_open(struct pull_run *run, const char *pr, const char *base, const char *id,
+                  struct error *err)
 {
     if (github_open(&run->github, err) == 0 &&
         pull_open(&run->pull, &run->github, &run->target, id, err) == 0 &&
@@ -26,7 +26,7 @@ int hosted_open(struct hosted_run *run, const char *pr, const char *base, const 
     return -1;
 }
 
-void hosted_label(struct hosted_run *run)
+void pull_run_label(struct pull_run *run)
 {
     struct report *report = &run->report;
     if (!report->repository)
@@ -41,7 +41,7 @@ void hosted_label(struct hosted_run *run)
         report->run.runner = xstrdup(text_from_environment("RUNNER_NAME"));
 }
 
-struct git_source hosted_git_source(struct hosted_run *run)
+struct git_source pull_run_git_source(struct pull_run *run)
 {
     const struct target *target = &run->target;
     replace_text(&run->git_url, xasprintf("%s/%s.git", run->github.server_url, target->repository));
@@ -52,36 +52,44 @@ struct git_source hosted_git_source(struct hosted_run *run)
                                .trusted = {target->default_ref, NULL}};
 }
 
-void hosted_call_review(struct hosted_run *run, const struct hosted_request *request,
-                        struct review_job job)
+struct review *pull_run_open_review(struct pull_run *run, const struct pull_review_request *request,
+                                    struct review_job *job)
 {
     const struct target *target = &run->target;
-    struct review_options options = *request->options;
-    options.full |= target->command.kind == COMMAND_FULL;
-    job.options = &options;
-    job.source = hosted_git_source(run);
-    job.repository = target->repository;
-    job.pr = target->pr;
-    job.id = request->id;
-    job.title = target->title;
-    job.description = text_or(job.description, target->description);
-    job.from_outsider = target->from_outsider;
-    job.key_optional = target->gets_no_key;
+    run->options = *request->options;
+    run->options.full |= target->command.kind == COMMAND_FULL;
+    job->options = &run->options;
+    job->source = pull_run_git_source(run);
+    job->repository = target->repository;
+    job->pr = target->pr;
+    job->id = request->id;
+    job->title = target->title;
+    job->description = text_or(job->description, target->description);
+    job->from_outsider = target->from_outsider;
+    job->key_optional = target->gets_no_key;
 
-    cleanup_strings struct strings notes = run->report.notes;
+    run->notes = run->report.notes;
     run->report.notes = (struct strings){0};
     report_free(&run->report);
+    return review_open(job, &run->report);
+}
+
+void pull_run_review(struct pull_run *run, struct review *review, const char *skip)
+{
     struct error problem;
-    if (review_run(&job, &run->report, &problem) < 0) {
+    if (skip) {
+        review_skip(review, skip);
+    } else if (review_run(review, &problem) < 0) {
         log_error("%s", problem.message);
         run->refused = true;
     }
-    list_each (note, &notes)
+    list_each (note, &run->notes)
         report_note(&run->report, "%s", *note);
-    hosted_label(run);
+    strings_free(&run->notes);
+    pull_run_label(run);
 }
 
-int hosted_skip(struct hosted_run *run, const char *format, ...)
+int pull_run_skip(struct pull_run *run, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -91,42 +99,42 @@ int hosted_skip(struct hosted_run *run, const char *format, ...)
     return 0;
 }
 
-int hosted_refuse(struct hosted_run *run)
+int pull_run_refuse(struct pull_run *run)
 {
     run->refused = true;
     return -1;
 }
 
-int hosted_require_token(struct hosted_run *run, struct error *err)
+int pull_run_require_token(struct pull_run *run, struct error *err)
 {
     if (run->github.token)
         return 0;
     error_format(err, 0, "posting needs a token in GITHUB_TOKEN");
-    return hosted_refuse(run);
+    return pull_run_refuse(run);
 }
 
-int hosted_post(struct hosted_run *run, struct error *err)
+int pull_run_post(struct pull_run *run, struct error *err)
 {
     if (posting_publish(&run->pull, &run->report, err) == 0)
         return 0;
     run->annotating = true;
-    return hosted_degrade_if_read_only(run, err);
+    return pull_run_degrade_if_read_only(run, err);
 }
 
-void hosted_configure(struct hosted_run *run, const struct settings *settings)
+void pull_run_configure(struct pull_run *run, const struct settings *settings)
 {
     run->pull.features =
         (struct github_features){settings->github.check_run, settings->github.resolve_threads};
 }
 
-int hosted_post_skipped(struct hosted_run *run, struct error *err)
+int pull_run_post_skipped(struct pull_run *run, struct error *err)
 {
     if (posting_show_skipped(&run->pull, run->report.reason, err) == 0)
         return 0;
-    return hosted_degrade_if_read_only(run, err);
+    return pull_run_degrade_if_read_only(run, err);
 }
 
-void hosted_degrade(struct hosted_run *run, const char *why)
+void pull_run_degrade(struct pull_run *run, const char *why)
 {
     run->concluding &= !run->target.gets_no_key;
     run->posting = false;
@@ -135,19 +143,19 @@ void hosted_degrade(struct hosted_run *run, const char *why)
     report_note(&run->report, "Nothing was posted to the pull request: %s.", why);
 }
 
-int hosted_degrade_if_read_only(struct hosted_run *run, const struct error *err)
+int pull_run_degrade_if_read_only(struct pull_run *run, const struct error *err)
 {
     if (err->kind != ERROR_FORBIDDEN || !run->target.from_event)
         return -1;
-    hosted_degrade(run, run->target.gets_no_key
-                            ? "GitHub gives a fork's or Dependabot's run a read-only token. A "
-                              "maintainer can comment `/glovebox review`"
-                            : "the token may not write to it. Unless it is locked, give the job "
-                              "`pull-requests: write`");
+    pull_run_degrade(run, run->target.gets_no_key
+                              ? "GitHub gives a fork's or Dependabot's run a read-only token. A "
+                                "maintainer can comment `/glovebox review`"
+                              : "the token may not write to it. Unless it is locked, give the job "
+                                "`pull-requests: write`");
     return 0;
 }
 
-void hosted_fail(struct hosted_run *run, const struct error *err)
+void pull_run_fail(struct pull_run *run, const struct error *err)
 {
     const char *remedy = err->kind == ERROR_FORBIDDEN   ? "; the token needs " PERMISSIONS
                          : err->kind == ERROR_BAD_TOKEN ? "; check GITHUB_TOKEN"
@@ -157,7 +165,7 @@ void hosted_fail(struct hosted_run *run, const struct error *err)
     report_degrade(&run->report, STATUS_FAILED, "%s%s", err->message, remedy);
 }
 
-static char *job_summary(const struct hosted_run *run, const struct outcome *outcome)
+static char *job_summary(const struct pull_run *run, const struct outcome *outcome)
 {
     if (run->answer)
         return xstrdup(run->answer);
@@ -169,7 +177,7 @@ static char *job_summary(const struct hosted_run *run, const struct outcome *out
                           JOB_SUMMARY_MAX - 64 * KIB);
 }
 
-static void conclude(struct hosted_run *run)
+static void conclude(struct pull_run *run)
 {
     struct error err;
     cleanup_outcome struct outcome outcome = outcome_of(&run->report);
@@ -182,17 +190,17 @@ static void conclude(struct hosted_run *run)
     bool was_created = false;
     if (check_run_post(&run->pull, &outcome, &was_created, &err) < 0 ||
         (was_created && follows && posting_follow_summary(&run->pull, &err) < 0))
-        hosted_fail(run, &err);
+        pull_run_fail(run, &err);
 }
 
-int hosted_finish(struct hosted_run *run, const struct output_options *output)
+int pull_run_finish(struct pull_run *run, const struct output_options *output)
 {
     if (run->concluding)
         conclude(run);
     struct error err;
     cleanup_outcome struct outcome outcome = outcome_of(&run->report);
     if (actions_set_outputs(&outcome, &err) < 0) {
-        hosted_fail(run, &err);
+        pull_run_fail(run, &err);
         outcome_free(&outcome);
         outcome = outcome_of(&run->report);
     }

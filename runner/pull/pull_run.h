@@ -9,7 +9,7 @@
 /* The Actions runner kills a step ten seconds after its first signal. */
 #define CANCEL_GRACE_MS (7 * SECOND_MS)
 
-struct hosted_run {
+struct pull_run {
     struct github github;
     struct target target;
     struct pull pull;
@@ -20,38 +20,43 @@ struct hosted_run {
     bool refused;    /* the operator must fix something: exit with EXIT_USAGE */
     char *answer;    /* replaces the report in the job summary, or NULL */
     char *git_url;
+    struct review_options options; /* the request's, as the command changes them; all borrowed */
+    struct strings notes;          /* the report's own, while a review has it */
 };
 
 /* Fills a zeroed run, as far as it gets. The arguments are those of target_resolve and pull_open.
  */
-MUST_CHECK int hosted_open(struct hosted_run *run, const char *pr, const char *base, const char *id,
-                           struct error *err);
+MUST_CHECK int pull_run_open(struct pull_run *run, const char *pr, const char *base, const char *id,
+                             struct error *err);
 /* Fills in the report's repository, pull request, head, run URL and runner where they are unset. */
-void hosted_label(struct hosted_run *run);
+void pull_run_label(struct pull_run *run);
 /* Where the target's commits are. It borrows from the run. */
-struct git_source hosted_git_source(struct hosted_run *run);
-/* Completes `job` from the target and runs it. This replaces the run's report, but keeps its
- * notes. */
-void hosted_call_review(struct hosted_run *run, const struct hosted_request *request,
-                        struct review_job job);
+struct git_source pull_run_git_source(struct pull_run *run);
+/* Completes `job` from the target, and opens the review, which borrows it. This replaces the run's
+ * report, but keeps its notes. */
+NEVER_NULL struct review *pull_run_open_review(struct pull_run *run,
+                                               const struct pull_review_request *request,
+                                               struct review_job *job);
+/* Runs that review, or skips it if `skip` gives a reason. */
+void pull_run_review(struct pull_run *run, struct review *review, const char *skip);
 /* Makes the report `skipped` for this reason, and returns 0. */
-PRINTF_LIKE(2, 3) int hosted_skip(struct hosted_run *run, const char *format, ...);
+PRINTF_LIKE(2, 3) int pull_run_skip(struct pull_run *run, const char *format, ...);
 /* Marks the error at hand as one that the operator must put right, and returns -1. */
-int hosted_refuse(struct hosted_run *run);
-MUST_CHECK int hosted_require_token(struct hosted_run *run, struct error *err);
+int pull_run_refuse(struct pull_run *run);
+MUST_CHECK int pull_run_require_token(struct pull_run *run, struct error *err);
 /* Posts the report, or else leaves it to the annotations. */
-MUST_CHECK int hosted_post(struct hosted_run *run, struct error *err);
+MUST_CHECK int pull_run_post(struct pull_run *run, struct error *err);
 /* Takes the settings under `github`. */
-void hosted_configure(struct hosted_run *run, const struct settings *settings);
+void pull_run_configure(struct pull_run *run, const struct settings *settings);
 /* Posts the report of a review that skip_reason left out. The comments must have been loaded. */
-MUST_CHECK int hosted_post_skipped(struct hosted_run *run, struct error *err);
+MUST_CHECK int pull_run_post_skipped(struct pull_run *run, struct error *err);
 /* Switches from posting to annotations, and says why in the log and the report. */
-void hosted_degrade(struct hosted_run *run, const char *why);
-/* Calls hosted_stop_posting if `err` says that the token is read-only and this is an Actions run.
+void pull_run_degrade(struct pull_run *run, const char *why);
+/* Calls pull_run_degrade if `err` says that the token is read-only and this is an Actions run.
  * Otherwise it returns -1. */
-MUST_CHECK int hosted_degrade_if_read_only(struct hosted_run *run, const struct error *err);
+MUST_CHECK int pull_run_degrade_if_read_only(struct pull_run *run, const struct error *err);
 /* Logs an error and fails the report with it. */
-void hosted_fail(struct hosted_run *run, const struct error *err);
+void pull_run_fail(struct pull_run *run, const struct error *err);
 /* Writes the check run, the annotations, the job summary and the outputs, delivers the report,
  * frees the run and returns the exit code. */
-MUST_CHECK int hosted_finish(struct hosted_run *run, const struct output_options *output);
+MUST_CHECK int pull_run_finish(struct pull_run *run, const struct output_options *output);

@@ -4,7 +4,7 @@
 #include "runner/render/output.h"
 #include "runner/review/review.h"
 
-struct hosted_request {
+struct pull_review_request {
     const struct review_options *options;
     const struct output_options *output;
     const char *pr;   /* OWNER/REPO#N, or a number in Actions; NULL follows the event */
@@ -15,4 +15,4 @@ struct hosted_request {
 };
 
 /* Returns the exit code. */
-int hosted_review(const struct hosted_request *request);
+int review_pull(const struct pull_review_request *request);

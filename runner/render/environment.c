@@ -31,6 +31,16 @@ static char *advice_for(const struct report *report)
     return buf_take(&line);
 }
 
+static void add_hosts(struct strings *out, const char *label, const struct strings *hosts)
+{
+    if (!hosts->count)
+        return;
+    struct buf line = {.max = LINE_MAX_BYTES};
+    buf_add_text(&line, label);
+    add_list(&line, hosts, SIZE_MAX, "`");
+    *list_add(out) = buf_take(&line);
+}
+
 /* Adds one line for each fact. Backticks in them mark code. */
 static void list_facts(struct strings *out, const struct environment_summary *environment)
 {
@@ -46,11 +56,8 @@ static void list_facts(struct strings *out, const struct environment_summary *en
                    text_or(tool->version, text_or(tool->wanted, "")));
     if (line.length)
         *list_add(out) = buf_take(&line);
-    if (environment->hosts.count) {
-        buf_add_text(&line, "Hosts learned from the default branch: ");
-        add_list(&line, &environment->hosts, SIZE_MAX, "`");
-        *list_add(out) = buf_take(&line);
-    }
+    add_hosts(out, "Hosts learned from the default branch: ", &environment->hosts);
+    add_hosts(out, "Hosts learned for its install scripts alone: ", &environment->install_hosts);
 }
 
 void environment_add_markdown(struct buf *out, const struct report *report,

@@ -3,15 +3,11 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "runner/common/exit_code.h"
-#include "runner/environment/disk_space.h"
 #include "runner/github/posted_report.h"
 #include "runner/replay/run.h"
-#include "runner/review/trusted_settings.h"
 
 #include <errno.h>
 #include <string.h>
-
-#define FETCH_MS (30 * MINUTE_MS)
 
 /* Each head commit costs a fetch, and two sides to prepare. */
 enum { HEADS_MAX = 8 };
@@ -48,68 +44,44 @@ static const char *head_of(const struct pull_replay *replay, const struct findin
     return is_commit_id(replay->posted.head) ? replay->posted.head : replay->target.head_id;
 }
 
-static int fetch(struct replay_setup *setup, const struct pull_replay *replay, const char *head,
-                 struct error *err)
+static int replay_head(const struct pull_replay *replay, const char *head)
 {
     const struct target *target = &replay->target;
     cleanup_free char *url = xasprintf("%s/%s.git", replay->github.server_url, target->repository);
-    struct git_source source = {.location = url,
-                                .token = replay->github.token,
-                                .base = {target->base_ref, target->base_id},
-                                .head = {target->head_ref, head},
-                                .trusted = {target->default_ref, NULL}};
-    if (repository_open(&setup->repository, &source, &setup->workdir, deadline_in(FETCH_MS), err) ==
-        0)
-        return 0;
-    return text_equal(head, target->head_id)
-               ? -1
-               : error_wrap(err, "the finding is about %.12s, which a push may have replaced",
-                            head);
-}
-
-static int choose_settings(struct replay_setup *setup, const struct pull_replay *replay,
-                           struct error *err)
-{
-    const struct replay_request *request = replay->request;
-    struct settings *settings = &setup->settings;
-    if (settings_apply_defaults(settings, &request->operator_files, err) < 0 ||
-        trusted_settings_apply(settings, setup->repository, err) < 0)
-        return -1;
-    if (settings->automatic || settings->sandbox.network.allow.count)
-        log_info("the default branch's settings allow downloads, as they do in a review");
-    if (replay_apply_options(setup, request, err) < 0)
-        return -1;
-    settings->automatic |= request->automatic;
-    setup->deadline = deadline_in((int64_t)(settings->budget.minutes * (double)MINUTE_MS));
-    repository_set_deadline(setup->repository, setup->deadline);
-    return 0;
-}
-
-static int replay_head(const struct pull_replay *replay, const char *head)
-{
-    CLEANUP(replay_setup_free)
-    struct replay_setup setup = {.from_outsider = replay->target.from_outsider};
-    settings_init(&setup.settings);
+    struct project_request request = {.use = PROJECT_CHANGE,
+                                      .source = {.location = url,
+                                                 .token = replay->github.token,
+                                                 .base = {target->base_ref, target->base_id},
+                                                 .head = {target->head_ref, head},
+                                                 .trusted = {target->default_ref, NULL}},
+                                      .operator_files = &replay->request->operator_files,
+                                      .reads_settings_file = true,
+                                      .allow = replay->request->allow,
+                                      .automatic = replay->request->automatic,
+                                      .from_outsider = target->from_outsider};
+    cleanup_project struct project project = {0};
     struct error err;
-    if (disk_space_open_workdir(&setup.workdir, &err) < 0)
-        return failed(&err);
-    if (fetch(&setup, replay, head, &err) < 0) {
+    if (project_open(&project, &request, &err) < 0) {
+        if (!project.fetch_failed)
+            return failed(&err);
+        if (!text_equal(head, target->head_id))
+            error_prepend(&err, "the finding is about %.12s, which a push may have replaced", head);
         log_error("%s", err.message);
         return EXIT_INCOMPLETE;
     }
-    if (choose_settings(&setup, replay, &err) < 0 || replay_load_change(&setup, &err) < 0 ||
-        recipe_make(&setup.recipe, &setup.settings, setup.repository, &setup.change, &err) < 0)
-        return failed(&err);
+    if ((project.settings.automatic && !request.automatic) ||
+        project.settings.sandbox.network.allow.count > request.allow.count)
+        log_info("the default branch's settings allow downloads, as they do in a review");
     log_info("the head is %.12s%s, and the base %.12s", head,
              text_equal(head, replay->target.head_id) ? ""
                                                       : " (the pull request has moved on since)",
-             repository_commit(setup.repository, TREE_BASE));
+             repository_commit(project.repository, TREE_BASE));
 
     CLEANUP(finding_list_free) struct finding_list findings = {0};
     list_each (finding, &replay->posted.findings)
         if (text_equal(head_of(replay, finding), head))
             record_copy(&finding_type, list_add(&findings), finding);
-    return replay_run(&setup, &findings, replay->request);
+    return replay_run(&project, &findings, replay->request);
 }
 
 /* A summary that runs out of room drops its scripts, and keeps their evidence. */

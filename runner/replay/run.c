@@ -3,29 +3,16 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "runner/common/exit_code.h"
-#include "runner/config/secrets.h"
 #include "runner/console/console.h"
 #include "runner/console/ending.h"
 #include "runner/git/checkout.h"
-#include "runner/git/submodules.h"
 #include "runner/workbench/proof.h"
-#include "sandbox/check/check.h"
 
 #include <stdio.h>
 #include <string.h>
 
 #define SHOWN_MAX MIB
 #define SCRIPT_PATH "/tmp/reproduce.sh"
-
-void replay_setup_free(struct replay_setup *setup)
-{
-    change_free(&setup->change);
-    repository_close_at(&setup->repository);
-    workdir_close(&setup->workdir);
-    recipe_free(&setup->recipe);
-    strings_free(&setup->settings.sandbox.network.learned);
-    settings_free(&setup->settings);
-}
 
 int replay_choose_findings(struct finding_list *findings, const struct replay_request *request,
                            const char *origin, struct error *err)
@@ -55,26 +42,6 @@ int replay_choose_findings(struct finding_list *findings, const struct replay_re
     return 0;
 }
 
-int replay_apply_options(struct replay_setup *setup, const struct replay_request *request,
-                         struct error *err)
-{
-    struct settings *settings = &setup->settings;
-    if (settings_apply_operators(settings, &request->operator_files, err) < 0 ||
-        credentials_load_and_warn(settings, setup->from_outsider, err) < 0)
-        return -1;
-    return settings_allow_hosts(settings, &request->allow, err);
-}
-
-int replay_load_change(struct replay_setup *setup, struct error *err)
-{
-    const struct settings *settings = &setup->settings;
-    submodules_allow_private(setup->repository, &settings->sandbox.network.private);
-    if (repository_complete(setup->repository, settings->git.submodules, settings->git.lfs, err) <
-        0)
-        return -1;
-    return change_list(&setup->change, setup->repository, err);
-}
-
 int replay_worse_code(int a, int b)
 {
     return a == EXIT_FINDINGS || b == EXIT_CLEAN ? a : b;
@@ -92,10 +59,10 @@ static void print_untrusted(const char *text)
 }
 
 /* Logs a preparation step that failed, if any. The replay then neither confirms nor refutes. */
-static bool explain_failed_step(const struct workbench *workbench)
+static bool explain_failed_step(const struct sides *sides)
 {
     for (enum side side = 0; side < SIDE_COUNT; side++) {
-        const struct step_failure *preparation = workbench_preparation(workbench, side);
+        const struct step_failure *preparation = sides_failure(sides, side);
         if (!preparation || !preparation->step)
             continue;
         print_untrusted(preparation->output);
@@ -136,7 +103,7 @@ static int replay_findings(const struct prover *prover, const struct finding_lis
         }
         bool is_as_reported =
             finding->evidence == reported && (finding->fix_verified || !fix_reported);
-        if (!is_as_reported && explain_failed_step(prover->workbench))
+        if (!is_as_reported && explain_failed_step(prover->sides))
             return EXIT_INCOMPLETE;
         cleanup_buf struct buf text = {.max = SHOWN_MAX};
         describe_finding(&text, finding);
@@ -162,13 +129,13 @@ static int replay_findings(const struct prover *prover, const struct finding_lis
 }
 
 /* The shell opens even after a failed step, so that the user can look for the cause. */
-static int run_shell(struct box_result *out, struct workbench *workbench,
-                     const struct finding *finding, enum side side, struct error *err)
+static int run_shell(struct box_result *out, struct sides *sides, const struct finding *finding,
+                     enum side side, struct error *err)
 {
     const struct step_failure *failure;
     CLEANUP(box_stop_at) struct box *box = NULL;
-    if (workbench_prepare(workbench, side, &failure, err) < 0 ||
-        workbench_fresh_box(workbench, side, true, &box, err) < 0)
+    if (sides_prepare(sides, side, &failure, err) < 0 ||
+        sides_fresh_box(sides, side, true, &box, err) < 0)
         return -1;
     if (failure->step) {
         log_output(failure->output);
@@ -186,42 +153,26 @@ static int run_shell(struct box_result *out, struct workbench *workbench,
     return console_run_shell(box, CHECKOUT_FOLDER, out, err);
 }
 
-static int open_shell(struct workbench *workbench, const struct finding *finding, enum side side)
+static int open_shell(struct sides *sides, const struct finding *finding, enum side side)
 {
     cleanup_box_result struct box_result result = {0};
     struct error err;
-    if (run_shell(&result, workbench, finding, side, &err) < 0)
+    if (run_shell(&result, sides, finding, side, &err) < 0)
         return ending_explain_failure(&err);
     return ending_explain(&result, COMMAND_SECONDS_MAX);
 }
 
-static int open_sandbox(struct sandbox **out, struct replay_setup *setup, struct error *err)
-{
-    if (recipe_open_sandbox(out, &setup->recipe, &setup->settings, &setup->workdir, err) < 0)
-        return -1;
-    if (setup->from_outsider && sandbox_admit_outsider(*out, "a --config file", err) < 0)
-        return -1;
-    cleanup_free char *pass = NULL;
-    return check_require_pass(&pass, *out, err);
-}
-
-int replay_run(struct replay_setup *setup, const struct finding_list *findings,
+int replay_run(struct project *project, const struct finding_list *findings,
                const struct replay_request *request)
 {
-    CLEANUP(sandbox_close_at) struct sandbox *sandbox = NULL;
     struct error err;
-    if (open_sandbox(&sandbox, setup, &err) < 0) {
+    if (project_start(project, &(struct project_start){.config_place = "a --config file"}, &err) <
+        0) {
         log_error("%s", err.message);
         return EXIT_USAGE;
     }
-    struct ledger ledger = {.lock = PTHREAD_MUTEX_INITIALIZER};
-    struct workbench *workbench = workbench_new(&(struct workbench_inputs){
-        sandbox, setup->repository, &setup->settings, &setup->recipe, &ledger, setup->deadline});
-    struct prover prover = {workbench, {setup->repository, &setup->change}, &(struct checks){0}};
-    int code = request->shell ? open_shell(workbench, findings->items, request->side)
-                              : replay_findings(&prover, findings);
-    workbench_free(workbench);
-    cleanup_report struct report discarded = {0};
-    ledger_close(&ledger, &discarded);
-    return code;
+    struct prover prover = {
+        project->sides, {project->repository, &project->change}, &(struct checks){0}};
+    return request->shell ? open_shell(project->sides, findings->items, request->side)
+                          : replay_findings(&prover, findings);
 }

@@ -13,6 +13,8 @@ static const struct field environment_fields[] = {
     FIELD(struct environment_summary, detected, FIELD_STRINGS),
     FIELD(struct environment_summary, tools, FIELD_LIST, .record = &tool_summary_type),
     FIELD(struct environment_summary, hosts, FIELD_STRINGS),
+    FIELD(struct environment_summary, install_hosts, FIELD_STRINGS),
+    FIELD(struct environment_summary, plan, FIELD_JSON),
     FIELD(struct environment_summary, detected_steps, FIELD_STRINGS),
     FIELD(struct environment_summary, sides, FIELD_JSON),
     FIELD(struct environment_summary, env, FIELD_STRINGS),

@@ -16,10 +16,12 @@ struct tool_summaries {
 };
 
 struct environment_summary {
-    bool automatic;              /* what was detected was also used */
-    struct strings detected;     /* for people, such as "npm in web" */
-    struct tool_summaries tools; /* the head's */
-    struct strings hosts;        /* learned, as entries of `network.allow` */
+    bool automatic;               /* what was detected was also used */
+    struct strings detected;      /* for people, such as "npm in web" */
+    struct tool_summaries tools;  /* the head's */
+    struct strings hosts;         /* learned, as entries of `network.allow` */
+    struct strings install_hosts; /* learned for `install` alone */
+    json_t *plan;                 /* the steps, for readers */
     /* The rest is for replay. */
     struct strings detected_steps; /* of "install", "setup" and "build" */
     json_t *sides; /* under `head` and `base`, `tools` and `install` as the settings have them */

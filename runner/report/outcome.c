@@ -173,9 +173,9 @@ static void add_command_caveat(struct report *derived, const struct report *repo
         return;
     cleanup_free char *names = wording_names(&missing);
     report_caveat(derived,
-                  "Most of the model's commands could not run, for want of %s. Turn on `auto`, or "
-                  "install what the project needs with `tools` or `setup`.",
-                  names);
+                  "Most of the model's commands could not run, for want of %s. %s what the project "
+                  "needs with `packages`, `tools` or `setup`.",
+                  names, report->environment.automatic ? "Install" : "Turn on `auto`, or install");
 }
 
 void caveats_derive(struct strings *out, const struct report *report)

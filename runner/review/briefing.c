@@ -33,7 +33,7 @@ static struct briefing briefing_begin(const struct review *review)
 
 static bool is_large(const struct review *review)
 {
-    return review->change.count > LARGE_CHANGE_FILES;
+    return review->project.change.count > LARGE_CHANGE_FILES;
 }
 
 char *briefing_untrusted(const struct review *review, const char *text)
@@ -79,7 +79,7 @@ static void add_project(struct briefing *briefing)
                 briefing->section_max / 2, false);
     add_section(briefing,
                 "The base's version of the tests that this change alters, run on the head",
-                review->background.old_tests, briefing->section_max / 2, false);
+                review->context.old_tests, briefing->section_max / 2, false);
 }
 
 static void add_background(struct briefing *briefing, const struct strings *paths)
@@ -88,11 +88,11 @@ static void add_background(struct briefing *briefing, const struct strings *path
     /* Every batch repeats these, so those of a large change get less. */
     size_t section_max = is_large(review) ? briefing->section_max / 8 : briefing->section_max / 2;
     add_section(briefing, "What the author says", review->intent, briefing->section_max / 2, false);
-    add_section(briefing, "The commit messages, the newest first",
-                review->background.commit_messages, section_max / 2, false);
+    add_section(briefing, "The commit messages, the newest first", review->context.commit_messages,
+                section_max / 2, false);
     add_section(briefing, "The linked issues", review->job->references.issues, section_max, false);
     cleanup_buf struct buf guidance = {.max = BRIEFING_MAX};
-    guidance_collect(&guidance, review->repository, &review->settings, paths,
+    guidance_collect(&guidance, review->project.repository, &review->project.settings, paths,
                      briefing->section_max);
     add_section(briefing, "The maintainers' guidance", buf_text(&guidance),
                 2 * briefing->section_max, true);
@@ -158,7 +158,7 @@ static void add_reverts(struct briefing *briefing)
 
 static void add_other_files(struct briefing *briefing, const struct strings *paths)
 {
-    const struct change *change = &briefing->review->change;
+    const struct change *change = &briefing->review->project.change;
     cleanup_buf struct buf list = {.max = BRIEFING_MAX};
     list_each (file, change) {
         if (strings_contain(paths, file->path))
@@ -179,8 +179,8 @@ static void add_file_list(struct briefing *briefing, const struct batch *batch)
     const struct review *review = briefing->review;
     cleanup_buf struct buf list = {.max = BRIEFING_MAX};
     list_each (piece, &batch->pieces) {
-        const struct changed_file *file = &review->change.items[piece->file];
-        size_t lines = code_context_file(review->background.code, piece->file)->line_count;
+        const struct changed_file *file = &review->project.change.items[piece->file];
+        size_t lines = code_context_file(review->context.code, piece->file)->line_count;
         buf_add_text(&list, "* ");
         log_escape(&list, file->path, strlen(file->path));
         buf_printf(&list, ": +%zu -%zu", file->added, file->deleted);
@@ -203,7 +203,7 @@ static size_t context_allowance(const struct review *review, const struct batch 
 
 static void add_changed_names(struct strings *names, const struct review *review, size_t file)
 {
-    list_each (name, &code_context_file(review->background.code, file)->changed_names)
+    list_each (name, &code_context_file(review->context.code, file)->changed_names)
         if (!strings_contain(names, *name))
             strings_add(names, *name);
 }
@@ -211,8 +211,8 @@ static void add_changed_names(struct strings *names, const struct review *review
 static void write_patch(struct buf *out, const struct review *review, size_t index,
                         size_t *allowance)
 {
-    const struct file_context *context = code_context_file(review->background.code, index);
-    excerpt_write(out, &review->change.items[index], context->head, &context->definitions,
+    const struct file_context *context = code_context_file(review->context.code, index);
+    excerpt_write(out, &review->project.change.items[index], context->head, &context->definitions,
                   allowance);
 }
 
@@ -224,12 +224,12 @@ static void add_diff(struct briefing *briefing, const char *heading, const struc
     list_each (piece, &batch->pieces)
         add_changed_names(&names, review, piece->file);
     cleanup_buf struct buf uses = {.max = BRIEFING_MAX};
-    code_context_uses(&uses, review->background.code, &names, allowance / 3);
+    code_context_uses(&uses, review->context.code, &names, allowance / 3);
     allowance -= SMALLER(uses.length, allowance);
 
     cleanup_buf struct buf diff = {.max = BRIEFING_MAX};
     list_each (piece, &batch->pieces) {
-        const struct changed_file *file = &review->change.items[piece->file];
+        const struct changed_file *file = &review->project.change.items[piece->file];
         buf_printf(&diff, "=== %s%s\n", file->heading,
                    piece->is_part ? " (one part of its diff)" : "");
         if (piece->resumes_at[SIDE_HEAD] || piece->resumes_at[SIDE_BASE])
@@ -250,7 +250,7 @@ static void add_diff(struct briefing *briefing, const char *heading, const struc
 static void list_paths(struct strings *out, const struct review *review, const struct batch *batch)
 {
     list_each (piece, &batch->pieces)
-        strings_add(out, review->change.items[piece->file].path);
+        strings_add(out, review->project.change.items[piece->file].path);
 }
 
 char *briefing_for_batch(const struct review *review, const struct batch *batch)
@@ -287,10 +287,10 @@ static void add_finding(struct briefing *briefing, const char *heading,
     add_section(briefing, heading, buf_text(&claim), 3 * briefing->section_max, false);
 
     const struct review *review = briefing->review;
-    const struct changed_file *file = change_find(&review->change, finding->path);
+    const struct changed_file *file = change_find(&review->project.change, finding->path);
     if (!file)
         return;
-    size_t index = (size_t)(file - review->change.items);
+    size_t index = (size_t)(file - review->project.change.items);
     size_t allowance =
         2 * briefing->section_max - SMALLER(file->patch_length, 2 * briefing->section_max);
     cleanup_buf struct buf diff = {.max = BRIEFING_MAX};
@@ -298,8 +298,8 @@ static void add_finding(struct briefing *briefing, const char *heading,
     add_section(briefing, "That file's diff", buf_text(&diff),
                 2 * briefing->section_max + briefing->section_max / 4, false);
     cleanup_buf struct buf uses = {.max = BRIEFING_MAX};
-    code_context_uses(&uses, review->background.code,
-                      &code_context_file(review->background.code, index)->changed_names,
+    code_context_uses(&uses, review->context.code,
+                      &code_context_file(review->context.code, index)->changed_names,
                       briefing->section_max / 4);
     add_section(briefing, "Where else its changed names occur on the head", buf_text(&uses),
                 BRIEFING_MAX, false);

@@ -103,8 +103,8 @@ static void begin_conversation(struct session *session)
 static void transcribe(struct session *session, enum speaker speaker, const char *text)
 {
     if (!text_is_blank(text))
-        ledger_add_message(&session->review->ledger, &session->transcript, session->turn, speaker,
-                           text);
+        ledger_add_message(session->review->project.ledger, &session->transcript, session->turn,
+                           speaker, text);
 }
 
 /* Says something to the model, on the record. */
@@ -196,7 +196,7 @@ static int answer_call(struct session *session, const struct tool_call *call, bo
     session->context.claim_rejected |= reply.is_error && strcmp(call->name, "report_finding") == 0;
     struct ledger_call details = {.changed = &reply.changed, .turn = session->turn};
     budget_spent(session->review->budget, &details.tokens, &(double){0});
-    ledger_add_call(&session->review->ledger,
+    ledger_add_call(session->review->project.ledger,
                     &(struct ledger_event){session->dialogue->name, call->name, call->arguments,
                                            reply.exit, buf_text(&reply.text), started_ms,
                                            &reply.network, reply.missing},
@@ -276,7 +276,7 @@ static bool hand_over(struct session *session, const char *reason)
     session->takeover = xstrdup(reason);
     if (session->mcp_refusal) { /* dropping the servers' tools did not help */
         replace_text(&session->mcp_refusal, NULL);
-        session->context.mcp = review->background.mcp;
+        session->context.mcp = review->context.mcp;
         mcp_servers_offer(session->context.mcp, session->tools);
     }
     session->nudges = 0;
@@ -340,7 +340,7 @@ static int next_turn(struct session *session, struct turn *turn, struct error *e
         return -1;
     cleanup_free char *refusal = TAKE(session->mcp_refusal);
     if (refusal)
-        mcp_servers_note_refusal(session->review->background.mcp, model_facts(session->model)->name,
+        mcp_servers_note_refusal(session->review->context.mcp, model_facts(session->model)->name,
                                  refusal);
     return 0;
 }
@@ -399,7 +399,7 @@ static bool take_turn(struct session *session)
 static void converse(struct session *session)
 {
     const struct dialogue *dialogue = session->dialogue;
-    int64_t turns = session->review->settings.review.max_turns;
+    int64_t turns = session->review->project.settings.review.max_turns;
     if (dialogue->role == ROLE_OPINION)
         turns = SMALLER(turns, OPINION_TURNS_MAX);
     begin_conversation(session);
@@ -424,7 +424,7 @@ static void record_transcript(struct session *session, int64_t started_ms)
     transcript->ending = session->outcome->ending;
     transcript->reason = xstrdup(session->outcome->reason);
     transcript->turns = session->turn;
-    ledger_add_transcript(&session->review->ledger, transcript, started_ms);
+    ledger_add_transcript(session->review->project.ledger, transcript, started_ms);
 }
 
 void dialogue_run(struct review *review, const struct dialogue *dialogue,
@@ -438,7 +438,7 @@ void dialogue_run(struct review *review, const struct dialogue *dialogue,
         .tools = tools_define(dialogue->role),
         .context = {.prover = &review->prover,
                     .claims = dialogue->claims,
-                    .mcp = review->background.mcp},
+                    .mcp = review->context.mcp},
         .journal = {.max = JOURNAL_MAX},
     };
     *out = (struct dialogue_outcome){0};

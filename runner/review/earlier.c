@@ -34,9 +34,9 @@ static void reopen_discussed_files(struct review *review)
     list_each (reply, &history->replies) {
         const struct finding *finding = finding_with_id(&history->findings, reply->finding_id);
         const struct changed_file *file =
-            finding ? change_find(&review->change, finding->path) : NULL;
+            finding ? change_find(&review->project.change, finding->path) : NULL;
         struct file_coverage *coverage =
-            file ? &review->report->files.items[file - review->change.items] : NULL;
+            file ? &review->report->files.items[file - review->project.change.items] : NULL;
         if (coverage && text_equal(coverage->reason, LEFT_OUT_UNCHANGED))
             replace_text(&coverage->reason, NULL);
     }
@@ -45,8 +45,8 @@ static void reopen_discussed_files(struct review *review)
 void earlier_reopen_files(struct review *review)
 {
     struct report *report = review->report;
-    reverts_find(&review->reverts, review->repository, &review->settings, &review->change, report,
-                 review->job->history);
+    reverts_find(&review->reverts, review->project.repository, &review->project.settings,
+                 &review->project.change, report, review->job->history);
     list_each (file, &report->files) {
         if (review->reverts.cause && text_equal(file->reason, LEFT_OUT_UNCHANGED)) {
             replace_text(&file->reason, NULL);
@@ -83,7 +83,7 @@ static void read_current_file(void *context, const char *path, struct buf *out)
 /* A finding names a renamed file by its new path, on either side. */
 static const char *path_on_side(const struct review *review, const struct finding *finding)
 {
-    const struct changed_file *file = change_find(&review->change, finding->path);
+    const struct changed_file *file = change_find(&review->project.change, finding->path);
     return file && finding->side == SIDE_BASE
                ? text_or(file->version[SIDE_BASE].path, finding->path)
                : finding->path;
@@ -102,7 +102,7 @@ static void load_diff(struct earlier_diff *diff)
     const struct review *review = diff->review;
     diff->source = (struct follow_source){.read = read_current_file, .context = diff};
     struct error unavailable;
-    if (!diff->commit || change_list_since(&diff->change, review->repository, diff->commit,
+    if (!diff->commit || change_list_since(&diff->change, review->project.repository, diff->commit,
                                            diff->side, &unavailable) < 0)
         return;
     diff->source.has_diff = true;
@@ -110,10 +110,10 @@ static void load_diff(struct earlier_diff *diff)
     list_each (file, &diff->change) {
         const char *old_path = file->version[SIDE_BASE].path;
         bool is_needed = held_a_finding(review, old_path);
-        if (!is_needed &&
-            (!change_find(&review->change, file->path) || candidates++ >= MOVE_CANDIDATES_MAX))
+        if (!is_needed && (!change_find(&review->project.change, file->path) ||
+                           candidates++ >= MOVE_CANDIDATES_MAX))
             continue;
-        if (change_load_patch(file, review->repository, &unavailable) == 0 &&
+        if (change_load_patch(file, review->project.repository, &unavailable) == 0 &&
             file->kind == PATCH_TEXT)
             *list_add(&diff->source.files) = (struct file_diff){
                 old_path, file->version[SIDE_HEAD].path ? file->path : NULL, file->patch};
@@ -127,7 +127,7 @@ static enum code_status search_added_files(struct code_place *place,
                                            const struct earlier_diff *diff)
 {
     size_t candidates = 0;
-    list_each (file, &diff->review->change) {
+    list_each (file, &diff->review->project.change) {
         if (file->version[SIDE_BASE].path || candidates++ >= MOVE_CANDIDATES_MAX)
             continue;
         replace_text(&place->path, xstrdup(file->path));
@@ -146,15 +146,15 @@ static void follow(struct finding *finding, struct recheck *recheck,
                                finding->line, xstrdup(finding->quote)};
     recheck->code = follow_code(&place, &diff->source);
     if (recheck->code == CODE_GONE && !diff->source.has_diff && finding->side == SIDE_HEAD &&
-        finding->quote && !change_find(&review->change, finding->path))
+        finding->quote && !change_find(&review->project.change, finding->path))
         recheck->code = search_added_files(&place, diff);
     /* Lines that are gone keep their old commit, from which a revert can be followed. */
     if (recheck->code == CODE_GONE)
         return;
-    const struct changed_file *file = change_find(&review->change, place.path);
+    const struct changed_file *file = change_find(&review->project.change, place.path);
     replace_text(&finding->path, xstrdup(file ? file->path : place.path));
     replace_text(&finding->commit,
-                 xstrdup(repository_commit(review->repository, tree_of(finding->side))));
+                 xstrdup(repository_commit(review->project.repository, tree_of(finding->side))));
     finding->start_line = place.first_line;
     finding->line = place.last_line;
     recheck->lines = TAKE(place.lines);
@@ -219,7 +219,7 @@ int earlier_replay(struct review *review, struct error *err)
         struct recheck *recheck = &review->rechecks[i];
         if (!needs_replay(finding))
             continue;
-        if (workbench_out_of_time(review->prover.workbench)) {
+        if (sides_out_of_time(review->prover.sides)) {
             report_degrade(review->report, STATUS_PARTIAL,
                            "the time ran out before the earlier findings were replayed");
             break;

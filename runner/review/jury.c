@@ -147,7 +147,7 @@ int jury_review(struct review *review, struct error *err)
     struct jury jury = {.review = review, .size = review->model_names.count};
     size_t count = review->plan.count * jury.size;
     jury.batch_reviews = xcalloc(count, sizeof *jury.batch_reviews);
-    int result = pool_run(&(struct pool_work){count, pool_threads_for(&review->settings),
+    int result = pool_run(&(struct pool_work){count, pool_threads_for(&review->project.settings),
                                               budget_deadline(review->budget), review_batch,
                                               show_progress, &jury},
                           err);

@@ -45,42 +45,52 @@ static void describe_step(struct buf *out, const char *label, const char *dir, c
         buf_printf(out, "%s%s%s: %s\n", label, dir ? ", in " : "", text_or(dir, ""), shown);
 }
 
-static void describe_installed(struct buf *out, const struct tree_recipe *head)
+static void describe_installed(struct buf *out, const struct project_plan *plan)
 {
-    list_each (tool, &head->tools)
-        buf_printf(out, "First on PATH: %s, version %s\n", tool->name, tool->version);
-    list_each (step, &head->install)
-        describe_step(out, "Installed with", step->dir, step->run);
+    list_each (step, &plan->steps) {
+        if (step->tree != TREE_HEAD)
+            continue;
+        if (step->kind == STEP_PACKAGES)
+            buf_printf(out, "System packages: %s\n", step->title);
+        list_each (tool, &step->tools)
+            buf_printf(out, "First on PATH: %s, version %s\n", tool->name, tool->version);
+        if (step->kind == STEP_INSTALL)
+            describe_step(out, "Installed with", step->dir, step->script);
+    }
 }
 
 static void describe_parts(struct buf *out, const struct review *review)
 {
     size_t count = 0;
-    list_each (part, &review->recipe.detection.parts) {
+    list_each (part, &review->project.plan.detection.parts) {
         if (!part->selected || count++ >= PARTS_DESCRIBED_MAX)
             continue;
         cleanup_free char *description = project_part_describe(part);
         buf_printf(out, "The project uses %s.\n", description);
         describe_step(out,
-                      review->settings.automatic ? "To run one test"
-                                                 : "To run one test, if its dependencies are there",
+                      review->project.settings.automatic
+                          ? "To run one test"
+                          : "To run one test, if its dependencies are there",
                       part->dir, part->one_test);
     }
 }
 
 void machine_facts_describe(struct buf *trusted, struct buf *untrusted, const struct review *review)
 {
-    const struct settings *settings = &review->settings;
-    const struct tree_recipe *head = &review->recipe.trees[TREE_HEAD];
+    const struct settings *settings = &review->project.settings;
+    const struct project_plan *plan = &review->project.plan;
+    const struct step *setup = project_plan_find(plan, STEP_SETUP, TREE_HEAD);
+    const struct step *build = project_plan_find(plan, STEP_BUILD, TREE_HEAD);
     buf_add_text(trusted, settings->sandbox.user == BOX_USER_ROOT
                               ? "You are root.\n"
                               : "You are an ordinary user, and have sudo.\n");
-    if (!settings->setup && !settings->build && !head->install.count)
+    if (!setup && !build && !project_plan_find(plan, STEP_INSTALL, TREE_HEAD))
         buf_add_text(trusted,
                      "Nothing is set up: no dependency was installed, and nothing was built. "
                      "A reproducer must build what it needs.\n");
-    describe_step(trusted, "Setup, already run", NULL, settings->setup);
-    describe_step(trusted, "Build, already run (repeat it after you edit)", NULL, settings->build);
+    describe_step(trusted, "Setup, already run", NULL, setup ? setup->script : NULL);
+    describe_step(trusted, "Build, already run (repeat it after you edit)", NULL,
+                  build ? build->script : NULL);
     describe_parts(trusted, review);
     list_each (check, &review->checks)
         describe_step(trusted, "A check runs", check->setting->dir, check->setting->run);
@@ -96,12 +106,11 @@ void machine_facts_describe(struct buf *trusted, struct buf *untrusted, const st
                      "commands and reproducers cannot, unless the host is named above, so use what "
                      "is installed, and a tool's offline mode.\n");
 
-    if (!text_is_blank(review->background.runtimes))
-        buf_printf(untrusted, "The image has:\n%s", review->background.runtimes);
-    describe_installed(untrusted, head);
+    if (!text_is_blank(review->context.runtimes))
+        buf_printf(untrusted, "The image has:\n%s", review->context.runtimes);
+    describe_installed(untrusted, plan);
     const struct step_failure *failure =
-        review->prover.workbench ? workbench_preparation(review->prover.workbench, SIDE_HEAD)
-                                 : NULL;
+        review->prover.sides ? sides_failure(review->prover.sides, SIDE_HEAD) : NULL;
     if (failure && failure->step)
         buf_printf(trusted, "But the step `%s` failed on the head.\n", failure->step);
 }

@@ -1,12 +1,42 @@
 #include "runner/review/models.h"
 
 #include "base/log.h"
+#include "base/text.h"
 
 #include <math.h>
 
 /* The default `budget.tokens` is high, because `budget.usd` normally limits a run. That cannot
  * limit a model without a price, so such a model gets a lower default. */
 enum { CONTEXT_WITHOUT_MODEL = 200000, UNPRICED_TOKENS_DEFAULT = 4000000 };
+
+int models_choose(struct review *review, struct error *err)
+{
+    const struct review_job *job = review->job;
+    const struct strings *asked = &job->options->models;
+    if (strings_contain(asked, MODEL_NONE))
+        return asked->count == 1
+                   ? 0
+                   : error_set(err, 0, "the model `none` cannot be combined with others");
+    if (asked->count > JURY_MAX)
+        return error_set(err, 0, "%zu models are given, and the limit is %d", asked->count,
+                         JURY_MAX);
+    if (asked->count == 0 && model_default_name())
+        strings_add(&review->model_names, model_default_name());
+    list_each (name, asked) {
+        if (model_prefix_of(*name, err) < 0)
+            return -1;
+        if (!strings_contain(&review->model_names, *name) &&
+            (!job->key_optional || model_is_reachable(*name)))
+            strings_add(&review->model_names, *name);
+    }
+    if (review->model_names.count == 0 && !job->key_optional && !job->options->preview)
+        return error_set(
+            err, 0,
+            "there is no model: set ANTHROPIC_API_KEY or OPENAI_API_KEY (signing in without a key "
+            "needs `id-token: write`), or name one with --model (`--model none` runs only the "
+            "checks)");
+    return 0;
+}
 
 /* What the least capable of the models allows. They share one plan and one budget. */
 struct common_limits {
@@ -18,7 +48,7 @@ static int narrow_limits(struct common_limits *limits, const struct review *revi
                          const char *name, struct error *err)
 {
     struct model_facts facts;
-    if (model_describe(&facts, name, settings_model(&review->settings, name), err) < 0)
+    if (model_describe(&facts, name, settings_model(&review->project.settings, name), err) < 0)
         return -1;
     limits->room = SMALLER(limits->room, facts.context - facts.max_output);
     limits->lacks_price |= isnan(facts.price.input);
@@ -40,7 +70,7 @@ static const char *choose_fallback(const struct review *review)
 
 static int open_each(struct review *review, const char *fallback, struct error *err)
 {
-    const struct settings *settings = &review->settings;
+    const struct settings *settings = &review->project.settings;
     for (size_t i = 0; i < review->model_names.count; i++) {
         const char *name = review->model_names.items[i];
         if (model_open(&review->models[i], name, settings_model(settings, name), err) < 0)
@@ -66,8 +96,8 @@ int models_open(struct review *review, struct error *err)
         (!options->preview && open_each(review, fallback, err) < 0))
         return error_mark(err, ERROR_USAGE);
 
-    struct budget_setting caps = review->settings.budget;
-    if (limits.lacks_price && !settings_written(&review->settings, "budget.tokens"))
+    struct budget_setting caps = review->project.settings.budget;
+    if (limits.lacks_price && !settings_written(&review->project.settings, "budget.tokens"))
         caps.tokens = SMALLER(caps.tokens, UNPRICED_TOKENS_DEFAULT);
     int64_t shards = options->shard && !review->job->question ? options->shard_count : 1;
     review->limits = plan_limits_for(limits.room, shards);

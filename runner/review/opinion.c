@@ -114,7 +114,7 @@ int opinions_gather(struct review *review, struct error *err)
 {
     struct opinions opinions = {.review = review};
     list_each (finding, &review->report->findings)
-        if ((finding_is_pending(finding) && review->settings.review.second_opinion) ||
+        if ((finding_is_pending(finding) && review->project.settings.review.second_opinion) ||
             (finding->needs_confirmation && has_new_changes(review)))
             list_add(&opinions.list)->finding = finding;
     size_t count = opinions.list.count;
@@ -122,7 +122,7 @@ int opinions_gather(struct review *review, struct error *err)
         return 0;
     review_progress(review, "getting a second opinion on %zu finding%s", count, text_plural(count));
     int result =
-        pool_run(&(struct pool_work){count, pool_threads_for(&review->settings),
+        pool_run(&(struct pool_work){count, pool_threads_for(&review->project.settings),
                                      budget_deadline(review->budget), get_opinion, NULL, &opinions},
                  err);
     if (result == 0)

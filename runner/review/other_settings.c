@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "runner/finding/identity.h"
 #include "runner/finding/merge.h"
-#include "runner/review/trusted_settings.h"
+#include "runner/project/trusted_settings.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -38,8 +38,8 @@ static struct version load(const struct review *review, enum tree tree, const ch
     settings_init(&settings);
     int result = folder
                      ? settings_file_apply_on_disk(&version.file, &settings, folder, &version.error)
-                     : tree_settings_apply(&version.file, &settings, review->repository, tree,
-                                           &version.error);
+                     : tree_settings_apply(&version.file, &settings, review->project.repository,
+                                           tree, &version.error);
     /* Any other code is a failure to read it, which is no fault of the file. */
     version.invalid = result < 0 && (version.error.code == 0 || version.error.code == EFBIG);
     if (result == 0)
@@ -88,17 +88,18 @@ static void add_finding(struct review *review, const struct version *head)
     buf_add_text(&body, "\n\n`glovebox validate` checks the file.");
     struct finding finding = {.path = xstrdup(head->file.name),
                               .side = SIDE_HEAD,
-                              .commit = xstrdup(repository_commit(review->repository, TREE_HEAD)),
+                              .commit =
+                                  xstrdup(repository_commit(review->project.repository, TREE_HEAD)),
                               .severity = SEVERITY_HIGH,
                               .title = xstrdup(FINDING_TITLE),
                               .body = buf_take(&body),
                               .evidence = EVIDENCE_UNVERIFIED};
     quote_line(&finding, &head->file);
     struct finding_list *findings = &review->report->findings;
-    finding.proximity =
-        source_proximity(&(struct source){review->repository, &review->change}, &finding);
+    finding.proximity = source_proximity(
+        &(struct source){review->project.repository, &review->project.change}, &finding);
     finding.id = finding_new_id(&finding, findings, &review->earlier);
-    const struct changed_file *file = change_find(&review->change, finding.path);
+    const struct changed_file *file = change_find(&review->project.change, finding.path);
     if (!file || !change_covers(file, SIDE_HEAD, finding.line, finding.line))
         finding_set_standing(&finding, STANDING_SUMMARY, "its line is outside the diff");
     *list_add(findings) = finding;
@@ -135,7 +136,7 @@ void other_settings_report(struct review *review)
     cleanup_version struct version trusted = load(review, TREE_TRUSTED, NULL);
     cleanup_version struct version base = load(review, TREE_BASE, NULL);
     cleanup_version struct version head = load(review, TREE_HEAD, NULL);
-    const char *commit = repository_commit(review->repository, TREE_TRUSTED);
+    const char *commit = repository_commit(review->project.repository, TREE_TRUSTED);
     cleanup_free char *used =
         xasprintf("%s %.7s%s",
                   trusted.file.name ? "the settings file of"

@@ -35,7 +35,7 @@ static json_t *describe_batch(const struct review *review, const struct batch *b
 {
     json_t *files = json_array();
     list_each (piece, &batch->pieces)
-        json_array_append_new(files, json_text(review->change.items[piece->file].path));
+        json_array_append_new(files, json_text(review->project.change.items[piece->file].path));
     return json_pack("{s:I,s:o,s:b,s:I}", "number", (json_int_t)batch->number, "files", files,
                      "part", batch->pieces.items[0].is_part, "tokens", (json_int_t)tokens);
 }
@@ -44,7 +44,7 @@ int preview_make(struct review *review, struct error *err)
 {
     cleanup_json json_t *batches = json_array();
     struct traffic traffic = {0};
-    background_complete(review);
+    briefing_context_complete(review);
     size_t overhead = dialogue_overhead(ROLE_REVIEW);
     list_each (batch, &review->plan) {
         cleanup_free char *briefing = briefing_for_batch(review, batch);
@@ -56,7 +56,8 @@ int preview_make(struct review *review, struct error *err)
     json_int_t tokens = (json_int_t)(traffic.fresh + traffic.cached + traffic.output);
     list_each (name, &review->model_names) {
         struct model_facts facts;
-        if (model_describe(&facts, *name, settings_model(&review->settings, *name), err) < 0)
+        if (model_describe(&facts, *name, settings_model(&review->project.settings, *name), err) <
+            0)
             return -1;
         json_array_append_new(estimates, json_pack("{s:o,s:I,s:o?}", "model", json_text(*name),
                                                    "tokens", tokens, "cost_usd",

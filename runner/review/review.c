@@ -1,21 +1,27 @@
 /* The order of a review's stages. */
+#include "base/io.h"
 #include "base/log.h"
 #include "base/task.h"
 #include "base/text.h"
 #include "runner/finding/merge.h"
+#include "runner/project/plan_report.h"
+#include "runner/review/batches.h"
 #include "runner/review/briefing.h"
 #include "runner/review/dialogue.h"
 #include "runner/review/diffs.h"
 #include "runner/review/earlier.h"
 #include "runner/review/jury.h"
+#include "runner/review/models.h"
 #include "runner/review/opinion.h"
 #include "runner/review/other_settings.h"
-#include "runner/review/preparation.h"
-#include "runner/review/prepare.h"
 #include "runner/review/preview.h"
+#include "runner/review/step_failures.h"
 #include "runner/review/testing.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+
+#define INTENT_MAX (64 * KIB)
 
 void review_progress(const struct review *review, const char *format, ...)
 {
@@ -30,7 +36,7 @@ void review_progress(const struct review *review, const char *format, ...)
 
 static int answer_question(struct review *review, struct error *err)
 {
-    background_complete(review);
+    briefing_context_complete(review);
     cleanup_free char *briefing = briefing_for_question(review);
     CLEANUP(dialogue_outcome_free) struct dialogue_outcome outcome = {0};
     dialogue_run(review,
@@ -47,7 +53,7 @@ static void consolidate_findings(struct review *review)
     struct finding_list *findings = &review->report->findings;
     findings_merge(findings);
     findings_reconcile(findings, &review->earlier);
-    findings_drop_mild(findings, review->settings.review.min_severity);
+    findings_drop_mild(findings, review->project.settings.review.min_severity);
     /* The gravest get their second opinions first, in case the budget ends. */
     findings_rank(findings, INT64_MAX);
 }
@@ -57,17 +63,17 @@ static int investigate(struct review *review, struct error *err)
     if (testing_run(review, err) < 0 || earlier_replay(review, err) < 0)
         return -1;
     earlier_judge(review);
-    background_complete(review);
+    briefing_context_complete(review);
     if (review->plan.count)
-        review_progress(review, "reviewing %zu changed file%s in %zu batch%s", review->change.count,
-                        text_plural(review->change.count), review->plan.count,
-                        review->plan.count == 1 ? "" : "es");
+        review_progress(review, "reviewing %zu changed file%s in %zu batch%s",
+                        review->project.change.count, text_plural(review->project.change.count),
+                        review->plan.count, review->plan.count == 1 ? "" : "es");
     if (jury_review(review, err) < 0)
         return -1;
     consolidate_findings(review);
     if (!cancelled() && opinions_gather(review, err) < 0)
         return -1;
-    return cancel_check(err) < 0 ? -1 : preparation_report(review, err);
+    return cancel_check(err) < 0 ? -1 : step_failures_report(review, err);
 }
 
 static bool has_work(const struct review *review)
@@ -75,29 +81,41 @@ static bool has_work(const struct review *review)
     if (review->job->question)
         return review->model_names.count > 0;
     /* With no model and no check, whether the change builds is still worth a VM. */
+    bool builds = project_plan_find(&review->project.plan, STEP_BUILD, TREE_HEAD);
     bool may_break_build = false;
-    list_each (file, &review->change)
-        may_break_build |= review->settings.build && !path_is_prose(file->path);
+    list_each (file, &review->project.change)
+        may_break_build |= builds && !path_is_prose(file->path);
     return review->plan.count > 0 || review->checks.count > 0 || may_break_build ||
            earlier_has_replays(review);
 }
 
+static void report_project(struct report *report, const struct project *project)
+{
+    if (project->has_settings)
+        plan_report_write(report, project);
+    list_each (note, &project->notes)
+        report_note(report, "%s", *note);
+    if (!project->sandbox)
+        return;
+    struct sandbox_facts facts = sandbox_facts(project->sandbox);
+    report->sandbox = (struct sandbox_summary){xstrdup(facts.vmm), xstrdup(facts.accel),
+                                               xstrdup(facts.image), xstrdup(project->check)};
+}
+
+/* The stages before any money is spent. The prover has no `sides` if there is nothing to run. */
 static int prepare(struct review *review, struct error *err)
 {
     const struct review_job *job = review->job;
-    if (prepare_change(review, err) < 0)
+    struct project *project = &review->project;
+    review->prover =
+        (struct prover){NULL, {project->repository, &project->change}, &review->checks};
+    if (models_open(review, err) < 0 || batches_make(review, err) < 0)
         return -1;
-    const char *skip = job->on_settings ? job->on_settings(job->context, &review->settings) : NULL;
-    if (skip) {
-        report_degrade(review->report, STATUS_SKIPPED, "%s", skip);
-        return 0;
-    }
-    if (prepare_plan(review, err) < 0)
-        return -1;
+    checks_select(&review->checks, &project->plan, &project->change);
     earlier_load(review);
     if (!job->question && !job->options->preview)
         testing_plan(review);
-    background_start(review);
+    briefing_context_start(review);
     if (job->options->preview) {
         report_degrade(review->report, STATUS_SKIPPED, "a preview: nothing was reviewed");
         return preview_make(review, err);
@@ -109,30 +127,32 @@ static int prepare(struct review *review, struct error *err)
                        lacks_key ? "this run has no model key" : "the model is `none`");
     if (!has_work(review))
         return 0;
-    if (prepare_sandbox(review, err) < 0) {
+    struct project_start how = {budget_deadline(review->budget),
+                                .config_place = "the `config` input"};
+    int started = project_start(project, &how, err);
+    report_project(review->report, project);
+    if (started < 0) {
         /* A fork's author can do nothing about our runner, and no review was due anyway. */
         if (!lacks_key || err->kind != ERROR_USAGE)
             return -1;
         report_degrade(review->report, STATUS_SKIPPED, "the checks did not run: %s", err->message);
         return 0;
     }
-    review->prover.workbench = workbench_new(&(struct workbench_inputs){
-        review->sandbox, review->repository, &review->settings, &review->recipe, &review->ledger,
-        budget_deadline(review->budget)});
+    review->prover.sides = project->sides;
     /* Gathering the context of several batches needs the memory and the cores that packing would
      * take, and so long a review gains little from a VM that is ready a second sooner. */
     if (review->plan.count <= 1)
-        workbench_warm_up(review->prover.workbench);
+        sides_warm_up(review->prover.sides);
     return 0;
 }
 
 static void report_network(struct review *review)
 {
-    const struct network_policy *policy = &review->settings.sandbox.network;
-    sandbox_network_totals(review->sandbox, &review->report->network);
+    const struct network_policy *policy = &review->project.settings.sandbox.network;
+    sandbox_network_totals(review->project.sandbox, &review->report->network);
     list_each (record, &review->report->network)
         if (text_equal(record->reason, REASON_GATE_FAILED) &&
-            (network_policy_grants_any(policy) || review->settings.automatic)) {
+            (network_policy_grants_any(policy) || review->project.settings.automatic)) {
             review->report->impaired = true;
             report_degrade(review->report, STATUS_PARTIAL,
                            "the gate died, and the guest lost its network");
@@ -143,12 +163,15 @@ static void report_network(struct review *review)
 static void complete_report(struct review *review)
 {
     struct report *report = review->report;
-    background_close(review);
-    if (review->prover.workbench)
-        workbench_summarize(review->prover.workbench, &report->environment);
-    workbench_free_at(&review->prover.workbench);
-    ledger_close(&review->ledger, report);
-    if (review->sandbox)
+    briefing_context_close(review);
+    if (review->prover.sides)
+        sides_summarize(review->prover.sides, &report->environment);
+    /* Its VMs must have ended before their requests are counted. */
+    sides_free_at(&review->project.sides);
+    review->prover.sides = NULL;
+    if (review->project.ledger)
+        ledger_close(review->project.ledger, report);
+    if (review->project.sandbox)
         report_network(review);
     if (review->budget)
         budget_receipt(review->budget, &report->usage);
@@ -167,12 +190,11 @@ static void complete_report(struct review *review)
             file->reason = xstrdup(LEFT_OUT_ERROR);
     /* The limit on comments is for the whole change, so for shards it waits for the merge. */
     findings_rank(&report->findings,
-                  report->shard ? INT64_MAX : review->settings.review.max_comments);
+                  report->shard ? INT64_MAX : review->project.settings.review.max_comments);
 }
 
 static void review_free(struct review *review)
 {
-    sandbox_close_at(&review->sandbox);
     finding_list_free(&review->earlier);
     reverts_free(&review->reverts);
     checks_free(&review->checks);
@@ -183,12 +205,9 @@ static void review_free(struct review *review)
     fallback_close(&review->fallback);
     strings_free(&review->model_names);
     free(review->intent);
-    change_free(&review->change);
-    repository_close_at(&review->repository);
-    recipe_free(&review->recipe);
-    settings_free(&review->settings);
+    project_close(&review->project);
     operator_files_free(&review->operator_files);
-    workdir_close(&review->workdir);
+    free(review);
 }
 
 static void start_report(struct report *report, const struct review_job *job)
@@ -205,27 +224,82 @@ static void start_report(struct report *report, const struct review_job *job)
             xasprintf("%lld/%lld", (long long)options->shard, (long long)options->shard_count);
 }
 
-int review_run(const struct review_job *job, struct report *report, struct error *err)
+static int describe_change(struct review *review, struct error *err)
 {
-    CLEANUP(review_free)
-    struct review review = {.job = job,
-                            .report = report,
-                            .started_ms = clock_ms(),
-                            .ledger = {.lock = PTHREAD_MUTEX_INITIALIZER}};
-    review.ledger.started_ms = review.started_ms;
-    settings_init(&review.settings);
-    start_report(report, job);
+    const struct review_job *job = review->job;
+    review->report->base = xstrdup(repository_commit(review->project.repository, TREE_BASE));
+    replace_text(&review->report->head,
+                 xstrdup(repository_commit(review->project.repository, TREE_HEAD)));
+    struct buf intent = {.max = INTENT_MAX};
+    if (job->title)
+        buf_printf(&intent, "%s\n\n%s", job->title, text_or(job->description, ""));
+    else
+        repository_messages(review->project.repository, &intent);
+    review->intent = buf_take(&intent);
+    uint32_t nonce;
+    if (random_bytes(&nonce, sizeof nonce, err) < 0)
+        return -1;
+    snprintf(review->fence, sizeof review->fence, "%08x", nonce);
+    return 0;
+}
 
-    int result = prepare(&review, err);
+static int open_project(struct review *review, struct error *err)
+{
+    const struct review_job *job = review->job;
+    if (operator_files_read(&review->operator_files, &job->options->config_paths, err) < 0 ||
+        models_choose(review, err) < 0)
+        return error_mark(err, ERROR_USAGE);
+    struct project_request request = {.use = PROJECT_CHANGE,
+                                      .source = job->source,
+                                      .operator_files = &review->operator_files,
+                                      .reads_settings_file = true,
+                                      .automatic = job->options->automatic,
+                                      .from_outsider = job->from_outsider,
+                                      .warms_cache =
+                                          !job->options->preview && review->model_names.count > 0};
+    if (job->history)
+        earlier_list_commits(&request.source, job->history);
+    int result = project_open(&review->project, &request, err);
+    report_project(review->report, &review->project);
+    return review->project.repository && describe_change(review, err) < 0 ? -1 : result;
+}
+
+struct review *review_open(const struct review_job *job, struct report *report)
+{
+    struct review *review = xmalloc(sizeof *review);
+    *review = (struct review){.job = job, .report = report, .started_ms = clock_ms()};
+    start_report(report, job);
+    review->open_failed = open_project(review, &review->open_error) < 0;
+    return review;
+}
+
+const struct settings *review_settings(const struct review *review)
+{
+    return review->project.has_settings ? &review->project.settings : NULL;
+}
+
+void review_skip(struct review *review, const char *reason)
+{
+    report_degrade(review->report, STATUS_SKIPPED, "%s", reason);
+    complete_report(review);
+    review_free(review);
+}
+
+int review_run(struct review *review, struct error *err)
+{
+    struct report *report = review->report;
+    *err = review->open_error;
+    int result = review->open_failed ? -1 : prepare(review, err);
     bool operators_to_fix = result < 0 && err->kind == ERROR_USAGE && !cancelled();
-    if (result == 0 && review.prover.workbench)
-        result = job->question ? answer_question(&review, err) : investigate(&review, err);
+    if (result == 0 && review->prover.sides)
+        result = review->job->question ? answer_question(review, err) : investigate(review, err);
     if (result < 0 && cancelled())
         replace_text(&report->reason, NULL);
     if (result < 0)
         report_degrade(report, STATUS_FAILED, "%s",
                        cancelled() ? "the run was cancelled" : err->message);
-    complete_report(&review);
-    diffs_record(report, &review.change);
+    complete_report(review);
+    diffs_record(report, &review->project.change);
+    review_free(review);
     return operators_to_fix ? -1 : 0;
 }

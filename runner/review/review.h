@@ -76,15 +76,22 @@ struct review_job {
     const char *question_finding_id;      /* the finding that it was asked under, or NULL */
     bool question_is_by_author;
     const char *focus; /* what the maintainer who asked for this review added, or NULL */
-    /* Called on the calling thread once the settings are known, before any VM has the change. It
-     * returns NULL to go on, or lends the reason why the review is `skipped`. */
-    const char *(*on_settings)(void *context, const struct settings *settings);
     /* Told of progress, on the calling thread, after the prerequisites have been checked. */
     void (*on_progress)(void *context, const char *progress);
     void *context;
 };
 
-/* Always fills `report`, whose status says how far the review got. Returns -1 only for an error
+struct review;
+
+/* Fetches the change and reads the settings. No money is spent, and no VM has the change. An error
+ * waits for review_run. It borrows `job` and `report` until review_run or review_skip, one of which
+ * must follow, has freed it. */
+NEVER_NULL struct review *review_open(const struct review_job *job, struct report *report);
+/* Lends the settings, or returns NULL if an error came before they were read. */
+const struct settings *review_settings(const struct review *review);
+/* Always fills the report, whose status says how far the review got. Returns -1 only for an error
  * that the operator must fix (exit code 2), before any money is spent; the report is then `failed`
- * with that reason. With `preview` the report is `skipped`, and holds the plan. */
-MUST_CHECK int review_run(const struct review_job *job, struct report *report, struct error *err);
+ * with that reason. With `preview` the report is `skipped`, and holds the batches. */
+MUST_CHECK int review_run(struct review *review, struct error *err);
+/* Fills the report as `skipped` for this reason. */
+void review_skip(struct review *review, const char *reason);

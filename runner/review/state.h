@@ -4,7 +4,7 @@
 #include "runner/config/operator.h"
 #include "runner/finding/reconcile.h"
 #include "runner/model/model.h"
-#include "runner/review/background.h"
+#include "runner/review/briefing_context.h"
 #include "runner/review/fallback.h"
 #include "runner/review/plan.h"
 #include "runner/review/reverts.h"
@@ -17,14 +17,12 @@ struct review {
     const struct review_job *job;
     struct report *report;
     int64_t started_ms;
-    struct workdir workdir;
     struct operator_files operator_files;
-    struct settings settings;
-    struct recipe recipe;
-    struct repository *repository;
-    struct change change; /* `report->files` is in the same order */
-    char *intent;         /* the author's title and description */
-    char fence[9];        /* random, so that untrusted text cannot close its own tags */
+    struct project project; /* `report->files` is in the order of its change */
+    bool open_failed;
+    struct error open_error;
+    char *intent;  /* the author's title and description */
+    char fence[9]; /* random, so that untrusted text cannot close its own tags */
 
     struct strings model_names; /* empty if only the checks run */
     struct model *models[JURY_MAX];
@@ -33,11 +31,9 @@ struct review {
     struct plan_limits limits;
     struct plan plan; /* this shard's batches */
 
-    struct sandbox *sandbox;
     struct checks checks;
-    struct prover prover; /* its workbench is NULL until there is one */
-    struct ledger ledger;
-    struct background background;
+    struct prover prover; /* its `sides` is NULL until the project is started */
+    struct briefing_context context;
     struct reverts reverts;
     struct finding_list earlier; /* with their lines moved to this head */
     struct recheck *rechecks;    /* one for each of `earlier`, until they have been judged */

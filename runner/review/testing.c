@@ -78,7 +78,7 @@ static void find_test_edits(struct old_versions *out, const struct change *chang
 static void find_old_suite(struct old_versions *out, const struct review *review)
 {
     cleanup_pattern struct pattern *settings = pattern_compile(TEST_SETTINGS);
-    list_each (file, &review->change) {
+    list_each (file, &review->project.change) {
         const struct file_version *old = &file->version[SIDE_BASE];
         bool chooses_tests = pattern_find(settings, file->path, strlen(file->path), 0);
         list_each (check, &review->checks)
@@ -97,7 +97,7 @@ static void run_old_tests(struct review *review, struct old_versions *old)
     struct error err;
     for (enum old_version version = 0; version < OLD_VERSION_COUNT; version++)
         if (old_tests_run(&review->checks, version, &old->files[version], &old->edits,
-                          review->prover.workbench, &review->prover.source, &err) < 0 &&
+                          review->prover.sides, &review->prover.source, &err) < 0 &&
             !cancelled())
             log_warning("the base's tests were not run on the head: %s", err.message);
 }
@@ -142,30 +142,30 @@ static void add_result(struct review *review, const struct planned_check *check,
     result->name = check_name(setting);
     check_classify(result, &check->runs, edits);
     /* Nobody asked for a detected check or step, so one that cannot run is only a caveat. */
-    const struct step_failure *failure = workbench_preparation(review->prover.workbench, SIDE_HEAD);
+    const struct step_failure *failure = sides_failure(review->prover.sides, SIDE_HEAD);
     if (result->result == CHECK_NOT_RUN && (setting->detected || (failure && failure->detected)) &&
         !check->runs.head.is_host_fault && !check->runs.base.is_host_fault)
         result->result = CHECK_INCONCLUSIVE;
     if (result->result == CHECK_BROKEN && setting->detected)
         check_drop_advice(result);
-    for (size_t i = 0; i < review->change.count && check_vouches(result); i++) {
-        const struct changed_file *file = &review->change.items[i];
+    for (size_t i = 0; i < review->project.change.count && check_vouches(result); i++) {
+        const struct changed_file *file = &review->project.change.items[i];
         if (check_concerns(setting, file) &&
-            (!setting->detected || recipe_check_covers(&review->recipe, setting, file->path)))
+            (!setting->detected || project_plan_covers(&review->project.plan, setting, file->path)))
             strings_add(&review->report->files.items[i].tested_by, result->name);
     }
 }
 
 void testing_plan(struct review *review)
 {
-    list_each (caveat, &review->recipe.caveats)
+    list_each (caveat, &review->project.plan.caveats)
         report_caveat(review->report, "%s", *caveat);
-    for (size_t i = 0; i < review->change.count; i++) {
-        const struct changed_file *file = &review->change.items[i];
+    for (size_t i = 0; i < review->project.change.count; i++) {
+        const struct changed_file *file = &review->project.change.items[i];
         review->report->files.items[i].needs_tests =
             file->version[SIDE_HEAD].path &&
             !text_equal(review->report->files.items[i].reason, LEFT_OUT_IGNORED) &&
-            recipe_needs_tests(&review->recipe, file->path);
+            project_plan_needs_tests(&review->project.plan, file->path);
     }
 }
 
@@ -175,9 +175,9 @@ int testing_run(struct review *review, struct error *err)
         return 0;
     review_progress(review, "running the checks");
     CLEANUP(old_versions_free) struct old_versions old = {0};
-    find_test_edits(&old, &review->change);
-    int result = checks_run(&review->checks, review->prover.workbench, &review->prover.source,
-                            &old.edits, err);
+    find_test_edits(&old, &review->project.change);
+    int result =
+        checks_run(&review->checks, review->prover.sides, &review->prover.source, &old.edits, err);
     if (result == 0)
         run_old_tests(review, &old);
 
@@ -193,6 +193,6 @@ int testing_run(struct review *review, struct error *err)
                          &check->runs);
     }
     buf_truncate(&text, text.length > heading ? text.length : 0);
-    review->background.old_tests = buf_take(&text);
+    review->context.old_tests = buf_take(&text);
     return result;
 }

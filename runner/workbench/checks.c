@@ -27,9 +27,9 @@ bool check_concerns(const struct check_setting *check, const struct changed_file
     return false;
 }
 
-void checks_select(struct checks *out, const struct settings *settings, const struct change *change)
+void checks_select(struct checks *out, const struct project_plan *plan, const struct change *change)
 {
-    list_each (check, &settings->checks) {
+    list_each (check, &plan->checks) {
         bool is_concerned = false;
         list_each (file, change)
             is_concerned = is_concerned || check_concerns(check, file);
@@ -58,17 +58,16 @@ static int read_tests(struct test_results *out, const struct check_setting *chec
     return 0;
 }
 
-int check_attempt_in(struct check_attempt *out, struct workbench *workbench, struct box *box,
+int check_attempt_in(struct check_attempt *out, struct sides *sides, struct box *box,
                      const struct check_setting *check, enum side side, const char *step,
                      struct error *err)
 {
     int64_t seconds = (int64_t)ceil(check->timeout_minutes * 60);
-    struct shell_script script = {check->run, seconds ? seconds : STEP_TIMEOUT_SECONDS,
-                                  RESULTS_INPUT_MAX, check->dir};
+    struct shell_script script = {check->run, seconds, RESULTS_INPUT_MAX, .dir = check->dir};
     cleanup_shell_result struct shell_result result = {0};
     attempt_free(out);
     junit_files_mark_start(box, check);
-    if (workbench_run_step(workbench, box, side, step, &script, &result, err) < 0 ||
+    if (sides_run_check(sides, box, side, step, &script, &result, err) < 0 ||
         read_tests(&out->tests, check, box, &result.box, err) < 0)
         return -1;
     out->exit = shell_exit(&result.box);
@@ -78,7 +77,7 @@ int check_attempt_in(struct check_attempt *out, struct workbench *workbench, str
         out->is_host_fault = box_host_fault(box) != NULL;
         out->obstacle = xstrdup(text_or(
             box_host_fault(box), "the VM crashed or stopped answering; raise sandbox.memory_mib"));
-    } else if (result.box.ending == BOX_TIMED_OUT && workbench_out_of_time(workbench)) {
+    } else if (result.box.ending == BOX_TIMED_OUT && sides_out_of_time(sides)) {
         out->obstacle = xstrdup("the review's time ran out; raise budget.minutes");
     } else {
         out->ending = result.box.ending == BOX_EXITED ? ATTEMPT_EXITED : ATTEMPT_TIMED_OUT;
@@ -90,11 +89,11 @@ int check_attempt_in(struct check_attempt *out, struct workbench *workbench, str
     return 0;
 }
 
-int check_attempt_run(struct check_attempt *out, struct workbench *workbench,
+int check_attempt_run(struct check_attempt *out, struct sides *sides,
                       const struct check_setting *check, enum side side, struct error *err)
 {
     const struct step_failure *blocker;
-    if (workbench_find_blocker(workbench, side, &blocker, err) < 0)
+    if (sides_find_blocker(sides, side, &blocker, err) < 0)
         return -1;
     if (blocker) {
         *out = (struct check_attempt){.obstacle = xasprintf("%s failed", blocker->step)};
@@ -103,8 +102,8 @@ int check_attempt_run(struct check_attempt *out, struct workbench *workbench,
     bool lost = true;
     for (int tries = 0; lost && tries < LOST_VM_ATTEMPTS; tries++) {
         CLEANUP(box_stop_at) struct box *box = NULL;
-        if (workbench_check_box(workbench, side, &box, err) < 0 ||
-            check_attempt_in(out, workbench, box, check, side, "check", err) < 0)
+        if (sides_check_box(sides, side, &box, err) < 0 ||
+            check_attempt_in(out, sides, box, check, side, "check", err) < 0)
             return -1;
         lost = box_is_lost(box) && !out->is_host_fault;
     }
@@ -130,7 +129,7 @@ static bool lacks_files(const struct check_attempt *base, const struct check_att
 
 struct side_run {
     struct check_attempt *out;
-    struct workbench *workbench;
+    struct sides *sides;
     const struct check_setting *check;
     int result;
     struct error err;
@@ -139,19 +138,18 @@ struct side_run {
 static void run_on_base(void *argument)
 {
     struct side_run *run = argument;
-    run->result = check_attempt_run(run->out, run->workbench, run->check, SIDE_BASE, &run->err);
+    run->result = check_attempt_run(run->out, run->sides, run->check, SIDE_BASE, &run->err);
 }
 
 /* Either side may be NULL. */
-static int run_sides(struct check_attempt *head, struct check_attempt *base,
-                     struct workbench *workbench, const struct check_setting *check,
-                     struct error *err)
+static int run_sides(struct check_attempt *head, struct check_attempt *base, struct sides *sides,
+                     const struct check_setting *check, struct error *err)
 {
-    struct side_run on_base = {.out = base, .workbench = workbench, .check = check};
+    struct side_run on_base = {.out = base, .sides = sides, .check = check};
     struct task *task = NULL;
     if (base && task_start(&task, run_on_base, &on_base, err) < 0)
         return -1;
-    int result = head ? check_attempt_run(head, workbench, check, SIDE_HEAD, err) : 0;
+    int result = head ? check_attempt_run(head, sides, check, SIDE_HEAD, err) : 0;
     if (task && result < 0)
         task_cancel(task);
     if (task)
@@ -161,11 +159,11 @@ static int run_sides(struct check_attempt *head, struct check_attempt *base,
     return SMALLER(result, on_base.result);
 }
 
-static int run_check(struct planned_check *check, struct workbench *workbench,
-                     const struct source *source, const struct test_edits *edits, struct error *err)
+static int run_check(struct planned_check *check, struct sides *sides, const struct source *source,
+                     const struct test_edits *edits, struct error *err)
 {
     struct check_runs *runs = &check->runs;
-    if (run_sides(&runs->head, &runs->base, workbench, check->setting, err) < 0)
+    if (run_sides(&runs->head, &runs->base, sides, check->setting, err) < 0)
         return -1;
     if (!attempt_failed(&runs->head))
         return 0;
@@ -177,10 +175,10 @@ static int run_check(struct planned_check *check, struct workbench *workbench,
     bool repeats_base =
         first.result != CHECK_NOT_RUN && attempt_failed(&runs->base) && !runs->base.lacks_files;
     if (run_sides(repeats_head ? &runs->head_again : NULL, repeats_base ? &runs->base_again : NULL,
-                  workbench, check->setting, err) < 0)
+                  sides, check->setting, err) < 0)
         return -1;
     return !repeats_head && looks_broken(runs, edits)
-               ? run_sides(&runs->head_again, NULL, workbench, check->setting, err)
+               ? run_sides(&runs->head_again, NULL, sides, check->setting, err)
                : 0;
 }
 
@@ -190,7 +188,7 @@ static bool read_if_present(void *context, const char *path, enum side side, str
     return source_read(context, path, side, out, &absent) == 0;
 }
 
-int checks_run(struct checks *checks, struct workbench *workbench, const struct source *source,
+int checks_run(struct checks *checks, struct sides *sides, const struct source *source,
                const struct test_edits *edits, struct error *err)
 {
     list_each (check, checks) {
@@ -199,7 +197,7 @@ int checks_run(struct checks *checks, struct workbench *workbench, const struct 
         check_scripts_edited(&check->runs.edited_scripts, &check->runs.dropped_targets, command,
                              check->setting->dir,
                              &(struct script_reader){read_if_present, (void *)source});
-        if (run_check(check, workbench, source, edits, err) < 0)
+        if (run_check(check, sides, source, edits, err) < 0)
             return -1;
     }
     return 0;
@@ -214,16 +212,16 @@ bool checks_can_get_worse(const struct checks *checks)
 }
 
 /* The head is to the fix what the base is to the head. */
-static int judge_fix_by(const struct planned_check *check, struct workbench *workbench,
-                        struct box *box, char **problem, struct error *err)
+static int judge_fix_by(const struct planned_check *check, struct sides *sides, struct box *box,
+                        char **problem, struct error *err)
 {
     cleanup_attempt struct check_attempt fixed = {0};
     cleanup_attempt struct check_attempt again = {0};
-    if (check_attempt_in(&fixed, workbench, box, check->setting, SIDE_HEAD, "check", err) < 0)
+    if (check_attempt_in(&fixed, sides, box, check->setting, SIDE_HEAD, "check", err) < 0)
         return -1;
     struct check_runs borrowed = {.head = fixed, .base = check->runs.head};
     if (looks_broken(&borrowed, NULL) && !fixed.wants_learned_host &&
-        check_attempt_in(&again, workbench, box, check->setting, SIDE_HEAD, "check", err) < 0)
+        check_attempt_in(&again, sides, box, check->setting, SIDE_HEAD, "check", err) < 0)
         return -1;
     borrowed.head_again = again;
     CLEANUP(check_result_free) struct check_result result = {.name = check_name(check->setting)};
@@ -243,12 +241,12 @@ static int judge_fix_by(const struct planned_check *check, struct workbench *wor
     return 0;
 }
 
-int checks_judge_fix(const struct checks *checks, struct workbench *workbench, struct box *box,
+int checks_judge_fix(const struct checks *checks, struct sides *sides, struct box *box,
                      char **problem, struct error *err)
 {
     list_each (check, checks)
         if (!*problem && attempt_is_fully_known(&check->runs.head) &&
-            judge_fix_by(check, workbench, box, problem, err) < 0)
+            judge_fix_by(check, sides, box, problem, err) < 0)
             return -1;
     return 0;
 }

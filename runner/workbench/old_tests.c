@@ -44,25 +44,25 @@ static int restore_old_file(struct box *box, const struct changed_file *file,
 
 int old_tests_run(struct checks *checks, enum old_version version,
                   const struct changed_files *files, const struct test_edits *edits,
-                  struct workbench *workbench, const struct source *source, struct error *err)
+                  struct sides *sides, const struct source *source, struct error *err)
 {
     list_each (check, checks) {
         if (!check_needs_old_run(&check->runs, edits, version))
             continue;
         CLEANUP(box_stop_at) struct box *box = NULL;
-        if (workbench_check_box(workbench, SIDE_HEAD, &box, err) < 0)
+        if (sides_check_box(sides, SIDE_HEAD, &box, err) < 0)
             return -1;
         list_each (file, files)
             if (restore_old_file(box, *file, source, err) < 0)
                 return error_wrap(err, "put back %s", (*file)->path);
         struct check_attempt *old = &check->runs.old[version];
-        if (workbench_rebuild(workbench, box, &old->output, err) < 0)
+        if (sides_rebuild(sides, box, &old->output, err) < 0)
             return -1;
         if (old->output) {
             old->ending = ATTEMPT_EXITED;
             old->exit = 1;
-        } else if (check_attempt_in(old, workbench, box, check->setting, SIDE_HEAD, "old_tests",
-                                    err) < 0) {
+        } else if (check_attempt_in(old, sides, box, check->setting, SIDE_HEAD, "old_tests", err) <
+                   0) {
             return -1;
         }
     }

@@ -13,5 +13,4 @@ struct changed_files {
  * checks must have run. If the build fails, that is the result of each. */
 MUST_CHECK int old_tests_run(struct checks *checks, enum old_version version,
                              const struct changed_files *files, const struct test_edits *edits,
-                             struct workbench *workbench, const struct source *source,
-                             struct error *err);
+                             struct sides *sides, const struct source *source, struct error *err);

@@ -33,10 +33,10 @@ static int run_reproducer(const struct replay *replay, struct box *box, enum sid
     struct finding *finding = replay->finding;
     int64_t seconds = finding->timeout_seconds ? finding->timeout_seconds : REPLAY_SECONDS_DEFAULT;
     struct shell_script script = {finding->reproducer, SMALLER(seconds, REPLAY_SECONDS_MAX),
-                                  SEARCHED_OUTPUT_MAX, NULL};
+                                  .output_max = SEARCHED_OUTPUT_MAX};
     cleanup_shell_result struct shell_result result = {0};
     log_info("replay on the %s%s", side_names[side], with_fix ? ", with the suggestion" : "");
-    if (workbench_run(replay->prover->workbench, box, &script, &result, err) < 0)
+    if (sides_run(replay->prover->sides, box, &script, &result, err) < 0)
         return -1;
     list_each (record, &result.box.network)
         network_log_add(replay->network, record);
@@ -63,7 +63,7 @@ static int run_in_fresh_box(const struct replay *replay, enum side side, struct 
 {
     for (int tries = 1;; tries++) {
         CLEANUP(box_stop_at) struct box *box = NULL;
-        if (workbench_fresh_box(replay->prover->workbench, side, false, &box, err) < 0 ||
+        if (sides_fresh_box(replay->prover->sides, side, false, &box, err) < 0 ||
             run_reproducer(replay, box, side, false, out, err) < 0)
             return -1;
         if (!box_is_lost(box) || tries == LOST_VM_ATTEMPTS)
@@ -78,7 +78,7 @@ int proof_replay_side(const struct prover *prover, struct finding *finding, enum
                       struct side_replay *out, struct network_log *network, struct error *err)
 {
     const struct step_failure *blocker;
-    if (workbench_find_blocker(prover->workbench, side, &blocker, err) < 0)
+    if (sides_find_blocker(prover->sides, side, &blocker, err) < 0)
         return -1;
     *out = (struct side_replay){0};
     if (blocker) {
@@ -127,7 +127,7 @@ static int start_fixed_box(struct box **out, const struct replay *replay, const 
 {
     struct finding *finding = replay->finding;
     CLEANUP(box_stop_at) struct box *box = NULL;
-    if (workbench_fresh_box(replay->prover->workbench, SIDE_HEAD, false, &box, err) < 0)
+    if (sides_fresh_box(replay->prover->sides, SIDE_HEAD, false, &box, err) < 0)
         return -1;
     cleanup_free char *path = xasprintf(CHECKOUT_FOLDER "/%s", finding->path);
     cleanup_free char *failure = NULL;
@@ -137,7 +137,7 @@ static int start_fixed_box(struct box **out, const struct replay *replay, const 
         finding->fix_problem = xstrdup("it could not be applied");
         return 0;
     }
-    if (workbench_rebuild(replay->prover->workbench, box, &failure, err) < 0)
+    if (sides_rebuild(replay->prover->sides, box, &failure, err) < 0)
         return -1;
     if (failure) {
         add_failed_step(finding, SIDE_HEAD, true, "build", failure);
@@ -174,8 +174,8 @@ static int check_with_fix(const struct replay *replay, const struct buf *fixed, 
     CLEANUP(box_stop_at) struct box *box = NULL;
     if (start_fixed_box(&box, replay, fixed, err) < 0)
         return -1;
-    return box ? checks_judge_fix(prover->checks, prover->workbench, box,
-                                  &replay->finding->fix_problem, err)
+    return box ? checks_judge_fix(prover->checks, prover->sides, box, &replay->finding->fix_problem,
+                                  err)
                : 0;
 }
 

@@ -9,7 +9,7 @@ enum { REPLAY_SECONDS_DEFAULT = 90, REPLAY_SECONDS_MAX = 900 };
 
 /* All of it is borrowed, and threads may share it. */
 struct prover {
-    struct workbench *workbench;
+    struct sides *sides;
     struct source source;
     const struct checks *checks; /* a suggestion must not make them worse */
 };

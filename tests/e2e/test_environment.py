@@ -117,3 +117,13 @@ def test_exec_and_replay_get_the_same_environment(repo, tmp_path):
     write_settings(tmp_path, setup="no-such-program")
     failed = glovebox(*command, "--prepare", "--", "true")
     assert failed.code == 125 and "no-such-program" in failed.stderr and "`tools`" in failed.stderr
+
+
+def test_exec_gets_the_submodules_that_the_settings_ask_for(repo, tmp_path):
+    lib = Repo(tmp_path / "lib")
+    lib.commit({"lib.c": "int lib;\n"})
+    repo.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", lib.path, "lib")
+    repo.commit({})
+    settings = write_settings(tmp_path, git={"submodules": True})
+    result = glovebox("exec", "--repo", repo.path, "--config", settings, "--", "cat", "lib/lib.c")
+    assert result.stdout == "int lib;\n", result

@@ -67,6 +67,34 @@ def test_a_submodule_on_another_server_gets_no_token(repo, tmp_path):
     assert {item.authorization for item in host.served if "lib" in item.path} == {LOGIN}
 
 
+def test_auto_fetches_the_submodules_that_need_no_token(repo, tmp_path):
+    lib = library(tmp_path / "lib")
+    authority = Authority(tmp_path / "ca", ["IP:127.0.0.1"])
+    with (
+        GitHost({"app": repo, "lib": lib}) as host,
+        GitHost({"lib": lib}, authority=authority, public=True) as other,
+    ):
+        propose(pin(repo, lib, {"closed": "../lib.git", "open": other.address("lib")}))
+        env = host.env | {"GLOVEBOX_CA_FILE": authority.pem, "GLOVEBOX_CACHE": tmp_path / "cache"}
+        network = {"private": [other.url.removeprefix("https://")]}
+
+        def preview(**settings):
+            arguments = ["--repo", host.address("app"), "--head", "change", "--format", "json"]
+            config = write_settings(tmp_path, auto=True, **settings)
+            report = glovebox("review", *arguments, "--preview", "--config", config, env=env).json
+            assert "ubmodule" not in " ".join(report["caveats"])
+            return " ".join(report["notes"]), report["config"]["git"]["submodules"]
+
+        notes, fetched = preview(network=network, git={"submodules": False})
+        assert "Submodules are not fetched" in notes and not fetched
+        notes, fetched = preview()
+        assert "has no public address" in notes and not fetched and not other.served
+        notes, fetched = preview(network=network)
+    assert "closed was not fetched" in notes and "open was not" not in notes and fetched
+    asked = [item for item in host.served + other.served if "lib" in item.path]
+    assert {item.authorization for item in asked} == {None}
+
+
 def test_another_server_needs_a_public_address(repo, tmp_path):
     lib = library(tmp_path / "lib")
     authority = Authority(tmp_path / "ca", ["IP:127.0.0.1", "DNS:localhost"])

@@ -1,7 +1,7 @@
 /* The input is a constraint, a form feed, and what a program in a guest printed for --version. */
 #include "base/text.h"
 #include "runner/config/tools.h"
-#include "runner/environment/version.h"
+#include "runner/project/version.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <string.h>

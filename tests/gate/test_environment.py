@@ -55,7 +55,8 @@ def manifest(*dependencies):
 
 def test_only_the_default_branch_teaches_a_host(world, serve, review, tmp_path):
     hook = {"postinstall": f"{fetch('dependency')} >/tmp/hook"}
-    serve(npm_files(REGISTRY, scripts=hook) | npm_files(REGISTRY, "added"))
+    added = {"postinstall": f"{fetch('added')} >/tmp/added"}
+    serve(npm_files(REGISTRY, scripts=hook) | npm_files(REGISTRY, "added", scripts=added))
     base = {"package.json": manifest("greeter"), ".npmrc": f"registry={REGISTRY}\n"}
     head = json.loads(manifest("greeter", "added"))
     head["optionalDependencies"] = {"extra": "https://head.example.com/greeter.tgz"}
@@ -63,7 +64,9 @@ def test_only_the_default_branch_teaches_a_host(world, serve, review, tmp_path):
     repo = Repo(tmp_path / "repo").change(
         base, {"package.json": json.dumps(head), ".github/glovebox.yml": settings}
     )
-    look = call("run", command=f"{fetch('packages')}; {fetch('model')}; cat /tmp/hook; id -un")
+    look = call(
+        "run", command=f"{fetch('packages')}; {fetch('model')}; cat /tmp/hook /tmp/added; id -un"
+    )
 
     report = review(repo, turns=[look])
     assert report["environment"]["detected"] and not report["environment"]["auto"]
@@ -72,19 +75,25 @@ def test_only_the_default_branch_teaches_a_host(world, serve, review, tmp_path):
 
     report = review(repo, "--auto", turns=[look])
     assert report["environment"]["hosts"] == ["packages.example.com"]
-    assert "packages 403\nmodel 403\ndependency 403\nrunner\n" in outputs(report, "run")[0]
+    assert report["environment"]["install_hosts"] == ["dependency.example.com"]
+    (output,) = outputs(report, "run")
+    assert "packages 403\nmodel 403\ndependency 200\nadded 403\nrunner\n" in output
     assert check_outputs(report)[0].count("from npm") == 2
     refused = {record["host"] for record in report["network"] if not record["allowed"]}
     assert refused == {
-        f"{name}.example.com" for name in ("head", "dependency", "model", "packages")
+        f"{name}.example.com" for name in ("head", "added", "dependency", "model", "packages")
     }
-    assert hosts_seen(world) == set(world.island.asked) == {"packages.example.com"}
+    granted = {"packages.example.com", "dependency.example.com"}
+    assert hosts_seen(world) == set(world.island.asked) == granted
 
     before = len(world.seen)
     repo.commit({"index.js": "// Another push.\n"})
-    report = review(repo, "--auto", config={"checks": ["cat node_modules/added/index.js"]})
+    check = f"cat node_modules/added/index.js; {fetch('dependency')}"
+    report = review(repo, "--auto", config={"setup": fetch("dependency"), "checks": [check]})
     assert report["environment"]["hosts"] == ["packages.example.com"]
     assert "from npm" in check_outputs(report)[0]
+    # The host of an install script is open to nothing after `install`.
+    assert all("dependency 403" in outputs(report, step)[0] for step in ("setup", "check"))
     assert len(world.seen) == before
 
 

@@ -58,8 +58,9 @@ class Handler(BaseHTTPRequestHandler):
 class GitHost:
     """Serves each of `repos` as /NAME.git, to those who have the token."""
 
-    def __init__(self, repos, by_id=True, authority=None):
+    def __init__(self, repos, by_id=True, authority=None, public=False):
         self.repos = repos
+        self.public = public
         self.by_id = by_id
         self.served = []
         self.replacements = {}  # from a path to a function that gives the pieces of its reply
@@ -96,7 +97,7 @@ class GitHost:
             return 404, {}, b""
         if rest.startswith("content/"):
             return self.lfs_content(name, rest.removeprefix("content/"), headers)
-        if headers["authorization"] != LOGIN:
+        if not self.public and headers["authorization"] != LOGIN:
             return 401, {"www-authenticate": 'Basic realm="git"'}, b""
         if rest == "info/lfs/objects/batch":
             return self.lfs_batch(name, json.loads(data), headers)

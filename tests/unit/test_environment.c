@@ -1,7 +1,8 @@
 #include "base/text.h"
-#include "runner/environment/failure.h"
-#include "runner/environment/recipe.h"
-#include "runner/environment/version.h"
+#include "runner/project/plan_report.h"
+#include "runner/project/step.h"
+#include "runner/project/step_failure.h"
+#include "runner/project/version.h"
 #include "tests/unit/unit.h"
 
 static void versions_are_found_in_what_programs_print(void **state)
@@ -91,7 +92,7 @@ static void a_failure_gets_its_likely_remedy(void **state)
         {"setup", false, BOX_USER_RUNNER, "E: lock (13: Permission denied)", "put `sudo`"},
         {"setup", false, BOX_USER_ROOT, "./x: Permission denied", "glovebox exec"},
         {"install", false, BOX_USER_ROOT, "cat: a: No such file or directory", "only its `files`"},
-        {"install", true, BOX_USER_ROOT, "zlib.h: No such file or directory", "headers"},
+        {"install", true, BOX_USER_ROOT, "zlib.h: No such file or directory", "`packages`"},
         {"build", true, BOX_USER_ROOT, "cat: a: No such file or directory", "your own `build`"},
         {"tools", false, BOX_USER_ROOT, "SolverError: nothing provides", "conda-forge has"},
         {"tools", false, BOX_USER_ROOT, "connection refused", "CONDA_CHANNEL_ALIAS"},
@@ -139,69 +140,86 @@ static struct project_part *add_part(struct detection *detection, const char *di
 
 struct merged {
     struct settings settings;
-    struct recipe recipe;
+    struct project_plan plan;
 };
 
 static void merged_free(struct merged *merged)
 {
-    recipe_free(&merged->recipe);
+    project_plan_free(&merged->plan);
     settings_free(&merged->settings);
 }
 
 /* The head moves the touched part to pnpm and Node 24, and adds a part. The base is from before. */
-static void merge(struct merged *out, const char *written)
+static void merge_for(struct merged *out, const char *written, const char *login)
 {
     struct error err;
     struct detection sides[SIDE_COUNT] = {0};
     settings_init(&out->settings);
     assert_int_equal(
-        settings_apply(&out->settings, "test", written, strlen(written), SETTINGS_REPOSITORY, &err),
+        settings_apply(&out->settings, "test", written, strlen(written), SETTINGS_OPERATOR, &err),
         0);
-    out->recipe.detection.image = xstrdup("packages.example.com/image:1");
-    add_part(&out->recipe.detection, "it's", "npm", "22");
-    add_part(&out->recipe.detection, "untouched", "yarn", "18")->selected = false;
+    list_each (credential, &out->settings.sandbox.network.credentials)
+        credential->value = xstrdup(login);
+    out->plan.detection.image = xstrdup("packages.example.com/image:1");
+    add_part(&out->plan.detection, "it's", "npm", "22");
+    add_part(&out->plan.detection, "untouched", "yarn", "18")->selected = false;
     add_part(&sides[SIDE_HEAD], "it's", "pnpm", "24");
     add_part(&sides[SIDE_HEAD], "added", "npm", "16");
     add_part(&sides[SIDE_HEAD], "untouched", "yarn", "18");
-    recipe_merge(&out->recipe, &out->settings, sides);
+    project_plan_merge(&out->plan, &out->settings, sides);
     detection_free(&sides[SIDE_HEAD]);
 }
+
+static void merge(struct merged *out, const char *written)
+{
+    merge_for(out, written, NULL);
+}
+
+static void assert_steps(const struct project_plan *plan, enum tree tree, const char *expected)
+{
+    static const char *const networks[] = {"project", "install", "public"};
+    cleanup_buf struct buf text = {.max = 4 * KIB};
+    list_each (step, &plan->steps) {
+        if (step->tree != tree)
+            continue;
+        const char *what =
+            text_or(tool_versions_get(&step->tools, "node"), text_or(step->title, step->script));
+        buf_printf(&text, "%s%s %s: %s; ", step_kind_names[step->kind],
+                   step->origin == ORIGIN_DETECTED ? "?" : "", networks[step->network], what);
+    }
+    assert_string_equal(buf_text(&text), expected);
+}
+
+#define DETECTED_BUILD "build? project: (cd './it'\\''s'\nnpm build\n); "
 
 static void a_side_chooses_only_its_versions_and_dependencies(void **state)
 {
     (void)state;
     CLEANUP(merged_free) struct merged merged = {0};
     merge(&merged, "auto: true");
-    const struct tree_recipe *head = &merged.recipe.trees[TREE_HEAD];
-    assert_string_equal(tool_versions_get(&head->tools, "node"), "24");
-    assert_int_equal(head->install.count, 1);
-    assert_string_equal(head->install.items[0].run, "pnpm install");
-    assert_int_equal(merged.recipe.trees[TREE_BASE].install.count, 0);
-    assert_string_equal(tool_versions_get(&merged.recipe.trees[TREE_TRUSTED].tools, "node"), "22");
-    assert_int_equal(merged.recipe.downloads.count, 1);
-    assert_string_equal(merged.recipe.downloads.items[0].run, "npm download 22");
-    assert_int_equal(merged.settings.checks.count, 1);
-    assert_string_equal(merged.settings.checks.items[0].run, "npm test");
-    assert_string_equal(merged.settings.build, "(cd './it'\\''s'\nnpm build\n)");
-    assert_true(merged.recipe.build_detected && merged.recipe.install_detected);
-    assert_int_equal(merged.settings.sandbox.user, BOX_USER_RUNNER);
-    assert_true(merged.recipe.image_detected && merged.settings.sandbox.image_untrusted);
+    assert_steps(&merged.plan, TREE_HEAD,
+                 "tools? public: 24; install? install: pnpm install; " DETECTED_BUILD);
+    assert_steps(&merged.plan, TREE_BASE, DETECTED_BUILD);
+    assert_steps(&merged.plan, TREE_TRUSTED,
+                 "tools? public: 22; download? public: npm download 22; "
+                 "install_hosts? public: npm install; ");
+    assert_int_equal(merged.plan.checks.count, 1);
+    assert_string_equal(merged.plan.checks.items[0].run, "npm test");
+    assert_string_equal(merged.plan.image, "packages.example.com/image:1");
 }
 
 static void written_keys_win(void **state)
 {
     (void)state;
     CLEANUP(merged_free) struct merged merged = {0};
-    merge(&merged, "{auto: true, tools: {node: '20'}, install: [], build: make, checks: [],"
-                   " user: root, sandbox: {image: default}}");
-    const struct tree_recipe *head = &merged.recipe.trees[TREE_HEAD];
-    assert_string_equal(tool_versions_get(&head->tools, "node"), "20");
-    assert_int_equal(head->install.count + merged.settings.checks.count, 0);
-    assert_string_equal(merged.settings.build, "make");
-    assert_false(merged.recipe.build_detected || merged.recipe.install_detected);
-    assert_int_equal(merged.settings.sandbox.user, BOX_USER_ROOT);
-    assert_string_equal(merged.settings.sandbox.image, "default");
-    assert_int_equal(merged.recipe.downloads.count, 1);
+    merge(&merged, "{auto: true, packages: [bc, dc], tools: {node: '20'}, install: [], build: make,"
+                   " checks: [], sandbox: {image: default}}");
+    assert_steps(&merged.plan, TREE_HEAD,
+                 "packages public: bc, dc; tools public: 20; build project: make; ");
+    assert_steps(&merged.plan, TREE_TRUSTED,
+                 "packages public: bc, dc; tools public: 20; download? public: npm download 22; ");
+    assert_int_equal(merged.plan.checks.count, 0);
+    assert_null(merged.plan.image);
 }
 
 static void without_auto_nothing_detected_is_used(void **state)
@@ -209,11 +227,83 @@ static void without_auto_nothing_detected_is_used(void **state)
     (void)state;
     CLEANUP(merged_free) struct merged merged = {0};
     merge(&merged, "{}");
-    assert_true(recipe_is_empty(&merged.recipe));
-    assert_int_equal(merged.recipe.downloads.count + merged.settings.checks.count, 0);
-    assert_null(merged.settings.build);
-    assert_int_equal(merged.settings.sandbox.user, BOX_USER_ROOT);
-    assert_string_equal(merged.settings.sandbox.image, "default");
+    assert_int_equal(merged.plan.steps.count + merged.plan.checks.count, 0);
+    assert_null(merged.plan.image);
+}
+
+static void install_scripts_name_no_host_beside_anything_private(void **state)
+{
+    (void)state;
+#define LOGIN "network: {credentials: [{url: 'https://packages.example.com/', env: LOGIN}]}"
+    static const struct {
+        const char *settings;
+        const char *login;
+        bool learns;
+    } cases[] = {
+        {"network: {allow: [packages.example.com]}", NULL, true},
+        {LOGIN, NULL, true},
+        {LOGIN, "secret", false},
+        {"network: {private: [packages.example.com]}", NULL, false},
+        {"install: {run: make, files: ['**']}", NULL, false},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        CLEANUP(merged_free) struct merged merged = {0};
+        cleanup_free char *written = xasprintf("auto: true\n%s", cases[i].settings);
+        merge_for(&merged, written, cases[i].login);
+        assert_non_null(project_plan_find(&merged.plan, STEP_DOWNLOAD, TREE_TRUSTED));
+        if (!project_plan_find(&merged.plan, STEP_INSTALL_HOSTS, TREE_TRUSTED) == cases[i].learns)
+            fail_msg("case %zu", i);
+    }
+}
+
+static void a_report_s_plan_grants_no_network(void **state)
+{
+    (void)state;
+    static const char text[] =
+        "{\"schema\": 1, \"status\": \"complete\", \"config\": {\"auto\": true, \"packages\": "
+        "[\"bc\"],"
+        " \"build\": \"make\", \"network\": {\"allow\": [\"packages.example.com\"]}},"
+        " \"environment\": {\"auto\": true, \"hosts\": [\"packages.example.com\"],"
+        " \"plan\": [{\"kind\": \"download\", \"network\": \"public\", \"script\": \"x\"}],"
+        " \"sides\": {\"head\": {\"tools\": {\"node\": \"22\"},"
+        " \"install\": [{\"run\": \"npm ci\", \"files\": [\"a\"]}]}}}}";
+    struct error err;
+    cleanup_report struct report report = {0};
+    CLEANUP(merged_free) struct merged merged = {0};
+    settings_init(&merged.settings);
+    assert_int_equal(report_parse(&report, text, strlen(text), &err), 0);
+    assert_int_equal(plan_report_apply_settings(&merged.settings, &report, true, &err), 0);
+    assert_int_equal(plan_report_read(&merged.plan, &report, &merged.settings, &err), 0);
+    assert_steps(&merged.plan, TREE_HEAD,
+                 "packages project: bc; tools? project: 22; install project: npm ci; "
+                 "build project: make; ");
+    assert_steps(&merged.plan, TREE_TRUSTED, "");
+    assert_false(merged.settings.automatic || merged.plan.hosts.count ||
+                 network_policy_grants_any(&merged.settings.sandbox.network));
+}
+
+static void a_step_s_time_limit_follows_the_budget(void **state)
+{
+    (void)state;
+    static const int cases[][2] = {{5, 20}, {30, 20}, {90, 60}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_int_equal(step_seconds_max(&(struct settings){.budget.minutes = cases[i][0]}),
+                         cases[i][1] * 60);
+}
+
+static void nothing_advises_turning_on_what_is_on(void **state)
+{
+    (void)state;
+    for (int is_program = 0; is_program < 2; is_program++) {
+        for (int automatic = 0; automatic < 2; automatic++) {
+            struct shell_result result = {.box.exit_code = 1,
+                                          .missing = {(char[]){"zlib"}, is_program},
+                                          .is_under_auto = automatic};
+            cleanup_free char *obstacle = shell_obstacle(&result);
+            assert_contains(obstacle, "`setup`");
+            assert_int_equal(strstr(obstacle, "`auto`") == NULL, automatic);
+        }
+    }
 }
 
 static void parts_share_one_version_of_a_tool(void **state)
@@ -231,16 +321,19 @@ static void parts_share_one_version_of_a_tool(void **state)
         CLEANUP(merged_free) struct merged merged = {0};
         settings_init(&merged.settings);
         merged.settings.automatic = true;
-        add_part(&merged.recipe.detection, "a", "npm", cases[i][0]);
-        add_part(&merged.recipe.detection, "b", "npm", cases[i][1]);
-        recipe_merge(&merged.recipe, &merged.settings, (struct detection[SIDE_COUNT]){0});
-        assert_string_equal(tool_versions_get(&merged.recipe.trees[TREE_TRUSTED].tools, "node"),
-                            cases[i][2]);
+        add_part(&merged.plan.detection, "a", "npm", cases[i][0]);
+        add_part(&merged.plan.detection, "b", "npm", cases[i][1]);
+        project_plan_merge(&merged.plan, &merged.settings, (struct detection[SIDE_COUNT]){0});
+        assert_string_equal(
+            tool_versions_get(&project_plan_find(&merged.plan, STEP_TOOLS, TREE_TRUSTED)->tools,
+                              "node"),
+            cases[i][2]);
     }
 }
 
 int main(void)
 {
+    json_setup();
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(versions_are_found_in_what_programs_print),
         cmocka_unit_test(constraints_mean_what_they_do_to_conda),
@@ -250,6 +343,10 @@ int main(void)
         cmocka_unit_test(a_side_chooses_only_its_versions_and_dependencies),
         cmocka_unit_test(written_keys_win),
         cmocka_unit_test(without_auto_nothing_detected_is_used),
+        cmocka_unit_test(install_scripts_name_no_host_beside_anything_private),
+        cmocka_unit_test(a_report_s_plan_grants_no_network),
+        cmocka_unit_test(a_step_s_time_limit_follows_the_budget),
+        cmocka_unit_test(nothing_advises_turning_on_what_is_on),
         cmocka_unit_test(parts_share_one_version_of_a_tool),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

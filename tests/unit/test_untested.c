@@ -1,9 +1,9 @@
 /* Which changed files the detected checks vouch for, and which are left untested. */
 #include "base/json.h"
 #include "base/text.h"
-#include "runner/environment/recipe.h"
 #include "runner/project/detect/jailed/rules.h"
 #include "runner/project/detect/select.h"
+#include "runner/project/plan.h"
 #include "tests/unit/unit.h"
 
 #include <string.h>
@@ -30,12 +30,12 @@ static void split(struct strings *out, const char *words)
 
 struct review {
     struct settings settings;
-    struct recipe recipe;
+    struct project_plan plan;
 };
 
 static void review_free(struct review *review)
 {
-    recipe_free(&review->recipe);
+    project_plan_free(&review->plan);
     settings_free(&review->settings);
 }
 
@@ -48,15 +48,15 @@ static void open_review(struct review *out, json_t *texts, json_t *head_texts, c
     struct detect_tree tree = {&paths, read_manifest, texts};
     split(&paths, files);
     split(&changed, changes);
-    rules_apply(&out->recipe.detection, &tree);
-    detection_select(&out->recipe.detection, &changed);
+    rules_apply(&out->plan.detection, &tree);
+    detection_select(&out->plan.detection, &changed);
     rules_apply(&sides[SIDE_BASE], &tree);
     split(&paths, changes);
     tree.context = head_texts ? head_texts : texts;
     rules_apply(&sides[SIDE_HEAD], &tree);
     settings_init(&out->settings);
     out->settings.automatic = true;
-    recipe_merge(&out->recipe, &out->settings, sides);
+    project_plan_merge(&out->plan, &out->settings, sides);
     for (enum side side = 0; side < SIDE_COUNT; side++)
         detection_free(&sides[side]);
 }
@@ -99,15 +99,15 @@ static void source_code_is_covered_or_named(void **state)
         open_review(&review, NULL, NULL, cases[i][0], cases[i][1]);
         cleanup_free char *path = xstrndup(cases[i][1], strcspn(cases[i][1], " "));
         cleanup_buf struct buf result = {.max = KIB};
-        list_each (check, &review.settings.checks)
-            if (recipe_check_covers(&review.recipe, check, path))
+        list_each (check, &review.plan.checks)
+            if (project_plan_covers(&review.plan, check, path))
                 buf_add_text(&result, check->name);
         if (!result.length)
             buf_add_text(&result,
-                         recipe_needs_tests(&review.recipe, path) ? "untested" : "needs none");
+                         project_plan_needs_tests(&review.plan, path) ? "untested" : "needs none");
         if (!text_equal(result.data, cases[i][2]))
             fail_msg("%s in %s: %s", cases[i][1], cases[i][0], result.data);
-        assert_int_equal(review.recipe.caveats.count, 0);
+        assert_int_equal(review.plan.caveats.count, 0);
     }
 }
 
@@ -126,11 +126,11 @@ static void dependents_vouch_and_those_past_the_limit_are_named(void **state)
     }
     CLEANUP(review_free) struct review review = {0};
     open_review(&review, texts, NULL, files.data, "a/x.js");
-    assert_int_equal(review.settings.checks.count, DEPENDENTS_TESTED_MAX);
-    assert_true(recipe_check_covers(&review.recipe, review.settings.checks.items, "a/x.js"));
-    assert_false(recipe_check_covers(&review.recipe, review.settings.checks.items, "m01/x.js"));
-    assert_int_equal(review.recipe.caveats.count, 1);
-    assert_contains(review.recipe.caveats.items[0], "not tested: m30.");
+    assert_int_equal(review.plan.checks.count, DEPENDENTS_TESTED_MAX);
+    assert_true(project_plan_covers(&review.plan, review.plan.checks.items, "a/x.js"));
+    assert_false(project_plan_covers(&review.plan, review.plan.checks.items, "m01/x.js"));
+    assert_int_equal(review.plan.caveats.count, 1);
+    assert_contains(review.plan.caveats.items[0], "not tested: m30.");
 }
 
 static void a_command_suits_both_sides(void **state)
@@ -157,9 +157,9 @@ static void a_command_suits_both_sides(void **state)
         json_set_text(head, manifest, cases[i].head);
         CLEANUP(review_free) struct review review = {0};
         open_review(&review, texts, head, cases[i].files, cases[i].changes);
-        assert_int_equal(review.settings.checks.count, 1);
-        if (!text_ends_with(review.settings.checks.items[0].run, cases[i].ending))
-            fail_msg("case %zu: %s", i, review.settings.checks.items[0].run);
+        assert_int_equal(review.plan.checks.count, 1);
+        if (!text_ends_with(review.plan.checks.items[0].run, cases[i].ending))
+            fail_msg("case %zu: %s", i, review.plan.checks.items[0].run);
     }
 }
 
@@ -171,7 +171,8 @@ static void a_member_that_the_change_adds_is_built(void **state)
                   "{\"main\": \"dist/a.js\", \"scripts\": {\"build\": \"b\"}}");
     CLEANUP(review_free) struct review review = {0};
     open_review(&review, texts, NULL, "package.json a/package.json", "a/x.js new/package.json");
-    assert_contains(review.settings.build, "npm run --workspaces --if-present build");
+    assert_contains(project_plan_find(&review.plan, STEP_BUILD, TREE_HEAD)->script,
+                    "npm run --workspaces --if-present build");
 }
 
 int main(void)

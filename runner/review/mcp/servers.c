@@ -112,7 +112,7 @@ static int list_tools(struct mcp_servers *servers, int number, struct box *box, 
     return error_set(err, 0, "its list has more than %d pages", PAGES_MAX);
 }
 
-struct mcp_servers *mcp_servers_open(const struct settings *settings, struct workbench *workbench,
+struct mcp_servers *mcp_servers_open(const struct settings *settings, struct sides *sides,
                                      size_t bytes_max, struct deadline deadline)
 {
     struct mcp_servers *servers = xcalloc(1, sizeof *servers);
@@ -124,7 +124,7 @@ struct mcp_servers *mcp_servers_open(const struct settings *settings, struct wor
         struct error err;
         if (box && box_is_lost(box))
             box_stop(TAKE(box));
-        if ((!box && workbench_fresh_box(workbench, SIDE_HEAD, true, &box, &err) < 0) ||
+        if ((!box && sides_fresh_box(sides, SIDE_HEAD, true, &box, &err) < 0) ||
             list_tools(servers, number, box, &err) < 0)
             note(servers, "The MCP server `%s` did not list its tools: %.500s.",
                  settings->mcp.items[number].name, err.message);

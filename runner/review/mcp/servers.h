@@ -5,8 +5,8 @@
  * server's tools, so the server sees the model's files. Trouble with a server is a note. */
 #pragma once
 
+#include "runner/project/sides.h"
 #include "runner/review/mcp/client.h"
-#include "runner/workbench/workbench.h"
 
 struct mcp_servers;
 
@@ -19,7 +19,7 @@ struct mcp_session {
 /* Borrows the settings. The definitions take at most `bytes_max`, and nothing waits past
  * `deadline`. Threads may share the result. */
 NEVER_NULL struct mcp_servers *mcp_servers_open(const struct settings *settings,
-                                                struct workbench *workbench, size_t bytes_max,
+                                                struct sides *sides, size_t bytes_max,
                                                 struct deadline deadline);
 
 /* These three accept NULL for no servers. mcp_servers_offer adds the tools' definitions to an

@@ -42,7 +42,7 @@ static void give_up_journal(struct tool_box *vm, const struct error *problem)
 static void warn_of_failed_step(const struct tool_context *context, enum side side,
                                 struct tool_reply *reply)
 {
-    const struct step_failure *failure = workbench_preparation(context->prover->workbench, side);
+    const struct step_failure *failure = sides_failure(context->prover->sides, side);
     if (!failure->step)
         return;
     cleanup_free char *output =
@@ -57,7 +57,7 @@ int tool_box_open(struct box **out, struct tool_context *context, enum side side
                   enum box_access access, struct tool_reply *reply, struct error *err)
 {
     struct tool_box *vm = &context->sides[side];
-    if (!vm->box && workbench_fresh_box(context->prover->workbench, side, true, &vm->box, err) < 0)
+    if (!vm->box && sides_fresh_box(context->prover->sides, side, true, &vm->box, err) < 0)
         return -1;
     if (!vm->warned)
         warn_of_failed_step(context, side, reply);

@@ -16,7 +16,7 @@ static int run_on(struct shell_result *out, struct tool_context *context, enum s
 {
     struct box *box;
     if (tool_box_open(&box, context, side, ACCESS_WRITES, reply, err) < 0 ||
-        workbench_run(context->prover->workbench, box, script, out, err) < 0)
+        sides_run(context->prover->sides, box, script, out, err) < 0)
         return -1;
     reply->is_error |= out->box.ending != BOX_EXITED;
     list_each (record, &out->box.network)

@@ -1,0 +1,54 @@
+#include "runner/cli/starter_files.h"
+
+#include "base/embed.h"
+#include "base/log.h"
+#include "base/text.h"
+
+#include <string.h>
+
+EMBED_TEXT(example_workflow, "examples/pull-request.yml");
+
+enum { CHECKS_NAMED_MAX = 10 };
+
+/* Folders' names are the project's, and a line end in one must not end the comment. */
+static void add_comment(struct buf *out, const char *label, const char *text)
+{
+    buf_printf(out, "# %s", label);
+    log_escape(out, text, strlen(text));
+    buf_add_char(out, '\n');
+}
+
+char *starter_settings(const struct project_plan *plan)
+{
+    struct buf out = {.max = SETTINGS_FILE_MAX};
+    cleanup_free char *detected = detection_describe(&plan->detection);
+    buf_add_text(
+        &out,
+        "# Glovebox reads this file from the default branch. Check it with `glovebox validate`.\n\n"
+        "# Installs the project's tools and dependencies, and runs its tests.\n");
+    add_comment(&out,
+                "Detected: ", text_or(detected, "nothing, so write `setup` and `checks` below"));
+    for (size_t i = 0; i < SMALLER(plan->checks.count, CHECKS_NAMED_MAX); i++)
+        add_comment(&out, "Check: ", text_or(plan->checks.items[i].name, "unnamed"));
+    buf_add_text(
+        &out, "auto: true\n\n"
+              "# The project's steps and checks can download from where the default branch's\n"
+              "# dependencies come from. List any other host that they need. The model's commands\n"
+              "# can reach the listed hosts too.\n"
+              "# network: {allow: [packages.example.com]}\n");
+    buf_add_text(&out, "\n# A key that you write replaces what was detected:\n"
+                       "# packages: [libpq-dev]\n"
+                       "# tools: {node: \"22\"}\n"
+                       "# setup: ./scripts/start-database\n"
+                       "# checks: [make test]\n\n"
+                       "# To fail the job, and not only comment:\n"
+                       "# review: {fail_on: high, fail_on_checks: true}\n");
+    return buf_take(&out);
+}
+
+char *starter_workflow(const char *action)
+{
+    const char *place = strstr(example_workflow, STARTER_ACTION);
+    return xasprintf("%.*s%s%s", (int)(place - example_workflow), example_workflow, action,
+                     place + strlen(STARTER_ACTION));
+}

@@ -1,0 +1,50 @@
+/* Supplies fresh VMs of the head and the base. Threads may share them.
+ *
+ * A side is prepared once, when it is first needed: its cached steps are stacked (layers.h), the
+ * others run, and the VM is frozen. Each fresh VM is a clone of that one. If the VMM cannot freeze
+ * a VM, each fresh VM runs `setup` and `build` again. */
+#pragma once
+
+#include "runner/project/step.h"
+
+/* Borrows the project. */
+NEVER_NULL struct sides *sides_new(const struct project *project);
+/* Starts preparing the head in the background. */
+void sides_warm_up(struct sides *sides);
+/* Waits until the side is ready. A failed step is no error; a failure of the sandbox is. */
+MUST_CHECK int sides_prepare(struct sides *sides, enum side side, const struct step_failure **out,
+                             struct error *err);
+/* As sides_prepare, but `*out` is NULL unless a failed step keeps checks and reproducers from
+ * running on that side. A detected step that fails on both sides does not, as the two can still be
+ * compared. */
+MUST_CHECK int sides_find_blocker(struct sides *sides, enum side side,
+                                  const struct step_failure **out, struct error *err);
+/* Lends the side's failure, whose `step` is NULL if all went well. It does not wait, and returns
+ * NULL if the side has not been prepared. */
+const struct step_failure *sides_failure(const struct sides *sides, enum side side);
+/* Starts a VM that nothing has touched since the side was prepared. Its `.git` is a placeholder
+ * unless `history` is set. It can reach only the hosts that a person wrote. */
+MUST_CHECK int sides_fresh_box(struct sides *sides, enum side side, bool history, struct box **out,
+                               struct error *err);
+/* A fresh VM for the project's own checks, which has the learned hosts too. Nothing that a model
+ * wrote may run in it. */
+MUST_CHECK int sides_check_box(struct sides *sides, enum side side, struct box **out,
+                               struct error *err);
+/* Runs a script, but not past the project's deadline. */
+MUST_CHECK int sides_run(const struct sides *sides, struct box *box,
+                         const struct shell_script *script, struct shell_result *out,
+                         struct error *err);
+/* As step_run_check. */
+MUST_CHECK int sides_run_check(const struct sides *sides, struct box *box, enum side side,
+                               const char *name, const struct shell_script *script,
+                               struct shell_result *out, struct error *err);
+/* Runs `build` again in a box of the head. If it fails, the caller gets its output in `*failure`.
+ */
+MUST_CHECK int sides_rebuild(const struct sides *sides, struct box *box, char **failure,
+                             struct error *err);
+/* Once this is true, a command that timed out says nothing about the change. */
+bool sides_out_of_time(const struct sides *sides);
+/* Stops the background preparation, and adds the installed tools and the learned hosts to `out`. */
+void sides_summarize(struct sides *sides, struct environment_summary *out);
+void sides_free(struct sides *sides);
+DEFINE_CLEANUP(struct sides, sides_free)

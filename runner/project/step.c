@@ -1,0 +1,127 @@
+#include "runner/project/step.h"
+
+#include "base/log.h"
+#include "base/progress.h"
+#include "base/text.h"
+#include "runner/config/script.h"
+
+#include <errno.h>
+#include <string.h>
+
+#define STEP_OUTPUT_MAX (8 * KIB)
+
+enum { STEP_SECONDS_AT_LEAST = 1200 };
+
+const char *const tree_names[] = {
+    [TREE_HEAD] = "head", [TREE_BASE] = "base", [TREE_TRUSTED] = "default branch", NULL};
+
+void step_outcome_free(struct step_outcome *outcome)
+{
+    step_failure_free(&outcome->failure);
+    network_log_free(&outcome->network);
+    *outcome = (struct step_outcome){0};
+}
+
+/* Two thirds of the budget, so that a step that hangs leaves time for the rest. A short budget is
+ * not divided, as a step that fits into it must not fail. */
+int64_t step_seconds_max(const struct settings *settings)
+{
+    return LARGER((int64_t)(settings->budget.minutes * 60 * 2 / 3), STEP_SECONDS_AT_LEAST);
+}
+
+/* The ledger gets `shown` instead of the script's text. */
+static int run_and_record(const struct project *project, struct box *box, enum tree tree,
+                          const char *name, const char *shown, struct shell_script script,
+                          struct shell_result *out, struct error *err)
+{
+    /* As in a workflow's `run`, a line that fails fails the step. */
+    cleanup_free char *strict = xasprintf("set -e\n%s", script.text);
+    script.text = strict;
+    if (!script.timeout_seconds)
+        script.timeout_seconds = step_seconds_max(&project->settings);
+    int64_t started_ms = clock_ms();
+    if (shell_run(box, &script, project->deadline, out, err) < 0)
+        return error_wrap(err, "%s", name);
+    out->is_under_auto = project->plan.automatic;
+
+    cleanup_json json_t *arguments =
+        json_pack("{s:s,s:o}", "side", tree_names[tree], "command", json_text(shown));
+    cleanup_free char *output = shell_description(&out->box, STEP_OUTPUT_MAX);
+    ledger_add(project->ledger,
+               &(struct ledger_event){LEDGER_RUNNER, name, arguments, shell_exit(&out->box), output,
+                                      started_ms, &out->box.network,
+                                      shell_passed(&out->box) ? NULL : out->missing.name});
+    return 0;
+}
+
+int step_run_check(const struct project *project, struct box *box, enum side side, const char *name,
+                   const struct shell_script *script, struct shell_result *out, struct error *err)
+{
+    cleanup_free char *shown = script_display(script->text);
+    PROGRESS_SCOPE("%s on the %s: %.100s", name, side_names[side], shown);
+    return run_and_record(project, box, tree_of(side), name, shown, *script, out, err);
+}
+
+static void keep_failure(struct step_failure *first, const struct project *project,
+                         const struct step *step, const struct shell_result *result)
+{
+    const struct sandbox_options *machine = &project->settings.sandbox;
+    cleanup_step_failure struct step_failure failure = {
+        step_kind_names[step->kind], step->origin == ORIGIN_DETECTED,
+        shell_exit(&result->box),    shell_description(&result->box, STEP_OUTPUT_MAX),
+        shell_obstacle(result),      NULL};
+    log_warning("%s failed on the %s", failure.step, tree_names[step->tree]);
+    failure.remedy = failure_remedy(&(struct failure_evidence){
+        .step = failure.step,
+        .detected = failure.detected,
+        .has_network = project->plan.automatic || network_policy_grants_any(&machine->network),
+        .user = machine->user,
+        .result = &result->box,
+        .obstacle = failure.obstacle});
+    step_failure_keep(first, &failure);
+}
+
+/* A detected script starts with its shell functions, so its last command says what it does. */
+static const char *last_command(const char *script)
+{
+    const char *last = script;
+    for (const char *line = script; (line = strchr(line, '\n'));)
+        if (*++line && !strchr(")\n", *line))
+            last = line;
+    return last;
+}
+
+int step_run(const struct project *project, struct box *box, const struct step *step,
+             struct step_outcome *outcome, struct error *err)
+{
+    const char *name = step_kind_names[step->kind];
+    struct shell_script script = {step->script, 0, STEP_OUTPUT_MAX, step->dir,
+                                  .as_root = step->kind == STEP_PACKAGES};
+    cleanup_shell_result struct shell_result result = {0};
+    cleanup_free char *shown = script_display(text_or(step->title, step->script));
+    const char *label = step->origin == ORIGIN_DETECTED ? last_command(shown) : shown;
+    PROGRESS_SCOPE("%s on the %s%s%s: %.*s", name, tree_names[step->tree], step->dir ? ", in " : "",
+                   text_or(step->dir, ""), (int)SMALLER(strcspn(label, "\n"), 100), label);
+    if (run_and_record(project, box, step->tree, name, shown, script, &result, err) < 0)
+        return -1;
+    if (box_host_fault(box))
+        return error_set_plain(err, ENOSPC, "%s", box_host_fault(box));
+    list_each (record, &result.box.network)
+        network_log_add(&outcome->network, record);
+    outcome->ran_short |= result.box.note != NULL;
+    if (!shell_passed(&result.box))
+        keep_failure(&outcome->failure, project, step, &result);
+    return 0;
+}
+
+void step_hash_set(struct hasher *hasher, const struct strings *items)
+{
+    cleanup_strings struct strings sorted = {0};
+    list_each (item, items)
+        if (!strings_contain(&sorted, *item))
+            strings_add(&sorted, *item);
+    list_sort(&sorted, text_compare_at);
+    hasher_add(hasher, &sorted.count, sizeof sorted.count);
+    list_each (item, &sorted)
+        hasher_add_text(hasher, *item);
+}

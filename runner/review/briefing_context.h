@@ -1,0 +1,25 @@
+/* What the runner gathers for the briefings beside the change. Nothing that goes wrong here
+ * fails a review. */
+#pragma once
+
+#include "runner/review/context/context.h"
+#include "runner/review/mcp/servers.h"
+
+/* Any member may be NULL. */
+struct briefing_context {
+    struct code_context *code;
+    char *commit_messages; /* unless they are the author's description already */
+    char *runtimes;
+    char *old_tests;
+    struct mcp_servers *mcp;
+};
+
+struct review;
+
+/* Starts gathering what needs no VM. The plan must have been made. */
+void briefing_context_start(struct review *review);
+/* Gathers the rest, after the checks have run. What needs a VM is left out if there is none.
+ * Afterwards the context may be read. */
+void briefing_context_complete(struct review *review);
+/* Adds the MCP servers' notes to the report, and frees the context. */
+void briefing_context_close(struct review *review);
