@@ -97,7 +97,7 @@ static int review_revisions(const struct arguments *arguments, const struct outp
     };
     cleanup_report struct report report = {0};
     struct error err;
-    bool refused = review_run(review_open(&job, &report), &err) < 0;
+    bool refused = review_run(review_open(&job), &report, &err) < 0;
     cleanup_outcome struct outcome outcome = outcome_of(&report);
     if (!refused)
         return output_deliver(output, &outcome);

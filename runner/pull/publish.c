@@ -178,8 +178,9 @@ static int publish(struct pull_run *run, const struct publish_request *request, 
     }
     if (settings_apply_operators(&settings, &files, err) < 0)
         return pull_run_refuse(run);
-    cleanup_json json_t *trusted = settings_to_json(&settings);
-    report_enforce_policy(&merged, trusted);
+    policy_enforce(&merged,
+                   &(struct review_policy){settings.review.fail_on, settings.review.fail_on_partial,
+                                           .fail_on_checks = settings.review.fail_on_checks});
     adopt(run, &merged);
     run->annotating = !request->dry_run && !target->pr;
     return target->pr ? post(run, &settings, err) : 0;

@@ -67,25 +67,23 @@ struct review *pull_run_open_review(struct pull_run *run, const struct pull_revi
     job->description = text_or(job->description, target->description);
     job->from_outsider = target->from_outsider;
     job->key_optional = target->gets_no_key;
-
-    run->notes = run->report.notes;
-    run->report.notes = (struct strings){0};
-    report_free(&run->report);
-    return review_open(job, &run->report);
+    return review_open(job);
 }
 
 void pull_run_review(struct pull_run *run, struct review *review, const char *skip)
 {
+    cleanup_strings struct strings notes = run->report.notes;
+    run->report.notes = (struct strings){0};
+    report_free(&run->report);
     struct error problem;
     if (skip) {
-        review_skip(review, skip);
-    } else if (review_run(review, &problem) < 0) {
+        review_skip(review, &run->report, skip);
+    } else if (review_run(review, &run->report, &problem) < 0) {
         log_error("%s", problem.message);
         run->refused = true;
     }
-    list_each (note, &run->notes)
+    list_each (note, &notes)
         report_note(&run->report, "%s", *note);
-    strings_free(&run->notes);
     pull_run_label(run);
 }
 

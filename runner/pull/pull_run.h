@@ -21,7 +21,6 @@ struct pull_run {
     char *answer;    /* replaces the report in the job summary, or NULL */
     char *git_url;
     struct review_options options; /* the request's, as the command changes them; all borrowed */
-    struct strings notes;          /* the report's own, while a review has it */
 };
 
 /* Fills a zeroed run, as far as it gets. The arguments are those of target_resolve and pull_open.
@@ -32,12 +31,12 @@ MUST_CHECK int pull_run_open(struct pull_run *run, const char *pr, const char *b
 void pull_run_label(struct pull_run *run);
 /* Where the target's commits are. It borrows from the run. */
 struct git_source pull_run_git_source(struct pull_run *run);
-/* Completes `job` from the target, and opens the review, which borrows it. This replaces the run's
- * report, but keeps its notes. */
+/* Completes `job` from the target, and opens the review, which borrows it. */
 NEVER_NULL struct review *pull_run_open_review(struct pull_run *run,
                                                const struct pull_review_request *request,
                                                struct review_job *job);
-/* Runs that review, or skips it if `skip` gives a reason. */
+/* Runs that review, or skips it if `skip` gives a reason. This replaces the run's report, but
+ * keeps its notes. */
 void pull_run_review(struct pull_run *run, struct review *review, const char *skip);
 /* Makes the report `skipped` for this reason, and returns 0. */
 PRINTF_LIKE(2, 3) int pull_run_skip(struct pull_run *run, const char *format, ...);

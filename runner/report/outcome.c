@@ -10,42 +10,6 @@ enum { CHECKS_NAMED_MAX = 5, MISSING_NAMED_MAX = 3 };
 
 const char *const verdict_names[] = {"inconclusive", "findings", "clean", NULL};
 
-/* What makes the job fail. */
-struct policy {
-    enum severity fail_on;
-    bool fail_on_partial;
-    bool fail_on_checks;
-};
-
-static struct policy policy_in(const json_t *config)
-{
-    int fail_on = text_index(severity_names, json_text_at(config, "review.fail_on"));
-    return (struct policy){fail_on < 0 ? SEVERITY_NONE : (enum severity)fail_on,
-                           !json_is_false(json_at(config, "review.fail_on_partial")),
-                           json_true_at(config, "review.fail_on_checks")};
-}
-
-void report_enforce_policy(struct report *report, const json_t *trusted)
-{
-    struct policy own = policy_in(report->config);
-    struct policy least = policy_in(trusted);
-    cleanup_json json_t *stricter = json_object();
-    if (least.fail_on < own.fail_on)
-        json_set_text(stricter, "fail_on", severity_names[least.fail_on]);
-    if (least.fail_on_partial && !own.fail_on_partial)
-        json_object_set_new(stricter, "fail_on_partial", json_true());
-    if (least.fail_on_checks && !own.fail_on_checks)
-        json_object_set_new(stricter, "fail_on_checks", json_true());
-    if (json_object_size(stricter) == 0)
-        return;
-    if (!json_is_object(report->config)) {
-        json_decref(report->config);
-        report->config = json_object();
-    }
-    cleanup_json json_t *config = json_pack("{sO}", "review", stricter);
-    json_object_update_recursive(report->config, config);
-}
-
 bool file_is_gap(const struct file_coverage *file)
 {
     static const char *const harmless[] = {LEFT_OUT_IGNORED,     LEFT_OUT_GENERATED,
@@ -207,7 +171,7 @@ static bool has_evidence(const struct report *report)
 
 static enum exit_code exit_code_of(const struct outcome *outcome)
 {
-    struct policy policy = policy_in(outcome->report->config);
+    struct review_policy policy = policy_of_report(outcome->report);
     list_each (finding, &outcome->report->findings)
         if (finding_is_open(finding) && finding->severity >= policy.fail_on)
             return EXIT_FINDINGS;

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "runner/common/exit_code.h"
-#include "runner/report/report.h"
+#include "runner/report/policy.h"
 
 enum verdict {
     VERDICT_INCONCLUSIVE, /* nothing was found, but not all was seen */
@@ -42,6 +42,3 @@ void caveats_derive(struct strings *out, const struct report *report);
  * passed on to this one. */
 void outcome_remembered(struct strings *out, const struct outcome *outcome,
                         const struct strings *known);
-/* Makes the report's `review.fail_on...` settings at least as strict as those in `trusted`, which
- * has the shape of `report->config`. */
-void report_enforce_policy(struct report *report, const json_t *trusted);

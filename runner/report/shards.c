@@ -5,6 +5,7 @@
 #include "runner/finding/merge.h"
 #include "runner/report/outcome.h"
 #include "runner/report/patch_budget.h"
+#include "runner/report/policy.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -294,7 +295,7 @@ int report_merge(struct report *out, const struct report *reports, size_t count,
         record_copy(&shard_run_type, list_add(&out->shards),
                     &(struct shard_run){reports[i].shard, reports[i].run, reports[i].usage});
     findings_merge(&out->findings);
-    findings_rank(&out->findings, json_integer_at(out->config, "review.max_comments", INT64_MAX));
+    findings_rank(&out->findings, policy_of_report(out).max_comments);
     report_limit_patches(out);
     return 0;
 }

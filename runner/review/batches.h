@@ -1,7 +1,8 @@
-/* The stage that decides which files are read, and in which conversations. */
+/* The stage that divides the files among conversations. */
 #pragma once
 
 #include "runner/review/state.h"
 
-/* Lists the files in the report, and plans this shard's batches. The models must be open. */
-MUST_CHECK int batches_make(struct review *review, struct error *err);
+/* Plans this shard's batches from the files that selection_make left to be reviewed, and gives
+ * each of the other files its reason. The models must be open. */
+void batches_make(struct plan *out, struct report *report, const struct review *review);

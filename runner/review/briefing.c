@@ -28,7 +28,7 @@ struct briefing {
 
 static struct briefing briefing_begin(const struct review *review)
 {
-    return (struct briefing){review, {.max = BRIEFING_MAX}, review->limits.batch_bytes / 4};
+    return (struct briefing){review, {.max = BRIEFING_MAX}, review->models.limits.batch_bytes / 4};
 }
 
 static bool is_large(const struct review *review)
@@ -68,9 +68,9 @@ static void add_project(struct briefing *briefing)
     cleanup_buf struct buf installed = {.max = BRIEFING_MAX};
     cleanup_buf struct buf failures = {.max = BRIEFING_MAX};
     machine_facts_describe(&facts, &installed, review);
-    list_each (note, &review->report->notes)
+    list_each (note, &review->report.notes)
         buf_printf(&facts, "%s\n", *note);
-    machine_facts_describe_checks(&facts, &failures, review->report);
+    machine_facts_describe_checks(&facts, &failures, &review->report);
     /* Notes, detected steps and the names of checks quote the change's paths and manifests. */
     add_section(briefing, "The project", buf_text(&facts), briefing->section_max, false);
     add_section(briefing, "What is installed", buf_text(&installed), briefing->section_max / 4,
@@ -108,7 +108,8 @@ static void add_replies(struct briefing *briefing)
     cleanup_buf struct buf authors = {.max = BRIEFING_MAX};
     size_t number = 0;
     list_each (reply, &review->job->history->replies) {
-        const struct finding *finding = finding_with_id(&review->earlier, reply->finding_id);
+        const struct finding *finding =
+            finding_with_id(&review->earlier.findings, reply->finding_id);
         buf_printf(&subjects, "Reply %zu is on: %s\n", ++number,
                    finding ? finding->title : "an earlier finding");
         buf_printf(reply->is_by_author ? &authors : &replies, "Reply %zu, by %s:\n%s\n\n", number,
@@ -127,7 +128,7 @@ static void add_earlier(struct briefing *briefing, const struct strings *paths)
     const struct review *review = briefing->review;
     cleanup_buf struct buf findings = {.max = BRIEFING_MAX};
     cleanup_buf struct buf closed = {.max = BRIEFING_MAX};
-    list_each (finding, &review->earlier) {
+    list_each (finding, &review->earlier.findings) {
         bool may_remain =
             finding->standing == STANDING_OUTDATED || finding->standing == STANDING_FIXED;
         if (strings_contain(paths, finding->path) || review->plan.count == 1)
@@ -148,7 +149,7 @@ static void add_earlier(struct briefing *briefing, const struct strings *paths)
 
 static void add_reverts(struct briefing *briefing)
 {
-    const char *diffs = briefing->review->reverts.diffs;
+    const char *diffs = briefing->review->earlier.reverts.diffs;
     if (!diffs)
         return;
     add_section(briefing, "Since the last review", reverts_prompt, BRIEFING_MAX, true);
@@ -195,7 +196,7 @@ static void add_file_list(struct briefing *briefing, const struct batch *batch)
  * docs/investigation.md states this rule. */
 static size_t context_allowance(const struct review *review, const struct batch *batch)
 {
-    size_t limit = review->limits.batch_bytes;
+    size_t limit = review->models.limits.batch_bytes;
     size_t room = limit + limit / 4 - SMALLER(batch->bytes, limit + limit / 4);
     size_t allowance = SMALLER(limit / 2, room);
     return is_large(review) ? SMALLER(allowance, batch->bytes / 2) : allowance;
@@ -345,7 +346,7 @@ char *briefing_for_question(const struct review *review)
 {
     struct briefing briefing = briefing_begin(review);
     const struct finding *finding =
-        finding_with_id(&review->earlier, review->job->question_finding_id);
+        finding_with_id(&review->earlier.findings, review->job->question_finding_id);
     cleanup_strings struct strings paths = {0};
     if (finding)
         strings_add(&paths, finding->path);

@@ -17,9 +17,9 @@ struct briefing_context {
 struct review;
 
 /* Starts gathering what needs no VM. The plan must have been made. */
-void briefing_context_start(struct review *review);
+void briefing_context_start(struct briefing_context *context, const struct review *review);
 /* Gathers the rest, after the checks have run. What needs a VM is left out if there is none.
  * Afterwards the context may be read. */
-void briefing_context_complete(struct review *review);
+void briefing_context_complete(struct briefing_context *context, const struct review *review);
 /* Adds the MCP servers' notes to the report, and frees the context. */
-void briefing_context_close(struct review *review);
+void briefing_context_close(struct briefing_context *context, struct report *report);

@@ -29,7 +29,7 @@ static const char *const role_prompts[] = {
     [ROLE_REVIEW] = review_prompt, [ROLE_OPINION] = opinion_prompt, [ROLE_ANSWER] = answer_prompt};
 
 struct session {
-    struct review *review;
+    const struct review *review;
     const struct dialogue *dialogue;
     struct dialogue_outcome *outcome;
     struct model *model; /* the dialogue's own, or the fallback */
@@ -69,7 +69,7 @@ static void begin_conversation(struct session *session)
 {
     const struct dialogue *dialogue = session->dialogue;
     conversation_free_at(&session->conversation);
-    session->conversation = conversation_new(session->model, session->review->budget,
+    session->conversation = conversation_new(session->model, session->review->models.budget,
                                              session->system_prompt, session->tools);
     cleanup_buf struct buf opening = {.max = strlen(dialogue->briefing) + JOURNAL_MAX};
     buf_add_text(&opening, dialogue->briefing);
@@ -146,7 +146,7 @@ static void remember(struct session *session, const char *text)
 static bool end(struct session *session, enum dialogue_ending ending, const char *reason)
 {
     /* The pool cancels what outlasts the minutes. */
-    if (!cancel_signal() && deadline_passed(budget_deadline(session->review->budget))) {
+    if (!cancel_signal() && deadline_passed(budget_deadline(session->review->models.budget))) {
         ending = DIALOGUE_OVER_BUDGET;
         reason = "the time ran out; raise budget.minutes";
     }
@@ -165,7 +165,7 @@ static void announce(const struct session *session, const struct tool_call *call
         text_or(json_text_at(call->arguments, "pattern"), json_text_at(call->arguments, "path")));
     int64_t tokens;
     double cost;
-    budget_spent(session->review->budget, &tokens, &cost);
+    budget_spent(session->review->models.budget, &tokens, &cost);
     cleanup_free char *dollars = isnan(cost) ? xstrdup("") : xasprintf(", $%.2f", cost);
     log_info("%s [%lldk tokens%s] %.40s%s %.100s", session->dialogue->name,
              (long long)(tokens + 500) / 1000, dollars, call->name,
@@ -195,7 +195,7 @@ static int answer_call(struct session *session, const struct tool_call *call, bo
         session->refusal = xasprintf("`%.40s`: %.300s", call->name, buf_text(&reply.text));
     session->context.claim_rejected |= reply.is_error && strcmp(call->name, "report_finding") == 0;
     struct ledger_call details = {.changed = &reply.changed, .turn = session->turn};
-    budget_spent(session->review->budget, &details.tokens, &(double){0});
+    budget_spent(session->review->models.budget, &details.tokens, &(double){0});
     ledger_add_call(session->review->project.ledger,
                     &(struct ledger_event){session->dialogue->name, call->name, call->arguments,
                                            reply.exit, buf_text(&reply.text), started_ms,
@@ -263,10 +263,10 @@ static bool nudge(struct session *session, const struct turn *turn)
  * machines and the findings so far. Returns whether it took over. */
 static bool hand_over(struct session *session, const char *reason)
 {
-    struct review *review = session->review;
-    if (cancelled() || deadline_passed(budget_deadline(review->budget)))
+    const struct review *review = session->review;
+    if (cancelled() || deadline_passed(budget_deadline(review->models.budget)))
         return false;
-    struct model *fallback = fallback_take_over(&review->fallback, session->model, reason);
+    struct model *fallback = fallback_take_over(review->models.fallback, session->model, reason);
     if (!fallback)
         return false;
     cleanup_free char *news = xasprintf("%s; %s takes over", reason, model_facts(fallback)->name);
@@ -427,7 +427,7 @@ static void record_transcript(struct session *session, int64_t started_ms)
     ledger_add_transcript(session->review->project.ledger, transcript, started_ms);
 }
 
-void dialogue_run(struct review *review, const struct dialogue *dialogue,
+void dialogue_run(const struct review *review, const struct dialogue *dialogue,
                   struct dialogue_outcome *out)
 {
     struct session session = {

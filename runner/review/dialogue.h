@@ -21,8 +21,8 @@ struct dialogue_outcome {
 
 /* The bytes of a role's system prompt and tools, which every request carries. */
 size_t dialogue_overhead(enum dialogue_role role);
-/* Of `review` it changes only the budget, the ledger, the fallback's record and the MCP servers'
- * notes, which threads may share. */
-void dialogue_run(struct review *review, const struct dialogue *dialogue,
+/* It adds to the review's budget, ledger, fallback and MCP servers' notes, which threads may
+ * share. */
+void dialogue_run(const struct review *review, const struct dialogue *dialogue,
                   struct dialogue_outcome *out);
 void dialogue_outcome_free(struct dialogue_outcome *outcome);

@@ -28,38 +28,37 @@ void earlier_list_commits(struct git_source *source, const struct review_history
 }
 
 /* A maintainer's reply must reach a conversation even if its file has not changed since. */
-static void reopen_discussed_files(struct review *review)
+static void reopen_discussed_files(struct report *report, const struct change *change,
+                                   const struct review_history *history)
 {
-    const struct review_history *history = review->job->history;
     list_each (reply, &history->replies) {
         const struct finding *finding = finding_with_id(&history->findings, reply->finding_id);
-        const struct changed_file *file =
-            finding ? change_find(&review->project.change, finding->path) : NULL;
-        struct file_coverage *coverage =
-            file ? &review->report->files.items[file - review->project.change.items] : NULL;
+        const struct changed_file *file = finding ? change_find(change, finding->path) : NULL;
+        struct file_coverage *coverage = file ? &report->files.items[file - change->items] : NULL;
         if (coverage && text_equal(coverage->reason, LEFT_OUT_UNCHANGED))
             replace_text(&coverage->reason, NULL);
     }
 }
 
-void earlier_reopen_files(struct review *review)
+void earlier_reopen_files(struct earlier *earlier, struct report *report,
+                          const struct project *project, const struct review_history *history)
 {
-    struct report *report = review->report;
-    reverts_find(&review->reverts, review->project.repository, &review->project.settings,
-                 &review->project.change, report, review->job->history);
+    reverts_find(&earlier->reverts, project->repository, &project->settings, &project->change,
+                 report, history);
     list_each (file, &report->files) {
-        if (review->reverts.cause && text_equal(file->reason, LEFT_OUT_UNCHANGED)) {
+        if (earlier->reverts.cause && text_equal(file->reason, LEFT_OUT_UNCHANGED)) {
             replace_text(&file->reason, NULL);
             report_note(report, "Files that were reviewed before are due again, because %s.",
-                        review->reverts.cause);
+                        earlier->reverts.cause);
         }
     }
-    reopen_discussed_files(review);
+    reopen_discussed_files(report, &project->change, history);
 }
 
 /* The diff from one earlier commit to the current head or base. */
 struct earlier_diff {
-    const struct review *review;
+    const struct source *current;
+    const struct finding_list *posted;
     char *commit;
     enum side side;
     struct change change;
@@ -77,43 +76,43 @@ static void read_current_file(void *context, const char *path, struct buf *out)
 {
     const struct earlier_diff *diff = context;
     struct error absent;
-    (void)!source_read(&diff->review->prover.source, path, diff->side, out, &absent);
+    (void)!source_read(diff->current, path, diff->side, out, &absent);
 }
 
 /* A finding names a renamed file by its new path, on either side. */
-static const char *path_on_side(const struct review *review, const struct finding *finding)
+static const char *path_on_side(const struct source *current, const struct finding *finding)
 {
-    const struct changed_file *file = change_find(&review->project.change, finding->path);
+    const struct changed_file *file = change_find(current->change, finding->path);
     return file && finding->side == SIDE_BASE
                ? text_or(file->version[SIDE_BASE].path, finding->path)
                : finding->path;
 }
 
-static bool held_a_finding(const struct review *review, const char *path)
+static bool held_a_finding(const struct earlier_diff *diff, const char *path)
 {
-    list_each (finding, &review->job->history->findings)
-        if (text_equal(path_on_side(review, finding), path))
+    list_each (finding, diff->posted)
+        if (text_equal(path_on_side(diff->current, finding), path))
             return true;
     return false;
 }
 
 static void load_diff(struct earlier_diff *diff)
 {
-    const struct review *review = diff->review;
+    const struct source *current = diff->current;
     diff->source = (struct follow_source){.read = read_current_file, .context = diff};
     struct error unavailable;
-    if (!diff->commit || change_list_since(&diff->change, review->project.repository, diff->commit,
+    if (!diff->commit || change_list_since(&diff->change, current->repository, diff->commit,
                                            diff->side, &unavailable) < 0)
         return;
     diff->source.has_diff = true;
     size_t candidates = 0;
     list_each (file, &diff->change) {
         const char *old_path = file->version[SIDE_BASE].path;
-        bool is_needed = held_a_finding(review, old_path);
-        if (!is_needed && (!change_find(&review->project.change, file->path) ||
-                           candidates++ >= MOVE_CANDIDATES_MAX))
+        bool is_needed = held_a_finding(diff, old_path);
+        if (!is_needed &&
+            (!change_find(current->change, file->path) || candidates++ >= MOVE_CANDIDATES_MAX))
             continue;
-        if (change_load_patch(file, review->project.repository, &unavailable) == 0 &&
+        if (change_load_patch(file, current->repository, &unavailable) == 0 &&
             file->kind == PATCH_TEXT)
             *list_add(&diff->source.files) = (struct file_diff){
                 old_path, file->version[SIDE_HEAD].path ? file->path : NULL, file->patch};
@@ -127,7 +126,7 @@ static enum code_status search_added_files(struct code_place *place,
                                            const struct earlier_diff *diff)
 {
     size_t candidates = 0;
-    list_each (file, &diff->review->project.change) {
+    list_each (file, diff->current->change) {
         if (file->version[SIDE_BASE].path || candidates++ >= MOVE_CANDIDATES_MAX)
             continue;
         replace_text(&place->path, xstrdup(file->path));
@@ -140,48 +139,47 @@ static enum code_status search_added_files(struct code_place *place,
 static void follow(struct finding *finding, struct recheck *recheck,
                    const struct earlier_diff *diff)
 {
-    const struct review *review = diff->review;
+    const struct source *current = diff->current;
     CLEANUP(code_place_free)
-    struct code_place place = {xstrdup(path_on_side(review, finding)), finding->start_line,
+    struct code_place place = {xstrdup(path_on_side(current, finding)), finding->start_line,
                                finding->line, xstrdup(finding->quote)};
     recheck->code = follow_code(&place, &diff->source);
     if (recheck->code == CODE_GONE && !diff->source.has_diff && finding->side == SIDE_HEAD &&
-        finding->quote && !change_find(&review->project.change, finding->path))
+        finding->quote && !change_find(current->change, finding->path))
         recheck->code = search_added_files(&place, diff);
     /* Lines that are gone keep their old commit, from which a revert can be followed. */
     if (recheck->code == CODE_GONE)
         return;
-    const struct changed_file *file = change_find(&review->project.change, place.path);
+    const struct changed_file *file = change_find(current->change, place.path);
     replace_text(&finding->path, xstrdup(file ? file->path : place.path));
     replace_text(&finding->commit,
-                 xstrdup(repository_commit(review->project.repository, tree_of(finding->side))));
+                 xstrdup(repository_commit(current->repository, tree_of(finding->side))));
     finding->start_line = place.first_line;
     finding->line = place.last_line;
     recheck->lines = TAKE(place.lines);
-    recheck->left_change = source_proximity(&review->prover.source, finding) < finding->proximity;
+    recheck->left_change = source_proximity(current, finding) < finding->proximity;
 }
 
-void earlier_load(struct review *review)
+void earlier_load(struct earlier *earlier, const struct source *current,
+                  const struct finding_list *posted)
 {
-    if (!review->job->history)
-        return;
-    const struct finding_list *posted = &review->job->history->findings;
-    review->rechecks = xcalloc(posted->count, sizeof *review->rechecks);
+    earlier->rechecks = xcalloc(posted->count, sizeof *earlier->rechecks);
     list_each (finding, posted)
-        record_copy(&finding_type, list_add(&review->earlier), finding);
+        record_copy(&finding_type, list_add(&earlier->findings), finding);
     cleanup_free bool *done = xcalloc(posted->count, sizeof *done);
     for (size_t first = 0; first < posted->count; first++) {
         if (done[first])
             continue;
         CLEANUP(earlier_diff_free)
-        struct earlier_diff diff = {.review = review,
+        struct earlier_diff diff = {.current = current,
+                                    .posted = posted,
                                     .commit = xstrdup(posted->items[first].commit),
                                     .side = posted->items[first].side};
         load_diff(&diff);
         for (size_t i = first; i < posted->count; i++) {
             if (posted->items[i].side == diff.side &&
                 text_equal(posted->items[i].commit, diff.commit)) {
-                follow(&review->earlier.items[i], &review->rechecks[i], &diff);
+                follow(&earlier->findings.items[i], &earlier->rechecks[i], &diff);
                 done[i] = true;
             }
         }
@@ -193,51 +191,58 @@ static bool needs_replay(const struct finding *finding)
     return finding_was_reproduced(finding) && finding->standing != STANDING_DISMISSED;
 }
 
-bool earlier_has_replays(const struct review *review)
+bool earlier_has_replays(const struct earlier *earlier)
 {
-    list_each (finding, &review->earlier)
+    list_each (finding, &earlier->findings)
         if (needs_replay(finding))
             return true;
     return false;
 }
 
-static int replay_on(const struct review *review, struct finding *finding, enum side side,
+static int replay_on(const struct prover *prover, struct finding *finding, enum side side,
                      enum replay_result *out, struct error *err)
 {
     CLEANUP(network_log_free) struct network_log network = {0};
     struct side_replay replay;
-    if (proof_replay_side(&review->prover, finding, side, &replay, &network, err) < 0)
+    if (proof_replay_side(prover, finding, side, &replay, &network, err) < 0)
         return -1;
     *out = replay.result == REPLAY_PASSES && replay.missing ? REPLAY_OTHER_FAILURE : replay.result;
     return 0;
 }
 
-int earlier_replay(struct review *review, struct error *err)
+int earlier_replay(struct earlier *earlier, struct report *report, const struct prover *prover,
+                   struct error *err)
 {
-    for (size_t i = 0; i < review->earlier.count; i++) {
-        struct finding *finding = &review->earlier.items[i];
-        struct recheck *recheck = &review->rechecks[i];
+    for (size_t i = 0; i < earlier->findings.count; i++) {
+        struct finding *finding = &earlier->findings.items[i];
+        struct recheck *recheck = &earlier->rechecks[i];
         if (!needs_replay(finding))
             continue;
-        if (sides_out_of_time(review->prover.sides)) {
-            report_degrade(review->report, STATUS_PARTIAL,
+        if (sides_out_of_time(prover->sides)) {
+            report_degrade(report, STATUS_PARTIAL,
                            "the time ran out before the earlier findings were replayed");
             break;
         }
         log_info("replaying the earlier finding: %s", finding->title);
-        if (replay_on(review, finding, SIDE_HEAD, &recheck->head, err) < 0 ||
+        if (replay_on(prover, finding, SIDE_HEAD, &recheck->head, err) < 0 ||
             (recheck->left_change && recheck->head == REPLAY_SHOWS_FAULT &&
-             replay_on(review, finding, SIDE_BASE, &recheck->base, err) < 0))
+             replay_on(prover, finding, SIDE_BASE, &recheck->base, err) < 0))
             return -1;
     }
     return 0;
 }
 
-void earlier_judge(struct review *review)
+void earlier_judge(struct earlier *earlier)
 {
-    for (size_t i = 0; review->rechecks && i < review->earlier.count; i++) {
-        finding_rejudge(&review->earlier.items[i], &review->rechecks[i]);
-        free(review->rechecks[i].lines);
+    for (size_t i = 0; earlier->rechecks && i < earlier->findings.count; i++) {
+        finding_rejudge(&earlier->findings.items[i], &earlier->rechecks[i]);
+        free(earlier->rechecks[i].lines);
     }
-    free(TAKE(review->rechecks));
+    free(TAKE(earlier->rechecks));
+}
+
+void earlier_free(struct earlier *earlier)
+{
+    finding_list_free(&earlier->findings);
+    reverts_free(&earlier->reverts);
 }

@@ -6,18 +6,32 @@
 #include <stdlib.h>
 #include <string.h>
 
-int fallback_open(struct fallback *out, const char *name, const struct model_setting *setting,
+/* The conversations that one model gave up. */
+struct takeover {
+    char *from;
+    char *reason; /* why it gave up the first of them */
+    size_t count;
+};
+
+struct fallback {
+    struct model *model;
+    pthread_mutex_t lock;
+    LIST_OF(struct takeover) takeovers;
+};
+
+int fallback_open(struct fallback **out, const char *name, const struct model_setting *setting,
                   struct error *err)
 {
-    *out = (struct fallback){.lock = PTHREAD_MUTEX_INITIALIZER};
-    return model_open(&out->model, name, setting, err) < 0 ? error_wrap(err, "--fallback-model")
-                                                           : 0;
+    *out = xmalloc(sizeof **out);
+    **out = (struct fallback){.lock = PTHREAD_MUTEX_INITIALIZER};
+    return model_open(&(*out)->model, name, setting, err) < 0 ? error_wrap(err, "--fallback-model")
+                                                              : 0;
 }
 
 struct model *fallback_take_over(struct fallback *fallback, const struct model *from,
                                  const char *reason)
 {
-    if (!fallback->model || fallback->model == from)
+    if (!fallback || fallback->model == from)
         return NULL;
     LOCK_SCOPE(&fallback->lock);
     const char *name = model_facts(from)->name;
@@ -33,6 +47,8 @@ struct model *fallback_take_over(struct fallback *fallback, const struct model *
 
 void fallback_report(const struct fallback *fallback, struct report *report)
 {
+    if (!fallback)
+        return;
     list_each (takeover, &fallback->takeovers)
         report_note(report, "The fallback model %s took over %zu conversation%s from %s (%s).",
                     model_facts(fallback->model)->name, takeover->count,
@@ -47,4 +63,5 @@ void fallback_close(struct fallback *fallback)
         free(takeover->reason);
     }
     free(fallback->takeovers.items);
+    free(fallback);
 }

@@ -5,23 +5,10 @@
 #include "runner/model/model.h"
 #include "runner/report/report.h"
 
-#include <pthread.h>
+/* To the calls below, NULL is a run with no fallback. */
+struct fallback;
 
-/* The conversations that one model gave up. */
-struct takeover {
-    char *from;
-    char *reason; /* why it gave up the first of them */
-    size_t count;
-};
-
-/* All zeros is none. */
-struct fallback {
-    struct model *model;
-    pthread_mutex_t lock;
-    LIST_OF(struct takeover) takeovers;
-};
-
-MUST_CHECK int fallback_open(struct fallback *out, const char *name,
+MUST_CHECK int fallback_open(struct fallback **out, const char *name,
                              const struct model_setting *setting, struct error *err);
 /* Records a takeover and lends the model, or returns NULL if there is none besides `from`. Any
  * thread may call it. */
@@ -30,3 +17,4 @@ struct model *fallback_take_over(struct fallback *fallback, const struct model *
 /* Adds a note for each model that it stood in for. */
 void fallback_report(const struct fallback *fallback, struct report *report);
 void fallback_close(struct fallback *fallback);
+DEFINE_CLEANUP(struct fallback, fallback_close)

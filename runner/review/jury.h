@@ -5,4 +5,4 @@
 
 /* Adds the models' findings and summaries to the report. A planned file is marked as reviewed if,
  * for each of its parts, some model finished. */
-MUST_CHECK int jury_review(struct review *review, struct error *err);
+MUST_CHECK int jury_review(struct report *report, const struct review *review, struct error *err);

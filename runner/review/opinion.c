@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "runner/review/briefing.h"
 #include "runner/review/dialogue.h"
+#include "runner/review/other_settings.h"
 #include "runner/review/pool.h"
 
 #include <stdlib.h>
@@ -18,7 +19,7 @@ struct opinion {
 };
 
 struct opinions {
-    struct review *review;
+    const struct review *review;
     LIST_OF(struct opinion) list;
 };
 
@@ -33,7 +34,7 @@ static int involvement(const struct finding *finding, const char *model)
 static void get_opinion(void *context, size_t index)
 {
     const struct opinions *opinions = context;
-    struct review *review = opinions->review;
+    const struct review *review = opinions->review;
     struct opinion *opinion = &opinions->list.items[index];
     cleanup_free char *name = xasprintf("second opinion on %s", opinion->finding->id);
     if (!opinion->finding->needs_confirmation)
@@ -41,16 +42,17 @@ static void get_opinion(void *context, size_t index)
     cleanup_free char *briefing =
         briefing_for_opinion(review, opinion->finding, &opinion->precedents);
     for (int level = 0; level <= 2; level++) {
-        for (size_t i = 0; i < review->model_names.count; i++) {
-            const char *model = review->model_names.items[i];
+        for (size_t i = 0; i < review->models.names.count; i++) {
+            const char *model = review->models.names.items[i];
             if (opinion->outcome.ending != DIALOGUE_FAILED ||
                 involvement(opinion->finding, model) != level)
                 continue;
             opinion->model = model;
             dialogue_outcome_free(&opinion->outcome);
-            dialogue_run(review,
-                         &(struct dialogue){ROLE_OPINION, name, review->models[i], briefing, NULL},
-                         &opinion->outcome);
+            dialogue_run(
+                review,
+                &(struct dialogue){ROLE_OPINION, name, review->models.items[i], briefing, NULL},
+                &opinion->outcome);
             if (opinion->outcome.ending == DIALOGUE_FINISHED)
                 opinion->model = opinion->outcome.model;
         }
@@ -104,29 +106,30 @@ static void apply_verdicts(struct report *report, const struct opinions *opinion
 /* If no file was reviewed in this run, a model would only be asked what it has answered before. */
 static bool has_new_changes(const struct review *review)
 {
-    list_each (file, &review->report->files)
+    list_each (file, &review->report.files)
         if (file->reviewed || text_equal(file->reason, LEFT_OUT_OTHER_SHARD))
-            return review->model_names.count > 0;
+            return review->models.names.count > 0;
     return false;
 }
 
-int opinions_gather(struct review *review, struct error *err)
+int opinions_gather(struct report *report, const struct review *review, struct error *err)
 {
     struct opinions opinions = {.review = review};
-    list_each (finding, &review->report->findings)
-        if ((finding_is_pending(finding) && review->project.settings.review.second_opinion) ||
+    list_each (finding, &report->findings)
+        if ((finding_is_pending(finding) && !other_settings_found(finding) &&
+             review->project.settings.review.second_opinion) ||
             (finding->needs_confirmation && has_new_changes(review)))
             list_add(&opinions.list)->finding = finding;
     size_t count = opinions.list.count;
     if (count == 0)
         return 0;
     review_progress(review, "getting a second opinion on %zu finding%s", count, text_plural(count));
-    int result =
-        pool_run(&(struct pool_work){count, pool_threads_for(&review->project.settings),
-                                     budget_deadline(review->budget), get_opinion, NULL, &opinions},
-                 err);
+    int result = pool_run(&(struct pool_work){count, pool_threads_for(&review->project.settings),
+                                              budget_deadline(review->models.budget), get_opinion,
+                                              NULL, &opinions},
+                          err);
     if (result == 0)
-        apply_verdicts(review->report, &opinions);
+        apply_verdicts(report, &opinions);
     list_each (opinion, &opinions.list)
         dialogue_outcome_free(&opinion->outcome);
     free(opinions.list.items);

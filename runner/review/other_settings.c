@@ -4,7 +4,6 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "runner/finding/identity.h"
-#include "runner/finding/merge.h"
 #include "runner/project/trusted_settings.h"
 
 #include <errno.h>
@@ -79,59 +78,64 @@ static void quote_line(struct finding *finding, const struct settings_file *file
     finding->start_line = finding->line;
 }
 
-static void add_finding(struct review *review, const struct version *head)
+static void add_finding(struct finding_list *findings, const struct review *review,
+                        const struct version *head)
 {
     cleanup_buf struct buf body = {.max = 16 * KIB};
     buf_add_text(&body,
                  "Once this is on the default branch, every review stops with this error:\n\n    ");
     log_escape(&body, head->error.message, strlen(head->error.message));
     buf_add_text(&body, "\n\n`glovebox validate` checks the file.");
-    struct finding finding = {.path = xstrdup(head->file.name),
-                              .side = SIDE_HEAD,
-                              .commit =
-                                  xstrdup(repository_commit(review->project.repository, TREE_HEAD)),
-                              .severity = SEVERITY_HIGH,
-                              .title = xstrdup(FINDING_TITLE),
-                              .body = buf_take(&body),
-                              .evidence = EVIDENCE_UNVERIFIED};
+    struct finding finding = {
+        .path = xstrdup(head->file.name),
+        .side = SIDE_HEAD,
+        .commit = xstrdup(repository_commit(review->project.repository, TREE_HEAD)),
+        .severity = LARGER(SEVERITY_HIGH, review->project.settings.review.min_severity),
+        .title = xstrdup(FINDING_TITLE),
+        .body = buf_take(&body),
+        .evidence = EVIDENCE_UNVERIFIED};
     quote_line(&finding, &head->file);
-    struct finding_list *findings = &review->report->findings;
     finding.proximity = source_proximity(
         &(struct source){review->project.repository, &review->project.change}, &finding);
-    finding.id = finding_new_id(&finding, findings, &review->earlier);
+    finding.id = finding_new_id(&finding, findings, &review->earlier.findings);
     const struct changed_file *file = change_find(&review->project.change, finding.path);
     if (!file || !change_covers(file, SIDE_HEAD, finding.line, finding.line))
         finding_set_standing(&finding, STANDING_SUMMARY, "its line is outside the diff");
     *list_add(findings) = finding;
-    findings_merge(findings);
+}
+
+bool other_settings_found(const struct finding *finding)
+{
+    return text_equal(finding->title, FINDING_TITLE) &&
+           text_starts_with(finding->path, ".github/glovebox.y");
 }
 
 /* Closes our earlier findings about the settings file. Following their lines is not enough, as the
  * fix may be on another line than the one that the parser named. */
-static void close_findings(const struct finding_list *findings)
+static void close_findings(struct finding_list *findings)
 {
     list_each (finding, findings)
-        if (finding->standing == STANDING_POSTED && text_equal(finding->title, FINDING_TITLE) &&
-            text_starts_with(finding->path, ".github/glovebox.y"))
+        if (finding->standing == STANDING_POSTED && other_settings_found(finding))
             finding_set_standing(finding, STANDING_OUTDATED, "the file is valid now");
 }
 
-static void note_unused(struct review *review, const struct version *version, const char *whose,
-                        const char *used)
+static void note_unused(struct report *report, const struct review *review,
+                        const struct version *version, const char *whose, const char *used)
 {
     bool given_as_config = false;
     list_each (file, &review->operator_files)
         given_as_config |= same_bytes(&version->file.content, &file->content);
     if (version->file.name && !given_as_config)
-        report_note(review->report,
+        report_note(report,
                     "%s %s was not used. This review used %s. A settings file counts once it is on "
                     "the default branch, or locally at --base.",
                     whose, version->file.name, used);
 }
 
-void other_settings_report(struct review *review)
+void other_settings_report(struct report *report, struct finding_list *earlier,
+                           const struct review *review)
 {
-    if (!review->report->config)
+    if (!review->project.has_settings)
         return;
     cleanup_version struct version trusted = load(review, TREE_TRUSTED, NULL);
     cleanup_version struct version base = load(review, TREE_BASE, NULL);
@@ -146,17 +150,15 @@ void other_settings_report(struct review *review)
 
     bool edited = !same_effect(&head, &base);
     if ((edited || !trusted.file.name) && !same_effect(&head, &trusted))
-        note_unused(review, &head, "This branch's", used);
+        note_unused(report, review, &head, "This branch's", used);
     if (!location_is_url(review->job->source.location)) {
         cleanup_version struct version on_disk =
             load(review, TREE_HEAD, review->job->source.location);
         if (!same_effect(&on_disk, &head) && !same_effect(&on_disk, &trusted))
-            note_unused(review, &on_disk, "The working tree's uncommitted", used);
+            note_unused(report, review, &on_disk, "The working tree's uncommitted", used);
     }
-    if (head.invalid && edited) {
-        add_finding(review, &head);
-    } else if (head.effect) {
-        close_findings(&review->earlier);
-        close_findings(&review->report->findings);
-    }
+    if (head.invalid && edited)
+        add_finding(&report->findings, review, &head);
+    else if (head.effect)
+        close_findings(earlier);
 }

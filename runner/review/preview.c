@@ -40,11 +40,10 @@ static json_t *describe_batch(const struct review *review, const struct batch *b
                      "part", batch->pieces.items[0].is_part, "tokens", (json_int_t)tokens);
 }
 
-int preview_make(struct review *review, struct error *err)
+int preview_make(json_t **out, const struct review *review, struct error *err)
 {
     cleanup_json json_t *batches = json_array();
     struct traffic traffic = {0};
-    briefing_context_complete(review);
     size_t overhead = dialogue_overhead(ROLE_REVIEW);
     list_each (batch, &review->plan) {
         cleanup_free char *briefing = briefing_for_batch(review, batch);
@@ -54,7 +53,7 @@ int preview_make(struct review *review, struct error *err)
     }
     cleanup_json json_t *estimates = json_array();
     json_int_t tokens = (json_int_t)(traffic.fresh + traffic.cached + traffic.output);
-    list_each (name, &review->model_names) {
+    list_each (name, &review->models.names) {
         struct model_facts facts;
         if (model_describe(&facts, *name, settings_model(&review->project.settings, *name), err) <
             0)
@@ -63,7 +62,6 @@ int preview_make(struct review *review, struct error *err)
                                                    "tokens", tokens, "cost_usd",
                                                    json_real(cost_of(&traffic, &facts.price))));
     }
-    review->report->plan =
-        json_pack("{s:O,s:I,s:O}", "batches", batches, "tokens", tokens, "estimates", estimates);
+    *out = json_pack("{s:O,s:I,s:O}", "batches", batches, "tokens", tokens, "estimates", estimates);
     return 0;
 }

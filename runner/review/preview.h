@@ -3,5 +3,5 @@
 
 #include "runner/review/state.h"
 
-/* Fills the report's `plan`. */
-MUST_CHECK int preview_make(struct review *review, struct error *err);
+/* Gives the caller the report's `plan`. The briefings' context must be complete. */
+MUST_CHECK int preview_make(json_t **out, const struct review *review, struct error *err);

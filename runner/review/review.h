@@ -84,14 +84,14 @@ struct review_job {
 struct review;
 
 /* Fetches the change and reads the settings. No money is spent, and no VM has the change. An error
- * waits for review_run. It borrows `job` and `report` until review_run or review_skip, one of which
+ * waits for review_run. It borrows `job` until review_run or review_skip, one of which
  * must follow, has freed it. */
-NEVER_NULL struct review *review_open(const struct review_job *job, struct report *report);
+NEVER_NULL struct review *review_open(const struct review_job *job);
 /* Lends the settings, or returns NULL if an error came before they were read. */
 const struct settings *review_settings(const struct review *review);
-/* Always fills the report, whose status says how far the review got. Returns -1 only for an error
+/* Always fills `report`, whose status says how far the review got. Returns -1 only for an error
  * that the operator must fix (exit code 2), before any money is spent; the report is then `failed`
  * with that reason. With `preview` the report is `skipped`, and holds the batches. */
-MUST_CHECK int review_run(struct review *review, struct error *err);
-/* Fills the report as `skipped` for this reason. */
-void review_skip(struct review *review, const char *reason);
+MUST_CHECK int review_run(struct review *review, struct report *report, struct error *err);
+/* Fills `report` as `skipped` for this reason. */
+void review_skip(struct review *review, struct report *report, const char *reason);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "runner/report/commands.h"
+#include "runner/report/comparison.h"
 
 static int position_of(const char *step)
 {
@@ -50,15 +51,15 @@ static void add_step(struct report *report, const struct step_failure *head,
 
 /* Whether anything but the comparison of passing checks needed the base. That comparison has its
  * own caveat. */
-static bool needed_base(const struct review *review)
+static bool needed_base(const struct report *report, const struct ledger *ledger)
 {
-    list_each (check, &review->report->checks)
+    list_each (check, &report->checks)
         if (check->result != CHECK_PASSED)
             return true;
-    list_each (finding, &review->report->findings)
+    list_each (finding, &report->findings)
         if (finding->runs.count)
             return true;
-    list_each (entry, &review->project.ledger->entries)
+    list_each (entry, &ledger->entries)
         if (!text_equal(entry->conversation, LEDGER_RUNNER) && ledger_place(entry) != ON_HEAD)
             return true;
     return false;
@@ -78,11 +79,10 @@ static void report_failure(struct report *report, const struct step_failure *fai
                       failure->remedy);
 }
 
-int step_failures_report(struct review *review, struct error *err)
+int step_failures_report(struct report *report, const struct project *project, struct error *err)
 {
-    struct sides *sides = review->prover.sides;
-    struct report *report = review->report;
-    if (review->project.plan.steps.count == 0)
+    struct sides *sides = project->sides;
+    if (project->plan.steps.count == 0)
         return 0;
     const struct step_failure *head;
     if (sides_prepare(sides, SIDE_HEAD, &head, err) < 0)
@@ -99,7 +99,7 @@ int step_failures_report(struct review *review, struct error *err)
         return 0;
     if (text_equal(base->step, "build"))
         report_note(report, "The base does not build, so nothing could be compared with it.");
-    else if (!needed_base(review))
+    else if (!needed_base(report, project->ledger))
         report_note(report,
                     "The step `%s` fails on the base, so nothing could be compared with it.",
                     base->step);

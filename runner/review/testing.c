@@ -4,6 +4,7 @@
 #include "base/task.h"
 #include "base/text.h"
 #include "runner/common/pattern.h"
+#include "runner/review/plan.h"
 #include "runner/workbench/old_tests.h"
 
 #include <stdlib.h>
@@ -75,13 +76,14 @@ static void find_test_edits(struct old_versions *out, const struct change *chang
     out->edits.may_disable |= deleted > added || pattern_gave_up(disabling);
 }
 
-static void find_old_suite(struct old_versions *out, const struct review *review)
+static void find_old_suite(struct old_versions *out, const struct checks *checks,
+                           const struct change *change)
 {
     cleanup_pattern struct pattern *settings = pattern_compile(TEST_SETTINGS);
-    list_each (file, &review->project.change) {
+    list_each (file, change) {
         const struct file_version *old = &file->version[SIDE_BASE];
         bool chooses_tests = pattern_find(settings, file->path, strlen(file->path), 0);
-        list_each (check, &review->checks)
+        list_each (check, checks)
             chooses_tests |= strings_contain(&check->runs.edited_scripts, file->path);
         if (old->path ? is_test_file(old) || (chooses_tests && S_ISREG(old->mode))
                       : is_test_file(&file->version[SIDE_HEAD]) || chooses_tests)
@@ -91,13 +93,14 @@ static void find_old_suite(struct old_versions *out, const struct review *review
 }
 
 /* What goes wrong here leaves the missing tests unexplained, which is a caveat and no error. */
-static void run_old_tests(struct review *review, struct old_versions *old)
+static void run_old_tests(struct checks *checks, struct sides *sides, const struct source *source,
+                          struct old_versions *old)
 {
-    find_old_suite(old, review);
+    find_old_suite(old, checks, source->change);
     struct error err;
     for (enum old_version version = 0; version < OLD_VERSION_COUNT; version++)
-        if (old_tests_run(&review->checks, version, &old->files[version], &old->edits,
-                          review->prover.sides, &review->prover.source, &err) < 0 &&
+        if (old_tests_run(checks, version, &old->files[version], &old->edits, sides, source, &err) <
+                0 &&
             !cancelled())
             log_warning("the base's tests were not run on the head: %s", err.message);
 }
@@ -134,52 +137,50 @@ static void describe_old_run(struct buf *out, const struct check_result *result,
         add_output(out, text_or(old->output, ""));
 }
 
-static void add_result(struct review *review, const struct planned_check *check,
-                       const struct test_edits *edits)
+static void add_result(struct report *report, const struct project *project,
+                       const struct planned_check *check, const struct test_edits *edits)
 {
     const struct check_setting *setting = check->setting;
-    struct check_result *result = list_add(&review->report->checks);
+    struct check_result *result = list_add(&report->checks);
     result->name = check_name(setting);
     check_classify(result, &check->runs, edits);
     /* Nobody asked for a detected check or step, so one that cannot run is only a caveat. */
-    const struct step_failure *failure = sides_failure(review->prover.sides, SIDE_HEAD);
+    const struct step_failure *failure = sides_failure(project->sides, SIDE_HEAD);
     if (result->result == CHECK_NOT_RUN && (setting->detected || (failure && failure->detected)) &&
         !check->runs.head.is_host_fault && !check->runs.base.is_host_fault)
         result->result = CHECK_INCONCLUSIVE;
     if (result->result == CHECK_BROKEN && setting->detected)
         check_drop_advice(result);
-    for (size_t i = 0; i < review->project.change.count && check_vouches(result); i++) {
-        const struct changed_file *file = &review->project.change.items[i];
+    for (size_t i = 0; i < project->change.count && check_vouches(result); i++) {
+        const struct changed_file *file = &project->change.items[i];
         if (check_concerns(setting, file) &&
-            (!setting->detected || project_plan_covers(&review->project.plan, setting, file->path)))
-            strings_add(&review->report->files.items[i].tested_by, result->name);
+            (!setting->detected || project_plan_covers(&project->plan, setting, file->path)))
+            strings_add(&report->files.items[i].tested_by, result->name);
     }
 }
 
-void testing_plan(struct review *review)
+void testing_plan(struct report *report, const struct project *project)
 {
-    list_each (caveat, &review->project.plan.caveats)
-        report_caveat(review->report, "%s", *caveat);
-    for (size_t i = 0; i < review->project.change.count; i++) {
-        const struct changed_file *file = &review->project.change.items[i];
-        review->report->files.items[i].needs_tests =
+    list_each (caveat, &project->plan.caveats)
+        report_caveat(report, "%s", *caveat);
+    for (size_t i = 0; i < project->change.count; i++) {
+        const struct changed_file *file = &project->change.items[i];
+        report->files.items[i].needs_tests =
             file->version[SIDE_HEAD].path &&
-            !text_equal(review->report->files.items[i].reason, LEFT_OUT_IGNORED) &&
-            project_plan_needs_tests(&review->project.plan, file->path);
+            !text_equal(report->files.items[i].reason, LEFT_OUT_IGNORED) &&
+            project_plan_needs_tests(&project->plan, file->path);
     }
 }
 
-int testing_run(struct review *review, struct error *err)
+int testing_run(struct report *report, struct checks *checks, char **old_tests,
+                const struct project *project, struct error *err)
 {
-    if (!review->checks.count)
-        return 0;
-    review_progress(review, "running the checks");
+    struct source source = {project->repository, &project->change};
     CLEANUP(old_versions_free) struct old_versions old = {0};
-    find_test_edits(&old, &review->project.change);
-    int result =
-        checks_run(&review->checks, review->prover.sides, &review->prover.source, &old.edits, err);
+    find_test_edits(&old, &project->change);
+    int result = checks_run(checks, project->sides, &source, &old.edits, err);
     if (result == 0)
-        run_old_tests(review, &old);
+        run_old_tests(checks, project->sides, &source, &old);
 
     struct buf text = {.max = OLD_TESTS_TEXT_MAX};
     for (size_t i = 0; i < SMALLER(old.files[OLD_TESTS].count, OLD_TESTS_NAMED_MAX); i++) {
@@ -187,12 +188,11 @@ int testing_run(struct review *review, struct error *err)
         buf_printf(&text, "Edited or deleted: %s\n", text_or(file->heading, file->path));
     }
     size_t heading = text.length;
-    list_each (check, &review->checks) {
-        add_result(review, check, &old.edits);
-        describe_old_run(&text, &review->report->checks.items[review->report->checks.count - 1],
-                         &check->runs);
+    list_each (check, checks) {
+        add_result(report, project, check, &old.edits);
+        describe_old_run(&text, &report->checks.items[report->checks.count - 1], &check->runs);
     }
     buf_truncate(&text, text.length > heading ? text.length : 0);
-    review->context.old_tests = buf_take(&text);
+    *old_tests = buf_take(&text);
     return result;
 }
