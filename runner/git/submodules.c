@@ -140,11 +140,12 @@ static void report_missing(const struct submodule_fetch *fetch, const char *path
 {
     struct repository *repository = fetch->repository;
     bool was_asked = fetch->wanted == SUBMODULES_ALL;
-    cleanup_free char *which = path ? xasprintf("The submodule %s was", path) : NULL;
-    cleanup_free char *sentence = xasprintf(
-        "%s not fetched: %s.%s", text_or(which, "Submodules were"), err->message,
-        was_asked || !repository->url ? ""
-                                      : " If it needs the token, set `git: {submodules: true}`.");
+    const char *advice = was_asked || !repository->url
+                             ? ""
+                             : " If it needs the token, set `git: {submodules: true}`.";
+    cleanup_free char *sentence =
+        path ? xasprintf("The submodule %s was not fetched: %s.%s", path, err->message, advice)
+             : xasprintf("Submodules were not fetched: %s.", err->message);
     *list_add(was_asked ? &repository->caveats : &repository->notes) =
         text_repair(sentence, strlen(sentence));
 }

@@ -76,7 +76,6 @@ bool project_plan_covers(const struct project_plan *plan, const struct check_set
  * program itself. */
 bool project_plan_needs_tests(const struct project_plan *plan, const char *path);
 void project_plan_free(struct project_plan *plan);
-#define cleanup_project_plan CLEANUP(project_plan_free)
 
 /* Lays the settings over what is detected. Without a `change`, all parts are prepared. */
 MUST_CHECK int project_plan_make(struct project_plan *out, const struct settings *settings,

@@ -54,11 +54,23 @@ static int run_and_record(const struct project *project, struct box *box, enum t
     return 0;
 }
 
+/* A new string: the line that best says what a script does. That is its first, unless it begins by
+ * defining functions, as detected scripts do. */
+static char *label_of(const char *script)
+{
+    const char *label = script;
+    for (const char *line = strstr(script, "() {\n"); line && (line = strchr(line, '\n'));)
+        if (*++line && !strchr(")\n", *line))
+            label = line;
+    return xstrndup(label, strcspn(label, "\n"));
+}
+
 int step_run_check(const struct project *project, struct box *box, enum side side, const char *name,
                    const struct shell_script *script, struct shell_result *out, struct error *err)
 {
     cleanup_free char *shown = script_display(script->text);
-    PROGRESS_SCOPE("%s on the %s: %.100s", name, side_names[side], shown);
+    cleanup_free char *label = label_of(shown);
+    PROGRESS_SCOPE("%s on the %s: %.100s", name, side_names[side], label);
     return run_and_record(project, box, tree_of(side), name, shown, *script, out, err);
 }
 
@@ -81,16 +93,6 @@ static void keep_failure(struct step_failure *first, const struct project *proje
     step_failure_keep(first, &failure);
 }
 
-/* A detected script starts with its shell functions, so its last command says what it does. */
-static const char *last_command(const char *script)
-{
-    const char *last = script;
-    for (const char *line = script; (line = strchr(line, '\n'));)
-        if (*++line && !strchr(")\n", *line))
-            last = line;
-    return last;
-}
-
 int step_run(const struct project *project, struct box *box, const struct step *step,
              struct step_outcome *outcome, struct error *err)
 {
@@ -99,9 +101,9 @@ int step_run(const struct project *project, struct box *box, const struct step *
                                   .as_root = step->kind == STEP_PACKAGES};
     cleanup_shell_result struct shell_result result = {0};
     cleanup_free char *shown = script_display(text_or(step->title, step->script));
-    const char *label = step->origin == ORIGIN_DETECTED ? last_command(shown) : shown;
-    PROGRESS_SCOPE("%s on the %s%s%s: %.*s", name, tree_names[step->tree], step->dir ? ", in " : "",
-                   text_or(step->dir, ""), (int)SMALLER(strcspn(label, "\n"), 100), label);
+    cleanup_free char *label = label_of(shown);
+    PROGRESS_SCOPE("%s on the %s%s%s: %.100s", name, tree_names[step->tree],
+                   step->dir ? ", in " : "", text_or(step->dir, ""), label);
     if (run_and_record(project, box, step->tree, name, shown, script, &result, err) < 0)
         return -1;
     if (box_host_fault(box))

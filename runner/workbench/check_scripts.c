@@ -211,7 +211,7 @@ static void search_commands(struct search *search, const char *text, const char 
         const char *operand = next_operand(&command, false);
         if (!program || *program == '#')
             continue;
-        if (text_index((const char *const[]){"npm", "pnpm", "yarn", NULL}, program) >= 0) {
+        if (text_index((const char *const[]){"npm", "pnpm", "yarn", "bun", NULL}, program) >= 0) {
             if (text_equal(operand, "run") || text_equal(operand, "run-script"))
                 operand = next_operand(&command, false);
             search_package_script(search, text_or(operand, ""), folder, depth);

@@ -91,9 +91,11 @@ static void add_check(struct html *html, const struct check_result *check)
 void html_add_checks(struct html *html, const struct page *page)
 {
     const struct report *report = page->report;
-    if (!report->checks.count)
-        html_remark(html, "No check ran. Turn on <code>auto</code>, or list the project’s tests "
-                          "under <code>checks</code>.");
+    if (!report->checks.count && json_array_size(json_at(report->config, "checks")))
+        html_remark(html, "No check ran.");
+    else if (!report->checks.count)
+        html_remark(html, "No check ran. %s the project’s tests under <code>checks</code>.",
+                    report->environment.automatic ? "List" : "Turn on <code>auto</code>, or list");
     size_t shown = 0;
     for (enum check_status result = 0; result <= CHECK_PASSED; result++)
         list_each (check, &report->checks)

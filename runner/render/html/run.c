@@ -130,6 +130,7 @@ static void add_environment(struct html *html, const struct environment_summary 
                   &environment->detected);
     add_list_fact(html, "Tools", &tools);
     add_list_fact(html, "Hosts learned from the default branch", &environment->hosts);
+    add_list_fact(html, "Hosts learned for its install scripts alone", &environment->install_hosts);
 }
 
 void html_add_run(struct html *html, const struct page *page)
