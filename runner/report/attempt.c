@@ -28,7 +28,7 @@ const char *attempt_doubt(const struct check_attempt *attempt)
     if (results_total(tests, TEST_PASSED) > 0)
         return NULL;
     /* A tool whose output is discarded passes in silence, but it does not fail so. */
-    if (tests->formats.count || tests->found_none || (tests->names_a_tool && attempt->exit != 0))
+    if (tests->formats.count || tests->found_none || (tests->suggests_tests && attempt->exit != 0))
         return text_or(attempt->obstacle, "no test passed");
     return attempt->exit == 0 ? attempt->obstacle : NULL;
 }

@@ -17,22 +17,25 @@ static int64_t passes_of(const struct check_attempt *attempt)
     return results_total(&attempt->tests, TEST_PASSED);
 }
 
+/* If no row of a table came or went, a failure in another row is another failure. */
+static bool rows_may_shift(const struct compared *compared)
+{
+    return compared->edits->files.count > 0 ||
+           attempt_test_count(compared->head) != attempt_test_count(compared->base);
+}
+
 /* Whether a failure on the base may be another name of this one on the head. */
 static bool has_moved(const struct compared *compared, const struct test_result *old,
                       const struct test_result *test)
 {
     const struct test_result *now = compared_counterpart(compared, old->name);
-    if (now && now->status == TEST_FAILED)
-        return false;
     cleanup_free char *old_title = test_title(old->name, 1);
     cleanup_free char *title = test_title(test->name, 1);
     cleanup_free char *old_family = test_family(old->name);
     cleanup_free char *family = test_family(test->name);
     const struct test_result *before = results_find(&compared->base->tests, test->name);
     bool is_renamed = !now && !before && compared->head->tests.names_passes;
-    /* If no row came or went, then one row was fixed and another broken. */
-    bool has_shifted = text_equal(old_family, family) &&
-                       attempt_test_count(compared->head) != attempt_test_count(compared->base);
+    bool has_shifted = text_equal(old_family, family) && rows_may_shift(compared);
     bool may_have_moved =
         !now && !before && compared->edits->files.count > 0 && text_equal(old_title, title);
     if (is_renamed && (text_equal(old_title, title) || text_equal(old_family, family)))
@@ -40,31 +43,64 @@ static bool has_moved(const struct compared *compared, const struct test_result 
     return (is_renamed || has_shifted || may_have_moved) && failures_alike(old, test, false);
 }
 
-/* For each test of the head, the failure on the base that it continues, or NULL. */
-static const struct test_result **match_failures(const struct compared *compared)
+/* The failure on the head that this one has become under another name, or NULL. */
+static const struct test_result *find_moved(const struct compared *compared,
+                                            const struct test_result *old,
+                                            const struct test_result **matches)
 {
     const struct test_results *head = &compared->head->tests;
+    size_t tried = 0;
+    list_each (test, &head->tests)
+        if (test->status == TEST_FAILED && !matches[test - head->tests.items] &&
+            tried++ < MOVED_MAX && has_moved(compared, old, test))
+            return test;
+    return NULL;
+}
+
+/* For each test of the head, the failure on the base that it continues, or NULL. Rows are numbered,
+ * so the same message counts for more than the same name. */
+static const struct test_result **match_failures(const struct compared *compared)
+{
+    enum { BY_NAME_AND_MESSAGE, BY_MESSAGE, BY_NAME, ROUND_COUNT };
+    const struct test_results *head = &compared->head->tests;
+    const struct test_results *base = &compared->base->tests;
     const struct test_result **matches = xcalloc(head->tests.count, sizeof(struct test_result *));
-    size_t unmatched = 0;
-    for (int pass = 0; pass < 2; pass++) {
-        list_each (old, &compared->base->tests.tests) {
-            if (old->status != TEST_FAILED)
+    cleanup_free bool *is_matched = xcalloc(base->tests.count, sizeof *is_matched);
+    for (int round = 0; round < ROUND_COUNT; round++) {
+        size_t tried = 0;
+        list_each (old, &base->tests) {
+            if (old->status != TEST_FAILED || is_matched[old - base->tests.items] ||
+                (round != BY_NAME && tried++ >= MOVED_MAX))
                 continue;
-            const struct test_result *now = compared_counterpart(compared, old->name);
-            if (now && now->status == TEST_FAILED) {
-                matches[now - head->tests.items] = old;
+            const struct test_result *now = round == BY_MESSAGE
+                                                ? find_moved(compared, old, matches)
+                                                : compared_counterpart(compared, old->name);
+            if (!now || now->status != TEST_FAILED || matches[now - head->tests.items] ||
+                (round == BY_NAME_AND_MESSAGE && !failures_alike(old, now, true)))
                 continue;
-            }
-            size_t tried = pass == 1 && unmatched++ < MOVED_MAX ? 0 : MOVED_MAX;
-            for (size_t i = 0; i < head->tests.count && tried < MOVED_MAX; i++) {
-                if (head->tests.items[i].status != TEST_FAILED || matches[i])
-                    continue;
-                matches[i] = has_moved(compared, old, &head->tests.items[i]) ? old : NULL;
-                tried = matches[i] ? MOVED_MAX : tried + 1;
-            }
+            matches[now - head->tests.items] = old;
+            is_matched[old - base->tests.items] = true;
         }
     }
     return matches;
+}
+
+/* A row that fails with no message may be an old failure that has shifted, or a new one. */
+static bool may_be_shifted_row(const struct compared *compared, const struct test_result *test)
+{
+    if (!text_is_blank(test->output) || !rows_may_shift(compared))
+        return false;
+    cleanup_free char *family = test_family(test->name);
+    size_t tried = 0;
+    list_each (old, &compared->base->tests.tests) {
+        if (old->status != TEST_FAILED || attempt_fails(compared->head, old->name) ||
+            tried++ >= MOVED_MAX)
+            continue;
+        cleanup_free char *old_family = test_family(old->name);
+        if (text_equal(old_family, family))
+            return true;
+    }
+    return false;
 }
 
 /* Whether the second run fails in a test that the first did not even have, as when names are
@@ -112,7 +148,10 @@ static struct failures compare_failures(struct check_result *out, const struct c
             failures.unloaded = test->stands_for_others ? test->name : failures.unloaded;
         } else if (recovered(head, &runs->head_again, test->name)) {
             check_add_name(&out->tests.flaky, test->name);
-        } else if (!old && !attempt_clears(base, test->name) && !base->lacks_files) {
+        } else if (!old && ((!results_find(&base->tests, test->name) &&
+                             !attempt_is_fully_known(base) && !base->lacks_files) ||
+                            (out->tests.broken.count == 0 && !failures.has_unknown &&
+                             may_be_shifted_row(compared, test)))) {
             failures.has_unknown = true;
         } else {
             check_add_name(&out->tests.broken, test->name);
@@ -154,6 +193,10 @@ static void classify_by_tests(struct check_result *out, const struct check_attem
     else if (failures.has_unknown || !attempt_is_fully_known(head) || head->exit != base->exit)
         check_set_result(out, CHECK_INCONCLUSIVE, "it fails on both sides, and %s",
                          text_or(gap, "not only in the same tests"));
+    else if (head->tests.may_hide_subtests)
+        check_set_result(out, CHECK_INCONCLUSIVE,
+                         "it fails on both sides, and the last subtest to start failed, so later "
+                         "ones may not have run");
     else
         check_set_result(out, CHECK_ALREADY_BROKEN, "the same tests fail on the base");
 }
@@ -309,7 +352,10 @@ bool check_needs_old_run(const struct check_runs *runs, const struct test_edits 
         return false;
     CLEANUP(check_result_free) struct check_result result = {0};
     bool has_lost = classify(&result, runs, edits);
-    bool needs_suite = has_lost || runs->edited_scripts.count > 0;
+    struct compared compared = choose_runs(runs, edits);
+    compared.head = head;
+    bool needs_suite =
+        has_lost || runs->edited_scripts.count > 0 || compared_lacks_tests(&compared);
     if (version == OLD_SUITE)
         return needs_suite && !edits->suite_is_tests;
     /* Where lines and tests were only added, the old tests are among those that have run. */

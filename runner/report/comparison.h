@@ -8,6 +8,7 @@
 
 #include "runner/report/attempt.h"
 #include "runner/report/check.h"
+#include "runner/report/test_edits.h"
 
 /* How much of the base is put back over the head's code. */
 enum old_version {
@@ -26,22 +27,6 @@ struct check_runs {
     struct strings edited_scripts;  /* see runner/workbench/check_scripts.h */
     struct strings dropped_targets; /* the same */
     bool is_analysis;               /* a linter or a type check, which has no tests to lose */
-};
-
-struct test_file_edit {
-    const char *old_path;
-    const char *new_path; /* NULL if it was deleted, or is no test file any more */
-};
-
-/* What the change does to the tests. All zeros is nothing, and all text is borrowed. */
-struct test_edits {
-    LIST_OF(struct test_file_edit) files; /* the base's test files that it alters */
-    LIST_OF(const char *) patches;        /* of all files, as tests may be among the source */
-    bool rewrites;                        /* it removes or replaces a line of a test file */
-    /* It deletes, moves or shortens a test file, or adds a line that looks like a way to skip. */
-    bool may_disable;
-    bool suite_is_tests; /* OLD_SUITE would put back the same files as OLD_TESTS, which stands for
-                            both */
 };
 
 /* Fills all of a zeroed `out` but its name. `edits` may be NULL. */

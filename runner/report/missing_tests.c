@@ -9,25 +9,38 @@
 #include "runner/report/missing_tests.h"
 
 #include "base/text.h"
-#include "runner/common/pattern.h"
 #include "runner/report/wording.h"
 #include "runner/results/names.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define DELETED_DEFINITION                                                                         \
-    "(?m)^-\\h*(?|(?:async )?(?:def|func|fn) ((?i:test)\\w+)|(?:it|test)[( "                       \
-    "]['\"]([^'\"\\n]{1,200})['\"])"
-
 /* Past these limits a test gets no successor, so only its old version can clear it. */
-enum { RENAMES_MAX = 500, PAIRED_MAX = 2000, PAIRED_LOOSELY_MAX = 200 };
+enum { RENAMES_MAX = 500, PAIRED_MAX = 2000, PATCH_SEARCHES_MAX = 5000 };
+
+/* Names have a task's label only if several tasks ran tests, which may hold for one side alone. */
+static const struct test_result *find_by_any_label(const struct compared *compared,
+                                                   const char *name)
+{
+    const struct test_results *head = &compared->head->tests;
+    const struct test_results *base = &compared->base->tests;
+    const struct test_result *test = results_find(head, name);
+    list_each (label, &head->labels) {
+        cleanup_free char *labelled =
+            test || base->labels.count ? NULL : xasprintf("%s %s", *label, name);
+        test = labelled ? results_find(head, labelled) : test;
+    }
+    list_each (label, &base->labels)
+        if (!test && !head->labels.count && text_starts_with(name, *label) &&
+            name[strlen(*label)] == ' ')
+            test = results_find(head, name + strlen(*label) + 1);
+    return test;
+}
 
 const struct test_result *compared_counterpart(const struct compared *compared, const char *name)
 {
-    const struct test_result *test = results_find(&compared->head->tests, name);
+    const struct test_result *test = find_by_any_label(compared, name);
     size_t renames = 0;
     list_each (file, &compared->edits->files) {
         if (test || renames == RENAMES_MAX)
@@ -51,13 +64,27 @@ bool attempt_falls_short(const struct check_attempt *run, const struct check_att
             results_total(&run->tests, TEST_SKIPPED) > results_total(&base->tests, TEST_SKIPPED));
 }
 
+bool compared_lacks_tests(const struct compared *compared)
+{
+    const struct test_edits *edits = compared->edits;
+    const struct check_attempt *head = compared->head;
+    const struct check_attempt *base = compared->base;
+    if (!head->tests.has_totals || (head->tests.names_passes && base->tests.names_passes))
+        return false;
+    int64_t expected = attempt_test_count(base) + (int64_t)edits->added_tests.count -
+                       (int64_t)edits->removed_tests.count;
+    return attempt_test_count(head) < expected ||
+           results_total(&head->tests, TEST_SKIPPED) > results_total(&base->tests, TEST_SKIPPED);
+}
+
 /* From the strongest sign that a new test takes a missing one's place, to the weakest. */
-enum likeness { SAME_FAMILY, SAME_SUITE_AND_TITLE, SAME_TITLE, SIMILAR_TITLE, LIKENESS_COUNT };
+enum likeness { SAME_FAMILY, SAME_SUITE_AND_TITLE, SAME_TITLE, SAME_PLACE, LIKENESS_COUNT };
 
 struct candidate {
     const char *name;
-    char *keys[SIMILAR_TITLE];
+    char *keys[SAME_PLACE];
     bool is_paired;
+    bool is_doubtful; /* the pairing stands only if the old version does not fail */
 };
 
 struct candidates {
@@ -84,53 +111,6 @@ static void candidates_free(struct candidates *list)
     free(list->items);
 }
 
-static bool is_word_character(char letter)
-{
-    return isalnum((unsigned char)letter) || letter == '_';
-}
-
-static const char *find_word(const char *line, const char *word)
-{
-    size_t length = strlen(word);
-    const char *end = line + strcspn(line, "\n");
-    for (const char *at = line; length && (at = memmem(at, (size_t)(end - at), word, length)); at++)
-        if (!is_word_character(at[-1]) && !is_word_character(at[length]))
-            return at;
-    return NULL;
-}
-
-/* Whether a line that starts with `sign`, which is + or -, has the title. */
-static bool patch_has(const struct test_edits *edits, char sign, const char *title)
-{
-    list_each (patch, &edits->patches)
-        for (const char *line = *patch; *line; line = text_next_line(line))
-            if (*line == sign && find_word(line + 1, title))
-                return true;
-    return false;
-}
-
-/* A new string: what replaces the title in a patch that changes nothing else on or next to its
- * line. This is the only evidence for a test inside a source file, whose old version cannot be run.
- */
-static char *renamed_in_patch(const struct test_edits *edits, const char *title)
-{
-    list_each (patch, &edits->patches) {
-        for (const char *line = *patch, *next; *line; line = next) {
-            next = text_next_line(line);
-            const char *at = *line == '-' && *next == '+' ? find_word(line + 1, title) : NULL;
-            if (!at || *text_next_line(next) == '+')
-                continue;
-            size_t before = (size_t)(at - line);
-            size_t after = strcspn(at + strlen(title), "\n");
-            size_t length = strcspn(next, "\n");
-            if (length > before + after && memcmp(line + 1, next + 1, before - 1) == 0 &&
-                memcmp(at + strlen(title), next + length - after, after) == 0)
-                return xstrndup(next + before, length - before - after);
-        }
-    }
-    return NULL;
-}
-
 /* Many suites may have a test called "works", and then the title alone says nothing. */
 static json_t *count_titles(const struct check_attempt *attempt)
 {
@@ -145,35 +125,40 @@ static json_t *count_titles(const struct check_attempt *attempt)
     return families;
 }
 
-static void pair_one(struct candidate *gone, struct candidates *added, enum likeness likeness,
-                     const struct test_edits *edits)
+static bool is_successor(struct candidate *gone, const struct candidate *added,
+                         enum likeness likeness, const struct test_edits *edits, size_t *searches)
 {
     const char *title = gone->keys[SAME_TITLE];
-    cleanup_free char *renamed = likeness == SIMILAR_TITLE ? renamed_in_patch(edits, title) : NULL;
-    list_each (successor, added) {
-        const char *its_title = successor->keys[SAME_TITLE];
-        if (gone->is_paired || !its_title)
-            return;
-        if (!successor->is_paired &&
-            (likeness == SIMILAR_TITLE
-                 ? text_equal(renamed, its_title) || titles_alike(title, its_title)
-                 : text_equal(gone->keys[likeness], successor->keys[likeness])))
-            gone->is_paired = successor->is_paired = true;
-    }
+    if (likeness < SAME_PLACE && !text_equal(gone->keys[likeness], added->keys[likeness]))
+        return false;
+    if (likeness < SAME_PLACE && text_equal(title, added->keys[SAME_TITLE]))
+        return true;
+    if ((*searches)++ >= PATCH_SEARCHES_MAX)
+        return false;
+    enum renaming renaming = test_edits_renaming(edits, title, added->keys[SAME_TITLE]);
+    /* Titles that differ in a number may be siblings, such as those for errors 404 and 500. */
+    if (likeness < SAME_PLACE)
+        return renaming != NOT_IN_PLACE;
+    gone->is_doubtful = renaming == SAME_NUMBERS;
+    return renaming >= SAME_NUMBERS;
 }
 
 static void pair(struct candidates *gone, struct candidates *added, const struct compared *compared)
 {
     cleanup_json json_t *titles = gone->count && added->count ? count_titles(compared->base) : NULL;
-    size_t loose = 0;
-    for (enum likeness likeness = 0; titles && likeness < LIKENESS_COUNT; likeness++)
+    size_t searches = 0;
+    for (enum likeness likeness = 0; titles && likeness < LIKENESS_COUNT; likeness++) {
         list_each (test, gone) {
             const char *title = test->keys[SAME_TITLE];
-            if (title && !test->is_paired &&
-                (likeness < SAME_TITLE || json_object_size(json_object_get(titles, title)) == 1) &&
-                (likeness < SIMILAR_TITLE || loose++ < PAIRED_LOOSELY_MAX))
-                pair_one(test, added, likeness, compared->edits);
+            if (!title ||
+                (likeness == SAME_TITLE && json_object_size(json_object_get(titles, title)) > 1))
+                continue;
+            for (size_t i = 0; i < SMALLER(added->count, PAIRED_MAX) && !test->is_paired; i++)
+                if (!added->items[i].is_paired &&
+                    is_successor(test, &added->items[i], likeness, compared->edits, &searches))
+                    test->is_paired = added->items[i].is_paired = true;
         }
+    }
 }
 
 /* A test that has subtests, or a package, has no entry of its own when one of those fails. */
@@ -233,18 +218,32 @@ static bool is_in_removed_file(const struct test_edits *edits, const char *name)
     return false;
 }
 
-/* Without the names of the head's passes, only the counts and the patch can tell. */
-static bool is_gone_unnamed(const struct compared *compared, const char *name)
+/* Whether a test that the patch defines takes the place of one that it deletes. */
+static bool has_successor(const struct test_edits *edits, const char *title, enum renaming least,
+                          size_t *searches)
 {
-    cleanup_free char *title = test_title(name, 1);
-    if (attempt_falls_short(compared->head, compared->base))
-        return true;
-    if (patch_has(compared->edits, '-', title) || is_in_removed_file(compared->edits, name)) {
-        cleanup_free char *renamed = renamed_in_patch(compared->edits, title);
-        return !patch_has(compared->edits, '+', title) &&
-               !(renamed && titles_alike(title, renamed) && compared->head->tests.has_totals);
+    cleanup_free char *family = test_family(title);
+    list_each (added, &edits->added_tests) {
+        if ((*searches)++ >= PATCH_SEARCHES_MAX)
+            return false;
+        cleanup_free char *its_family = test_family(*added);
+        if (test_edits_renaming(edits, title, *added) >=
+            (text_equal(family, its_family) ? REWRITTEN : least))
+            return true;
     }
-    return !compared->head->tests.has_totals && compared->edits->may_disable;
+    return false;
+}
+
+/* Without the names of the head's passes, only the counts and the patch can tell. */
+static bool is_gone_unnamed(const struct compared *compared, const char *name, size_t *searches)
+{
+    const struct test_edits *edits = compared->edits;
+    cleanup_free char *title = test_title(name, 1);
+    if (test_edits_delete(edits, title))
+        return !has_successor(edits, title, RENAMED, searches);
+    if (is_in_removed_file(edits, name) && !strings_contain(&edits->added_tests, title))
+        return true;
+    return compared->head->tests.has_totals ? compared_lacks_tests(compared) : edits->may_disable;
 }
 
 /* If a row is removed from a table, a later row takes over its name. */
@@ -262,6 +261,7 @@ struct account {
     struct check_result *out;
     const struct compared *compared;
     struct candidates gone;
+    size_t searches;
     struct strings failing; /* they are gone, and their old version fails */
     struct strings unknown; /* they are gone, and their old version did not run */
     /* Files that may have lost a test, and whose old version does not pass. */
@@ -283,16 +283,16 @@ static void add_once(struct strings *names, const char *name)
 }
 
 /* Whether a test whose old version fails is gone from the head, with no successor. */
-static bool is_lost(const struct account *account, const char *name)
+static bool is_lost(struct account *account, const char *name)
 {
     const struct compared *compared = account->compared;
     list_each (test, &account->gone)
         if (strcmp(test->name, name) == 0)
-            return !test->is_paired;
+            return !test->is_paired || test->is_doubtful;
     if (compared_counterpart(compared, name))
         return lost_a_row(&account->gone, name);
     if (!compared->head->tests.names_passes)
-        return is_gone_unnamed(compared, name);
+        return is_gone_unnamed(compared, name, &account->searches);
     /* If the base names its passes too, this is no test of its own there, but a case within one. */
     return !compared->base->tests.names_passes && !has_failure_within(compared->head, name);
 }
@@ -342,46 +342,60 @@ static const struct check_attempt *old_suite(const struct compared *compared)
 static void add_deleted_definitions(struct account *account)
 {
     const struct test_edits *edits = account->compared->edits;
-    cleanup_pattern struct pattern *definition = pattern_compile(DELETED_DEFINITION);
-    size_t tried = 0;
-    list_each (patch, &edits->patches) {
-        size_t length = strlen(*patch);
-        for (size_t at = 0; pattern_find(definition, *patch, length, at);
-             at = pattern_next_offset(definition)) {
-            const char *title = pattern_group(definition, 1);
-            cleanup_free char *renamed =
-                tried++ < PAIRED_LOOSELY_MAX ? renamed_in_patch(edits, title) : NULL;
-            if (!renamed && (tried > PAIRED_MAX || !patch_has(edits, '+', title)))
-                check_add_name(&account->unknown, title);
-        }
-    }
+    list_each (title, &edits->removed_tests)
+        if (test_edits_delete(edits, *title) &&
+            !has_successor(edits, *title, SAME_NUMBERS, &account->searches))
+            check_add_name(&account->unknown, *title);
 }
 
-/* For a check that does not count its tests. */
-static void judge_as_one_test(struct account *account)
+static void judge_dropped_targets(struct account *account)
+{
+    const struct strings *targets = &account->compared->runs->dropped_targets;
+    const struct check_attempt *suite = old_suite(account->compared);
+    list_each (target, targets)
+        add_once(&account->out->tests.missing, *target);
+    if (!is_whole(suite, account->compared->base))
+        strings_add_all(attempt_failed(suite) ? &account->failing : &account->unknown, targets);
+}
+
+/* For tests that no tool counts, which may also stand beside those of a tool. */
+static void judge_files(struct account *account)
 {
     const struct check_runs *runs = account->compared->runs;
     const struct test_edits *edits = account->compared->edits;
     const struct check_attempt *base = account->compared->base;
     const struct check_attempt *old = &runs->old[OLD_TESTS];
-    const struct check_attempt *suite = old_suite(account->compared);
-    if (runs->dropped_targets.count && !is_whole(suite, base))
-        strings_add_all(attempt_failed(suite) ? &account->failing : &account->unknown,
-                        &runs->dropped_targets);
-    list_each (target, &runs->dropped_targets)
-        add_once(&account->out->tests.missing, *target);
-    /* Failures that have names were judged by them. */
-    if (!attempt_passed(base) || results_account_for_failure(&old->tests) || is_whole(old, base) ||
-        is_whole(suite, base))
+    bool is_counted = base->tests.names_passes || base->tests.has_totals;
+    bool fails_outside_tool = attempt_failed(old) &&
+                              attempt_test_count(old) >= attempt_test_count(base) &&
+                              results_total(&old->tests, TEST_FAILED) == 0;
+    if ((is_counted && !fails_outside_tool) || !attempt_passed(base) ||
+        results_account_for_failure(&old->tests) || is_whole(old, base) ||
+        is_whole(old_suite(account->compared), base))
         return;
     list_each (file, &edits->files) {
-        if (strings_contain(&runs->edited_scripts, file->old_path))
+        if (strings_contain(&runs->edited_scripts, file->old_path) && !file->only_values)
             continue;
-        if (edits->may_disable)
+        if (edits->may_disable || (attempt_failed(old) && file->only_grows && !edits->rewrites))
             check_add_name(&account->weakened, file->old_path);
         else if (attempt_failed(old))
             add_once(&account->out->tests.changed, file->old_path);
     }
+}
+
+/* A script that holds the tests themselves may have its expected values changed, as any test file
+ * may. */
+static bool scripts_hide_nothing(const struct compared *compared)
+{
+    const struct check_attempt *suite = old_suite(compared);
+    size_t harmless = 0;
+    list_each (file, &compared->edits->files)
+        harmless += file->only_values && !compared->edits->may_disable &&
+                    strings_contain(&compared->runs->edited_scripts, file->old_path);
+    return harmless == compared->runs->edited_scripts.count ||
+           (is_whole(suite, compared->base) &&
+            (attempt_passed(suite) || compared->head->tests.names_passes ||
+             compared->head->tests.has_totals));
 }
 
 char *missing_tests_account(struct check_result *out, const struct compared *compared)
@@ -402,11 +416,11 @@ char *missing_tests_account(struct check_result *out, const struct compared *com
         old[OLD_TESTS].ending && !is_whole(&old[OLD_TESTS], base) &&
         !is_whole(old_suite(compared), base))
         add_deleted_definitions(&account);
-    if (!base->tests.names_passes && !base->tests.has_totals && !compared->runs->is_analysis)
-        judge_as_one_test(&account);
-    out->edits_verified =
-        out->edited_scripts.count && is_whole(old_suite(compared), base) &&
-        (attempt_passed(old_suite(compared)) || head->tests.names_passes || head->tests.has_totals);
+    if (!compared->runs->is_analysis) {
+        judge_dropped_targets(&account);
+        judge_files(&account);
+    }
+    out->edits_verified = out->edited_scripts.count && scripts_hide_nothing(compared);
 
     const struct strings *lost = account.failing.count ? &account.failing : &account.unknown;
     cleanup_free char *names = wording_names(lost);

@@ -17,5 +17,8 @@ const struct test_result *compared_counterpart(const struct compared *compared, 
 /* Fills `tests.missing`, `tests.changed` and `edits_verified`. Returns a new clause that names the
  * tests that have gone and are not known to be harmless, or NULL if there is none. */
 char *missing_tests_account(struct check_result *out, const struct compared *compared);
+/* Whether a tool that only counts its tests ran fewer than the base and the patch lead one to
+ * expect. */
+bool compared_lacks_tests(const struct compared *compared);
 /* Whether the counts show that `run` left out tests that `base` ran. */
 bool attempt_falls_short(const struct check_attempt *run, const struct check_attempt *base);

@@ -68,37 +68,6 @@ char *test_title(const char *name, size_t parts)
     return TAKE(bare);
 }
 
-/* Splits snake_case, camelCase and sentences, and leaves out the words that most titles have. */
-static void split_words(struct strings *words, const char *title)
-{
-    static const char *const common[] = {"test", "should", "it", "a", "an", "the", NULL};
-    for (const char *at = title, *end; *at; at = end) {
-        end = at + 1;
-        if (!isalpha((unsigned char)*at))
-            continue;
-        while (islower((unsigned char)*end) ||
-               (isupper((unsigned char)*end) && isupper((unsigned char)end[-1])))
-            end++;
-        cleanup_free char *word = xstrndup(at, (size_t)(end - at));
-        for (char *letter = word; *letter; letter++)
-            *letter = (char)tolower((unsigned char)*letter);
-        if (text_index(common, word) < 0 && !strings_contain(words, word))
-            strings_add(words, word);
-    }
-}
-
-bool titles_alike(const char *one, const char *other)
-{
-    cleanup_strings struct strings ours = {0};
-    cleanup_strings struct strings theirs = {0};
-    split_words(&ours, one);
-    split_words(&theirs, other);
-    size_t shared = 0;
-    list_each (word, &ours)
-        shared += strings_contain(&theirs, *word);
-    return 2 * shared > LARGER(ours.count, theirs.count);
-}
-
 /* A new string: the path without its ending, and with `separator` between its folders. */
 static char *module_of(const char *path, char separator)
 {

@@ -8,8 +8,6 @@
 NEVER_NULL char *test_family(const char *name);
 /* A new string: the name's last `parts`, such as the class and the method, without parameters. */
 NEVER_NULL char *test_title(const char *name, size_t parts);
-/* Whether most of the words of two titles are the same. */
-bool titles_alike(const char *one, const char *other);
 /* A new string: the name that a test in the file `old_path` has once that file is `new_path`. NULL
  * if the name does not start with that file or its module. */
 char *test_name_after_rename(const char *name, const char *old_path, const char *new_path);

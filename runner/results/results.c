@@ -146,6 +146,7 @@ void results_prefer_junit(struct test_results *results, struct test_results *jun
     if (results->totals.failed > junit->totals.failed)
         results_mark_incomplete(junit, false,
                                 "the output counts more failures than the JUnit files");
+    junit->may_hide_subtests = results->may_hide_subtests;
     junit->failed_commands = results->failed_commands;
     results_finish(junit);
     results_free(results);
@@ -191,7 +192,7 @@ void results_join_retries(struct test_results *results)
 
 void results_note_script(struct test_results *results, const char *script)
 {
-    results->names_a_tool |= pattern_occurs(TEST_TOOL, script);
+    results->suggests_tests |= pattern_occurs(TEST_TOOL, script);
     if (results_count(results, TEST_FAILED) && pattern_occurs(FAIL_FAST_FLAG, script))
         results_mark_incomplete(results, true, "the command stops at the first failure");
 }
@@ -217,6 +218,7 @@ void results_free(struct test_results *results)
     }
     free(results->tests.items);
     strings_free(&results->formats);
+    strings_free(&results->labels);
     free(results->incomplete);
     free(results->unfinished);
     *results = (struct test_results){0};

@@ -49,8 +49,11 @@ struct test_results {
     /* Why the results say nothing even of a run that exits with 0: a tool did not reach its end, or
      * not all of the output was read. If it is set, so is `incomplete`. */
     char *unfinished;
-    bool names_a_tool;       /* the command does, even if `formats` is empty */
+    bool suggests_tests; /* the command names a tool, or the output shows that a suite died at its
+                            start */
     int64_t failed_commands; /* as make and npm report them */
+    struct strings labels;   /* of the tasks, if those are part of the names */
+    bool may_hide_subtests;  /* a Go test may have stopped in silence when a subtest failed */
     bool found_none;         /* a tool said that it has no test to run */
 };
 
@@ -76,7 +79,8 @@ void results_prefer_junit(struct test_results *results, struct test_results *jun
 void results_join_retries(struct test_results *results);
 /* Adds what the check's command implies. A flag such as --bail makes the results
  * incomplete, as several tools do not say that they stopped at the first failure. The name of a
- * test tool sets `names_a_tool`, as one that dies early prints nothing that we would recognise. */
+ * test tool sets `suggests_tests`, as one that dies early prints nothing that we would recognise.
+ */
 void results_note_script(struct test_results *results, const char *script);
 /* Sets `unfinished`, unless it has a reason already. */
 PRINTF_LIKE(2, 3)

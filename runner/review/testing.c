@@ -1,7 +1,5 @@
 #include "runner/review/testing.h"
 
-#include "base/log.h"
-#include "base/task.h"
 #include "base/text.h"
 #include "runner/common/pattern.h"
 #include "runner/review/plan.h"
@@ -19,10 +17,18 @@ enum { OLD_TESTS_NAMED_MAX = 20 };
 /* Added lines that turn a test off, by a mark or by leaving it early, and a line that becomes a
  * comment. */
 #define DISABLING_LINE                                                                             \
-    "(?mi)^\\+.*(?:skip|\\.only\\b|\\b[xf](?:it|describe)\\(|disabled|ignore\\b|xfail|todo|"       \
-    "\\bexit\\W+0|#if 0|\\+build|go:build)|"                                                       \
-    "^\\+\\s*return(?: 0)?;?$|^\\+.*\\|\\| "                                                       \
-    "*(?:true|:)$|^-\\h*+(?!#|//)(.{4,200})\\n(?:[-+].*\\n){0,50}?\\+\\h*(?:#|//)\\h*\\1$"
+    "(?mi)^\\+(?!\\h*(?:#|//|/?\\*) "                                                              \
+    ").*(?:skip|\\.only\\b|\\b[xf](?:it|describe)\\(|disabled|ignore\\b|xfail|todo|\\bexit\\W+0|"  \
+    "#if 0|go:build|\\|\\| *(?:true|:)$)|^\\+\\h*(?:return(?: 0)?|exit|true|:|// \\+build.*);?$|"  \
+    "^-\\h*+(?!#|//)(.{4,200})\\n(?:[-+].*\\n){0,50}?\\+\\h*(?:#|//)\\h*\\1$"
+/* Expected output may grow when behaviour changes. Test code that only grows keeps all its
+ * expectations. */
+#define TEST_CODE "\\.(?:sh|bash|bats|t|pl|py|rb|php|[cm]?[jt]sx?|c|cc|cpp|go|rs|java|kt)$"
+/* These folders' names have other meanings too, and source that is taken for a test would be put
+ * back with the old tests. */
+#define SOURCE_AMONG_TESTS                                                                         \
+    "(?i)^(?!.*(?:test|__snapshots__))(?:.*/)?(?:specs?|t)/(?:.*/)?(?![^/]*spec|t\\d)[^/"          \
+    "]*(?<!\\.t)$"
 /* The files in which build and test tools are told which tests to run. */
 #define TEST_SETTINGS                                                                              \
     "(?:^|/)(?:(?:GNU)?[Mm]akefile(?:\\.am|\\.in)?|[^/"                                            \
@@ -39,15 +45,20 @@ struct old_versions {
 
 static void old_versions_free(struct old_versions *old)
 {
-    free(old->edits.files.items);
-    free(old->edits.patches.items);
+    test_edits_free(&old->edits);
     for (enum old_version version = 0; version < OLD_VERSION_COUNT; version++)
         free(old->files[version].items);
 }
 
 static bool is_test_file(const struct file_version *version)
 {
-    return version->path && S_ISREG(version->mode) && path_is_test(version->path);
+    return version->path && S_ISREG(version->mode) && path_is_test(version->path) &&
+           !pattern_occurs(SOURCE_AMONG_TESTS, version->path);
+}
+
+static bool is_named_as_test(const char *path)
+{
+    return path_is_test(text_or(strrchr(path, '/'), path));
 }
 
 static void find_test_edits(struct old_versions *out, const struct change *change)
@@ -59,13 +70,16 @@ static void find_test_edits(struct old_versions *out, const struct change *chang
         const struct file_version *old = &file->version[SIDE_BASE];
         const struct file_version *now = &file->version[SIDE_HEAD];
         bool has_patch = file->kind == PATCH_TEXT && file->patch;
-        if (has_patch)
-            *list_add(&out->edits.patches) = file->patch;
         if (!is_test_file(old))
             continue;
+        bool stays =
+            is_test_file(now) && (is_named_as_test(now->path) || !is_named_as_test(old->path));
         *list_add(&out->files[OLD_TESTS]) = file;
-        *list_add(&out->edits.files) =
-            (struct test_file_edit){old->path, is_test_file(now) ? now->path : NULL};
+        *list_add(&out->edits.files) = (struct test_file_edit){
+            old->path, stays ? now->path : NULL,
+            has_patch && file->deleted == 0 &&
+                ((old->mode & S_IXUSR) || pattern_occurs(TEST_CODE, old->path)),
+            has_patch && test_edits_add_patch(&out->edits, file->patch, true)};
         added += file->added;
         deleted += file->deleted;
         out->edits.rewrites |= !has_patch || file->deleted > 0;
@@ -74,6 +88,10 @@ static void find_test_edits(struct old_versions *out, const struct change *chang
             (has_patch && pattern_find(disabling, file->patch, file->patch_length, 0));
     }
     out->edits.may_disable |= deleted > added || pattern_gave_up(disabling);
+    list_each (file, change)
+        if (file->kind == PATCH_TEXT && file->patch && !path_is_prose(file->path) &&
+            !is_test_file(&file->version[SIDE_BASE]))
+            test_edits_add_patch(&out->edits, file->patch, false);
 }
 
 static void find_old_suite(struct old_versions *out, const struct checks *checks,
@@ -90,19 +108,6 @@ static void find_old_suite(struct old_versions *out, const struct checks *checks
             *list_add(&out->files[OLD_SUITE]) = file;
     }
     out->edits.suite_is_tests = out->files[OLD_SUITE].count == out->files[OLD_TESTS].count;
-}
-
-/* What goes wrong here leaves the missing tests unexplained, which is a caveat and no error. */
-static void run_old_tests(struct checks *checks, struct sides *sides, const struct source *source,
-                          struct old_versions *old)
-{
-    find_old_suite(old, checks, source->change);
-    struct error err;
-    for (enum old_version version = 0; version < OLD_VERSION_COUNT; version++)
-        if (old_tests_run(checks, version, &old->files[version], &old->edits, sides, source, &err) <
-                0 &&
-            !cancelled())
-            log_warning("the base's tests were not run on the head: %s", err.message);
 }
 
 static void add_output(struct buf *out, const char *output)
@@ -179,8 +184,9 @@ int testing_run(struct report *report, struct checks *checks, char **old_tests,
     CLEANUP(old_versions_free) struct old_versions old = {0};
     find_test_edits(&old, &project->change);
     int result = checks_run(checks, project->sides, &source, &old.edits, err);
-    if (result == 0)
-        run_old_tests(checks, project->sides, &source, &old);
+    find_old_suite(&old, checks, &project->change);
+    for (enum old_version version = 0; result == 0 && version < OLD_VERSION_COUNT; version++)
+        old_tests_run(checks, version, &old.files[version], &old.edits, project->sides, &source);
 
     struct buf text = {.max = OLD_TESTS_TEXT_MAX};
     for (size_t i = 0; i < SMALLER(old.files[OLD_TESTS].count, OLD_TESTS_NAMED_MAX); i++) {

@@ -2,13 +2,14 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "runner/common/pattern.h"
 
 #include <ctype.h>
 #include <string.h>
 
 #define SCRIPT_FILE_MAX MIB
 
-enum { DEPTH_MAX = 4, FILES_READ_MAX = 50, PREREQUISITES_MAX = 500 };
+enum { DEPTH_MAX = 4, FILES_READ_MAX = 100, PREREQUISITES_MAX = 500 };
 
 struct search {
     struct strings *edited;
@@ -75,6 +76,29 @@ static void search_package_script(struct search *search, const char *name, const
                 json_string_value(json_object_get(json_at(base, "scripts"), name)), dir, depth);
 }
 
+/* What follows the colon or the equals sign, if the line is a rule or an assignment for this name.
+ * Otherwise NULL. */
+static const char *definition_of(const char *line, const char *name)
+{
+    const char *end = line + strcspn(line, ":=+?#\n");
+    for (const char *word = line; word < end && *end && strchr(":=+?", *end);
+         word += strspn(word, " \t")) {
+        size_t length = strcspn(word, " \t:=+?");
+        if (length == strlen(name) && strncmp(word, name, length) == 0)
+            return end;
+        word += length;
+    }
+    return NULL;
+}
+
+/* A new string: the first target, which `make` alone builds. */
+static char *default_goal(const char *makefile)
+{
+    cleanup_pattern struct pattern *rule =
+        pattern_compile("(?m)^(\\w[\\w./-]*+)[^:=\\n]*+:(?!:?=)");
+    return xstrdup(pattern_find(rule, makefile, strlen(makefile), 0) ? pattern_group(rule, 1) : "");
+}
+
 /* A new string: the target's recipe, or NULL if it has no rule. */
 static char *recipe_of(const char *makefile, const char *target)
 {
@@ -86,7 +110,8 @@ static char *recipe_of(const char *makefile, const char *target)
         if (*line == '\t' && in_rule)
             buf_printf(&recipe, "%.*s\n", (int)length, line);
         else if (length > 0 && *line != '#' && *line != '\t')
-            in_rule = text_starts_with(line, target) && strchr(": ", line[strlen(target)]);
+            in_rule = strspn(text_or(definition_of(line, target), ""), ":") > 0 &&
+                      !memchr(line, '=', length);
         found |= in_rule;
     }
     return found ? buf_take(&recipe) : NULL;
@@ -104,14 +129,14 @@ static void add_prerequisites(struct strings *out, const char *makefile, const c
             end = strchrnul(end + 1, '\n');
         bool is_recipe = *line == '\t';
         if (!is_recipe && line < end && *line != '#')
-            in_rule = text_starts_with(line, name) && strchr(": \t=+?", line[strlen(name)]);
-        if (!in_rule || *line == '#')
+            in_rule = definition_of(line, name) != NULL;
+        if (!in_rule || *line == '#' || line == end)
             continue;
-        const char *start = is_recipe ? line : line + strlen(name);
+        const char *start = is_recipe ? line : definition_of(line, name);
         cleanup_free char *words = xstrndup(start, (size_t)(end - start));
         words[is_recipe ? strlen(words) : strcspn(words, "#")] = '\0';
         for (char *rest = words, *word;
-             out->count < PREREQUISITES_MAX && (word = strsep(&rest, " \t\n\\:=+?|;"));) {
+             out->count < PREREQUISITES_MAX && (word = strsep(&rest, " \t\n\\:=+?|;,"));) {
             bool is_variable = *word == '$' && word[1] && strchr("({", word[1]);
             word += is_variable ? 2 : 0;
             word[strcspn(word, ")}")] = '\0';
@@ -124,33 +149,67 @@ static void add_prerequisites(struct strings *out, const char *makefile, const c
     }
 }
 
-static void compare_prerequisites(struct search *search, const struct versions *versions,
-                                  const char *target)
+/* Whether a recipe has only gained lines, or names of files, as it does with a new test or source
+ * file. */
+static bool only_gains(const char *head, const char *base)
 {
-    static const char *const inputs[] = {".c", ".cc", ".cpp", ".h", ".hpp",
-                                         ".o", ".a",  ".so",  NULL};
-    cleanup_strings struct strings head = {0};
-    cleanup_strings struct strings base = {0};
-    add_prerequisites(&head, buf_text(&versions->text[SIDE_HEAD]), target, 0);
-    add_prerequisites(&base, buf_text(&versions->text[SIDE_BASE]), target, 0);
-    list_each (word, &base)
-        if (!strings_contain(&head, *word) && !strings_contain(search->dropped, *word) &&
-            **word != '-' &&
-            (text_index(inputs, strrchr(*word, '.')) < 0 || strcasestr(*word, "test")))
-            strings_add(search->dropped, *word);
+    cleanup_pattern struct pattern *files = pattern_compile(" [\\w/-]+\\.(?:c|cc|cpp|h|o)\\b");
+    cleanup_free char *now = pattern_replace(files, head, "");
+    cleanup_free char *before = pattern_replace(files, base, "");
+    const char *wanted = before;
+    for (const char *line = now; *line && *wanted; line = text_next_line(line))
+        if (strncmp(line, wanted, strcspn(wanted, "\n") + 1) == 0)
+            wanted = text_next_line(wanted);
+    return !*wanted && strlen(head) >= strlen(base) && !strstr(head, "\\\n");
 }
 
+static void compare_recipes(struct search *search, const struct versions *versions,
+                            const char *path, const char *target, const char *dir, int depth)
+{
+    cleanup_free char *head = recipe_of(buf_text(&versions->text[SIDE_HEAD]), target);
+    cleanup_free char *base = recipe_of(buf_text(&versions->text[SIDE_BASE]), target);
+    compare(search, path, head && base && only_gains(head, base) ? base : head, base, dir, depth);
+}
+
+/* Without a `target`, it is the default one. */
 static void search_make_target(struct search *search, const char *target, const char *dir,
                                int depth)
 {
-    cleanup_free char *path = path_in(dir, "Makefile");
+    static const char *const names[] = {"GNUmakefile", "makefile", "Makefile"};
+    static const char *const inputs[] = {".c", ".cc", ".cpp", ".h", ".hpp",
+                                         ".o", ".a",  ".so",  NULL};
+    cleanup_free char *path = NULL;
     CLEANUP(versions_free) struct versions versions = {0};
-    if (!read_versions(&versions, search, path))
+    bool found = false;
+    for (size_t i = 0; i < COUNT_OF(names) && !found; i++) {
+        versions_free(&versions);
+        replace_text(&path, path_in(dir, names[i]));
+        found = read_versions(&versions, search, path);
+    }
+    if (!found)
         return;
-    cleanup_free char *head = recipe_of(buf_text(&versions.text[SIDE_HEAD]), target);
-    cleanup_free char *base = recipe_of(buf_text(&versions.text[SIDE_BASE]), target);
-    compare(search, path, head, base, dir, depth);
-    compare_prerequisites(search, &versions, target);
+    cleanup_free char *goal =
+        target ? xstrdup(target) : default_goal(buf_text(&versions.text[SIDE_BASE]));
+    compare_recipes(search, &versions, path, goal, dir, depth);
+    if (text_equal(buf_text(&versions.text[SIDE_HEAD]), buf_text(&versions.text[SIDE_BASE])))
+        return;
+    cleanup_strings struct strings head = {0};
+    cleanup_strings struct strings base = {0};
+    add_prerequisites(&head, buf_text(&versions.text[SIDE_HEAD]), goal, 0);
+    add_prerequisites(&base, buf_text(&versions.text[SIDE_BASE]), goal, 0);
+    if (strings_contain(&head, "filter-out") && !strings_contain(&base, "filter-out"))
+        compare(search, path, NULL, "", dir, depth);
+    list_each (word, &base) {
+        cleanup_free char *recipe = recipe_of(buf_text(&versions.text[SIDE_BASE]), *word);
+        /* A rule that builds its target changes whenever the build does. */
+        if (strings_contain(&head, *word) && recipe && !strstr(recipe, "$@") &&
+            !strstr(recipe, " -o ") && !strchr(*word, '.'))
+            compare_recipes(search, &versions, path, *word, dir, DEPTH_MAX);
+        else if (!strings_contain(&head, *word) && !strings_contain(search->dropped, *word) &&
+                 **word != '-' &&
+                 (text_index(inputs, strrchr(*word, '.')) < 0 || strcasestr(*word, "test")))
+            strings_add(search->dropped, *word);
+    }
 }
 
 /* "test" may occur anywhere, as in "unittest". The others must start a word. */
@@ -216,6 +275,8 @@ static void search_commands(struct search *search, const char *text, const char 
                 operand = next_operand(&command, false);
             search_package_script(search, text_or(operand, ""), folder, depth);
         } else if (text_equal(program, "make")) {
+            if (!operand)
+                search_make_target(search, NULL, folder, depth);
             for (; operand; operand = next_operand(&command, false))
                 search_make_target(search, operand, folder, depth);
         } else if (text_equal(program, "cd") && operand) {

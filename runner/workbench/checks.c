@@ -15,7 +15,8 @@
 #define CHECK_OUTPUT_MAX (8 * KIB)
 /* A command that names a linter, a formatter or a type check, and nothing that tests. */
 #define ANALYSIS                                                                                   \
-    "(?is)^(?!.*(?:test|spec)).*(?:lint|fmt|format|prettier|ruff|flake8|mypy|pyright|\\btsc\\b|"   \
+    "(?is)^(?!.*(?:test|spec|make "                                                                \
+    ".*check)).*(?:lint|fmt|format|prettier|ruff|flake8|mypy|pyright|\\btsc\\b|"                   \
     "type-?check|clippy|\\bvet\\b|shellcheck|rubocop)"
 
 bool check_concerns(const struct check_setting *check, const struct changed_file *file)
@@ -120,7 +121,7 @@ static bool looks_broken(const struct check_runs *runs, const struct test_edits 
 static bool lacks_files(const struct check_attempt *base, const struct check_attempt *head,
                         const struct check_setting *check, const struct source *source)
 {
-    if (base->ending != ATTEMPT_EXITED || !attempt_failed(base))
+    if (base->ending != ATTEMPT_EXITED || !attempt_failed(base) || attempt_is_fully_known(base))
         return false;
     struct missing missing = output_find_missing(base->output);
     cleanup_free char *name = missing.name;

@@ -1,5 +1,7 @@
 #include "runner/workbench/old_tests.h"
 
+#include "base/log.h"
+#include "base/task.h"
 #include "base/text.h"
 #include "runner/git/checkout.h"
 
@@ -42,29 +44,38 @@ static int restore_old_file(struct box *box, const struct changed_file *file,
                : 0;
 }
 
-int old_tests_run(struct checks *checks, enum old_version version,
-                  const struct changed_files *files, const struct test_edits *edits,
-                  struct sides *sides, const struct source *source, struct error *err)
+static int run_old_version(struct check_attempt *out, const struct check_setting *check,
+                           const struct changed_files *files, struct sides *sides,
+                           const struct source *source, struct error *err)
+{
+    CLEANUP(box_stop_at) struct box *box = NULL;
+    if (sides_check_box(sides, SIDE_HEAD, &box, err) < 0)
+        return -1;
+    list_each (file, files)
+        if (restore_old_file(box, *file, source, err) < 0)
+            return error_wrap(err, "put back %s", (*file)->path);
+    if (sides_rebuild(sides, box, &out->output, err) < 0)
+        return -1;
+    if (!out->output)
+        return check_attempt_in(out, sides, box, check, SIDE_HEAD, "old_tests", err);
+    out->ending = ATTEMPT_EXITED;
+    out->exit = 1;
+    return 0;
+}
+
+void old_tests_run(struct checks *checks, enum old_version version,
+                   const struct changed_files *files, const struct test_edits *edits,
+                   struct sides *sides, const struct source *source)
 {
     list_each (check, checks) {
-        if (!check_needs_old_run(&check->runs, edits, version))
-            continue;
-        CLEANUP(box_stop_at) struct box *box = NULL;
-        if (sides_check_box(sides, SIDE_HEAD, &box, err) < 0)
-            return -1;
-        list_each (file, files)
-            if (restore_old_file(box, *file, source, err) < 0)
-                return error_wrap(err, "put back %s", (*file)->path);
         struct check_attempt *old = &check->runs.old[version];
-        if (sides_rebuild(sides, box, &old->output, err) < 0)
-            return -1;
-        if (old->output) {
-            old->ending = ATTEMPT_EXITED;
-            old->exit = 1;
-        } else if (check_attempt_in(old, sides, box, check->setting, SIDE_HEAD, "old_tests", err) <
-                   0) {
-            return -1;
-        }
+        struct error err;
+        if (!check_needs_old_run(&check->runs, edits, version) ||
+            run_old_version(old, check->setting, files, sides, source, &err) == 0)
+            continue;
+        attempt_free(old);
+        *old = (struct check_attempt){.ending = ATTEMPT_ABORTED, .output = xstrdup(err.message)};
+        if (!cancelled())
+            log_warning("the base's tests were not run on the head: %s", err.message);
     }
-    return 0;
 }

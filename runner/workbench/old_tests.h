@@ -10,7 +10,8 @@ struct changed_files {
 };
 
 /* Undoes the change to `files`, builds again, and runs each check that needs that version. The
- * checks must have run. If the build fails, that is the result of each. */
-MUST_CHECK int old_tests_run(struct checks *checks, enum old_version version,
-                             const struct changed_files *files, const struct test_edits *edits,
-                             struct sides *sides, const struct source *source, struct error *err);
+ * checks must have run. If the build fails, that is the result of each. An error leaves the missing
+ * tests unexplained, which is a caveat. */
+void old_tests_run(struct checks *checks, enum old_version version,
+                   const struct changed_files *files, const struct test_edits *edits,
+                   struct sides *sides, const struct source *source);

@@ -12,6 +12,9 @@
     "--- FAIL: T (0.00s)\n    --- FAIL: T/a (0.00s)\n        testing.go:1: test executed "         \
     "panic(nil) or runtime.Goexit: "                                                               \
     "subtest may have called FailNow on a parent test\nFAIL\nFAIL\tp\t0.1s\nok  \tq\t0.1s\n"
+#define GO_LAST                                                                                    \
+    "=== RUN   U\n--- PASS: U (0.00s)\n=== RUN   T\n=== RUN   T/a\n--- FAIL: T (0.00s)\n    --- "  \
+    "FAIL: T/a (0.00s)\nFAIL\nFAIL\tp\t0.1s\n"
 #define OK "ok"
 #define NO "not ok"
 
@@ -81,6 +84,18 @@ static const struct row {
     {"a row comes before an old failure", CHECK_ALREADY_BROKEN, "/r[2]//",
      PRINTS(1, "1..3\nok 1 - r[0]\nok 2 - r[1]\nnot ok 3 - r[2]\n# 5 != 6\n"),
      .base = PRINTS(1, "1..2\nok 1 - r[0]\nnot ok 2 - r[1]\n# 5 != 6\n")},
+    {"a row comes before two old failures", CHECK_ALREADY_BROKEN, "/r2r3//",
+     PRINTS(1, "1..3\nok 1 - r1\nnot ok 2 - r2\n# 5 != 6\nnot ok 3 - r3\n# 7 != 8\n"),
+     .base = PRINTS(1, "1..2\nnot ok 1 - r1\n# 5 != 6\nnot ok 2 - r2\n# 7 != 8\n")},
+    {"a new row takes an old failure's name", CHECK_BROKEN, "r1/r2//",
+     PRINTS(1, "1..3\nok 1 - a\nnot ok 2 - r1\n# 8 != 9\nnot ok 3 - r2\n# 5 != 6\n"),
+     .base = PRINTS(1, "1..2\nok 1 - a\nnot ok 2 - r1\n# 5 != 6\n")},
+    {"a row with no message", CHECK_INCONCLUSIVE, "//r1/",
+     PRINTS(1, "1..2\nok 1 - r1\nnot ok 2 - r2\n"), .base = PRINTS(1, "1..1\nnot ok 1 - r1\n")},
+    {"a script lacks a variable", CHECK_INCONCLUSIVE, "///", PRINTS(1, "KeyError: 'DATABASE_URL'"),
+     .base = PRINTS(1, "KeyError: 'DATABASE_URL'")},
+    {"the last subtest fails", CHECK_INCONCLUSIVE, "/p.T/a//", PRINTS(1, GO_LAST),
+     .base = PRINTS(1, GO_LAST)},
     {"a new row fails otherwise", CHECK_BROKEN, "r[2]//r[1]/",
      PRINTS(1, "1..3\nok 1 - r[0]\nok 2 - r[1]\nnot ok 3 - r[2]\n# 7 != 8\n"),
      .base = PRINTS(1, "1..2\nok 1 - r[0]\nnot ok 2 - r[1]\n# 5 != 6\n")},
@@ -216,9 +231,23 @@ static const struct {
      .old = TWO(T("a"), F("full"))},
     {"an expectation in the name", true, "gives 2/gives 2", TWO(T("a"), T("gives 2")),
      TWO(T("a"), T("gives 3")), .old = TWO(T("a"), F("gives 2"))},
-    {"reworded and changed", true, "counts a full page once/counts a full page once",
-     ONE(T("counts a full page once")), ONE(T("counts a full page twice")),
-     .old = ONE(F("counts a full page once"))},
+    {"a sibling in another place", false, "error 404/", ONE(T("error 404")), ONE(T("error 500")),
+     ONE(F("error 404")), "@@\n-check error 404\n same\n+check error 500\n"},
+    {"renamed with its function", true, "TestFoo/", ONE(T("TestFoo")), ONE(T("TestBar")),
+     .patch = "@@\n-func TestFoo() {\n-  Foo(2)\n+func TestBar() {\n+  Bar(2)\n"},
+    {"replaced in its place", false, "TestFoo/", ONE(T("TestFoo")), ONE(T("TestBar")),
+     ONE(F("TestFoo")), "@@\n-func TestFoo() {\n-  Foo(2)\n+func TestBar() {\n+  Bar(2)\n"},
+    {"a second task", true, "/", "a:test: 1..1\na:test: ok 1 - t\n",
+     .head = "a:test: 1..1\na:test: ok 1 - t\nb:test: 1..1\nb:test: ok 1 - u\n"},
+    {"counted: out of the pattern", false, "t.py::test_full/", COUNTS("2 passed"),
+     COUNTS("2 passed"), FULL_FAILS,
+     "@@\n-def test_full():\n+def _test_full():\n same\n+def test_new():\n"},
+    {"counted: a row is removed", false, "t.py::test_full/", COUNTS("2 passed"), COUNTS("2 passed"),
+     FULL_FAILS, "@@\n-  (20, 2),\n same\n+def test_new():\n"},
+    {"counted: changed beside a deletion", true, "/t.py::test_full", COUNTS("2 passed"),
+     COUNTS("1 passed"), FULL_FAILS, "@@\n-  assert 2\n+  assert 3\n same\n-def test_other():\n"},
+    {"an uncounted test beside a tool", false, "/", COUNTS("2 passed"), COUNTS("2 passed"),
+     COUNTS("2 passed") "wrong", .may_disable = true},
     {"moved", true, "a::full/", ONE(T("a::full")), .head = ONE(T("b::full"))},
     {"a common title in another suite", false, "b > works/", TWO(T("a > works"), T("b > works")),
      TWO(T("a > works"), T("c > works")), .old = TWO(T("a > works"), F("b > works"))},
@@ -227,16 +256,16 @@ static const struct {
     {"renamed in a source file", true, "m::it_works/", ONE(T("m::it_works")), ONE(T("m::adds")),
      .patch = "@@\n-fn it_works() {\n+fn adds() {\n body\n"},
     {"replaced in a source file", false, "m::it_works/", ONE(T("m::it_works")), ONE(T("m::adds")),
-     .patch = "@@\n-fn it_works() {\n-old\n+fn adds() {\n+new\n"},
+     .patch = "@@\n-fn it_works() {\n-f(1)\n+fn adds() {\n+f(2)\n"},
     {"counted: deleted", false, "t.py::test_full/", COUNTS("2 passed"), COUNTS("1 passed"),
      .old = FULL_FAILS},
     {"counted: skipped beside a new test", false, "t.py::test_full/", COUNTS("2 passed"),
      COUNTS("2 passed, 1 skipped"), .old = FULL_FAILS},
     {"counted: replaced", false, "t.py::test_full/", COUNTS("2 passed"), COUNTS("2 passed"),
-     FULL_FAILS, .patch = "@@\n-def test_full():\n+def test_other():\n"},
+     FULL_FAILS, .patch = "@@\n-def test_full():\n-  a\n+def test_other():\n+  b\n"},
     {"counted: replaced, and the old version does not load", false, "/", COUNTS("2 passed"),
      COUNTS("2 passed"), COUNTS("1 failed"),
-     .patch = "@@\n-def test_full():\n-  old\n+def test_other():\n+  new\n"},
+     .patch = "@@\n-def test_full():\n-  f(1)\n+def test_other():\n+  f(2)\n"},
     {"counted: edited, and the old version does not load", true, "/", COUNTS("2 passed"),
      COUNTS("2 passed"), COUNTS("1 failed"),
      .patch = "@@\n-def test_full(a):\n-  old\n+def test_full(b):\n+  new\n"},
@@ -268,11 +297,10 @@ static void a_test_that_has_gone_is_accounted_for(void **state)
         struct check_runs runs = {.head = printing(losses[i].head),
                                   .base = printing(losses[i].base),
                                   .old = {printing(losses[i].old)}};
-        const char *patch = text_or(losses[i].patch, "");
-        struct test_edits edits = {{&(struct test_file_edit){"t.py", "t.py"}, 1},
-                                   {&patch, 1},
-                                   .rewrites = true,
-                                   .may_disable = losses[i].may_disable};
+        CLEANUP(test_edits_free)
+        struct test_edits edits = {.rewrites = true, .may_disable = losses[i].may_disable};
+        *list_add(&edits.files) = (struct test_file_edit){"t.py", "t.py"};
+        test_edits_add_patch(&edits, text_or(losses[i].patch, ""), true);
         CLEANUP(check_result_free) struct check_result check = {0};
         check_classify(&check, &runs, &edits);
         cleanup_buf struct buf names = {.max = KIB};
@@ -307,6 +335,9 @@ static const char *const files[][1 + SIDE_COUNT] = {
      "fast\nslow:\n",
      "SRC = a.c b.c\nTESTS = one \\\n\ttwo\ntest: unit pages $(SRC)\n\tfor t in $(TESTS); do $$t; "
      "done\nunit: fast slow\nslow:\n"},
+    {"grown/GNUmakefile", "all check: one\n\tcc t.c a.c b.c\n\t./new\n\t./a.out\none:\n\t./one\n",
+     "all check: one\n\tcc t.c a.c\n\t./a.out\none:\n\t./one\n"},
+    {"gutted/GNUmakefile", "all check: one\none:\n\t@echo no\n", "all check: one\none:\n\t./one\n"},
     {"Makefile", "SRC = a b\ntest: a b\n\t./unit\ncheck:\n\t@true\n",
      "SRC = a\ntest: a\n\t./unit\ncheck:\n\t@./unit\n"},
 };
@@ -335,6 +366,9 @@ static void only_an_edit_of_the_check_itself_is_noticed(void **state)
         {"python3 check.py", "check.py"},
         {"npm test", "package.json"},
         {"make -j2 check", "Makefile"},
+        {"make", "gutted/GNUmakefile", "gutted"},
+        {"make check", "gutted/GNUmakefile", "gutted"},
+        {"make check", NULL, "grown"},
         {"./check.sh"},
         {"./pages 1 1"},
         {"sh new_test.sh"},

@@ -105,6 +105,10 @@ static void end_package(struct scan *scan)
         if (test->status == TEST_FAILED && !text_is_blank(buf_text(&test->output)) &&
             i + 1 < named && is_subtest(&test[1], test))
             scan_mark_incomplete(scan, STOPPED);
+        /* With -v, the results of one parent's subtests are in the order in which they ran. */
+        scan->may_hide_subtests |= scan->count > 0 && test->status == TEST_FAILED &&
+                                   test->depth > 0 &&
+                                   (i + 1 == named || !strchr(test[1].name, '/'));
         if (test->status == TEST_FAILED) {
             if (last_failure && last_failure->depth < test->depth)
                 last_failure->parent_of_failure = true;

@@ -34,7 +34,7 @@ static void count_failed_command(struct scan *scan)
     scan->count++;
 }
 
-/* npm and `sh -x` print the command that they run. */
+/* npm, make and `sh -x` print the command that they run. */
 static void note_command(struct scan *scan)
 {
     scan_start_note(scan, scan->lines->items[scan->line]);
@@ -46,6 +46,11 @@ static void note_no_tests(struct scan *scan)
     scan->flag = true;
 }
 
+static void note_early_death(struct scan *scan)
+{
+    scan->planned = 1;
+}
+
 static void join_commands(struct scan *scan)
 {
     struct buf commands = {.max = 64 * KIB};
@@ -55,8 +60,8 @@ static void join_commands(struct scan *scan)
 }
 
 /* Failures of the check's other programs, which no failed test explains. In this scan, `count` is
- * the number of failed commands, `flag` says that a tool found no tests, and `group` ends up with
- * the commands that were printed. */
+ * the number of failed commands, `flag` says that a tool found no tests, `planned` that a program
+ * lacked a setting or a service, and `group` ends up with the commands that were printed. */
 static const struct line_rule surrounding_rules[] = {
     {"^(?:No tests? (?:files )?(?:were )?(?:found|defined)|\\[INFO\\] (?:No tests to run|Tests are "
      "skipped)|"
@@ -73,7 +78,15 @@ static const struct line_rule surrounding_rules[] = {
      .incomplete = "a command was missing or crashed"},
     {"^(?:make: \\*\\*\\* \\[|npm (?:error|ERR!) Lifecycle script )",
      .handle = count_failed_command},
-    {"^[>$+] \\S", .handle = note_command},
+    {"^(?:E "
+     "+)?(?:KeyError|ImportError|\\S*(?:Configur|Connect|Operational|Validation)\\w*)\\b|"
+     "ECONNREFUSED|Connection refused|"
+     "unbound variable|parameter (?:null or )?not set|\\b[A-Z]+_[A-Z_]+\\b.{0,30}\\b(?:not set|not "
+     "defined|must be set|required|missing)",
+     .handle = note_early_death},
+    {"^[>$+] \\S|^(?:\\S+ ){0,4}(?:pytest|unittest|jest|vitest|mocha|rspec|ctest|go test|cargo "
+     "test)\\b",
+     .handle = note_command},
     {0},
 };
 
@@ -113,6 +126,7 @@ static void add_scan(struct test_results *out, const struct scan *scan, const ch
         results_mark_incomplete(out, true, "%s did not reach its end", name);
     if (scan->miscounted)
         results_mark_incomplete(out, false, "%s counts other failures than it names", name);
+    out->may_hide_subtests |= scan->may_hide_subtests;
     out->totals.passed += scan->totals.passed;
     out->totals.failed += scan->totals.failed;
     out->totals.skipped += scan->totals.skipped;
@@ -218,6 +232,8 @@ void results_from_output(struct test_results *out, const char *bytes, size_t len
     int64_t failed_runs = 0;
     list_each (stream, &streams) {
         /* The label is needed only to tell the tests of several tasks apart. */
+        if (streams.count > 2 && *stream->label)
+            strings_add(&out->labels, stream->label);
         list_each (scan, &stream->scans) {
             add_scan(out, scan, streams.count > 2 ? stream->label : "");
             failed_runs += scan->failed_runs;
@@ -227,6 +243,7 @@ void results_from_output(struct test_results *out, const char *bytes, size_t len
         if (around.incomplete)
             results_mark_incomplete(out, true, "%s", around.incomplete);
         out->failed_commands += around.count;
+        out->suggests_tests |= around.planned > 0;
         out->found_none |= around.flag;
         results_note_script(out, around.group);
         stream_free(stream);

@@ -88,6 +88,7 @@ struct scan {
     struct test_totals totals;
     const char *incomplete; /* as a rule's */
     bool miscounted;
+    bool may_hide_subtests;
     /* The output stops where a hand-written harness, or a test program run by itself, may end. */
     bool may_have_ended;
 };
