@@ -424,6 +424,11 @@ char *missing_tests_account(struct check_result *out, const struct compared *com
 
     const struct strings *lost = account.failing.count ? &account.failing : &account.unknown;
     cleanup_free char *names = wording_names(lost);
+    if (account.failing.count && !head->tests.names_passes && head->tests.formats.count)
+        return xasprintf("%s passed on the base and may no longer run, and the old version fails "
+                         "on the new code; "
+                         "to be sure, make the tool name its passes, as with -v",
+                         names);
     if (lost->count)
         return xasprintf("%s passed on the base and no longer run%s, and the old version %s", names,
                          lost->count == 1 ? "s" : "",
