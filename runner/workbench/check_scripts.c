@@ -117,6 +117,25 @@ static char *recipe_of(const char *makefile, const char *target)
     return found ? buf_take(&recipe) : NULL;
 }
 
+static void add_prerequisites(struct strings *out, const char *makefile, const char *name,
+                              int depth);
+
+static void add_words(struct strings *out, const char *makefile, char *words, bool is_recipe,
+                      int depth)
+{
+    for (char *rest = words, *word;
+         out->count < PREREQUISITES_MAX && (word = strsep(&rest, " \t\n\\:=+?|;,"));) {
+        bool is_variable = *word == '$' && word[1] && strchr("({", word[1]);
+        word += is_variable ? 2 : 0;
+        word[strcspn(word, ")}")] = '\0';
+        if (!*word || strings_contain(out, word) ||
+            (is_recipe && !(is_variable && strcasestr(word, "test"))))
+            continue;
+        strings_add(out, word);
+        add_prerequisites(out, makefile, word, depth + 1);
+    }
+}
+
 /* Adds the words that a rule or a variable of this name lists, and those that they list in turn.
  * A recipe's variable counts if its name says that it holds tests. */
 static void add_prerequisites(struct strings *out, const char *makefile, const char *name,
@@ -135,17 +154,7 @@ static void add_prerequisites(struct strings *out, const char *makefile, const c
         const char *start = is_recipe ? line : definition_of(line, name);
         cleanup_free char *words = xstrndup(start, (size_t)(end - start));
         words[is_recipe ? strlen(words) : strcspn(words, "#")] = '\0';
-        for (char *rest = words, *word;
-             out->count < PREREQUISITES_MAX && (word = strsep(&rest, " \t\n\\:=+?|;,"));) {
-            bool is_variable = *word == '$' && word[1] && strchr("({", word[1]);
-            word += is_variable ? 2 : 0;
-            word[strcspn(word, ")}")] = '\0';
-            if (!*word || strings_contain(out, word) ||
-                (is_recipe && !(is_variable && strcasestr(word, "test"))))
-                continue;
-            strings_add(out, word);
-            add_prerequisites(out, makefile, word, depth + 1);
-        }
+        add_words(out, makefile, words, is_recipe, depth);
     }
 }
 

@@ -210,6 +210,7 @@ static void a_run_that_stops_early_is_never_already_broken(void **state)
 #define FULL_FAILS                                                                                 \
     "= short test summary info =\nFAILED t.py::test_full - no\n" COUNTS("1 failed, 1 passed")
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order suits the rows. */
 static const struct {
     const char *name;
     bool is_clean;

@@ -191,7 +191,7 @@ static void divide(struct streams *out, json_t *labels, const struct strings *li
     const char *label = NULL;
     const json_t *indexes = NULL;
     json_object_foreach (labels, label, indexes) {
-        if (json_array_size(indexes) < 2 || tried++ >= LABELS_MAX)
+        if (json_array_size(indexes) < 2 || !lines->items || tried++ >= LABELS_MAX)
             continue;
         struct stream task = {.label = label};
         for (size_t i = 0; i < json_array_size(indexes); i++) {
