@@ -93,7 +93,8 @@ def test_only_the_default_branch_teaches_a_host(world, serve, review, tmp_path):
     assert report["environment"]["hosts"] == ["packages.example.com"]
     assert "from npm" in check_outputs(report)[0]
     # The host of an install script is open to nothing after `install`.
-    assert all("dependency 403" in outputs(report, step)[0] for step in ("setup", "check"))
+    assert all("dependency 403" in text for text in outputs(report, "setup"))
+    assert "dependency 403" in check_outputs(report)[0]
     assert len(world.seen) == before
 
 
