@@ -58,7 +58,7 @@ static void put_environment(struct buf *payload, const struct strings *env)
 static bool should_warm_up(const struct machine *machine)
 {
     const struct blueprint *blueprint = machine->blueprint;
-    return machine->resumed && !blueprint->kvm && blueprint->cpus > 1 &&
+    return machine->resumed && !blueprint->kvm && blueprint->size.cpus > 1 &&
            image_name_is_valid(blueprint->image.name);
 }
 

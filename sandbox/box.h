@@ -16,7 +16,7 @@ struct box {
     struct machine *machine;
     struct gate_link *link;
     bool lost;
-    bool lost_to_host; /* `loss` is a fault of the runner's own disk */
+    bool lost_to_host; /* `loss` is a fault of the runner's own disk or memory */
     struct error loss;
 };
 

@@ -22,7 +22,14 @@ int box_check_disk(const struct box *box, struct error *err)
 static int mark_lost(struct box *box)
 {
     box->lost = true;
-    box->lost_to_host = box->loss.code != ECANCELED && box_check_disk(box, &box->loss) < 0;
+    bool evicted = machine_was_evicted(box->machine);
+    box->lost_to_host =
+        box->loss.code != ECANCELED && (evicted || box_check_disk(box, &box->loss) < 0);
+    if (box->lost_to_host && evicted)
+        (void)error_set_plain(
+            &box->loss, ENOMEM,
+            "the runner's own memory ran out, so its largest VM was ended; lower "
+            "`review.concurrency` or `sandbox.memory_mib`, or use a larger runner");
     if (!box->lost_to_host)
         machine_explain(box->machine, &box->loss);
     process_stop(&box->machine->process);

@@ -1,6 +1,8 @@
 #include "base/task.h"
 #include "sandbox/inspect.h"
 #include "sandbox/vm/accel.h"
+#include "sandbox/vm/host.h"
+#include "sandbox/vm/memory_watch.h"
 #include "sandbox/vm/vmm.h"
 
 #include <stdlib.h>
@@ -45,6 +47,9 @@ int sandbox_open(struct sandbox **out, const struct sandbox_options *options,
         start_gate(&sandbox->gate, sandbox, &options->network, 0, err) < 0 ||
         accel_choose(sandbox->blueprint, options->accel, err) < 0)
         return -1;
+    struct blueprint *blueprint = sandbox->blueprint;
+    blueprint->size = size_choose(options, size_of_host(workdir->path), blueprint->kvm);
+    blueprint->reserved_mib = size_reserved_mib(options);
     *out = TAKE(sandbox);
     return 0;
 }
@@ -70,7 +75,14 @@ struct sandbox_facts sandbox_facts(const struct sandbox *sandbox)
 {
     return (struct sandbox_facts){.vmm = sandbox->blueprint->vmm->name,
                                   .accel = sandbox->blueprint->kvm ? "kvm" : "tcg",
-                                  .image = sandbox->options.image};
+                                  .image = sandbox->options.image,
+                                  .size = sandbox->blueprint->size};
+}
+
+size_t sandbox_vms_that_fit(const struct sandbox_options *options)
+{
+    int64_t each = size_reserved_mib(options);
+    return (size_t)(host_memory("").free_mib / LARGER(each, memory_watch_peak_mib()));
 }
 
 int sandbox_admit_outsider(const struct sandbox *sandbox, const char *where, struct error *err)

@@ -7,7 +7,7 @@
 #include "base/buf.h"
 #include "base/deadline.h"
 #include "base/workdir.h"
-#include "sandbox/vm/options.h"
+#include "sandbox/vm/size.h"
 #include "sandbox/wire/wire.h"
 
 /* Where a box shows its drive, writable through an overlay. */
@@ -18,6 +18,7 @@ struct sandbox_facts {
     const char *vmm;
     const char *accel; /* "kvm" or "tcg" */
     const char *image;
+    struct vm_size size;
 };
 
 struct sandbox;
@@ -27,6 +28,9 @@ struct sandbox;
 MUST_CHECK int sandbox_open(struct sandbox **out, const struct sandbox_options *options,
                             const struct workdir *workdir, struct error *err);
 struct sandbox_facts sandbox_facts(const struct sandbox *sandbox);
+/* How many more VMs the host's free memory holds, which may be none. Each counts as its reserved
+ * memory (vm/size.h), or as the most that a VM of this run has taken, if that is more. */
+size_t sandbox_vms_that_fit(const struct sandbox_options *options);
 /* Refuses an outsider's code (from a fork, Dependabot or a report file) if the VMs are emulated and
  * the operator did not choose that. `where` names the place for that choice. */
 MUST_CHECK int sandbox_admit_outsider(const struct sandbox *sandbox, const char *where,
@@ -178,7 +182,7 @@ MUST_CHECK int box_read_file(struct box *box, const char *path, struct buf *out,
 MUST_CHECK int box_write_file(struct box *box, const char *path, const void *content, size_t length,
                               struct error *err);
 bool box_is_lost(const struct box *box);
-/* NULL, unless the box was lost because the runner's own disk refused a write. Then it lends a
- * clause that names the disk and the remedy. A guest cannot claim this, though it can fill that
- * disk. */
+/* NULL, unless the box was lost because the runner's own disk refused a write, or its own memory
+ * ran out. Then it lends a clause that names the cause and the remedy. A guest cannot claim this,
+ * though it can cause it. */
 const char *box_host_fault(const struct box *box);

@@ -9,9 +9,6 @@ void settings_init(struct settings *settings)
 {
     *settings = (struct settings){
         .sandbox = {.image = xstrdup(SETTINGS_DEFAULT_IMAGE),
-                    .cpus = 2,
-                    .memory_mib = 2048,
-                    .disk_mib = 8192,
                     .snapshot = true,
                     .vmm = VMM_QEMU,
                     .accel = ACCEL_AUTO},

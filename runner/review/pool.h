@@ -1,20 +1,8 @@
-/* Runs numbered jobs on a few threads, in order. */
+/* The size of the pool that runs a review's conversations. */
 #pragma once
 
-#include "base/deadline.h"
+#include "base/pool.h"
 #include "runner/config/settings.h"
-
-struct pool_work {
-    size_t count;
-    size_t threads;
-    struct deadline deadline; /* soon after it, the jobs are cancelled */
-    void (*run)(void *context, size_t index);
-    /* Called on the caller's thread about twice a minute. May be NULL. */
-    void (*on_progress)(void *context, size_t done);
-    void *context;
-};
 
 /* How many conversations, with their VMs, this machine's free memory holds. */
 size_t pool_threads_for(const struct settings *settings);
-/* Every job is run, after cancellation too, so that each can record how it ended. */
-MUST_CHECK int pool_run(const struct pool_work *work, struct error *err);

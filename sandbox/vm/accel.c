@@ -23,6 +23,7 @@
 #define REQUIRED_TRIAL_MS (5 * MINUTE_MS)
 
 enum {
+    TRIAL_CPUS = 2,
     TRIAL_MEMORY_MIB = 256,
     TRIAL_DISK_MIB = 64,
     /* A trial may have failed just because the machine was busy, so a failure expires. */
@@ -60,8 +61,8 @@ static int time_boot(int64_t *took_ms, const struct blueprint *blueprint, bool k
 {
     struct blueprint trial = *blueprint;
     trial.kvm = kvm;
-    trial.memory_mib = TRIAL_MEMORY_MIB;
-    trial.disk_mib = TRIAL_DISK_MIB;
+    trial.size = (struct vm_size){TRIAL_CPUS, TRIAL_MEMORY_MIB, TRIAL_DISK_MIB};
+    trial.reserved_mib = TRIAL_MEMORY_MIB;
     CLEANUP(machine_stop_at) struct machine *machine = NULL;
     struct deadline deadline = deadline_in(wait_ms);
     int result = machine_try_boot(&machine, &trial, MACHINE_NO_DRIVES, deadline, err);

@@ -66,9 +66,6 @@ int blueprint_open(struct blueprint **out, const struct sandbox_options *options
     *blueprint =
         (struct blueprint){.workdir = workdir,
                            .vmm = options->vmm == VMM_FIRECRACKER ? &vmm_firecracker : &vmm_qemu,
-                           .cpus = options->cpus,
-                           .memory_mib = options->memory_mib,
-                           .disk_mib = options->disk_mib,
                            .kernel_fd = -1,
                            .modules_fd = -1,
                            .image_fd = -1,

@@ -3,7 +3,7 @@
 
 #include "base/buf.h"
 #include "sandbox/image/store.h"
-#include "sandbox/vm/options.h"
+#include "sandbox/vm/size.h"
 
 struct blueprint {
     const struct workdir *workdir;
@@ -11,9 +11,8 @@ struct blueprint {
     char *vmm_path;
     char *mkfs_path;
     bool kvm;
-    int64_t cpus;
-    int64_t memory_mib;
-    int64_t disk_mib;
+    struct vm_size size;
+    int64_t reserved_mib; /* of its memory (size.h) */
     /* Held open, so that a rebuild or a prune cannot take them from a run. */
     struct stored kernel;
     struct stored modules;
@@ -24,7 +23,8 @@ struct blueprint {
     struct buf agent; /* the program itself */
 };
 
-/* Finds every part, naming a missing one with its remedy. `kvm` is left to accel_choose. */
+/* Finds every part, naming a missing one with its remedy. `kvm` and the size are left to
+ * the caller. */
 MUST_CHECK int blueprint_open(struct blueprint **out, const struct sandbox_options *options,
                               const struct workdir *workdir, struct error *err);
 /* Returns a digest of the VMM and its arguments, the kernel, the image and the agent. It leaves out

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "sandbox/image/archives.h"
 #include "sandbox/vm/files.h"
+#include "sandbox/vm/memory_watch.h"
 #include "sandbox/vm/scratch.h"
 #include "sandbox/vm/vmm.h"
 #include "sandbox/wire/reply.h"
@@ -28,6 +29,8 @@ enum {
     TIMER_PERCENT_GOOD = 110,
     TIMER_PERCENT_MAX = 200
 };
+/* What a VMM holds beside its guest's memory, chiefly the emulator's translated code. */
+enum { VMM_OWN_MIB = 384 };
 enum { EXIT_WAIT_MS = 2000, LAST_OUTPUT_MAX = 500 };
 
 /* How often a machine has found the host's disk full as it stopped. Stopping frees its space, which
@@ -51,13 +54,25 @@ static struct machine *machine_new(const struct blueprint *blueprint)
 uint64_t vmm_file_size_max(const struct blueprint *blueprint)
 {
     /* A clone's qcow2 disk needs room for its tables as well as the data. */
-    int64_t disk_mib = blueprint->disk_mib + blueprint->disk_mib / 100 + 1;
-    return (uint64_t)LARGER(disk_mib, blueprint->memory_mib) * MIB;
+    int64_t disk_mib = blueprint->size.disk_mib + blueprint->size.disk_mib / 100 + 1;
+    return (uint64_t)LARGER(disk_mib, blueprint->size.memory_mib) * MIB;
 }
 
 static int create_memory(struct machine *machine, struct error *err)
 {
-    return file_in_memory(&machine->memory_fd, machine->blueprint->memory_mib * (int64_t)MIB, err);
+    return file_in_memory(&machine->memory_fd, machine->blueprint->size.memory_mib * (int64_t)MIB,
+                          err);
+}
+
+static int start_vmm(struct machine *machine, const struct launch *launch, struct error *err)
+{
+    const struct blueprint *blueprint = machine->blueprint;
+    if (blueprint->vmm->launch(machine, launch, err) < 0)
+        return -1;
+    if (blueprint->size.memory_mib > blueprint->reserved_mib)
+        machine->watch = memory_watch_start(machine->process.pid, machine->memory_fd,
+                                            blueprint->reserved_mib + VMM_OWN_MIB, "");
+    return 0;
 }
 
 static int create_initramfs(int *out, const struct blueprint *blueprint, struct error *err)
@@ -81,7 +96,7 @@ int machine_try_boot(struct machine **out, const struct blueprint *blueprint,
         return -1;
     struct launch launch = {.drives = drives, .initramfs_fd = initramfs, .deadline = deadline};
     struct reply ready;
-    if (blueprint->vmm->launch(machine, &launch, err) < 0 ||
+    if (start_vmm(machine, &launch, err) < 0 ||
         reply_await(&ready, machine->control_fd, &(struct reply_rules){.value_max = INT64_MAX},
                     deadline, err) < 0) {
         machine_explain(machine, err);
@@ -133,7 +148,7 @@ int machine_restore(struct machine **out, const struct blueprint *blueprint,
     /* The memory is filled while the VMM starts up. */
     if (create_memory(machine, err) < 0 ||
         scratch_copy(&machine->disk_fd, blueprint, state->disk_fd, err) < 0 ||
-        blueprint->vmm->launch(machine, &launch, err) < 0 ||
+        start_vmm(machine, &launch, err) < 0 ||
         sparse_copy(machine->memory_fd, state->memory_fd, err) < 0)
         return -1;
     *out = TAKE(machine);
@@ -150,7 +165,7 @@ int machine_clone(struct machine **out, const struct blueprint *blueprint,
     if ((blueprint->vmm->shares_files
              ? scratch_create_overlay(&machine->disk_fd, blueprint, err)
              : scratch_copy(&machine->disk_fd, blueprint, state->disk_fd, err)) < 0 ||
-        blueprint->vmm->launch(machine, &launch, err) < 0)
+        start_vmm(machine, &launch, err) < 0)
         return -1;
     *out = TAKE(machine);
     return 0;
@@ -186,8 +201,21 @@ uint64_t machine_memory_held(const struct machine *machine)
     return fstat(machine->memory_fd, &st) < 0 ? 0 : (uint64_t)st.st_blocks * S_BLKSIZE;
 }
 
+static void end_watch(struct machine *machine)
+{
+    if (machine->watch)
+        machine->evicted = memory_watch_end(TAKE(machine->watch));
+}
+
+bool machine_was_evicted(struct machine *machine)
+{
+    end_watch(machine);
+    return machine->evicted;
+}
+
 static void end_vmm(struct machine *machine)
 {
+    end_watch(machine);
     if (machine->blueprint->vmm->release)
         machine->blueprint->vmm->release(machine);
     process_stop(&machine->process);
@@ -208,6 +236,8 @@ static void discard_memory(const struct machine *machine, const struct buf *spar
 int machine_save(struct machine_state *out, struct machine *machine, const struct buf *spare,
                  struct error *err)
 {
+    /* Killing it after its devices are saved would empty the memory unnoticed. */
+    end_watch(machine);
     if (machine->blueprint->vmm->save(&out->devices, machine, err) < 0)
         return machine_explain(machine, err);
     end_vmm(machine);

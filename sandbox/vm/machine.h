@@ -35,6 +35,8 @@ struct machine {
     int disk_fd;
     int disk_error;                  /* as machine_disk_error last found it */
     unsigned full_disks_before;      /* see machine.c */
+    struct memory_watch *watch;      /* NULL if all of its memory is reserved */
+    bool evicted;                    /* the watch killed it */
     struct firecracker *firecracker; /* what only that VMM needs */
 };
 
@@ -82,6 +84,9 @@ MUST_CHECK int machine_save(struct machine_state *out, struct machine *machine,
 /* 0, or the errno value with which the host has refused a write to the machine's disk. The guest
  * sees only an I/O error then, and has lost data. Nothing that the guest says decides this. */
 int machine_disk_error(struct machine *machine);
+/* For a machine that has failed: whether it was killed because the host's memory ran out. Call it
+ * before stopping `process`. */
+bool machine_was_evicted(struct machine *machine);
 /* Whether its disk is a whole file system, and not only the changes to a shared one. */
 bool machine_owns_disk(const struct machine *machine);
 /* Ends the VMM and gives the caller the disk, read-only. */

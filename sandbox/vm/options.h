@@ -13,6 +13,7 @@ struct sandbox_options {
      * address, and is fetched without a login. */
     bool image_untrusted;
     struct strings private_images; /* prefixes of references that are trusted all the same */
+    /* Each of these three is 0 to have it derived from the host (size.h). */
     int64_t cpus;
     int64_t memory_mib;
     int64_t disk_mib;

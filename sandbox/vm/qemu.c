@@ -64,9 +64,9 @@ static void add_board(struct strings *argv, const struct blueprint *blueprint, b
         ARCH_QEMU_MACHINE ",memory-backend=ram,mem-merge=off,dump-guest-core=off");
     add(argv, "-object",
         "memory-backend-file,id=ram,size=%" PRId64 "M,mem-path=/proc/self/fd/%d,share=%s",
-        blueprint->memory_mib, FD_MEMORY, clone ? "off" : "on");
-    add(argv, "-m", "%" PRId64, blueprint->memory_mib);
-    add(argv, "-smp", "%" PRId64, blueprint->cpus);
+        blueprint->size.memory_mib, FD_MEMORY, clone ? "off" : "on");
+    add(argv, "-m", "%" PRId64, blueprint->size.memory_mib);
+    add(argv, "-smp", "%" PRId64, blueprint->size.cpus);
     add(argv, "-accel", blueprint->kvm ? "kvm" : "tcg,tb-size=256");
     add(argv, "-cpu", blueprint->kvm ? ARCH_QEMU_KVM_CPU : ARCH_QEMU_EMULATED_CPU);
     add(argv, "-global", "virtio-mmio.force-legacy=false");

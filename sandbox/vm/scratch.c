@@ -37,7 +37,7 @@ struct qcow_header {
 
 static int64_t disk_bytes(const struct blueprint *blueprint)
 {
-    return blueprint->disk_mib * (int64_t)MIB;
+    return blueprint->size.disk_mib * (int64_t)MIB;
 }
 
 int scratch_create(int *out, const struct blueprint *blueprint, struct error *err)

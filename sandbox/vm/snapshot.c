@@ -28,7 +28,7 @@ static struct digest key_of(const struct blueprint *blueprint)
     cleanup_free char *host = accel_host_description();
     cleanup_free char *text =
         xasprintf("%s %" PRId64 " %" PRId64 " %" PRId64 " %s", blueprint_identity(blueprint).hex,
-                  blueprint->cpus, blueprint->memory_mib, blueprint->disk_mib, host);
+                  blueprint->size.cpus, blueprint->size.memory_mib, blueprint->size.disk_mib, host);
     return digest_of(text, strlen(text));
 }
 

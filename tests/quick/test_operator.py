@@ -118,7 +118,7 @@ def test_each_value_is_shown_with_its_origin(validate):
         'env.A: "1" # team.yml:11',
         "auto: true # 0.yml:2",
         "budget.usd: 2.0 # /etc/glovebox.yml:3 (limits)",
-        "sandbox.cpus: 2 # built in",
+        "sandbox.snapshot: true # built in",
         'user: "runner" # built in',
     } <= set(re.sub(" +", " ", result.stdout).splitlines())
 

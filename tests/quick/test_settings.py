@@ -59,6 +59,7 @@ def test_keys_and_defaults_agree(parse):
     model = {"context": 9000, "max_output": 99, "price": price, "params": {"seed": 1}}
     check = {"name": "a", "run": "b", "paths": ["c"]}
     given = {"setup": "a", "build": "a", "checks": [check], "models": {MODEL: model}}
+    given["sandbox"] = {"cpus": 3, "memory_mib": 999, "disk_mib": 999}
     given["limits"] = {"usd": 99, "tokens": 10**9, "minutes": 99, "concurrency": 9}
     effective = parse(given | {"instructions": [{"path": "a", "text": "b"}]})
     VALIDATOR.validate(effective)

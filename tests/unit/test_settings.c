@@ -52,7 +52,7 @@ static void empty_files_give_the_defaults(void **state)
 {
     (void)state;
     static const char defaults[] =
-        "sandbox: {image: default, cpus: 2, memory_mib: 2048, disk_mib: 8192, snapshot: true, "
+        "sandbox: {image: default, snapshot: true, "
         "vmm: qemu, accel: auto}\n"
         "review: {min_severity: low, max_comments: 15, fail_on: none, fail_on_partial: true, "
         "second_opinion: true, max_turns: 60}\n"
