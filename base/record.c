@@ -11,10 +11,6 @@ struct any_list {
     size_t count;
 };
 
-#define each_field(field, type)                                                                    \
-    for (const struct field *field = (type)->fields; field < (type)->fields + (type)->field_count; \
-         field++)
-
 static json_t *list_to_json(const struct field *field, const struct any_list *list)
 {
     json_t *array = json_array();
@@ -26,8 +22,16 @@ static json_t *list_to_json(const struct field *field, const struct any_list *li
     return array;
 }
 
-static json_t *field_to_json(const struct field *field, const void *slot)
+json_t *field_write_nothing(const struct field *field, const void *slot)
 {
+    (void)field, (void)slot;
+    return NULL;
+}
+
+json_t *field_to_json(const struct field *field, const void *slot)
+{
+    if (field->write)
+        return field->write(field, slot);
     const int64_t *integer = slot;
     const double *real = slot;
     switch (field->kind) {
@@ -59,9 +63,11 @@ static json_t *field_to_json(const struct field *field, const void *slot)
 json_t *record_to_json(const struct record_type *type, const void *record)
 {
     json_t *object = json_object();
-    each_field (field, type)
-        json_object_set_new(object, field->name,
-                            field_to_json(field, (const char *)record + field->offset));
+    fields_each (field, type) {
+        json_t *value = field_to_json(field, (const char *)record + field->offset);
+        if (value && !(type->omits_null && json_is_null(value)))
+            json_object_set_new(object, field->name, value);
+    }
     if (type->finish_writing)
         type->finish_writing(object, record);
     return object;
@@ -137,7 +143,7 @@ int record_from_json(const struct record_type *type, void *record, const json_t 
 {
     if (!json_is_object(object))
         return error_set(err, 0, "expected an object");
-    each_field (field, type) {
+    fields_each (field, type) {
         void *slot = (char *)record + field->offset;
         json_t *value = json_object_get(object, field->name);
         int result = value && !json_is_null(value) ? field_from_json(field, slot, value, err)
@@ -171,7 +177,7 @@ static void list_copy(const struct field *field, struct any_list *to, const stru
 void record_copy(const struct record_type *type, void *to, const void *from)
 {
     memcpy(to, from, type->size);
-    each_field (field, type) {
+    fields_each (field, type) {
         void *slot = (char *)to + field->offset;
         const void *source = (const char *)from + field->offset;
         if (field->kind == FIELD_TEXT)
@@ -185,24 +191,28 @@ void record_copy(const struct record_type *type, void *to, const void *from)
     }
 }
 
+void field_free(const struct field *field, void *slot)
+{
+    if (field->kind == FIELD_TEXT) {
+        replace_text(slot, NULL);
+    } else if (field->kind == FIELD_JSON) {
+        json_decref(TAKE(*(json_t **)slot));
+    } else if (field->kind == FIELD_RECORD) {
+        record_free(field->record, slot);
+    } else if (field->kind == FIELD_STRINGS) {
+        strings_free(slot);
+    } else if (field->kind == FIELD_LIST) {
+        struct any_list *list = slot;
+        for (size_t i = 0; i < list->count; i++)
+            record_free(field->record, list->items + i * field->record->size);
+        free(list->items);
+        *list = (struct any_list){0};
+    }
+}
+
 void record_free(const struct record_type *type, void *record)
 {
-    each_field (field, type) {
-        void *slot = (char *)record + field->offset;
-        if (field->kind == FIELD_TEXT) {
-            free(*(char **)slot);
-        } else if (field->kind == FIELD_JSON) {
-            json_decref(*(json_t **)slot);
-        } else if (field->kind == FIELD_RECORD) {
-            record_free(field->record, slot);
-        } else if (field->kind == FIELD_STRINGS) {
-            strings_free(slot);
-        } else if (field->kind == FIELD_LIST) {
-            struct any_list *list = slot;
-            for (size_t i = 0; i < list->count; i++)
-                record_free(field->record, list->items + i * field->record->size);
-            free(list->items);
-        }
-    }
+    fields_each (field, type)
+        field_free(field, (char *)record + field->offset);
     memset(record, 0, type->size);
 }

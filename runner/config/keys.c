@@ -11,8 +11,20 @@
     {                                                                                              \
         .name = key_name, .offset = offsetof(type, member), .kind = __VA_ARGS__                    \
     }
-#define KEY(type, member, ...) KEY_AT(#member, type, member, __VA_ARGS__)
 #define SETTING(section, member, ...) KEY_AT(#member, struct settings, section.member, __VA_ARGS__)
+#define RULES(...) .rules = (&(const struct key_rules){__VA_ARGS__})
+#define PLAIN RULES(.syntax = KEY_PLAIN)
+#define UNWRITTEN .write = field_write_nothing
+#define MEMBERS(type, table)                                                                       \
+    .record = &(const struct record_type)RECORD_TYPE(type, table, .omits_null = true)
+/* The keys of a section lie anywhere in struct settings, so it has no offset or size of its own. */
+#define SECTION(key_name, table, ...)                                                              \
+    {                                                                                              \
+        .name = key_name, .kind = FIELD_RECORD, __VA_ARGS__, .record = &(const struct record_type) \
+        {                                                                                          \
+            .fields = table, .field_count = COUNT_OF(table), .omits_null = true                    \
+        }                                                                                          \
+    }
 
 #define PRICE_MAX 1e6
 
@@ -42,162 +54,205 @@ int variable_name_check(const char *name, struct error *err)
     return valid ? 0 : error_set(err, 0, "a variable's name has letters, digits and _ only");
 }
 
-static const struct key path_keys[] = {
-    SETTING(paths, ignore, KEY_STRINGS, .check = glob_check),
-    SETTING(paths, generated, KEY_STRINGS, .check = glob_check),
-    SETTING(paths, include, KEY_STRINGS, .check = glob_check),
-    {0},
+static json_t *write_unless_zero(const struct field *field, const void *slot)
+{
+    (void)field;
+    return *(const double *)slot > 0 ? json_real(*(const double *)slot) : NULL;
+}
+
+static json_t *write_env(const struct field *field, const void *slot)
+{
+    (void)field;
+    json_t *object = json_object();
+    list_each (variable, (const struct strings *)slot) {
+        const char *equals = strchr(*variable, '=');
+        if (equals)
+            json_object_setn_new(object, *variable, (size_t)(equals - *variable),
+                                 json_text(equals + 1));
+    }
+    return object;
+}
+
+/* Writes a list of records as a mapping from their `name`. A tool's value is just its version. */
+static json_t *write_by_name(const struct field *field, const void *slot)
+{
+    cleanup_json json_t *list =
+        field_to_json(&(struct field){.kind = FIELD_LIST, .record = field->record}, slot);
+    json_t *object = json_object();
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        json_t *item = json_array_get(list, i);
+        json_t *version = json_object_get(item, "version");
+        json_object_set(object, json_text_at(item, "name"), version ? version : item);
+        json_object_del(item, "name");
+    }
+    return object;
+}
+
+static const struct field path_keys[] = {
+    SETTING(paths, ignore, FIELD_STRINGS, RULES(.check = glob_check)),
+    SETTING(paths, generated, FIELD_STRINGS, RULES(.check = glob_check)),
+    SETTING(paths, include, FIELD_STRINGS, RULES(.check = glob_check)),
 };
 
-static const struct key git_keys[] = {
-    SETTING(git, submodules, KEY_BOOL),
-    SETTING(git, lfs, KEY_BOOL),
-    {0},
+static const struct field git_keys[] = {
+    SETTING(git, submodules, FIELD_BOOL, PLAIN),
+    SETTING(git, lfs, FIELD_BOOL, PLAIN),
 };
 
-static const struct key instruction_keys[] = {
-    KEY(struct instruction, path, KEY_TEXT, .check = glob_check),
-    KEY(struct instruction, text, KEY_TEXT),
-    {0},
+static const struct field instruction_keys[] = {
+    FIELD(struct instruction, path, FIELD_TEXT, RULES(.check = glob_check)),
+    FIELD(struct instruction, text, FIELD_TEXT, PLAIN),
 };
 
-static const struct key check_keys[] = {
-    KEY(struct check_setting, name, KEY_TEXT),
-    KEY(struct check_setting, run, KEY_SCRIPT),
-    KEY(struct check_setting, paths, KEY_STRINGS, .check = glob_check),
-    KEY(struct check_setting, dir, KEY_TEXT, .check = folder_check),
-    KEY(struct check_setting, timeout_minutes, KEY_REAL, .min = 0.01, .max = 7200),
-    KEY(struct check_setting, results, KEY_STRINGS, .check = glob_check),
-    {0},
+static const struct field tool_keys[] = {
+    FIELD(struct tool_version, name, FIELD_TEXT),
+    FIELD(struct tool_version, version, FIELD_TEXT),
 };
 
-static const struct key install_keys[] = {
-    KEY(struct install_setting, run, KEY_SCRIPT),
-    KEY(struct install_setting, files, KEY_STRINGS, .check = glob_check),
-    KEY(struct install_setting, dir, KEY_TEXT, .check = folder_check),
-    {0},
+static const struct field check_keys[] = {
+    FIELD(struct check_setting, name, FIELD_TEXT, PLAIN),
+    FIELD(struct check_setting, run, FIELD_TEXT, RULES(.syntax = KEY_SCRIPT)),
+    FIELD(struct check_setting, paths, FIELD_STRINGS, RULES(.check = glob_check)),
+    FIELD(struct check_setting, dir, FIELD_TEXT, RULES(.check = folder_check)),
+    FIELD(struct check_setting, timeout_minutes, FIELD_REAL, .write = write_unless_zero,
+          RULES(.min = 0.01, .max = 7200)),
+    FIELD(struct check_setting, results, FIELD_STRINGS, RULES(.check = glob_check)),
+};
+const struct record_type check_setting_type =
+    RECORD_TYPE(struct check_setting, check_keys, .omits_null = true);
+
+static const struct field install_keys[] = {
+    FIELD(struct install_setting, run, FIELD_TEXT, RULES(.syntax = KEY_SCRIPT)),
+    FIELD(struct install_setting, files, FIELD_STRINGS, RULES(.check = glob_check)),
+    FIELD(struct install_setting, dir, FIELD_TEXT, RULES(.check = folder_check)),
+};
+const struct record_type install_setting_type =
+    RECORD_TYPE(struct install_setting, install_keys, .omits_null = true);
+
+static const struct field mcp_keys[] = {
+    FIELD(struct mcp_setting, name, FIELD_TEXT),
+    FIELD(struct mcp_setting, command, FIELD_TEXT, PLAIN),
+    FIELD(struct mcp_setting, timeout_seconds, FIELD_NONZERO, RULES(.min = 1, .max = 900)),
 };
 
-static const struct key mcp_keys[] = {
-    KEY(struct mcp_setting, command, KEY_TEXT),
-    KEY(struct mcp_setting, timeout_seconds, KEY_INTEGER, .min = 1, .max = 900),
-    {0},
+static const struct field credential_keys[] = {
+    FIELD(struct credential, url, FIELD_TEXT, RULES(.check = credential_url_check)),
+    FIELD(struct credential, env, FIELD_TEXT, RULES(.check = variable_name_check)),
+    FIELD(struct credential, header, FIELD_TEXT, RULES(.check = credential_header_check)),
+    FIELD(struct credential, forks, FIELD_BOOL, PLAIN),
+    FIELD(struct credential, value, FIELD_TEXT, UNWRITTEN),
 };
 
-static const struct key credential_keys[] = {
-    KEY(struct credential, url, KEY_TEXT, .check = credential_url_check),
-    KEY(struct credential, env, KEY_TEXT, .check = variable_name_check),
-    KEY(struct credential, header, KEY_TEXT, .check = credential_header_check),
-    KEY(struct credential, forks, KEY_BOOL),
-    {0},
+static const struct field network_keys[] = {
+    SETTING(sandbox.network, allow, FIELD_STRINGS, RULES(.check = network_entry_check)),
+    SETTING(sandbox.network, tunnel, FIELD_STRINGS,
+            RULES(.check = network_entry_check, .operator_only = true)),
+    SETTING(sandbox.network, private, FIELD_STRINGS,
+            RULES(.check = network_entry_check, .operator_only = true)),
+    SETTING(sandbox.network, credentials, FIELD_LIST, MEMBERS(struct credential, credential_keys),
+            RULES(.syntax = KEY_CREDENTIALS, .operator_only = true)),
 };
 
-static const struct key network_keys[] = {
-    SETTING(sandbox.network, allow, KEY_STRINGS, .check = network_entry_check),
-    SETTING(sandbox.network, tunnel, KEY_STRINGS, .check = network_entry_check,
-            .operator_only = true),
-    SETTING(sandbox.network, private, KEY_STRINGS, .check = network_entry_check,
-            .operator_only = true),
-    {.name = "credentials",
-     .kind = KEY_CREDENTIALS,
-     .keys = credential_keys,
-     .operator_only = true},
-    {0},
+static const struct field sandbox_keys[] = {
+    SETTING(sandbox, image, FIELD_TEXT, PLAIN),
+    SETTING(sandbox, private_images, FIELD_STRINGS, RULES(.operator_only = true)),
+    SETTING(sandbox, cpus, FIELD_NONZERO, RULES(.min = 1, .max = 64, .operator_only = true)),
+    SETTING(sandbox, memory_mib, FIELD_NONZERO,
+            RULES(.min = 128, .max = 1048576, .operator_only = true)),
+    SETTING(sandbox, disk_mib, FIELD_NONZERO,
+            RULES(.min = 16, .max = 1048576, .operator_only = true)),
+    SETTING(sandbox, snapshot, FIELD_BOOL, RULES(.operator_only = true)),
+    SETTING(sandbox, vmm, FIELD_ENUM, .names = vmm_words, RULES(.operator_only = true)),
+    SETTING(sandbox, accel, FIELD_ENUM, .names = accel_words, RULES(.operator_only = true)),
 };
 
-static const struct key sandbox_keys[] = {
-    SETTING(sandbox, image, KEY_TEXT),
-    SETTING(sandbox, private_images, KEY_STRINGS, .operator_only = true),
-    SETTING(sandbox, cpus, KEY_INTEGER, .min = 1, .max = 64, .operator_only = true),
-    SETTING(sandbox, memory_mib, KEY_INTEGER, .min = 128, .max = 1048576, .operator_only = true),
-    SETTING(sandbox, disk_mib, KEY_INTEGER, .min = 16, .max = 1048576, .operator_only = true),
-    SETTING(sandbox, snapshot, KEY_BOOL, .operator_only = true),
-    SETTING(sandbox, vmm, KEY_WORD, .words = vmm_words, .operator_only = true),
-    SETTING(sandbox, accel, KEY_WORD, .words = accel_words, .operator_only = true),
-    {0},
+static const struct field skip_keys[] = {
+    SETTING(review.skip, authors, FIELD_STRINGS, PLAIN),
+    SETTING(review.skip, labels, FIELD_STRINGS, PLAIN),
+    SETTING(review.skip, branches, FIELD_STRINGS, RULES(.check = glob_check)),
 };
 
-static const struct key skip_keys[] = {
-    SETTING(review.skip, authors, KEY_STRINGS),
-    SETTING(review.skip, labels, KEY_STRINGS),
-    SETTING(review.skip, branches, KEY_STRINGS, .check = glob_check),
-    {0},
+static const struct field review_keys[] = {
+    SETTING(review, min_severity, FIELD_ENUM, .names = severity_names, PLAIN),
+    SETTING(review, max_comments, FIELD_INTEGER, RULES(.max = 1000)),
+    SETTING(review, fail_on, FIELD_ENUM, .names = threshold_words, PLAIN),
+    SETTING(review, fail_on_partial, FIELD_BOOL, PLAIN),
+    SETTING(review, fail_on_checks, FIELD_BOOL, PLAIN),
+    SETTING(review, second_opinion, FIELD_BOOL, PLAIN),
+    SETTING(review, concurrency, FIELD_INTEGER, RULES(.max = 64)),
+    SETTING(review, max_turns, FIELD_INTEGER, RULES(.min = 1, .max = 1000)),
+    SECTION("skip", skip_keys, PLAIN),
 };
 
-static const struct key review_keys[] = {
-    SETTING(review, min_severity, KEY_WORD, .words = severity_names),
-    SETTING(review, max_comments, KEY_INTEGER, .max = 1000),
-    SETTING(review, fail_on, KEY_WORD, .words = threshold_words),
-    SETTING(review, fail_on_partial, KEY_BOOL),
-    SETTING(review, fail_on_checks, KEY_BOOL),
-    SETTING(review, second_opinion, KEY_BOOL),
-    SETTING(review, concurrency, KEY_INTEGER, .max = 64),
-    SETTING(review, max_turns, KEY_INTEGER, .min = 1, .max = 1000),
-    {.name = "skip", .kind = KEY_SECTION, .keys = skip_keys},
-    {0},
+static const struct field github_keys[] = {
+    SETTING(github, check_run, FIELD_BOOL, PLAIN),
+    SETTING(github, resolve_threads, FIELD_BOOL, PLAIN),
 };
 
-static const struct key github_keys[] = {
-    SETTING(github, check_run, KEY_BOOL),
-    SETTING(github, resolve_threads, KEY_BOOL),
-    {0},
+static const struct field budget_keys[] = {
+    SETTING(budget, usd, FIELD_REAL, RULES(.max = 1e6)),
+    SETTING(budget, tokens, FIELD_INTEGER, RULES(.min = 1, .max = 1e12)),
+    SETTING(budget, minutes, FIELD_REAL, RULES(.min = 0.01, .max = 7200)),
 };
 
-static const struct key budget_keys[] = {
-    SETTING(budget, usd, KEY_REAL, .max = 1e6),
-    SETTING(budget, tokens, KEY_INTEGER, .min = 1, .max = 1e12),
-    SETTING(budget, minutes, KEY_REAL, .min = 0.01, .max = 7200),
-    {0},
+static const struct field limit_keys[] = {
+    SETTING(limits, usd, FIELD_REAL, RULES(.max = 1e6)),
+    SETTING(limits, tokens, FIELD_NONZERO, RULES(.min = 1, .max = 1e12)),
+    SETTING(limits, minutes, FIELD_REAL, RULES(.min = 0.01, .max = 7200)),
+    SETTING(limits, concurrency, FIELD_NONZERO, RULES(.min = 1, .max = 64)),
 };
 
-static const struct key limit_keys[] = {
-    SETTING(limits, usd, KEY_REAL, .max = 1e6),
-    SETTING(limits, tokens, KEY_INTEGER, .min = 1, .max = 1e12),
-    SETTING(limits, minutes, KEY_REAL, .min = 0.01, .max = 7200),
-    SETTING(limits, concurrency, KEY_INTEGER, .min = 1, .max = 64),
-    {0},
+static const struct field price_keys[] = {
+    FIELD(struct price, input, FIELD_REAL, RULES(.max = PRICE_MAX)),
+    FIELD(struct price, output, FIELD_REAL, RULES(.max = PRICE_MAX)),
+    FIELD(struct price, cached_input, FIELD_REAL, RULES(.max = PRICE_MAX)),
+    FIELD(struct price, cache_write, FIELD_REAL, RULES(.max = PRICE_MAX)),
 };
 
-static const struct key price_keys[] = {
-    KEY(struct price, input, KEY_REAL, .max = PRICE_MAX),
-    KEY(struct price, output, KEY_REAL, .max = PRICE_MAX),
-    KEY(struct price, cached_input, KEY_REAL, .max = PRICE_MAX),
-    KEY(struct price, cache_write, KEY_REAL, .max = PRICE_MAX),
-    {0},
+static const struct field model_keys[] = {
+    FIELD(struct model_setting, name, FIELD_TEXT),
+    FIELD(struct model_setting, context, FIELD_NONZERO, RULES(.min = 1024, .max = 1e8)),
+    FIELD(struct model_setting, max_output, FIELD_NONZERO, RULES(.min = 16, .max = 1e6)),
+    FIELD(struct model_setting, price, FIELD_RECORD, MEMBERS(struct price, price_keys), PLAIN),
+    FIELD(struct model_setting, params, FIELD_JSON, RULES(.syntax = KEY_PARAMS)),
 };
 
-static const struct key model_keys[] = {
-    KEY(struct model_setting, context, KEY_INTEGER, .min = 1024, .max = 1e8),
-    KEY(struct model_setting, max_output, KEY_INTEGER, .min = 16, .max = 1e6),
-    KEY(struct model_setting, price, KEY_SECTION, .keys = price_keys),
-    KEY(struct model_setting, params, KEY_PARAMS),
-    {0},
+static const struct field settings_keys[] = {
+    SECTION("paths", path_keys, PLAIN),
+    SECTION("git", git_keys, PLAIN),
+    FIELD(struct settings, instructions, FIELD_LIST, MEMBERS(struct instruction, instruction_keys),
+          RULES(.syntax = KEY_INSTRUCTIONS)),
+    SETTING(sandbox, env, FIELD_STRINGS, .write = write_env, RULES(.syntax = KEY_ENV)),
+    KEY_AT("auto", struct settings, automatic, FIELD_BOOL, PLAIN),
+    FIELD(struct settings, packages, FIELD_STRINGS, RULES(.check = debian_package_check)),
+    FIELD(struct settings, tools, FIELD_LIST, MEMBERS(struct tool_version, tool_keys),
+          .write = write_by_name, RULES(.syntax = KEY_TOOLS, .check = tool_version_check)),
+    SETTING(sandbox, user, FIELD_ENUM, .names = user_words, PLAIN),
+    FIELD(struct settings, install, FIELD_LIST, .record = &install_setting_type,
+          RULES(.syntax = KEY_INSTALL)),
+    FIELD(struct settings, setup, FIELD_TEXT, RULES(.syntax = KEY_SCRIPT)),
+    FIELD(struct settings, build, FIELD_TEXT, RULES(.syntax = KEY_SCRIPT)),
+    FIELD(struct settings, checks, FIELD_LIST, .record = &check_setting_type,
+          RULES(.syntax = KEY_CHECKS)),
+    FIELD(struct settings, mcp, FIELD_LIST, MEMBERS(struct mcp_setting, mcp_keys),
+          .write = write_by_name, RULES(.syntax = KEY_MCP)),
+    SECTION("network", network_keys, PLAIN),
+    SECTION("sandbox", sandbox_keys, PLAIN),
+    SECTION("review", review_keys, PLAIN),
+    SECTION("github", github_keys, PLAIN),
+    SECTION("budget", budget_keys, PLAIN),
+    FIELD(struct settings, models, FIELD_LIST, MEMBERS(struct model_setting, model_keys),
+          .write = write_by_name, RULES(.syntax = KEY_MODELS)),
+    {.name = "defaults",
+     .kind = FIELD_BOOL,
+     UNWRITTEN,
+     RULES(.syntax = KEY_DEFAULTS, .operator_only = true)},
+    SECTION("limits", limit_keys, RULES(.operator_only = true)),
+    FIELD(struct settings, written, FIELD_STRINGS, UNWRITTEN),
+    FIELD(struct settings, origins, FIELD_JSON, UNWRITTEN),
 };
-
-const struct key settings_keys[] = {
-    {.name = "paths", .kind = KEY_SECTION, .keys = path_keys},
-    {.name = "git", .kind = KEY_SECTION, .keys = git_keys},
-    {.name = "instructions", .kind = KEY_INSTRUCTIONS, .keys = instruction_keys},
-    SETTING(sandbox, env, KEY_ENV),
-    KEY_AT("auto", struct settings, automatic, KEY_BOOL),
-    KEY(struct settings, packages, KEY_STRINGS, .check = debian_package_check),
-    KEY(struct settings, tools, KEY_TOOLS, .check = tool_version_check),
-    SETTING(sandbox, user, KEY_WORD, .words = user_words),
-    {.name = "install", .kind = KEY_INSTALL, .keys = install_keys},
-    KEY(struct settings, setup, KEY_SCRIPT),
-    KEY(struct settings, build, KEY_SCRIPT),
-    {.name = "checks", .kind = KEY_CHECKS, .keys = check_keys},
-    {.name = "mcp", .kind = KEY_MCP, .keys = mcp_keys},
-    {.name = "network", .kind = KEY_SECTION, .keys = network_keys},
-    {.name = "sandbox", .kind = KEY_SECTION, .keys = sandbox_keys},
-    {.name = "review", .kind = KEY_SECTION, .keys = review_keys},
-    {.name = "github", .kind = KEY_SECTION, .keys = github_keys},
-    {.name = "budget", .kind = KEY_SECTION, .keys = budget_keys},
-    {.name = "models", .kind = KEY_MODELS, .keys = model_keys},
-    {.name = "defaults", .kind = KEY_DEFAULTS, .operator_only = true},
-    {.name = "limits", .kind = KEY_SECTION, .keys = limit_keys, .operator_only = true},
-    {0},
-};
+const struct record_type settings_type =
+    RECORD_TYPE(struct settings, settings_keys, .omits_null = true);
 
 int param_check(const char *name, enum settings_source source, struct error *err)
 {

@@ -1,6 +1,6 @@
 /* Walks a YAML document and the key tables (keys.c) together. read_member looks up one key of a
  * mapping, checks that this file may set it, and records its origin. read_value then dispatches on
- * the key's kind, and stores the value in the `slot` at the key's offset.
+ * the key's syntax and kind, and stores the value in the `slot` at the key's offset.
  *
  * Files are applied one over another. A repository's file and the operator's `defaults` append to
  * lists; the operator's other keys replace them. */
@@ -18,11 +18,16 @@
 
 enum { ITEMS_MAX = 1000, TABLE_MAX = 32, CHECK_NAME_MAX = 80, TEXT_MAX = 64 * KIB };
 
-typedef int (*entry_reader)(struct reader *reader, const struct key *key, void *slot,
+typedef int (*entry_reader)(struct reader *reader, const struct field *key, void *slot,
                             const char *name, const struct node *value);
 
-static int read_value(struct reader *reader, const struct key *key, void *slot,
+static int read_value(struct reader *reader, const struct field *key, void *slot,
                       const struct node *node);
+
+static const struct key_rules *rules_of(const struct field *key)
+{
+    return key->rules;
+}
 
 static int expected(struct reader *reader, const char *wanted, const struct node *node)
 {
@@ -46,10 +51,10 @@ static bool joins_lists(const struct reader *reader)
     return reader->source == SETTINGS_REPOSITORY || reader->in_defaults;
 }
 
-static bool is_list(const struct key *key)
+static bool is_list(const struct field *key)
 {
-    return key->kind == KEY_STRINGS || key->kind == KEY_INSTRUCTIONS || key->kind == KEY_INSTALL ||
-           key->kind == KEY_CHECKS || key->kind == KEY_CREDENTIALS;
+    enum key_syntax syntax = rules_of(key)->syntax;
+    return syntax >= KEY_INSTRUCTIONS || (syntax == KEY_PLAIN && key->kind == FIELD_STRINGS);
 }
 
 static json_t *place_of(const struct reader *reader, size_t line)
@@ -67,7 +72,7 @@ static void note_origin(struct reader *reader, size_t line)
                             place_of(reader, line));
 }
 
-static void note_list_origins(struct reader *reader, const struct key *key, const void *slot,
+static void note_list_origins(struct reader *reader, const struct field *key, const void *slot,
                               size_t line)
 {
     json_t *origins = reader->settings->origins;
@@ -75,12 +80,12 @@ static void note_list_origins(struct reader *reader, const struct key *key, cons
     if (!joins_lists(reader) || !json_object_get(origins, path))
         json_object_set_new(origins, path, json_array());
     json_t *places = json_object_get(origins, path);
-    cleanup_json json_t *items = value_to_json(key, slot);
+    cleanup_json json_t *items = field_to_json(key, slot);
     for (size_t i = json_array_size(places); i < json_array_size(items); i++)
         json_array_append_new(places, place_of(reader, line));
 }
 
-static int read_entries(struct reader *reader, const struct key *key, void *slot,
+static int read_entries(struct reader *reader, const struct field *key, void *slot,
                         const struct node *map, entry_reader read_entry)
 {
     if (map->kind != NODE_MAP && map->kind != NODE_NULL)
@@ -100,8 +105,8 @@ static int read_entries(struct reader *reader, const struct key *key, void *slot
 
 /* A lone value serves as a list of one. */
 static int
-read_items(struct reader *reader, const struct key *key, void *slot, const struct node *node,
-           int (*read_item)(struct reader *, const struct key *, void *, const struct node *))
+read_items(struct reader *reader, const struct field *key, void *slot, const struct node *node,
+           int (*read_item)(struct reader *, const struct field *, void *, const struct node *))
 {
     if (node->kind != NODE_LIST)
         return node->kind == NODE_NULL ? 0 : read_item(reader, key, slot, node);
@@ -116,27 +121,31 @@ read_items(struct reader *reader, const struct key *key, void *slot, const struc
     return 0;
 }
 
-static const struct key *find_key(const struct key *keys, const char *name)
+static const struct field *find_key(const struct record_type *keys, const char *name)
 {
-    for (; keys->name; keys++)
-        if (strcmp(keys->name, name) == 0)
-            return keys;
+    fields_each (key, keys)
+        if (key->rules && strcmp(key->name, name) == 0)
+            return key;
     return NULL;
 }
 
-static int refuse_unknown_key(struct reader *reader, const struct key *keys, const char *name)
+static int refuse_unknown_key(struct reader *reader, const struct record_type *keys,
+                              const char *name)
 {
-    for (const struct key *section = settings_keys; section->name; section++)
-        if (keys == settings_keys && section->kind == KEY_SECTION && find_key(section->keys, name))
+    fields_each (section, keys)
+        if (keys == &settings_type && section->kind == FIELD_RECORD &&
+            find_key(section->record, name))
             return error_set(reader->err, 0, "unknown key; did you mean \"%s\" under \"%s\"?", name,
                              section->name);
     const char *names[TABLE_MAX + 1] = {0};
     size_t near_count = 0;
     cleanup_buf struct buf listed = {.max = KIB};
-    for (size_t i = 0; i < TABLE_MAX && keys[i].name; i++) {
-        if (text_is_near(keys[i].name, name))
-            names[near_count++] = keys[i].name;
-        buf_printf(&listed, "%s%s", i ? ", " : "", keys[i].name);
+    fields_each (key, keys) {
+        if (!key->rules)
+            continue;
+        if (near_count < TABLE_MAX && text_is_near(key->name, name))
+            names[near_count++] = key->name;
+        buf_printf(&listed, "%s%s", listed.length ? ", " : "", key->name);
     }
     const char *nearest = text_nearest(names, name);
     if (nearest)
@@ -144,20 +153,25 @@ static int refuse_unknown_key(struct reader *reader, const struct key *keys, con
     return error_set(reader->err, 0, "unknown key; the keys here are %s", buf_text(&listed));
 }
 
-static bool keeps_earlier_value(const struct key *key, const struct node *value)
+static bool is_number(const struct field *key)
 {
-    return value->kind == NODE_NULL && (key->kind == KEY_BOOL || key->kind == KEY_WORD ||
-                                        key->kind == KEY_INTEGER || key->kind == KEY_REAL);
+    return key->kind == FIELD_INTEGER || key->kind == FIELD_NONZERO || key->kind == FIELD_REAL;
 }
 
-static void note_written(struct reader *reader, const struct key *key)
+static bool keeps_earlier_value(const struct field *key, const struct node *value)
+{
+    return value->kind == NODE_NULL &&
+           (key->kind == FIELD_BOOL || key->kind == FIELD_ENUM || is_number(key));
+}
+
+static void note_written(struct reader *reader, const struct field *key)
 {
     if (!(reader->in_defaults && is_list(key)) &&
         !settings_written(reader->settings, buf_text(&reader->path)))
         strings_add(&reader->settings->written, buf_text(&reader->path));
 }
 
-static int read_list(struct reader *reader, const struct key *key, void *slot,
+static int read_list(struct reader *reader, const struct field *key, void *slot,
                      const struct node *value)
 {
     size_t line = reader->line;
@@ -172,40 +186,40 @@ static int read_list(struct reader *reader, const struct key *key, void *slot,
 }
 
 /* A later file may only lower a limit. A higher value is still checked, and then discarded. */
-static int read_limit(struct reader *reader, const struct key *key, void *slot,
+static int read_limit(struct reader *reader, const struct field *key, void *slot,
                       const struct node *value)
 {
     struct limits_setting before = reader->settings->limits;
-    cleanup_json json_t *earlier = value_to_json(key, slot);
+    cleanup_json json_t *earlier = field_to_json(key, slot);
     if (read_value(reader, key, slot, value) < 0)
         return -1;
-    cleanup_json json_t *later = value_to_json(key, slot);
-    if (earlier && json_number_value(later) >= json_number_value(earlier))
+    cleanup_json json_t *later = field_to_json(key, slot);
+    if (json_is_number(earlier) && json_number_value(later) >= json_number_value(earlier))
         reader->settings->limits = before;
     else
         note_origin(reader, reader->line);
     return 0;
 }
 
-static int read_member(struct reader *reader, const struct key *section, void *base,
+static int read_member(struct reader *reader, const struct field *section, void *base,
                        const char *name, const struct node *value)
 {
     /* Keys that start with `x-` are ignored, so that anchors can be defined there, as in Compose
      * files. */
-    if (section->keys == settings_keys && text_starts_with(name, "x-"))
+    if (section->record == &settings_type && text_starts_with(name, "x-"))
         return 0;
-    const struct key *key = find_key(section->keys, name);
+    const struct field *key = find_key(section->record, name);
     if (!key)
-        return refuse_unknown_key(reader, section->keys, name);
-    if (key->operator_only && reader->source != SETTINGS_OPERATOR) {
+        return refuse_unknown_key(reader, section->record, name);
+    if (rules_of(key)->operator_only && reader->source != SETTINGS_OPERATOR) {
         if (value->kind != NODE_SCALAR && value->entries.count == 0)
             return 0;
         return error_set(reader->err, 0,
                          "only the runner's operator may set this; move it to --config (the "
                          "action's `config` input)");
     }
-    bool is_top = section->keys == settings_keys;
-    if (reader->in_defaults && is_top && key->operator_only)
+    bool is_top = section->record == &settings_type;
+    if (reader->in_defaults && is_top && rules_of(key)->operator_only)
         return error_set(reader->err, 0, "move this out of `defaults`, to the top of the file");
     if (keeps_earlier_value(key, value))
         return 0;
@@ -216,21 +230,21 @@ static int read_member(struct reader *reader, const struct key *section, void *b
         return read_list(reader, key, slot, value);
     if (text_equal(section->name, "limits"))
         return read_limit(reader, key, slot, value);
-    if (key->kind != KEY_DEFAULTS)
+    if (rules_of(key)->syntax != KEY_DEFAULTS)
         note_origin(reader, reader->line);
     return read_value(reader, key, slot, value);
 }
 
-static int check_text(struct reader *reader, const struct key *key, const struct node *node)
+static int check_text(struct reader *reader, const struct field *key, const struct node *node)
 {
     if (node->kind != NODE_SCALAR)
         return expected(reader, "text (in quotes, if it holds \": \")", node);
     if (strlen(node->text) > TEXT_MAX)
         return error_set(reader->err, 0, "longer than %d bytes", TEXT_MAX);
-    return key->check ? key->check(node->text, reader->err) : 0;
+    return rules_of(key)->check ? rules_of(key)->check(node->text, reader->err) : 0;
 }
 
-static int read_text(struct reader *reader, const struct key *key, char **slot,
+static int read_text(struct reader *reader, const struct field *key, char **slot,
                      const struct node *node)
 {
     if (node->kind != NODE_NULL && check_text(reader, key, node) < 0)
@@ -240,7 +254,7 @@ static int read_text(struct reader *reader, const struct key *key, char **slot,
     return 0;
 }
 
-static int read_string_item(struct reader *reader, const struct key *key, void *list,
+static int read_string_item(struct reader *reader, const struct field *key, void *list,
                             const struct node *node)
 {
     if (check_text(reader, key, node) < 0)
@@ -251,7 +265,7 @@ static int read_string_item(struct reader *reader, const struct key *key, void *
 }
 
 /* Several commands become one script that stops at the first to fail. */
-static int read_script(struct reader *reader, const struct key *key, char **slot,
+static int read_script(struct reader *reader, const struct field *key, char **slot,
                        const struct node *node)
 {
     cleanup_strings struct strings commands = {0};
@@ -264,15 +278,16 @@ static int read_script(struct reader *reader, const struct key *key, char **slot
     return 0;
 }
 
-static int read_number(struct reader *reader, const struct key *key, void *slot,
+static int read_number(struct reader *reader, const struct field *key, void *slot,
                        const struct node *node)
 {
     double number;
-    bool whole = key->kind == KEY_INTEGER;
-    if (!node_to_number(&number, node) || number < key->min || number > key->max ||
-        (whole && number != floor(number))) {
+    bool whole = key->kind != FIELD_REAL;
+    if (!node_to_number(&number, node) || number < rules_of(key)->min ||
+        number > rules_of(key)->max || (whole && number != floor(number))) {
         cleanup_free char *wanted =
-            xasprintf("a %snumber from %.15g to %.15g", whole ? "whole " : "", key->min, key->max);
+            xasprintf("a %snumber from %.15g to %.15g", whole ? "whole " : "", rules_of(key)->min,
+                      rules_of(key)->max);
         return expected(reader, wanted, node);
     }
     if (whole)
@@ -282,22 +297,22 @@ static int read_number(struct reader *reader, const struct key *key, void *slot,
     return 0;
 }
 
-static int read_word(struct reader *reader, const struct key *key, int *slot,
+static int read_word(struct reader *reader, const struct field *key, int *slot,
                      const struct node *node)
 {
     cleanup_buf struct buf wanted = {.max = KIB};
-    for (int i = 0; key->words[i]; i++) {
-        if (node->kind == NODE_SCALAR && strcasecmp(node->text, key->words[i]) == 0) {
+    for (int i = 0; key->names[i]; i++) {
+        if (node->kind == NODE_SCALAR && strcasecmp(node->text, key->names[i]) == 0) {
             *slot = i;
             return 0;
         }
-        buf_printf(&wanted, "%s%s", i ? ", " : "one of ", key->words[i]);
+        buf_printf(&wanted, "%s%s", i ? ", " : "one of ", key->names[i]);
     }
     return expected(reader, buf_text(&wanted), node);
 }
 
-static int read_variable(struct reader *reader, const struct key *key, void *slot, const char *name,
-                         const struct node *value)
+static int read_variable(struct reader *reader, const struct field *key, void *slot,
+                         const char *name, const struct node *value)
 {
     if (variable_name_check(name, reader->err) < 0 ||
         (value->kind != NODE_NULL && check_text(reader, key, value) < 0))
@@ -310,7 +325,7 @@ static int read_variable(struct reader *reader, const struct key *key, void *slo
     return 0;
 }
 
-static int read_tool(struct reader *reader, const struct key *key, void *slot, const char *name,
+static int read_tool(struct reader *reader, const struct field *key, void *slot, const char *name,
                      const struct node *value)
 {
     bool any = value->kind == NODE_NULL;
@@ -321,10 +336,11 @@ static int read_tool(struct reader *reader, const struct key *key, void *slot, c
     return 0;
 }
 
-static int read_param(struct reader *reader, const struct key *key, void *slot, const char *name,
+static int read_param(struct reader *reader, const struct field *key, void *slot, const char *name,
                       const struct node *value)
 {
-    static const struct key limit_key = {.kind = KEY_INTEGER, .min = 16, .max = 1e6};
+    static const struct key_rules limit_rules = {.min = 16, .max = 1e6};
+    static const struct field limit_key = {.kind = FIELD_INTEGER, .rules = &limit_rules};
     (void)key;
     int64_t limit = 0;
     if (param_check(name, reader->source, reader->err) < 0)
@@ -340,21 +356,22 @@ static int read_param(struct reader *reader, const struct key *key, void *slot, 
     return 0;
 }
 
-static int read_instruction(struct reader *reader, const struct key *key, void *slot,
+static int read_instruction(struct reader *reader, const struct field *key, void *slot,
                             const struct node *node)
 {
-    struct settings *settings = slot;
-    struct instruction *instruction = list_add(&settings->instructions);
+    (void)slot;
+    struct instruction *instruction = list_add(&reader->settings->instructions);
     if (node->kind == NODE_SCALAR ? read_text(reader, key, &instruction->text, node) < 0
                                   : read_entries(reader, key, instruction, node, read_member) < 0)
         return -1;
     return instruction->text ? 0 : error_set(reader->err, 0, "an instruction needs `text`");
 }
 
-static int read_install(struct reader *reader, const struct key *key, void *slot,
+static int read_install(struct reader *reader, const struct field *key, void *slot,
                         const struct node *node)
 {
-    struct settings *settings = slot;
+    (void)slot;
+    struct settings *settings = reader->settings;
     if (node->kind == NODE_SCALAR)
         return expected(reader, "{run: COMMAND, files: [what it reads]}", node);
     struct install_setting *step = list_add(&settings->install);
@@ -363,10 +380,11 @@ static int read_install(struct reader *reader, const struct key *key, void *slot
     return step->run ? 0 : error_set(reader->err, 0, "an install step needs `run`, the command");
 }
 
-static int read_check(struct reader *reader, const struct key *key, void *slot,
+static int read_check(struct reader *reader, const struct field *key, void *slot,
                       const struct node *node)
 {
-    struct settings *settings = slot;
+    (void)slot;
+    struct settings *settings = reader->settings;
     struct check_setting *check = list_add(&settings->checks);
     if (node->kind == NODE_SCALAR ? read_text(reader, key, &check->run, node) < 0
                                   : read_entries(reader, key, check, node, read_member) < 0)
@@ -380,10 +398,10 @@ static int read_check(struct reader *reader, const struct key *key, void *slot,
     return 0;
 }
 
-static int read_credential(struct reader *reader, const struct key *key, void *slot,
+static int read_credential(struct reader *reader, const struct field *key, void *slot,
                            const struct node *node)
 {
-    struct credentials *credentials = &((struct settings *)slot)->sandbox.network.credentials;
+    struct credentials *credentials = slot;
     if (credentials->count == CREDENTIALS_MAX)
         return error_set(reader->err, 0, "more than %d credentials", CREDENTIALS_MAX);
     struct credential *credential = list_add(credentials);
@@ -395,10 +413,11 @@ static int read_credential(struct reader *reader, const struct key *key, void *s
                      "a credential needs `url`, and `env`, the name of the variable that holds it");
 }
 
-static int read_mcp_server(struct reader *reader, const struct key *key, void *slot,
+static int read_mcp_server(struct reader *reader, const struct field *key, void *slot,
                            const char *name, const struct node *value)
 {
-    struct settings *settings = slot;
+    (void)slot;
+    struct settings *settings = reader->settings;
     bool valid =
         isalpha((unsigned char)*name) && strlen(name) <= MCP_NAME_MAX && !strstr(name, "__");
     for (const char *at = name; *at; at++)
@@ -423,10 +442,11 @@ static int read_mcp_server(struct reader *reader, const struct key *key, void *s
     return server->command ? 0 : error_set(reader->err, 0, "a server needs `command`");
 }
 
-static int read_model(struct reader *reader, const struct key *key, void *slot, const char *name,
+static int read_model(struct reader *reader, const struct field *key, void *slot, const char *name,
                       const struct node *value)
 {
-    struct settings *settings = slot;
+    (void)slot;
+    struct settings *settings = reader->settings;
     if (model_prefix_of(name, reader->err) < 0)
         return -1;
     struct model_setting *model = (struct model_setting *)settings_model(settings, name);
@@ -445,54 +465,52 @@ static int read_model(struct reader *reader, const struct key *key, void *slot, 
     return read_entries(reader, key, model, value, read_member);
 }
 
-static void clear_list(const struct key *key, void *slot)
-{
-    if (key->kind == KEY_STRINGS)
-        strings_free(slot);
-    else if (key->kind == KEY_INSTRUCTIONS)
-        instructions_clear(slot);
-    else if (key->kind == KEY_INSTALL)
-        install_clear(slot);
-    else if (key->kind == KEY_CHECKS)
-        checks_clear(slot);
-    else if (key->kind == KEY_CREDENTIALS)
-        credentials_free(&((struct settings *)slot)->sandbox.network.credentials);
-}
-
-static int read_value(struct reader *reader, const struct key *key, void *slot,
+static int read_plain(struct reader *reader, const struct field *key, void *slot,
                       const struct node *node)
 {
-    bool absent = node->kind == NODE_NULL;
-    if (!joins_lists(reader))
-        clear_list(key, slot);
-    if (slot == &reader->settings->review.concurrency && key->kind == KEY_INTEGER)
-        reader->settings->concurrency_source = reader->source;
-    if (slot == &reader->settings->budget.usd && key->kind == KEY_REAL && !absent)
-        reader->settings->usd_source = reader->source;
-    if (slot == &reader->settings->sandbox.image && key->kind == KEY_TEXT)
-        reader->settings->sandbox.image_untrusted = reader->source != SETTINGS_OPERATOR;
-    switch (key->kind) {
-    case KEY_SECTION:
+    if (key->kind == FIELD_RECORD)
         return read_entries(reader, key, slot, node, read_member);
-    case KEY_TEXT:
+    if (key->kind == FIELD_TEXT)
         return read_text(reader, key, slot, node);
+    if (key->kind == FIELD_STRINGS)
+        return read_items(reader, key, slot, node, read_string_item);
+    if (node->kind == NODE_NULL)
+        return 0;
+    if (key->kind == FIELD_BOOL)
+        return node_to_bool(slot, node) ? 0 : expected(reader, "true or false", node);
+    return is_number(key) ? read_number(reader, key, slot, node)
+                          : read_word(reader, key, slot, node);
+}
+
+static int read_value(struct reader *reader, const struct field *key, void *slot,
+                      const struct node *node)
+{
+    struct settings *settings = reader->settings;
+    if (is_list(key) && !joins_lists(reader))
+        field_free(key, slot);
+    if (slot == &settings->review.concurrency)
+        settings->concurrency_source = reader->source;
+    if (slot == &settings->budget.usd)
+        settings->usd_source = reader->source;
+    if (slot == &settings->sandbox.image)
+        settings->sandbox.image_untrusted = reader->source != SETTINGS_OPERATOR;
+    switch (rules_of(key)->syntax) {
+    case KEY_PLAIN:
+        break;
     case KEY_SCRIPT:
         return read_script(reader, key, slot, node);
-    case KEY_STRINGS:
-        return read_items(reader, key, slot, node, read_string_item);
-    case KEY_INTEGER:
-    case KEY_REAL:
-        return absent ? 0 : read_number(reader, key, slot, node);
-    case KEY_BOOL:
-        return absent || node_to_bool(slot, node) ? 0 : expected(reader, "true or false", node);
-    case KEY_WORD:
-        return absent ? 0 : read_word(reader, key, slot, node);
+    case KEY_DEFAULTS:
+        return 0;
     case KEY_ENV:
         return read_entries(reader, key, slot, node, read_variable);
     case KEY_TOOLS:
         return read_entries(reader, key, slot, node, read_tool);
     case KEY_PARAMS:
         return read_entries(reader, key, slot, node, read_param);
+    case KEY_MCP:
+        return read_entries(reader, key, slot, node, read_mcp_server);
+    case KEY_MODELS:
+        return read_entries(reader, key, slot, node, read_model);
     case KEY_INSTRUCTIONS:
         return read_items(reader, key, slot, node, read_instruction);
     case KEY_INSTALL:
@@ -501,18 +519,12 @@ static int read_value(struct reader *reader, const struct key *key, void *slot,
         return read_items(reader, key, slot, node, read_check);
     case KEY_CREDENTIALS:
         return read_items(reader, key, slot, node, read_credential);
-    case KEY_DEFAULTS:
-        return 0;
-    case KEY_MCP:
-        return read_entries(reader, key, slot, node, read_mcp_server);
-    case KEY_MODELS:
-        break;
     }
-    return read_entries(reader, key, slot, node, read_model);
+    return read_plain(reader, key, slot, node);
 }
 
 int reader_read_root(struct reader *reader, const struct node *root)
 {
-    static const struct key file_key = {.kind = KEY_SECTION, .keys = settings_keys};
-    return read_value(reader, &file_key, reader->settings, root);
+    static const struct field file = {.kind = FIELD_RECORD, .record = &settings_type};
+    return read_entries(reader, &file, reader->settings, root, read_member);
 }

@@ -37,6 +37,9 @@ struct install_setting {
     char *dir;            /* as a check's */
 };
 
+extern const struct record_type check_setting_type;
+extern const struct record_type install_setting_type;
+
 enum { MCP_SERVERS_MAX = 8, MCP_NAME_MAX = 24 };
 
 /* A stdio MCP server, which runs in the VM. */
@@ -157,6 +160,7 @@ void settings_apply_auto_defaults(struct settings *settings);
 /* NULL when the settings say nothing of this model. */
 const struct model_setting *settings_model(const struct settings *settings, const char *name);
 void install_setting_free(struct install_setting *step);
+void install_clear(struct settings *settings);
 void check_setting_free(struct check_setting *check);
 void settings_free(struct settings *settings);
 #define cleanup_settings CLEANUP(settings_free)
