@@ -12,8 +12,6 @@
 #include <sys/file.h>
 #include <sys/statvfs.h>
 
-#define LOCK_WAIT_MS (120 * MINUTE_MS)
-
 enum { LOCK_PAUSE_MS = 5 };
 
 int cache_folder(char **out, const char *name, struct error *err)
@@ -34,7 +32,7 @@ int cache_folder(char **out, const char *name, struct error *err)
 
 int cache_lock(int *out, const char *name, const char *waiting, struct error *err)
 {
-    return cache_lock_until(out, name, waiting, deadline_in(LOCK_WAIT_MS), err);
+    return cache_lock_until(out, name, waiting, deadline_in(CACHE_LOCK_WAIT_MS), err);
 }
 
 int cache_lock_until(int *out, const char *name, const char *waiting, struct deadline deadline,
@@ -57,6 +55,14 @@ int cache_lock_until(int *out, const char *name, const char *waiting, struct dea
     }
     *out = fd_take(&fd);
     return 0;
+}
+
+int cache_lock_entry(int *out, const char *kind, const char *key, const char *waiting,
+                     struct deadline deadline, struct error *err)
+{
+    /* Keys share 4,096 locks, so that lock files do not pile up. */
+    cleanup_free char *name = xasprintf("%s-%.3s", kind, key);
+    return cache_lock_until(out, name, waiting, deadline, err);
 }
 
 uint64_t cache_free_bytes(const char *path)

@@ -7,6 +7,7 @@
 #define CACHE_SPACE_REMEDY                                                                         \
     "free space there (`glovebox image prune --all` empties the cache), or set GLOVEBOX_CACHE to " \
     "a larger disk"
+#define CACHE_LOCK_WAIT_MS (120 * MINUTE_MS)
 /* With less than this free, a failure is probably due to the disk. */
 #define CACHE_SCARCE_BYTES (256 * MIB)
 
@@ -19,6 +20,10 @@ MUST_CHECK int cache_folder(char **out, const char *name, struct error *err);
 MUST_CHECK int cache_lock(int *out, const char *name, const char *waiting, struct error *err);
 /* The same, but it gives up with ETIMEDOUT at `deadline`. */
 MUST_CHECK int cache_lock_until(int *out, const char *name, const char *waiting,
+                                struct deadline deadline, struct error *err);
+/* The lock of whoever makes the entry of this `kind` that has the hexadecimal `key`. Entries share
+ * locks, so hold only one of a kind at a time. */
+MUST_CHECK int cache_lock_entry(int *out, const char *kind, const char *key, const char *waiting,
                                 struct deadline deadline, struct error *err);
 /* The free space on the disk that holds `path`, or UINT64_MAX if that is unknown. */
 uint64_t cache_free_bytes(const char *path);

@@ -138,10 +138,9 @@ int layer_open(struct layer **out, struct sandbox *sandbox, const struct layer_r
                             .disk_fd = -1,
                             .lock_fd = -1};
     if (!load(layer)) {
-        /* Keys share 4,096 locks, so that lock files do not pile up. */
-        cleanup_free char *lock = xasprintf("layer-%.3s", key.hex);
         cleanup_free char *waiting = xasprintf("waiting for another run's %s", request->name);
-        if (cache_lock_until(&layer->lock_fd, lock, waiting, request->deadline, err) < 0)
+        if (cache_lock_entry(&layer->lock_fd, "layer", key.hex, waiting, request->deadline, err) <
+            0)
             return error_wrap(err, "%s", waiting);
         if (load(layer))
             fd_close(&layer->lock_fd);

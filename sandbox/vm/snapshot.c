@@ -41,11 +41,9 @@ static int path_of(char **out, const struct digest *key, struct error *err)
     return 0;
 }
 
-/* Keys share sixteen locks, so that lock files do not pile up. */
 static int lock_key(int *out, const struct digest *key, struct error *err)
 {
-    cleanup_free char *name = xasprintf("snapshot-%c", key->hex[0]);
-    return cache_lock(out, name, NULL, err);
+    return cache_lock_entry(out, "snapshot", key->hex, NULL, deadline_in(CACHE_LOCK_WAIT_MS), err);
 }
 
 /* The seal is a digest that detects a damaged snapshot. Hashing all of the memory would cost more
