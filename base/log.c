@@ -138,9 +138,6 @@ void log_error(const char *format, ...)
 
 void log_output(const char *output)
 {
-    for (const char *line = output; *line;) {
-        size_t length = strcspn(line, "\n");
-        log_info("| %.*s", (int)length, line);
-        line += length + (line[length] == '\n');
-    }
+    text_each_line (line, output)
+        log_info("| %.*s", (int)line.length, line.start);
 }

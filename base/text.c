@@ -26,6 +26,19 @@ const char *text_next_line(const char *line)
     return line + (*line == '\n');
 }
 
+struct text_line text_line_at(const char *start, int64_t number)
+{
+    return (struct text_line){start, strcspn(start, "\n"), number};
+}
+
+size_t text_line_count(const char *text)
+{
+    size_t count = 0;
+    text_each_line (line, text)
+        count++;
+    return count;
+}
+
 bool text_equal(const char *a, const char *b)
 {
     return a && b ? strcmp(a, b) == 0 : a == b;

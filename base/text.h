@@ -7,6 +7,21 @@ bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 /* The start of the line after this one, or the end of the text. */
 const char *text_next_line(const char *line);
+
+/* One line of a text, without its line feed. No NUL follows it, unless it ends the text. */
+struct text_line {
+    const char *start;
+    size_t length;
+    int64_t number; /* from 1 */
+};
+
+struct text_line text_line_at(const char *start, int64_t number);
+/* Runs the statement for each line of `text`. A final line feed starts no further line. */
+#define text_each_line(line, text)                                                                 \
+    for (struct text_line line = text_line_at(text, 1); *(line).start;                             \
+         (line) = text_line_at(text_next_line((line).start + (line).length), (line).number + 1))
+size_t text_line_count(const char *text);
+
 /* Equal strings, or both NULL. */
 bool text_equal(const char *a, const char *b);
 /* NULL, empty or only white space. */

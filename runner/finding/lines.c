@@ -39,8 +39,8 @@ static struct line *add_line(struct lines *lines, int64_t number, const char *te
 struct lines lines_of_text(const char *text)
 {
     struct lines lines = {.code = {.max = strlen(text)}};
-    for (int64_t number = 1; *text; text = text_next_line(text))
-        add_line(&lines, number++, text);
+    text_each_line (line, text)
+        add_line(&lines, line.number, line.start);
     return lines;
 }
 

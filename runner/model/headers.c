@@ -100,11 +100,10 @@ static int parse_line(struct strings *out, const char *line, struct error *err)
 
 int headers_parse(struct strings *out, const char *text, struct error *err)
 {
-    size_t number = 1;
-    for (const char *at = text; *at; at = text_next_line(at), number++) {
-        cleanup_free char *line = xstrndup(at, strcspn(at, "\n"));
+    text_each_line (at, text) {
+        cleanup_free char *line = xstrndup(at.start, at.length);
         if (!text_is_blank(line) && parse_line(out, line, err) < 0)
-            return error_wrap(err, "line %zu", number);
+            return error_wrap(err, "line %lld", (long long)at.number);
     }
     return 0;
 }

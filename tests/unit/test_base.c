@@ -156,9 +156,24 @@ static void a_run_sweeps_dead_runs_folders_and_spares_live_ones(void **state)
     assert_int_equal(folder_remove(cache, &err), 0);
 }
 
+static void lines_are_visited_with_their_numbers(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        {"", ""}, {"a", "1:a "}, {"a\n", "1:a "}, {"\n\nbc\r\nd", "1: 2: 3:bc\r 4:d "}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        cleanup_buf struct buf seen = {.max = KIB};
+        text_each_line (line, cases[i][0])
+            buf_printf(&seen, "%d:%.*s ", (int)line.number, (int)line.length, line.start);
+        assert_string_equal(buf_text(&seen), cases[i][1]);
+    }
+    assert_int_equal(text_line_count("\na\n"), 2);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(lines_are_visited_with_their_numbers),
         cmocka_unit_test(a_buffer_holds_its_ceiling_and_no_more),
         cmocka_unit_test(only_real_utf8_is_valid),
         cmocka_unit_test(an_escaped_line_is_never_a_command),

@@ -81,17 +81,15 @@ static bool show_notebook(struct buf *out, const struct buf *text)
 {
     cleanup_json json_t *wanted = list_notebook_lines(text);
     size_t found = 0;
-    for (const char *line = buf_text(text); wanted && *line;) {
-        size_t length = strcspn(line, "\n");
+    text_each_line (line, wanted ? buf_text(text) : "") {
         cleanup_json json_t *first =
-            json_loadb(line, length, JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK, NULL);
+            json_loadb(line.start, line.length, JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK, NULL);
         const json_t *next = json_array_get(wanted, found);
         if (json_equal(first, json_array_get(next, 0))) {
             buf_add_text(out, json_string_value(json_array_get(next, 1)));
             found++;
         }
         buf_add_char(out, '\n');
-        line += length + (line[length] == '\n');
     }
     return wanted && found == json_array_size(wanted);
 }

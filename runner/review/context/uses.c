@@ -91,11 +91,9 @@ void uses_search(json_t *uses, const char *path, const char *text,
                  const struct changed_file *changed, const struct definitions *definitions)
 {
     cleanup_json json_t *seen = json_object();
-    for (struct searched_line line = {path, 1, text, 0}; *line.text; line.number++) {
-        line.length = strcspn(line.text, "\n");
-        search_line(uses, seen, &line, changed, definitions);
-        line.text = text_next_line(line.text);
-    }
+    text_each_line (line, text)
+        search_line(uses, seen, &(struct searched_line){path, line.number, line.start, line.length},
+                    changed, definitions);
 }
 
 void uses_describe(struct buf *out, const json_t *uses, const char *name, size_t shown_max)
