@@ -51,6 +51,9 @@ def test_the_settings(repo, release):
     then = stored_report(release, "later")["config"]
     # A list of commands was joined in another way in 0.1.0.
     assert all(f"echo {word}" in config["setup"] for word in ("one", "two", "three"))
+    # A size that no file gives now depends on the host, and so is left out.
+    for key in ("cpus", "memory_mib", "disk_mib"):
+        assert key not in config["sandbox"] and then["sandbox"].pop(key)
     assert_holds(config, then | {"setup": config["setup"]})
 
 
