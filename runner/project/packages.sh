@@ -28,10 +28,6 @@ policy=/usr/sbin/policy-rc.d
 printf '#!/bin/sh\nexit 101\n' >$policy
 chmod 755 $policy
 
-# PostgreSQL takes its cluster's encoding from this file, whatever the environment says. With no
-# locale there, it would choose SQL_ASCII.
-grep -qs '^LANG=' /etc/default/locale || echo LANG=C.UTF-8 >>/etc/default/locale
-
 apt_get -o Dpkg::Options::=--force-confdef -o Dpkg::Options::=--force-confold \
     -o Dpkg::Options::=--force-unsafe-io --no-install-recommends install "$@"
 

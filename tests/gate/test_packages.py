@@ -39,7 +39,7 @@ def test_a_later_vm_has_the_packages_and_starts_their_service(sandbox):
     assert box.sh("id -un; hello") == "runner\nhello from apt\n"
     assert "libgreet.so.1" in box.sh("ldconfig -p") and box.run(f"test -f {LIBRARY}").code == 0
     started = box.sh("sudo service greetd start; sudo cat /var/lib/greetd/data")
-    assert started == "made in C.UTF-8\nstarted by greetd\n"
+    assert started == "installed\nstarted by greetd\n"
     unwanted = "/usr/share/extra /usr/sbin/policy-rc.d* /var/lib/apt/lists/* /var/cache/apt/*.bin"
     assert box.sh(f"ls -d {unwanted} /var/cache/apt/archives/*.deb 2>/dev/null || true") == ""
     # The package overwrote the CA bundle and changed /etc/hosts.

@@ -10,7 +10,7 @@ SERVER = {
     "DEBIAN/postinst": """#!/bin/sh -e
 useradd --system greetd
 install -d -o greetd -m 700 /var/lib/greetd
-(unset LANG LC_ALL; . /etc/default/locale; echo "made in $LANG") >/var/lib/greetd/data
+echo installed >/var/lib/greetd/data
 chown greetd /var/lib/greetd/data
 update-alternatives --quiet --install /usr/bin/hello hello /usr/bin/greet 10
 echo '192.0.2.1 stale' >>/etc/hosts
