@@ -1,66 +1,85 @@
-"""The script of `packages`, with the default image's apt and a repository that is served here."""
+"""`packages`, with the default image's apt and a repository that is served here."""
 
 import uuid
 
 import pytest
 
-from servers.apt import LIBRARY, apt_files, use_only
+from servers.apt import apt_files, use_only
 from servers.packages import site
-from support.boxes import Sandbox
-from support.program import ROOT
+from support.boxes import Sandbox, write_settings
+from support.program import ROOT, glovebox
+from support.repos import Repo
 
 MIRROR = "packages.example.com"
 SCRIPT = (ROOT / "runner/project/packages.sh").read_text()
+LOOK = f"""
+id -un
+hello
+ldconfig -p | grep -c libgreet.so.1
+sudo cat /var/lib/greetd/data
+ls -d /usr/share/extra /usr/sbin/policy-rc.d* /var/lib/apt/lists/* /var/cache/apt/*.bin \\
+    /var/cache/apt/archives/*.deb 2>/dev/null
+grep stale /etc/hosts
+curl -sS https://other.example.com/hello
+curl -sS -o /dev/null -w '%{{http_code}}' https://{MIRROR}/hello
+"""
 
 
 @pytest.fixture
-def sandbox(world, monkeypatch, tmp_path):
-    files = apt_files(tmp_path) | {"/hello": b"hello\n"}
+def trust(world, monkeypatch, tmp_path):
+    """Serves the repository, and gives the variable with which the gate trusts its server."""
+    files = apt_files(tmp_path) | {"/hello": b"hello over TLS\n"}
     for server in world.servers:
         monkeypatch.setattr(server, "respond", site(files))
-    env = {"GLOVEBOX_CA_FILE": world.authority.pem}
-    with Sandbox(tmp_path, env=env, user="runner", network={"allow": [MIRROR]}) as opened:
-        yield opened
+    return {"GLOVEBOX_CA_FILE": world.authority.pem}
 
 
-def install(box, names):
-    return box.run(f"set -- {names}\n{SCRIPT}", as_root=True, timeout=600)
+@pytest.fixture
+def look_with(trust, tmp_path):
+    repo = Repo(tmp_path / "repo").change({"a": "1\n"}, {"a": "2\n"})
+    # bash expands this before a step, which spares the tests an image with other sources.
+    redirect = f"$( ({use_only(f'https://{MIRROR}')}) 2>/dev/null)"
+    settings = {
+        "user": "runner",
+        "env": {"BASH_ENV": redirect, "ONLY_THIS_TEST": str(uuid.uuid4())},
+        "network": {"allow": ["other.example.com"]},
+        "setup": "sudo service greetd start",
+    }
+
+    def look(*packages):
+        config = write_settings(tmp_path, packages=packages, **settings)
+        arguments = ["--repo", repo.path, "--config", config, "--prepare"]
+        return glovebox("exec", *arguments, "--", "sh", "-c", LOOK, env=trust, timeout=800)
+
+    return look
 
 
-def test_a_later_vm_has_the_packages_and_starts_their_service(sandbox):
-    layer, _ = sandbox.open_layer(str(uuid.uuid4()))
-    box = sandbox.start(light=False)
-    box.sh(use_only(f"https://{MIRROR}"), as_root=True)
-    installed = install(box, "greetd")
-    assert installed.code == 0, installed.output
-    box.ask("save_layer", layer=layer, note="")
-
-    box = sandbox.start(layers=[layer])
-    assert box.sh("id -un; hello") == "runner\nhello from apt\n"
-    assert "libgreet.so.1" in box.sh("ldconfig -p") and box.run(f"test -f {LIBRARY}").code == 0
-    started = box.sh("sudo service greetd start; sudo cat /var/lib/greetd/data")
-    assert started == "installed\nstarted by greetd\n"
-    unwanted = "/usr/share/extra /usr/sbin/policy-rc.d* /var/lib/apt/lists/* /var/cache/apt/*.bin"
-    assert box.sh(f"ls -d {unwanted} /var/cache/apt/archives/*.deb 2>/dev/null || true") == ""
-    # The package overwrote the CA bundle and changed /etc/hosts.
-    assert box.sh(f"grep stale /etc/hosts; curl -sS https://{MIRROR}/hello") == "hello\n"
+def test_packages_are_installed_once_and_their_service_starts_in_setup(world, look_with):
+    expected = "runner\nhello from apt\n1\ninstalled\nstarted by greetd\nhello over TLS\n403"
+    for names, downloads in ((["greetd"], True), (["greetd", "greetd"], False)):
+        world.servers[1].seen.clear()
+        result = look_with(*names)
+        assert result.stdout == expected, result
+        assert any(request.path.endswith(".deb") for request in world.seen) == downloads
 
 
-def test_each_failure_says_what_its_remedy_looks_for(sandbox):
-    box = sandbox.start()
-    box.sh(use_only(f"http://{MIRROR}"), as_root=True)
-    # As a regular expression, the first name would match `greetd`.
-    unknown = install(box, "gree.d greeter nothing")
-    assert unknown.code != 0
-    assert "E: Unable to locate package gree.d\n" in unknown.output
-    assert "E: Unable to locate package nothing\n" in unknown.output
-    assert "E: Package 'greeter' has no installation candidate\n" in unknown.output
+def test_names_that_do_not_exist_are_named(look_with):
+    # As a regular expression, `gree.d` would match `greetd`.
+    result = look_with("gree.d", "greetd", "nothing")
+    assert result.code != 0 and "no package named `gree.d`, `nothing` exists" in result.stderr
 
-    box.sh(use_only(f"http://{MIRROR}/moved"), as_root=True)
-    moved = install(box, "greetd")
-    assert moved.code != 0 and "Unable to locate" not in moved.output
-    assert moved.output.endswith("the lists of packages could not be downloaded\n")
 
-    box.sh("sudo rm /usr/bin/apt-get")
-    without = install(box, "greetd")
-    assert (without.code, without.output) == (1, "the image has no apt-get\n")
+def test_other_failures_say_what_their_remedies_look_for(trust, tmp_path):
+    with Sandbox(tmp_path, env=trust, network={"allow": [MIRROR]}) as sandbox:
+        box = sandbox.start()
+
+        def fail(before, name):
+            result = box.run(f"{before}\nset -- {name}\n{SCRIPT}", timeout=600)
+            assert result.code != 0
+            return result.output
+
+        virtual = fail(use_only(f"http://{MIRROR}"), "greeter")
+        assert "E: Package 'greeter' has no installation candidate\n" in virtual
+        moved = fail(use_only(f"http://{MIRROR}/moved"), "greetd")
+        assert moved.endswith("the lists of packages could not be downloaded\n")
+        assert fail("rm /usr/bin/apt-get", "greetd") == "the image has no apt-get\n"

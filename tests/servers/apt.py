@@ -3,8 +3,6 @@
 import hashlib
 import subprocess
 
-LIBRARY = "/usr/lib/libgreet.so.1"
-
 # It does what a database's package does: a user, private data, and a service that it starts.
 SERVER = {
     "DEBIAN/postinst": """#!/bin/sh -e
@@ -54,7 +52,9 @@ def apt_files(folder):
     triggers = "activate-noawait ldconfig\n"
     packages = {
         "greetd": (SERVER, "Depends: libgreet1\nRecommends: extra\nProvides: greeter\n"),
-        "libgreet1": ({LIBRARY[1:]: library.read_bytes(), "DEBIAN/triggers": triggers},),
+        "libgreet1": (
+            {"usr/lib/libgreet.so.1": library.read_bytes(), "DEBIAN/triggers": triggers},
+        ),
         "extra": ({"usr/share/extra": "recommended"}, "Provides: greeter\n"),
     }
     built = {name: build_deb(folder, name, *parts) for name, parts in packages.items()}
