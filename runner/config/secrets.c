@@ -66,16 +66,6 @@ int credentials_load(struct settings *settings, bool from_outsider, struct strin
     return 0;
 }
 
-int credentials_load_and_warn(struct settings *settings, bool from_outsider, struct error *err)
-{
-    cleanup_strings struct strings notes = {0};
-    if (credentials_load(settings, from_outsider, &notes, err) < 0)
-        return -1;
-    list_each (note, &notes)
-        log_warning("%s", *note);
-    return 0;
-}
-
 /* A service on the guest's own loopback lives and dies with the VM, so its login is no secret. */
 static bool is_in_guest(const char *host)
 {

@@ -12,8 +12,5 @@
  * none. For each credential that is not used, it adds the reason to `notes`. */
 MUST_CHECK int credentials_load(struct settings *settings, bool from_outsider,
                                 struct strings *notes, struct error *err);
-/* The same for a command with no report, which logs the notes as warnings. */
-MUST_CHECK int credentials_load_and_warn(struct settings *settings, bool from_outsider,
-                                         struct error *err);
 /* Adds a sentence for each setting that seems to hold a secret, or to expect one. */
 void settings_find_secrets(const struct settings *settings, struct strings *warnings);

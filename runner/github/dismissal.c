@@ -1,6 +1,7 @@
 #include "runner/github/dismissal.h"
 
 #include "base/text.h"
+#include "runner/report/policy.h"
 #include "runner/report/wording.h"
 
 /* Stored state holds the caveat as text, so it is recognised by these words. */
@@ -22,9 +23,7 @@ void dismissal_update_caveat(struct report *report, const struct pull *pull)
         if (!text_starts_with(*caveat, CAVEAT_START))
             strings_add(&report->caveats, *caveat);
 
-    int fail_on = text_index(severity_names, json_text_at(report->config, "review.fail_on"));
-    enum severity least =
-        fail_on < 0 ? SEVERITY_HIGH : SMALLER((enum severity)fail_on, SEVERITY_HIGH);
+    enum severity least = SMALLER(policy_of_report(report).fail_on, SEVERITY_HIGH);
     cleanup_strings struct strings ids = {0};
     list_each (finding, &report->findings)
         if (finding->severity >= least && dismissal_is_authors(pull, finding))

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "runner/github/marker.h"
 #include "runner/render/comment.h"
+#include "runner/report/policy.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -78,7 +79,7 @@ static bool may_be_in_githubs_diff(const struct finding *finding)
 static void settle_placements(struct placements *placements, const struct report *report,
                               const char *if_unlisted)
 {
-    int64_t allowed = json_integer_at(report->config, "review.max_comments", INT64_MAX);
+    int64_t allowed = policy_of_report(report).max_comments;
     size_t kept = 0;
     int64_t comments = 0;
     list_each (placement, placements) {

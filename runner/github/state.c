@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "runner/finding/reconcile.h"
 #include "runner/github/marker.h"
+#include "runner/report/policy.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -65,14 +66,12 @@ void state_remove_finding(struct comment_state *state, const char *id)
 }
 
 /* A new value: the few settings that decide the exit code. The others may not be fit to publish. */
-static json_t *policy_of(const json_t *config)
+static json_t *policy_of(const struct report *report)
 {
-    const json_t *review = json_at(config, "review");
-    return json_pack("{s{ss* sb}}", "review", "fail_on",
-                     text_index(severity_names, json_text_at(review, "fail_on")) < 0
-                         ? NULL
-                         : json_text_at(review, "fail_on"),
-                     "fail_on_checks", json_true_at(review, "fail_on_checks"));
+    struct review_policy policy = policy_of_report(report);
+    /* SEVERITY_NONE has no name, and so is left out. */
+    return json_pack("{s{ss* sb}}", "review", "fail_on", severity_names[policy.fail_on],
+                     "fail_on_checks", policy.fail_on_checks);
 }
 
 static void record_reviewed_files(struct comment_state *next, const struct comment_state *state,
@@ -126,7 +125,7 @@ void state_record(struct comment_state *state, const struct outcome *outcome)
                                  .pause_comment = state->pause_comment};
     /* A run that ended before it read the settings leaves the known ones. */
     const struct report *configured = report->config ? report : &state->last_report;
-    next.last_report.config = configured->config ? policy_of(configured->config) : NULL;
+    next.last_report.config = configured->config ? policy_of(configured) : NULL;
     next.last_report.environment.automatic = configured->environment.automatic;
     strings_add_all(&next.resolved, &state->resolved);
     record_copy(&total_cost_type, &next.cost, &state->cost);
