@@ -1,7 +1,6 @@
 #include "runner/project/plan_report.h"
 
 #include "base/text.h"
-#include "runner/config/keys.h"
 #include "runner/project/step.h"
 
 #include <stdlib.h>

@@ -40,6 +40,11 @@ struct sides *sides_new(const struct project *project)
     return sides;
 }
 
+bool sides_fit_together(const struct sides *sides)
+{
+    return sandbox_vms_that_fit(&sides->project->machine) >= SIDE_COUNT;
+}
+
 bool sides_out_of_time(const struct sides *sides)
 {
     return deadline_passed(sides->project->deadline);

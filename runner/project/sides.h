@@ -42,6 +42,8 @@ MUST_CHECK int sides_run_check(const struct sides *sides, struct box *box, enum 
  */
 MUST_CHECK int sides_rebuild(const struct sides *sides, struct box *box, char **failure,
                              struct error *err);
+/* Whether the host has the memory for a VM of each side at once. */
+bool sides_fit_together(const struct sides *sides);
 /* Once this is true, a command that timed out says nothing about the change. */
 bool sides_out_of_time(const struct sides *sides);
 /* Stops the background preparation, and adds the installed tools and the learned hosts to `out`. */

@@ -67,9 +67,9 @@ static size_t wrapped_length(const char *line, size_t length)
 void terminal_prose(struct terminal *page, const char *text)
 {
     cleanup_free char *hidden = secret_hide(text);
-    for (const char *line = hidden; *line; line = text_next_line(line)) {
-        const char *at = line;
-        const char *end = line + line_length(line);
+    text_each_line (line, hidden) {
+        const char *at = line.start;
+        const char *end = at + line_length(at);
         do {
             size_t length = wrapped_length(at, (size_t)(end - at));
             terminal_gutter(page);
@@ -84,9 +84,7 @@ void terminal_code(struct terminal *page, const char *style, const char *marker,
                    size_t lines_max)
 {
     cleanup_free char *hidden = secret_hide(text_or(text, ""));
-    size_t count = 0;
-    for (const char *line = hidden; *line; line = text_next_line(line))
-        count++;
+    size_t count = text_line_count(hidden);
     size_t skip_from = count > lines_max + 1 ? lines_max / 2 : count;
     size_t number = 0;
     for (const char *line = hidden; *line; line = text_next_line(line), number++) {

@@ -49,12 +49,10 @@ int replay_worse_code(int a, int b)
 
 static void print_untrusted(const char *text)
 {
-    while (*text) {
-        size_t length = strcspn(text, "\n");
-        cleanup_buf struct buf line = {.max = SHOWN_MAX};
-        log_escape(&line, text, length);
-        printf("| %s\n", buf_text(&line));
-        text += length + (text[length] == '\n');
+    text_each_line (line, text) {
+        cleanup_buf struct buf shown = {.max = SHOWN_MAX};
+        log_escape(&shown, line.start, line.length);
+        printf("| %s\n", buf_text(&shown));
     }
 }
 

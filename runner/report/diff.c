@@ -19,7 +19,7 @@ void stored_diff_keep(struct stored_diff *diff, const char *text, size_t max)
     while (text[length] && length > 0 && text[length - 1] != '\n')
         length--;
     /* A report from a file may claim the largest number that can be read back. */
-    for (const char *line = text + length; *line; line = text_next_line(line))
+    text_each_line (line, text + length)
         diff->lines_cut = SMALLER(diff->lines_cut + 1, INT32_MAX);
     replace_text(&diff->patch, xstrndup(text, length));
 }

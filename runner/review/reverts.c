@@ -47,12 +47,11 @@ enum effect { EFFECT_NONE, EFFECT_REWRITE, EFFECT_REVERT };
 /* Adds `step` to the count of each added or deleted line, whose key includes its sign. */
 static void count_lines(json_t *counts, const char *patch, int step)
 {
-    for (const char *line = patch; *line; line = text_next_line(line)) {
-        size_t length = strcspn(line, "\n");
-        if (*line == '+' || *line == '-')
-            json_object_setn_new_nocheck(
-                counts, line, length,
-                json_integer(json_integer_value(json_object_getn(counts, line, length)) + step));
+    text_each_line (line, patch) {
+        if (*line.start != '+' && *line.start != '-')
+            continue;
+        int64_t count = json_integer_value(json_object_getn(counts, line.start, line.length));
+        json_object_setn_new_nocheck(counts, line.start, line.length, json_integer(count + step));
     }
 }
 

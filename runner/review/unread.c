@@ -53,10 +53,10 @@ bool unread_is_inert(const struct repository *repository, const struct changed_f
 /* Whether an added line has a placeholder for anything but an embedded picture or font. */
 static bool adds_encoded_code(const char *patch)
 {
-    for (const char *line = patch; *line; line = text_next_line(line)) {
-        if (*line != '+')
+    text_each_line (line, patch) {
+        if (*line.start != '+')
             continue;
-        cleanup_free char *added = xstrndup(line, strcspn(line, "\n"));
+        cleanup_free char *added = xstrndup(line.start, line.length);
         for (const char *at = added; (at = strstr(at, SHORTENED_MARK)); at++) {
             size_t length = SMALLER((size_t)(at - added), DATA_URL_START_MAX);
             cleanup_free char *before = xstrndup(at - length, length);

@@ -148,13 +148,16 @@ static int run_sides(struct check_attempt *head, struct check_attempt *base, str
 {
     struct side_run on_base = {.out = base, .sides = sides, .check = check};
     struct task *task = NULL;
-    if (base && task_start(&task, run_on_base, &on_base, err) < 0)
+    if (head && base && sides_fit_together(sides) &&
+        task_start(&task, run_on_base, &on_base, err) < 0)
         return -1;
     int result = head ? check_attempt_run(head, sides, check, SIDE_HEAD, err) : 0;
     if (task && result < 0)
         task_cancel(task);
     if (task)
         task_join(task);
+    else if (base && result == 0)
+        run_on_base(&on_base);
     if (result == 0 && on_base.result < 0)
         *err = on_base.err;
     return SMALLER(result, on_base.result);

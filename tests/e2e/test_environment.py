@@ -74,7 +74,7 @@ def test_one_of_two_reviews_installs_after_a_third_was_killed(repo):
     config = {"install": INSTALL | {"run": "sleep 3; " + INSTALL["run"]}, "checks": [SHOW]}
     arguments = [*arguments_for(repo, config), "--model", "none"]
     killed = start(*arguments)
-    wait_until(lambda: b"install on the head" in killed.stderr.readline())
+    wait_until(lambda: b"install on the " in killed.stderr.readline())
     others = [start(*arguments), start(*arguments)]
     killed.kill()
     killed.communicate()

@@ -192,9 +192,7 @@ static void add_file(struct changes *changes, const struct file_coverage *file, 
         html_markup(html, "</p>\n");
         return;
     }
-    int64_t lines = 0;
-    for (const char *line = file->diff.patch; *line; line = text_next_line(line))
-        lines++;
+    int64_t lines = (int64_t)text_line_count(file->diff.patch);
     bool unfolded = json_object_get(changes->findings, file->path) ||
                     (may_unfold && changes->unfolded_lines + lines <= UNFOLDED_LINES_MAX);
     changes->unfolded_lines += unfolded ? lines : 0;

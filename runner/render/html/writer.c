@@ -157,10 +157,7 @@ void html_sentence(struct html *html, const char *text)
 
 static bool is_long(const char *text)
 {
-    size_t lines = 0;
-    for (const char *line = text; *line; line = text_next_line(line))
-        lines++;
-    return lines > UNSCROLLED_LINES_MAX || strlen(text) > UNSCROLLED_BYTES_MAX;
+    return text_line_count(text) > UNSCROLLED_LINES_MAX || strlen(text) > UNSCROLLED_BYTES_MAX;
 }
 
 void html_block(struct html *html, const char *text)
