@@ -205,7 +205,7 @@ void project_close(struct project *project)
     sides_free_at(&project->sides);
     free(project->check);
     sandbox_close_at(&project->sandbox);
-    ledger_free_at(&project->ledger);
+    ledger_discard_at(&project->ledger);
     strings_free(&project->notes);
     project_plan_free(&project->plan);
     change_free(&project->change);

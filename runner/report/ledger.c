@@ -108,7 +108,7 @@ void ledger_close(struct ledger *ledger, struct report *report)
     ledger->transcripts.count = 0;
 }
 
-void ledger_free(struct ledger *ledger)
+void ledger_discard(struct ledger *ledger)
 {
     cleanup_report struct report discarded = {0};
     ledger_close(ledger, &discarded);

@@ -47,5 +47,5 @@ void ledger_add_transcript(struct ledger *ledger, struct transcript *transcript,
                            int64_t started_ms);
 /* Moves the entries and the transcripts into the report. */
 void ledger_close(struct ledger *ledger, struct report *report);
-void ledger_free(struct ledger *ledger);
-DEFINE_CLEANUP(struct ledger, ledger_free)
+void ledger_discard(struct ledger *ledger);
+DEFINE_CLEANUP(struct ledger, ledger_discard)

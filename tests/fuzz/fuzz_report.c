@@ -68,7 +68,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     size_t runs = spending.runs.count;
     fuzz_require(spending_add(&spending, &report, &err) == 0 && spending.runs.count == runs);
-    spending_drop_merged_shards(&spending);
     require_harmless(totals_text(&spending));
     require_harmless(totals_json(&spending));
     return 0;
