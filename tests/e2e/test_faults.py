@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from servers.models import ModelServer, call, script, stall
-from support.boxes import children_of, is_running, private_cache, vmm_of, wait_until
+from support.boxes import children_of, is_running, private_cache, vmm_of, vmms_of, wait_until
 from support.program import BUILD, cache_folder, finish, glovebox, start
 from support.reviews import (
     PAGES_BASE,
@@ -27,7 +27,7 @@ REVIEWS_IN_A_ROW = int(os.environ.get("GLOVEBOX_TEST_REVIEWS", "4"))
 # The line of the log that says that a stage's command is being given to a running VM.
 STAGES = {
     "setup": "setup on the head",
-    "check": "check on the head",
+    "check": "check on the ",
     "tool": "] run sleep",
     "replay": "replay on the head",
     "opinion": "] run : second",
@@ -52,7 +52,7 @@ def leftovers(cache):
 def paused_at(stage, repo, cache):
     """A review that has reached `stage`, where its guest then waits for a while."""
     config = {"network": {"allow": "packages.example.com"}}
-    config |= {"setup": {"setup": PAUSE}, "check": {"checks": PAUSE}}.get(stage, {})
+    config |= {"setup": {"setup": PAUSE}, "check": {"checks": f"{PAUSE}; {PAUSE}"}}.get(stage, {})
     turns = {
         "tool": [call("run", command=command) for command in ("true", PAUSE, "echo again")],
         "replay": [finding(reproducer=f"{PAUSE}; exit 0")],
@@ -64,7 +64,8 @@ def paused_at(stage, repo, cache):
         variables = server.env | {"GLOVEBOX_CACHE": cache}
         process = start(*arguments_for(repo, config), env=variables)
         try:
-            assert any(STAGES[stage].encode() in line for line in process.stderr)
+            for _side in range(2 if stage == "check" else 1):
+                assert any(STAGES[stage].encode() in line for line in process.stderr)
             wait_until(lambda: vmm_of(process.pid))
             yield process
         finally:
@@ -75,7 +76,7 @@ def paused_at(stage, repo, cache):
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGKILL"])
 def test_the_runner_is_signalled(pages, cache, stage, name):
     with paused_at(stage, pages, cache) as process:
-        children = children_of(process.pid).values()
+        children = [*children_of(process.pid).values(), *vmms_of(process.pid)]
         process.send_signal(getattr(signal, name))
         result = finish(process)
     wait_until(lambda: not any(map(is_running, children)))
@@ -101,8 +102,8 @@ def test_the_vmm_is_killed(pages, cache, stage):
         assert result.stderr.count(STAGES[stage]) == 2, "the lost run was not repeated"
         assert report["findings"][0]["evidence"] == "refuted"
     elif stage in ("setup", "check"):
-        lost, repeated = outputs(report, stage)
-        assert LOST in lost and repeated == ""
+        lost, *others = sorted(outputs(report, stage), reverse=True)
+        assert LOST in lost and others == [""] * (2 if stage == "check" else 1)
     else:
         assert LOST in outputs(report, "run")[1]
     if stage == "tool":
@@ -110,13 +111,19 @@ def test_the_vmm_is_killed(pages, cache, stage):
 
 
 def test_the_vmm_is_killed_during_a_check_on_the_base(pages, cache):
-    config = {"checks": f"{PAGES_SCRIPT}\n{PAUSE}"}
+    config = {"checks": f"{PAGES_SCRIPT}\nsleep 8"}
     variables = {"GLOVEBOX_CACHE": cache}
     process = start(*arguments_for(pages, config), "--model", "none", env=variables)
-    assert any(b"check on the base" in line for line in process.stderr)
+    for _side in range(2):
+        assert any(b"check on the " in line for line in process.stderr)
+    # The head fails at once, which leaves the base's VM alone.
+    wait_until(lambda: len(vmms_of(process.pid)) == 1)
     os.kill(vmm_of(process.pid), signal.SIGKILL)
     report = finish(process).json
-    assert [entry["exit"] for entry in report["ledger"]] == [1, None, 0, 1]
+    exits = {"head": [], "base": []}
+    for entry in report["ledger"]:
+        exits[entry["arguments"]["side"]].append(entry["exit"])
+    assert exits == {"head": [1, 1], "base": [None, 0]}
     assert report["checks"][0]["result"] == "broken"
 
 

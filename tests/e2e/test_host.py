@@ -30,8 +30,7 @@ def test_kvm_is_judged_by_a_boot_once(tmp_path):
     assert "trying KVM" in required.stderr
     assert "qemu cannot use KVM (a guest did not boot on it" in required.stderr
 
-    # The choice is made before the repository is opened, which spares this test a boot.
-    chosen = run("auto", "--repo", tmp_path / "missing", "true")
+    chosen = run("auto", "true")
     assert "trying KVM" not in chosen.stderr
     assert "using software emulation, as KVM is not usable: a guest did not" in chosen.stderr
 

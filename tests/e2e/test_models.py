@@ -189,7 +189,7 @@ def test_the_receipt_prices_cached_tokens(change):
 @pytest.mark.parametrize("protocol", PROTOCOLS)
 def test_without_usage_or_price_the_token_cap_still_holds(change, protocol):
     config = {"budget": {"tokens": 40000}}
-    endless = script(*[call("no_such_tool")] * 60)
+    endless = script(*[call(f"no_such_tool_{n}") for n in range(60)])
     with ModelServer(endless, protocol, name="unlisted", reports_usage=False) as server:
         result = run_with(server, change, config)
     assert "budget.tokens" in result.json["reason"]
@@ -207,7 +207,7 @@ def test_without_usage_or_price_the_token_cap_still_holds(change, protocol):
 )
 def test_the_default_caps_let_a_review_spend_its_dollars(change, protocol, name, cap):
     """Most of a long review's tokens are cache reads. Without a price, tokens still cap it."""
-    endless = script(*[[call("no_such_tool"), usage(90000, 100, 89000)]] * 400)
+    endless = script(*[[call(f"no_such_tool_{n}"), usage(90000, 100, 89000)] for n in range(400)])
     with ModelServer(endless, protocol, name) as server:
         result = run_with(
             server,

@@ -118,15 +118,14 @@ def test_a_shell_needs_a_terminal():
 
 
 def test_a_terminal_is_told_the_reason_for_emulation_once(tmp_path):
-    """The acceleration is chosen before the repository is opened, which spares this test a boot."""
-    command = ["exec", "--repo", tmp_path / "missing", "true"]
+    command = ["exec", "true"]
     without_kvm = (*SAME_MACHINE, "--dev", "/dev")
     env = {"GLOVEBOX_CACHE": private_cache(tmp_path)}
     (env["GLOVEBOX_CACHE"] / "kvm/said").unlink(missing_ok=True)
     for times in (1, 0):
         with Tmux(env) as tmux:
             tmux.glovebox(*command, prefix=without_kvm)
-            tmux.wait_for("code=125")
+            tmux.wait_for("code=0")
             assert tmux.screen.count("KVM is not usable") == times
     assert glovebox(*command, env=env, prefix=without_kvm).stderr.count("KVM is not usable") == 1
 

@@ -164,22 +164,27 @@ def private_cache(folder):
     return cache
 
 
-def children_of(pid):
-    """The process ids of a process's children, by their program's name."""
-    found = {}
+def each_child(pid):
+    """The program's name and the process id of each of a process's children."""
     for stat in Path("/proc").glob("[0-9]*/stat"):
         try:
             if int(stat.read_text().rsplit(")", 1)[1].split()[1]) == pid:
                 program = stat.with_name("cmdline").read_text().split("\0")[0]
-                found[Path(program).name] = int(stat.parent.name)
+                yield Path(program).name, int(stat.parent.name)
         except OSError:
             continue
-    return found
+
+
+def children_of(pid):
+    return dict(each_child(pid))
+
+
+def vmms_of(pid):
+    return [child for name, child in each_child(pid) if name in (QEMU, "firecracker")]
 
 
 def vmm_of(pid):
-    children = children_of(pid)
-    return children.get(QEMU) or children.get("firecracker")
+    return next(reversed(vmms_of(pid)), None)
 
 
 def is_running(pid):
