@@ -1,6 +1,8 @@
 """The jailed detector, on manifests that are past what it can read."""
 
-from support.program import glovebox
+import json
+
+from support.program import glovebox, start
 from support.reviews import arguments_for
 
 
@@ -16,7 +18,14 @@ def test_a_file_past_the_limit_and_a_broken_link_are_named(repo):
 def test_a_manifest_that_ends_the_detector_fails_only_a_review_that_needs_it(repo):
     deep = "a." * 1_000_000 + "a = 1\n"
     repo.change({"Cargo.toml": deep}, {"notes": "new\n"})
-    needed = glovebox(*arguments_for(repo, {"auto": True}), "--model", "none")
-    assert needed.code == 3 and "on the default branch: glovebox-detect" in needed.json["reason"]
-    advised = glovebox(*arguments_for(repo), "--model", "none")
-    assert advised.code == 0 and "glovebox-detect" in advised.stderr
+
+    def review(config=None):
+        """The detector's stack overflows, and `glovebox` would fail on a sanitizer's report."""
+        process = start(*arguments_for(repo, config), "--model", "none")
+        stdout, stderr = process.communicate(timeout=300)
+        return process.returncode, json.loads(stdout), stderr.decode()
+
+    code, report, _ = review({"auto": True})
+    assert code == 3 and "on the default branch: glovebox-detect" in report["reason"]
+    code, _, log = review()
+    assert code == 0 and "glovebox-detect" in log
