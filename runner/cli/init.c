@@ -50,14 +50,19 @@ static int try_check(struct init *init, struct sides *sides, const struct check_
     if (check_attempt_run(&attempt, sides, check, SIDE_HEAD, err) < 0)
         return -1;
     const char *name = text_or(check->name, "the check");
-    if (attempt.ending == ATTEMPT_EXITED && !attempt_failed(&attempt)) {
+    const char *doubt = attempt_doubt(&attempt);
+    size_t count = (size_t)attempt_test_count(&attempt);
+    if (attempt_passed(&attempt) && !doubt) {
         log_info("%s passes", name);
+        if (count)
+            log_info("it ran %zu test%s", count, text_plural(count));
         return 0;
     }
     init->failed = true;
     log_output(text_or(attempt.output, ""));
-    log_warning("%s fails: %s", name,
-                text_or(attempt.obstacle, "reviews will report only what a change makes worse"));
+    log_warning("%s %s: %s", name, attempt_passed(&attempt) ? "shows nothing" : "fails",
+                text_or(attempt.obstacle,
+                        text_or(doubt, "reviews will report only what a change makes worse")));
     return 0;
 }
 

@@ -111,3 +111,9 @@ def test_what_builds_only_on_the_base_is_the_changes_fault(repo):
     result = review(repo, script(), "--auto", config={"review": {"fail_on_checks": True}})
     broken = [check for check in result.json["checks"] if check["result"] == "broken"]
     assert result.code == 1 and broken[0]["reason"].endswith("`new.h` was not found")
+
+
+def test_init_does_not_call_a_suite_without_tests_a_pass(repo):
+    repo.commit({"Makefile": "test:\n\t@echo 1..0\n"})
+    tried = glovebox("init", "--repo", repo.path)
+    assert tried.code == 1 and "make test shows nothing: no test passed" in tried.stderr
