@@ -13,7 +13,7 @@
 #define COMMON_PACKAGES                                                                            \
     "ca-certificates,curl,git,ripgrep,procps,patch,file,jq,netbase,passwd,sudo,tzdata,locales,"    \
     "wget,zip,unzip,xz-utils,bzip2,gcc,g++,libc6-dev,make,cmake,ninja-build,autoconf,automake,"    \
-    "libtool,less,nano,vim-tiny,"                                                                  \
+    "libtool,ccache,less,nano,vim-tiny,"                                                           \
     "pkgconf,pkg-config,zlib1g-dev,libssl-dev,libffi-dev,libyaml-dev,nodejs,npm,"                  \
     "python3,python-is-python3,python3-dev,python3-pip,python3-setuptools,python3-venv"
 
