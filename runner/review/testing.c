@@ -183,7 +183,10 @@ int testing_run(struct report *report, struct checks *checks, char **old_tests,
     struct source source = {project->repository, &project->change};
     CLEANUP(old_versions_free) struct old_versions old = {0};
     find_test_edits(&old, &project->change);
-    int result = checks_run(checks, project->sides, &source, &old.edits, err);
+    int result = 0;
+    list_each (check, checks)
+        if (result == 0)
+            result = checks_run_one(check, project->sides, &source, &old.edits, err);
     find_old_suite(&old, checks, &project->change);
     for (enum old_version version = 0; result == 0 && version < OLD_VERSION_COUNT; version++)
         old_tests_run(checks, version, &old.files[version], &old.edits, project->sides, &source);

@@ -6,13 +6,10 @@
 #include "runner/config/glob.h"
 #include "runner/config/script.h"
 #include "runner/workbench/check_scripts.h"
-#include "runner/workbench/junit_files.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define CHECK_OUTPUT_MAX (8 * KIB)
 /* A command that names a linter, a formatter or a type check, and nothing that tests. */
 #define ANALYSIS                                                                                   \
     "(?is)^(?!.*(?:test|spec|make "                                                                \
@@ -42,73 +39,6 @@ void checks_select(struct checks *out, const struct project_plan *plan, const st
 char *check_name(const struct check_setting *check)
 {
     return check->name ? xstrdup(check->name) : script_display(check->run);
-}
-
-static int read_tests(struct test_results *out, const struct check_setting *check, struct box *box,
-                      const struct box_result *result, struct error *err)
-{
-    results_from_output(out, result->output, strlen(result->output));
-    cleanup_results struct test_results junit = {0};
-    if (junit_files_read(&junit, box, check, err) < 0)
-        return -1;
-    results_prefer_junit(out, &junit);
-    if (shell_passed(result))
-        results_join_retries(out);
-    results_note_script(out, check->run);
-    out->found_none |= check->results.count > 0 && out->formats.count == 0;
-    return 0;
-}
-
-int check_attempt_in(struct check_attempt *out, struct sides *sides, struct box *box,
-                     const struct check_setting *check, enum side side, const char *step,
-                     struct error *err)
-{
-    int64_t seconds = (int64_t)ceil(check->timeout_minutes * 60);
-    struct shell_script script = {check->run, seconds, RESULTS_INPUT_MAX, .dir = check->dir};
-    cleanup_shell_result struct shell_result result = {0};
-    attempt_free(out);
-    junit_files_mark_start(box, check);
-    if (sides_run_check(sides, box, side, step, &script, &result, err) < 0 ||
-        read_tests(&out->tests, check, box, &result.box, err) < 0)
-        return -1;
-    out->exit = shell_exit(&result.box);
-    out->output = shell_description(&result.box, CHECK_OUTPUT_MAX);
-    out->ending = ATTEMPT_ABORTED;
-    if (box_is_lost(box)) {
-        out->is_host_fault = box_host_fault(box) != NULL;
-        out->obstacle = xstrdup(text_or(
-            box_host_fault(box), "the VM crashed or stopped answering; raise sandbox.memory_mib"));
-    } else if (result.box.ending == BOX_TIMED_OUT && sides_out_of_time(sides)) {
-        out->obstacle = xstrdup("the review's time ran out; raise budget.minutes");
-    } else {
-        out->ending = result.box.ending == BOX_EXITED ? ATTEMPT_EXITED : ATTEMPT_TIMED_OUT;
-        out->obstacle = shell_obstacle(&result);
-    }
-    out->wants_learned_host = network_log_has(&result.box.network, REASON_LEARNED);
-    if (out->exit != 0 && results_count(&out->tests, TEST_FAILED) == 0)
-        out->whole_output = TAKE(result.box.output);
-    return 0;
-}
-
-int check_attempt_run(struct check_attempt *out, struct sides *sides,
-                      const struct check_setting *check, enum side side, struct error *err)
-{
-    const struct step_failure *blocker;
-    if (sides_find_blocker(sides, side, &blocker, err) < 0)
-        return -1;
-    if (blocker) {
-        *out = (struct check_attempt){.obstacle = xasprintf("%s failed", blocker->step)};
-        return 0;
-    }
-    bool lost = true;
-    for (int tries = 0; lost && tries < LOST_VM_ATTEMPTS; tries++) {
-        CLEANUP(box_stop_at) struct box *box = NULL;
-        if (sides_check_box(sides, side, &box, err) < 0 ||
-            check_attempt_in(out, sides, box, check, side, "check", err) < 0)
-            return -1;
-        lost = box_is_lost(box) && !out->is_host_fault;
-    }
-    return 0;
 }
 
 static bool looks_broken(const struct check_runs *runs, const struct test_edits *edits)
@@ -192,19 +122,15 @@ static bool read_if_present(void *context, const char *path, enum side side, str
     return source_read(context, path, side, out, &absent) == 0;
 }
 
-int checks_run(struct checks *checks, struct sides *sides, const struct source *source,
-               const struct test_edits *edits, struct error *err)
+int checks_run_one(struct planned_check *check, struct sides *sides, const struct source *source,
+                   const struct test_edits *edits, struct error *err)
 {
-    list_each (check, checks) {
-        cleanup_free char *command = script_display(check->setting->run);
-        check->runs.is_analysis = pattern_occurs(ANALYSIS, command);
-        check_scripts_edited(&check->runs.edited_scripts, &check->runs.dropped_targets, command,
-                             check->setting->dir,
-                             &(struct script_reader){read_if_present, (void *)source});
-        if (run_check(check, sides, source, edits, err) < 0)
-            return -1;
-    }
-    return 0;
+    cleanup_free char *command = script_display(check->setting->run);
+    check->runs.is_analysis = pattern_occurs(ANALYSIS, command);
+    check_scripts_edited(&check->runs.edited_scripts, &check->runs.dropped_targets, command,
+                         check->setting->dir,
+                         &(struct script_reader){read_if_present, (void *)source});
+    return run_check(check, sides, source, edits, err);
 }
 
 bool checks_can_get_worse(const struct checks *checks)

@@ -2,8 +2,8 @@
  * chance. runner/report/comparison.h compares the runs. */
 #pragma once
 
-#include "runner/project/sides.h"
 #include "runner/report/comparison.h"
+#include "runner/workbench/check_attempts.h"
 #include "runner/workbench/source.h"
 
 struct planned_check {
@@ -25,12 +25,9 @@ bool check_concerns(const struct check_setting *check, const struct changed_file
 /* A new string: its name, or else its command. */
 NEVER_NULL char *check_name(const struct check_setting *check);
 /* Makes all runs but those of the old tests. */
-MUST_CHECK int checks_run(struct checks *checks, struct sides *sides, const struct source *source,
-                          const struct test_edits *edits, struct error *err);
-/* One run, in a fresh VM so that no check depends on what another left. */
-MUST_CHECK int check_attempt_run(struct check_attempt *out, struct sides *sides,
-                                 const struct check_setting *check, enum side side,
-                                 struct error *err);
+MUST_CHECK int checks_run_one(struct planned_check *check, struct sides *sides,
+                              const struct source *source, const struct test_edits *edits,
+                              struct error *err);
 /* Whether a new failure of any of them could be told from its result on the head. */
 bool checks_can_get_worse(const struct checks *checks);
 /* Runs each check that can get worse in `box`, which has a suggestion applied. If one does worse
@@ -38,8 +35,3 @@ bool checks_can_get_worse(const struct checks *checks);
 MUST_CHECK int checks_judge_fix(const struct checks *checks, struct sides *sides, struct box *box,
                                 char **problem, struct error *err);
 void checks_free(struct checks *checks);
-
-/* One run of a check in `box`, which the ledger lists as `step`. */
-MUST_CHECK int check_attempt_in(struct check_attempt *out, struct sides *sides, struct box *box,
-                                const struct check_setting *check, enum side side, const char *step,
-                                struct error *err);
