@@ -224,18 +224,29 @@ int box_freeze(struct frozen_box **out, struct box *box, struct error *err)
     return 0;
 }
 
-int box_clone(struct box **out, const struct frozen_box *frozen, struct error *err)
+static int start_copy(struct box **out, const struct frozen_box *frozen, bool light,
+                      struct error *err)
 {
     CLEANUP(box_stop_at) struct box *box = box_new(frozen->sandbox, &frozen->spec);
     struct machine_drives drives = drives_of(&box->spec);
-    if (machine_clone(&box->machine, sandbox_blueprint(box->sandbox), &frozen->state, &drives,
-                      err) < 0 ||
+    if ((light ? machine_clone : machine_restore)(&box->machine, sandbox_blueprint(box->sandbox),
+                                                  &frozen->state, &drives, err) < 0 ||
         machine_resume(box->machine, &frozen->state, err) < 0 || wake(box, false, err) < 0) {
         error_prepend(err, "clone a VM");
         return cache_explain_space(err);
     }
     *out = TAKE(box);
     return 0;
+}
+
+int box_clone(struct box **out, const struct frozen_box *frozen, struct error *err)
+{
+    return start_copy(out, frozen, true, err);
+}
+
+int box_copy(struct box **out, const struct frozen_box *frozen, struct error *err)
+{
+    return start_copy(out, frozen, false, err);
 }
 
 void frozen_box_free(struct frozen_box *frozen)

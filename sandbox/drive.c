@@ -22,6 +22,7 @@ struct drive {
     int fd;
     int lower_fd;
     bool finished;
+    int64_t mtime;
     unsigned part;
     char *previous;                  /* the last path in this part */
     unsigned entries[DEPTH_COUNTED]; /* in each folder on the way to it */
@@ -41,6 +42,7 @@ int drive_begin(struct drive **out, struct sandbox *sandbox, struct error *err)
                                               atomic_fetch_add(&count, 1)),
                             .entry = archive_entry_new(),
                             .sandbox = sandbox,
+                            .mtime = DRIVE_MTIME,
                             .fd = -1,
                             .lower_fd = -1};
     if (!drive->entry)
@@ -57,6 +59,16 @@ int drive_begin(struct drive **out, struct sandbox *sandbox, struct error *err)
 int drive_begin_like(struct drive **out, const struct drive *like, struct error *err)
 {
     return drive_begin(out, like->sandbox, err);
+}
+
+void drive_set_mtime(struct drive *drive, int64_t seconds)
+{
+    drive->mtime = seconds;
+}
+
+int64_t drive_mtime(const struct drive *drive)
+{
+    return drive->mtime;
 }
 
 static int check_path(const char *path, struct error *err)
@@ -99,7 +111,7 @@ static struct archive_entry *describe(struct drive *drive, const char *path, mod
     struct archive_entry *entry = archive_entry_clear(drive->entry);
     archive_entry_copy_pathname(entry, path);
     archive_entry_set_mode(entry, mode);
-    archive_entry_set_mtime(entry, DRIVE_MTIME, 0);
+    archive_entry_set_mtime(entry, drive->mtime, 0);
     return entry;
 }
 
@@ -123,7 +135,7 @@ int drive_add(struct drive *drive, enum drive_entry_kind kind, const char *path,
     cleanup_free char *in_part = xasprintf("%u/%s", choose_part(drive, path), path);
     struct archive_entry *entry = describe(drive, in_part, modes[kind]);
     if (kind == DRIVE_NEWER_FILE)
-        archive_entry_set_mtime(entry, DRIVE_MTIME + 2, 0);
+        archive_entry_set_mtime(entry, drive->mtime + 2, 0);
     archive_entry_set_size(entry, (la_int64_t)size);
     if (kind == DRIVE_SYMLINK) {
         cleanup_free char *target = xstrndup(content, length);

@@ -124,23 +124,31 @@ static bool load(struct layer *layer)
     return true;
 }
 
-int layer_open(struct layer **out, struct sandbox *sandbox, const struct layer_request *request,
-               struct error *err)
+int layer_create(struct layer **out, struct sandbox *sandbox, const struct layer_request *request,
+                 struct error *err)
 {
-    struct digest key = key_of(sandbox, request);
     cleanup_free char *folder = NULL;
     if (cache_folder(&folder, LAYERS, err) < 0)
         return -1;
-    CLEANUP(layer_close_at) struct layer *layer = xmalloc(sizeof *layer);
-    *layer = (struct layer){.name = xstrdup(request->name),
-                            .path = xasprintf("%s/%s", folder, key.hex),
-                            .workdir = sandbox_workdir(sandbox),
-                            .disk_fd = -1,
-                            .lock_fd = -1};
+    *out = xmalloc(sizeof **out);
+    **out = (struct layer){.name = xstrdup(request->name),
+                           .path = xasprintf("%s/%s", folder, key_of(sandbox, request).hex),
+                           .workdir = sandbox_workdir(sandbox),
+                           .disk_fd = -1,
+                           .lock_fd = -1};
+    return 0;
+}
+
+int layer_open(struct layer **out, struct sandbox *sandbox, const struct layer_request *request,
+               struct error *err)
+{
+    CLEANUP(layer_close_at) struct layer *layer = NULL;
+    if (layer_create(&layer, sandbox, request, err) < 0)
+        return -1;
     if (!load(layer)) {
         cleanup_free char *waiting = xasprintf("waiting for another run's %s", request->name);
-        if (cache_lock_entry(&layer->lock_fd, "layer", key.hex, waiting, request->deadline, err) <
-            0)
+        if (cache_lock_entry(&layer->lock_fd, "layer", strrchr(layer->path, '/') + 1, waiting,
+                             request->deadline, err) < 0)
             return error_wrap(err, "%s", waiting);
         if (load(layer))
             fd_close(&layer->lock_fd);
@@ -225,7 +233,7 @@ static int write_entry(const char *draft, const void *context, struct error *err
     return write_record(draft, &record, err);
 }
 
-static int publish(struct layer *layer, struct error *err)
+int layer_publish(struct layer *layer, struct error *err)
 {
     /* One at a time, or two runs would both count on the same room. */
     cleanup_fd int lock = -1;
@@ -257,7 +265,7 @@ static int finish(struct layer *layer, int *disk, const char *note, enum layer_f
                                           .note_digest = xstrdup(digest_of(note, strlen(note)).hex),
                                           .built = time(NULL)};
     layer->disk_fd = fd_take(disk);
-    if (fate == LAYER_CACHED && publish(layer, err) < 0) {
+    if (fate == LAYER_CACHED && layer_publish(layer, err) < 0) {
         if (err->code == ECANCELED)
             return -1;
         log_warning("cannot cache the layer for %s, so the next run builds it too: %s", layer->name,
@@ -266,19 +274,34 @@ static int finish(struct layer *layer, int *disk, const char *note, enum layer_f
     return 0;
 }
 
-int layer_save(struct layer *layer, struct box *box, const char *note, enum layer_fate fate,
-               struct error *err)
+static int seal(struct layer *layer, struct box *box, const struct strings *paths, const char *note,
+                enum layer_fate fate, struct error *err)
 {
     CLEANUP(box_stop_at) struct box *owned = box;
     cleanup_fd int disk = -1;
-    struct box_request seal = {.type = WIRE_SEAL, .extra_ms = BOX_SYNC_MS};
+    cleanup_buf struct buf payload = {.max = WIRE_REQUEST_MAX};
+    list_each (path, paths)
+        wire_put_text(&payload, *path);
+    struct box_request request = {.type = WIRE_SEAL, .payload = &payload, .extra_ms = BOX_SYNC_MS};
     struct reply reply;
     if (!machine_owns_disk(box->machine))
         return error_set(err, ENOTSUP, "make a layer of a light box or a clone");
-    if (box_call_checked(&reply, box, &seal, err) < 0 ||
+    if (box_call_checked(&reply, box, &request, err) < 0 ||
         machine_take_disk(&disk, box->machine, err) < 0)
         return error_wrap(err, "save the files of %s", layer->name);
     return finish(layer, &disk, note, fate, err);
+}
+
+int layer_save(struct layer *layer, struct box *box, const char *note, enum layer_fate fate,
+               struct error *err)
+{
+    return seal(layer, box, &(struct strings){0}, note, fate, err);
+}
+
+int layer_save_paths(struct layer *layer, struct box *box, const struct strings *paths,
+                     const char *note, struct error *err)
+{
+    return seal(layer, box, paths, note, LAYER_FOR_THIS_RUN, err);
 }
 
 int layer_save_note(struct layer *layer, const char *note, struct error *err)
@@ -290,6 +313,11 @@ int layer_save_note(struct layer *layer, const char *note, struct error *err)
 const char *layer_note(const struct layer *layer)
 {
     return layer->record.note;
+}
+
+const char *layer_digest(const struct layer *layer)
+{
+    return layer->record.digest;
 }
 
 int layer_fd(const struct layer *layer)

@@ -31,6 +31,10 @@ struct layer_request {
  * a time, since different keys may share one. */
 MUST_CHECK int layer_open(struct layer **out, struct sandbox *sandbox,
                           const struct layer_request *request, struct error *err);
+/* A layer that is not ready, whatever the cache has. It holds no lock, and when it is cached it
+ * takes the place of any with the same key. */
+MUST_CHECK int layer_create(struct layer **out, struct sandbox *sandbox,
+                            const struct layer_request *request, struct error *err);
 bool layer_is_ready(const struct layer *layer);
 
 enum layer_fate { LAYER_CACHED, LAYER_FOR_THIS_RUN };
@@ -39,10 +43,17 @@ enum layer_fate { LAYER_CACHED, LAYER_FOR_THIS_RUN };
  * `note` is UTF-8 text to keep with it. A cache that has no room is a warning, not an error. */
 MUST_CHECK int layer_save(struct layer *layer, struct box *box, const char *note,
                           enum layer_fate fate, struct error *err);
+/* As layer_save for this run, with only the changes at these absolute paths and below them. */
+MUST_CHECK int layer_save_paths(struct layer *layer, struct box *box, const struct strings *paths,
+                                const char *note, struct error *err);
+/* Puts a layer that was saved for this run into the cache. No box may be using it. */
+MUST_CHECK int layer_publish(struct layer *layer, struct error *err);
 /* For work of which only the note is worth keeping. Such a layer must not be put in a box. */
 MUST_CHECK int layer_save_note(struct layer *layer, const char *note, struct error *err);
 /* Lends the note of a ready layer. */
 NEVER_NULL const char *layer_note(const struct layer *layer);
+/* Lends the digest of a ready layer's content. */
+NEVER_NULL const char *layer_digest(const struct layer *layer);
 void layer_close(struct layer *layer);
 DEFINE_CLEANUP(struct layer, layer_close)
 

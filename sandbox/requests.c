@@ -184,3 +184,14 @@ int box_write_file(struct box *box, const char *path, const void *content, size_
     return box_call_checked(&reply, box,
                             &(struct box_request){.type = WIRE_WRITE, .payload = &payload}, err);
 }
+
+bool box_watch_files(struct box *box, const struct strings *paths)
+{
+    cleanup_buf struct buf payload = {.max = WIRE_REQUEST_MAX};
+    list_each (path, paths)
+        wire_put_text(&payload, *path);
+    struct box_request request = {.type = WIRE_WATCH, .payload = &payload, .rules.value_max = 1};
+    struct reply reply;
+    struct error ignored;
+    return box_call_checked(&reply, box, &request, &ignored) < 0 || reply.value;
+}

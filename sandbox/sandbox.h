@@ -43,8 +43,8 @@ DEFINE_CLEANUP(struct sandbox, sandbox_close)
 /* A read-only drive, packed from a stream of entries that never become files on the host. */
 struct drive;
 
-/* The modification time of every entry: the start of the year 2000, which is older than any build
- * and fits a ZIP file. */
+/* The usual modification time of every entry: the start of the year 2000, which is older than any
+ * build and fits a ZIP file. */
 #define DRIVE_MTIME 946684800
 
 enum drive_entry_kind {
@@ -52,11 +52,14 @@ enum drive_entry_kind {
     DRIVE_FILE,
     DRIVE_EXECUTABLE,
     DRIVE_SYMLINK,
-    DRIVE_NEWER_FILE, /* written two seconds after DRIVE_MTIME, as git wants its index to be */
+    DRIVE_NEWER_FILE, /* written two seconds after the others, as git wants its index to be */
     DRIVE_DELETED,    /* hides what the drive underneath has at this path */
 };
 
 MUST_CHECK int drive_begin(struct drive **out, struct sandbox *sandbox, struct error *err);
+/* Gives the entries another time than DRIVE_MTIME. Call it before the first is added. */
+void drive_set_mtime(struct drive *drive, int64_t seconds);
+int64_t drive_mtime(const struct drive *drive);
 /* `path` is relative, in any bytes; missing parents are implied. A link's content is its target.
  * A file's `content` may be NULL, and then follows through drive_write. */
 MUST_CHECK int drive_add(struct drive *drive, enum drive_entry_kind kind, const char *path,
@@ -128,8 +131,10 @@ MUST_CHECK int box_start_packing(struct box **out, struct sandbox *sandbox,
  * or that the box is light or a clone, and the caller must repeat its preparation in each new box.
  */
 MUST_CHECK int box_freeze(struct frozen_box **out, struct box *box, struct error *err);
-/* Starts a copy, with its processes running, new randomness and the right time. */
+/* Starts a light copy, with its processes running, new randomness and the right time. */
 MUST_CHECK int box_clone(struct box **out, const struct frozen_box *frozen, struct error *err);
+/* The same, but it copies all of the memory and the disk, so that it can become a layer. */
+MUST_CHECK int box_copy(struct box **out, const struct frozen_box *frozen, struct error *err);
 void frozen_box_free(struct frozen_box *frozen);
 DEFINE_CLEANUP(struct frozen_box, frozen_box_free)
 /* Opens or closes the `learned` hosts of its gate's policy. They are closed in every box that
@@ -181,6 +186,9 @@ MUST_CHECK int box_read_file(struct box *box, const char *path, struct buf *out,
 /* Writes as the options' user. Creates missing parents. An existing file keeps its mode. */
 MUST_CHECK int box_write_file(struct box *box, const char *path, const void *content, size_t length,
                               struct error *err);
+/* Has the guest watch these files too, by absolute path, also in later copies of the box. Returns
+ * false only if it says that no watched file has been opened so far. */
+bool box_watch_files(struct box *box, const struct strings *paths);
 bool box_is_lost(const struct box *box);
 /* NULL, unless the box was lost because the runner's own disk refused a write, or its own memory
  * ran out. Then it lends a clause that names the cause and the remedy. A guest cannot claim this,

@@ -21,7 +21,8 @@ static int stack_on_default(struct packing *packing, struct drive *drive,
                             struct error *err)
 {
     struct object_id commit = {0};
-    if (git == CHECKOUT_STAND_IN && default_checkout_get(&commit, repository, drive, err) < 0)
+    if (git == CHECKOUT_STAND_IN && drive_mtime(drive) == DRIVE_MTIME &&
+        default_checkout_get(&commit, repository, drive, err) < 0)
         return -1;
     cleanup_free char *folder = xasprintf("%s/" DEFAULT_CHECKOUT_FOLDER, repository->folder);
     cleanup_free char *lower = xasprintf("%s/" DEFAULT_CHECKOUT_DRIVE, folder);
@@ -55,6 +56,7 @@ static int fill_drive(struct checkout *checkout, const struct repository *reposi
     put_text(&packing.call.fields, repository->commit[TREE_BASE].hex);
     put_number(&packing.call.fields, side);
     put_number(&packing.call.fields, git);
+    put_number(&packing.call.fields, (size_t)drive_mtime(checkout->drive));
     if (stack_on_default(&packing, checkout->drive, repository, git, err) < 0)
         return -1;
     add_lfs_and_submodules(&packing, repository, side);

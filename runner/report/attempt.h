@@ -23,6 +23,9 @@ struct check_attempt {
     bool is_host_fault; /* the obstacle is the runner itself, such as its full disk */
     bool wants_learned_host; /* it was refused a host that only the project's own checks get */
     char *whole_output; /* of a failure that names no test, as only this can then be compared */
+    bool wants_new_url; /* it was refused a URL that the default branch's run has not fetched */
+    bool was_stored;    /* an earlier run with the same inputs made it */
+    double seconds;
     struct test_results tests;
 };
 

@@ -32,9 +32,11 @@ int check_attempt_in(struct check_attempt *out, struct sides *sides, struct box 
     cleanup_shell_result struct shell_result result = {0};
     attempt_free(out);
     junit_files_mark_start(box, check);
+    int64_t started_ms = clock_ms();
     if (sides_run_check(sides, box, side, step, &script, &result, err) < 0 ||
         read_tests(&out->tests, check, box, &result.box, err) < 0)
         return -1;
+    out->seconds = (double)(clock_ms() - started_ms) / SECOND_MS;
     out->exit = shell_exit(&result.box);
     out->output = shell_description(&result.box, CHECK_OUTPUT_MAX);
     out->ending = ATTEMPT_ABORTED;
@@ -54,8 +56,8 @@ int check_attempt_in(struct check_attempt *out, struct sides *sides, struct box 
     return 0;
 }
 
-int check_attempt_run(struct check_attempt *out, struct sides *sides,
-                      const struct check_setting *check, enum side side, struct error *err)
+int check_attempt_run_anew(struct check_attempt *out, struct sides *sides,
+                           const struct check_setting *check, enum side side, struct error *err)
 {
     const struct step_failure *blocker;
     if (sides_find_blocker(sides, side, &blocker, err) < 0)
@@ -73,4 +75,10 @@ int check_attempt_run(struct check_attempt *out, struct sides *sides,
         lost = box_is_lost(box) && !out->is_host_fault;
     }
     return 0;
+}
+
+int check_attempt_run(struct check_attempt *out, struct sides *sides,
+                      const struct check_setting *check, enum side side, struct error *err)
+{
+    return check_attempt_run_anew(out, sides, check, side, err);
 }

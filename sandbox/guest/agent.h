@@ -38,6 +38,7 @@ MUST_CHECK int serve_seal(struct agent *agent, struct agent_request *request, st
 MUST_CHECK int serve_run(struct agent *agent, struct agent_request *request, struct error *err);
 MUST_CHECK int serve_read(struct agent *agent, struct agent_request *request, struct error *err);
 MUST_CHECK int serve_write(struct agent *agent, struct agent_request *request, struct error *err);
+MUST_CHECK int serve_watch(struct agent *agent, struct agent_request *request, struct error *err);
 MUST_CHECK int serve_changes(struct agent *agent, struct agent_request *request, struct error *err);
 MUST_CHECK int serve_undo(struct agent *agent, struct agent_request *request, struct error *err);
 MUST_CHECK int serve_start_service(struct agent *agent, struct agent_request *request,

@@ -3,6 +3,11 @@
 
 #include "sandbox/guest/agent.h"
 
+/* On the scratch disk. Cached layers depend on these names. */
+#define ROOT_CHANGES "image"
+#define WORK_CHANGES "drive"
+#define DOCKER_FOLDER "docker"
+
 /* Loads the drivers and opens the two streams unless they come by vsock. */
 MUST_CHECK int boot_devices(struct agent *agent, bool use_vsock, struct error *err);
 /* The rate that the kernel measured for its only timer, or 0. If the host was busy just then, it

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/inotify.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -64,5 +65,19 @@ int serve_write(struct agent *agent, struct agent_request *request, struct error
         return -1;
     if (fd_write_all(fd, content.bytes, content.length, deadline_in(SECOND_MS), err) < 0)
         return error_wrap(err, "%s", path);
+    return 0;
+}
+
+/* The events are never read, so the answer stays 1 once there has been any. */
+int serve_watch(struct agent *agent, struct agent_request *request, struct error *err)
+{
+    (void)agent, (void)err;
+    static int events = -1;
+    static bool has_missed;
+    if (events < 0)
+        events = inotify_init1(IN_CLOEXEC);
+    for (struct wire_field path; wire_take(&path, &request->fields);)
+        has_missed |= inotify_add_watch(events, path.bytes, IN_OPEN | IN_ONESHOT) < 0;
+    request->result = has_missed || poll(&(struct pollfd){events, POLLIN, 0}, 1, 0) != 0;
     return 0;
 }

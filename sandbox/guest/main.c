@@ -34,6 +34,7 @@ static handler *const handlers[] = {
     [WIRE_STOP_SERVICE] = serve_stop_service,
     [WIRE_TALK] = serve_talk,
     [WIRE_TERMINAL] = serve_terminal,
+    [WIRE_WATCH] = serve_watch,
 };
 
 int request_field(struct wire_field *out, struct agent_request *request, struct error *err)

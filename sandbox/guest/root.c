@@ -18,10 +18,6 @@
 #define SCRATCH_DEVICE "/dev/vdc"
 #define LAYER_DEVICE(index) xasprintf("/dev/vd%c", 'd' + (index))
 
-/* On the scratch disk. Cached layers depend on these names. */
-#define ROOT_CHANGES "image"
-#define WORK_CHANGES "drive"
-
 #define DOCKER_DATA "/var/lib/docker"
 
 #define HOST_NAME "glovebox"
@@ -104,8 +100,8 @@ static int mount_docker_data(struct error *err)
     if (rmdir(DOCKER_DATA) < 0 && errno != ENOENT)
         return 0;
     folder_make_parents(DOCKER_DATA);
-    mkdir("scratch/docker", 0755);
-    return mount_at(DOCKER_DATA, NULL, "scratch/docker", MS_BIND, NULL, err);
+    mkdir("scratch/" DOCKER_FOLDER, 0755);
+    return mount_at(DOCKER_DATA, NULL, "scratch/" DOCKER_FOLDER, MS_BIND, NULL, err);
 }
 
 /* What programs take for granted, and a small image may lack. */

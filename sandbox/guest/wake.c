@@ -1,5 +1,5 @@
-/* The requests that follow a VM's boot, restore or clone, and those that precede saving its state
- * or its disk. */
+/* The requests that follow a VM's boot, restore or clone, and those that precede saving its state.
+ */
 #include "base/io.h"
 #include "base/text.h"
 #include "sandbox/arch/arch.h"
@@ -12,7 +12,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/fs.h>
 #include <linux/random.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -146,18 +145,4 @@ int serve_sleep(struct agent *agent, struct agent_request *request, struct error
     if (request->value)
         spare_reserve(&map);
     return map.length ? agent_send(agent, WIRE_STDOUT, 0, map.data, map.length, err) : 0;
-}
-
-int serve_seal(struct agent *agent, struct agent_request *request, struct error *err)
-{
-    (void)request;
-    groups_kill_all();
-    /* Only the sync reports a write that failed; only the freeze keeps later ones out. */
-    if (syncfs(agent->scratch_fd) < 0)
-        return error_set(err, errno, "write the VM's disk out");
-    /* Deleted files then take no room in the layer, if the VMM can discard. */
-    ioctl(agent->scratch_fd, FITRIM, &(struct fstrim_range){.len = UINT64_MAX});
-    if (ioctl(agent->scratch_fd, FIFREEZE, 0) < 0)
-        return error_set(err, errno, "freeze the VM's disk");
-    return 0;
 }

@@ -79,7 +79,8 @@ enum wire_type {
 
     /* More requests. They come last because the fuzzers' stored inputs use the numbers above. */
 
-    /* Kills every process and leaves the disk consistent, so that it can become a layer. */
+    /* Kills every process and leaves the disk consistent, so that it can become a layer. Fields:
+     * none, or the only paths whose changes are to be kept. */
     WIRE_SEAL,
     /* Value: 1 to make the work folder's changes an undo step, 0 only to record its state.
      * Output: the changed paths, each followed by a NUL. Result: their number. */
@@ -99,6 +100,9 @@ enum wire_type {
     /* These two are sent during WIRE_TERMINAL, and have no reply. */
     WIRE_KEYS,   /* the payload is the bytes themselves */
     WIRE_RESIZE, /* value: WIRE_SIZE */
+
+    /* Fields: more files to watch. Result: 1 if a watched file has been opened. */
+    WIRE_WATCH,
 };
 
 #define WIRE_SIZE(rows, columns) ((int64_t)(rows) << 16 | (columns))

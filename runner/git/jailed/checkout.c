@@ -71,7 +71,7 @@ int serve_pack_default(struct session *session, struct message *request, struct 
     cleanup_object_writer struct object_writer writer = {0};
     objects_begin(&writer, session, OBJECTS);
     struct work_tree work_tree = {&writer, TOP, index_path, NULL,
-                                  &(struct work_tree_extras){.lfs_folder = NULL}};
+                                  &(struct work_tree_extras){.mtime = DRIVE_MTIME}};
     CLEANUP(git_tree_free_at) git_tree *tree = NULL;
     cleanup_guest_history struct guest_history history = {0};
     struct tree_facts facts;
@@ -100,6 +100,7 @@ static void read_pack_request(struct pack_request *out, struct message *request)
         out->commits[side] = take_oid(request);
     out->side = (enum side)take_number(request, SIDE_COUNT - 1);
     out->git = (enum checkout_git)take_number(request, CHECKOUT_STAND_IN);
+    out->extras.mtime = (int32_t)take_number(request, INT32_MAX);
     out->lower_commit = take_oid(request);
     out->lower_folder = take_text(request);
     const char *lfs_folder = take_text(request);

@@ -39,7 +39,7 @@ static void add_to_index(const struct walk *walk, const git_tree_entry *entry, c
                                                   .id = *git_tree_entry_id(entry),
                                                   .mode = git_tree_entry_filemode(entry),
                                                   .file_size = (uint32_t)length,
-                                                  .mtime.seconds = DRIVE_MTIME});
+                                                  .mtime.seconds = walk->work_tree->extras->mtime});
 }
 
 static void remove_from_index(const struct walk *walk, const git_tree_entry *entry,

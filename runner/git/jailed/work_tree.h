@@ -8,10 +8,12 @@ struct fetched_submodule {
     git_oid commit;
 };
 
-/* What is checked out in the place of a submodule's empty folder or an LFS pointer. */
+/* What the files have that their tree does not say, such as a submodule's or an LFS pointer's
+ * content. */
 struct work_tree_extras {
     LIST_OF(struct fetched_submodule) submodules;
     const char *lfs_folder; /* or NULL */
+    int32_t mtime;          /* that the drive gives its files */
 };
 
 struct work_tree {
