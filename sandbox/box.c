@@ -255,9 +255,9 @@ void frozen_box_free(struct frozen_box *frozen)
     free(frozen);
 }
 
-void box_allow_learned_hosts(struct box *box, bool allow)
+void box_set_learned_access(struct box *box, enum learned_access access)
 {
-    gate_allow_learned(box->link, allow);
+    gate_set_learned_access(box->link, access);
 }
 
 bool box_is_lost(const struct box *box)

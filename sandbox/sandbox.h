@@ -7,6 +7,7 @@
 #include "base/buf.h"
 #include "base/deadline.h"
 #include "base/workdir.h"
+#include "sandbox/policy/network.h"
 #include "sandbox/vm/size.h"
 #include "sandbox/wire/wire.h"
 
@@ -137,9 +138,9 @@ MUST_CHECK int box_clone(struct box **out, const struct frozen_box *frozen, stru
 MUST_CHECK int box_copy(struct box **out, const struct frozen_box *frozen, struct error *err);
 void frozen_box_free(struct frozen_box *frozen);
 DEFINE_CLEANUP(struct frozen_box, frozen_box_free)
-/* Opens or closes the `learned` hosts of its gate's policy. They are closed in every box that
+/* Sets what it may ask of its gate's `learned` hosts. They are closed in every box that
  * starts, also in a clone of one that had them. */
-void box_allow_learned_hosts(struct box *box, bool allow);
+void box_set_learned_access(struct box *box, enum learned_access access);
 void box_stop(struct box *box);
 DEFINE_CLEANUP(struct box, box_stop)
 

@@ -49,7 +49,7 @@ static int start_prepared(struct box **out, struct sides *sides, const struct fr
         sides_fresh_box(sides, SIDE_HEAD, true, out, err) < 0)
         return -1;
     /* The commands are the user's own, and not a model's. */
-    box_allow_learned_hosts(*out, true);
+    box_set_learned_access(*out, LEARNED_OPEN);
     return 0;
 }
 

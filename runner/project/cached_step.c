@@ -74,7 +74,7 @@ static int start_box(struct box **out, const struct project *project,
         box_start_from(out, project->sandbox, &spec,
                        request->steps->cache == CACHE_HOSTS ? BOX_LIGHT : BOX_TO_SAVE, err) < 0)
         return -1;
-    box_allow_learned_hosts(*out, true);
+    box_set_learned_access(*out, LEARNED_OPEN);
     return 0;
 }
 

@@ -78,9 +78,9 @@ static int run_steps(const struct project *project, struct box *box, enum side s
 static int set_up(const struct project *project, struct box *box, enum side side,
                   struct step_outcome *outcome, struct error *err)
 {
-    box_allow_learned_hosts(box, true);
+    box_set_learned_access(box, LEARNED_OPEN);
     int result = run_steps(project, box, side, STEP_SETUP, outcome, err);
-    box_allow_learned_hosts(box, false);
+    box_set_learned_access(box, LEARNED_CLOSED);
     return result;
 }
 
@@ -220,7 +220,7 @@ int sides_check_box(struct sides *sides, enum side side, struct box **out, struc
 {
     if (sides_fresh_box(sides, side, false, out, err) < 0)
         return -1;
-    box_allow_learned_hosts(*out, true);
+    box_set_learned_access(*out, LEARNED_OPEN);
     return 0;
 }
 

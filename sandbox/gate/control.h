@@ -3,7 +3,9 @@
  *
  * The runner sends the setup, and the gate answers {"ca": PEM}. Then, each with one answer:
  *   {"do": "attach", "link": N, "mark": [16 bytes]} and a descriptor  ->  {}
- *   {"do": "learned", "link": N, "allow": B}                          ->  {}
+ *   {"do": "learned", "link": N, "access": N}                         ->  {}
+ *   {"do": "add", "downloads": [...]}                                 ->  {}
+ *   {"do": "recorded"}                                                ->  {"downloads": [...]}
  *   {"do": "take" or "detach", "link": N}                             ->  {"records": [...]}
  *   {"do": "verdict", "address": A, "private": B}                     ->  {"permitted": B} */
 #pragma once
@@ -13,6 +15,8 @@
 #include "sandbox/gate/gate.h"
 
 enum { CONTROL_FD = 3 };
+/* A recorded download is this many hex digits. */
+enum { DOWNLOAD_DIGITS = 32 };
 
 struct gate_setup {
     struct network_policy policy;

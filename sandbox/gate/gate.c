@@ -13,6 +13,7 @@
 #include <errno.h>
 #include <openssl/x509.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/socket.h>
 
 #define ANSWER_WAIT_MS (30 * SECOND_MS)
@@ -206,14 +207,51 @@ void gate_totals(struct gate *gate, struct network_log *out)
     report(gate, &gate->totals, out);
 }
 
+/* Takes over `command`. Returns a new value, or NULL with `err` set. */
+static json_t *ask_gate(struct gate *gate, json_t *command, struct error *err)
+{
+    cleanup_json json_t *owned = command;
+    LOCK_SCOPE(&gate->lock);
+    json_t *answer = await_start(gate, err) < 0 ? NULL : call_gate(gate, TAKE(owned), -1);
+    if (!answer)
+        *err = gate->failure;
+    return answer;
+}
+
+int gate_recorded_downloads(struct gate *gate, struct strings *out, struct error *err)
+{
+    cleanup_json json_t *answer = ask_gate(gate, json_pack("{ss}", "do", "recorded"), err);
+    const json_t *downloads = json_at(answer, "downloads");
+    for (size_t i = 0; i < json_array_size(downloads); i++)
+        strings_add(out, text_or(json_string_value(json_array_get(downloads, i)), ""));
+    list_sort(out, text_compare_at);
+    if (json_array_size(downloads) >= GATE_DOWNLOADS_MAX)
+        log_warning("the record of downloads is full at %d, so a private repository's change may "
+                    "be refused the rest; list the busiest hosts under network.allow",
+                    GATE_DOWNLOADS_MAX);
+    return answer ? 0 : -1;
+}
+
+int gate_add_downloads(struct gate *gate, const struct strings *downloads, struct error *err)
+{
+    json_t *digests = json_array();
+    /* A damaged list must not make a message that is too long, which would end the gate. */
+    list_each (download, downloads)
+        if (strlen(*download) == DOWNLOAD_DIGITS && json_array_size(digests) < GATE_DOWNLOADS_MAX &&
+            strspn(*download, "0123456789abcdef") == DOWNLOAD_DIGITS)
+            json_array_append_new(digests, json_text(*download));
+    cleanup_json json_t *answer =
+        ask_gate(gate, json_pack("{ssso}", "do", "add", "downloads", digests), err);
+    return answer ? 0 : -1;
+}
+
 int gate_verdict(bool *permitted, struct gate *gate, const char *address, bool private,
                  struct error *err)
 {
-    LOCK_SCOPE(&gate->lock);
-    if (await_start(gate, err) < 0)
+    cleanup_json json_t *answer = ask_gate(
+        gate, json_pack("{sssssb}", "do", "verdict", "address", address, "private", private), err);
+    if (!answer)
         return -1;
-    cleanup_json json_t *answer = call_gate(
-        gate, json_pack("{sssssb}", "do", "verdict", "address", address, "private", private), -1);
     if (!json_is_boolean(json_at(answer, "permitted")))
         return error_set(err, 0, "the gate gave no verdict on %s", address);
     *permitted = json_true_at(answer, "permitted");
@@ -255,11 +293,11 @@ int gate_attach(struct gate_link **out, struct buf *greeting, struct gate *gate,
     return 0;
 }
 
-void gate_allow_learned(struct gate_link *link, bool allow)
+void gate_set_learned_access(struct gate_link *link, enum learned_access access)
 {
     LOCK_SCOPE(&link->gate->lock);
     json_t *command =
-        json_pack("{sssIsb}", "do", "learned", "link", (json_int_t)link->id, "allow", allow);
+        json_pack("{sssIsi}", "do", "learned", "link", (json_int_t)link->id, "access", (int)access);
     json_decref(call_gate(link->gate, command, -1));
 }
 

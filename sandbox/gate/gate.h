@@ -30,6 +30,8 @@ struct gate_options {
 #define GATE_CANARY_NAME "canary.glovebox.test"
 #define GATE_GREETING_MAX (2 * MIB)
 
+enum { GATE_DOWNLOADS_MAX = 100000 };
+
 struct gate;
 struct gate_link;
 
@@ -41,6 +43,13 @@ void gate_totals(struct gate *gate, struct network_log *out);
  * whether that host may have a private address. Nothing is sent to the address. */
 MUST_CHECK int gate_verdict(bool *permitted, struct gate *gate, const char *address, bool private,
                             struct error *err);
+/* Adds all that LEARNED_RECORDING VMs have asked for and all that the gate was given, and sorts
+ * `out`. The strings are digests, which may be stored: at most GATE_DOWNLOADS_MAX. */
+MUST_CHECK int gate_recorded_downloads(struct gate *gate, struct strings *out, struct error *err);
+/* Lets LEARNED_RECORDED VMs, also running ones, repeat stored downloads. A string that no gate
+ * made allows nothing. */
+MUST_CHECK int gate_add_downloads(struct gate *gate, const struct strings *downloads,
+                                  struct error *err);
 /* Detach every link first. */
 void gate_stop(struct gate *gate);
 DEFINE_CLEANUP(struct gate, gate_stop)
@@ -51,9 +60,9 @@ DEFINE_CLEANUP(struct gate, gate_stop)
  * the mark that resynchronises the stream. */
 MUST_CHECK int gate_attach(struct gate_link **out, struct buf *greeting, struct gate *gate, int fd,
                            struct error *err);
-/* Opens or closes the policy's `learned` hosts to this VM. They start closed. Closing holds from
- * the next request, on connections that are open too. */
-void gate_allow_learned(struct gate_link *link, bool allow);
+/* Sets what this VM may ask of the policy's `learned` hosts. They start closed. It holds from the
+ * next request, on connections that are open too. */
+void gate_set_learned_access(struct gate_link *link, enum learned_access access);
 /* Adds this VM's decisions since the last call, or gate_failed. The gate records a decision before
  * it answers, so none that the guest has seen can arrive later. */
 void gate_take(struct gate_link *link, struct network_log *out);

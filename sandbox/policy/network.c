@@ -117,6 +117,11 @@ static char *remedy_for_destination(const struct network_record *record)
                          "open it to a model's commands, whose URLs could carry source to it, add "
                          "network: {allow: [\"%s\"]}",
                          entry);
+    if (text_equal(record->reason, REASON_UNRECORDED))
+        return xasprintf("a private repository's change gets from a learned host only what the "
+                         "default branch fetched; download it in `install`, or, though URLs could "
+                         "then carry source to it, add network: {allow: [\"%s\"]}",
+                         entry);
     if (text_equal(record->reason, REASON_LOGIN_DROPPED))
         return xasprintf("a learned host does not get the VM's own login; give it to the gate as "
                          "`network.credentials`, or add network: {allow: [\"%s\"]}",

@@ -11,13 +11,21 @@ struct network_policy {
     struct strings tunnel;  /* opaque TLS both ways */
     struct strings private; /* may resolve to a private address */
     /* Downloads from hosts that no person chose. Such a host may serve strangers, who can read what
-     * is sent to it. So only a box that asks gets these (box_allow_learned_hosts), and the guest's
+     * is sent to it. So only a box that asks gets these (box_set_learned_access), and the guest's
      * logins never reach them. */
     struct strings learned;
     struct credentials credentials; /* these allow nothing by themselves */
     /* Also allows downloads from any name with a public address, and from the hosts in `private`,
      * and opens no tunnel. It is for a VM that runs no untrusted code, so no setting maps to it. */
     bool learning;
+};
+
+/* What one VM may ask of the `learned` hosts. */
+enum learned_access {
+    LEARNED_CLOSED,
+    LEARNED_RECORDED, /* only what its gate has recorded or been given */
+    LEARNED_OPEN,
+    LEARNED_RECORDING, /* open, and the gate records each request: for trusted code only */
 };
 
 /* Whether any request at all can be allowed. */
@@ -30,6 +38,7 @@ MUST_CHECK int network_entry_check(const char *entry, struct error *err);
 /* Refusals, as `x-deny-reason` names them. */
 #define REASON_HOST "host_not_allowed"
 #define REASON_LEARNED "host_only_learned"
+#define REASON_UNRECORDED "url_not_recorded"
 #define REASON_ADDRESS "address_not_allowed"
 #define REASON_METHOD "method_not_allowed"
 #define REASON_LIMIT "limit_exceeded"

@@ -2,7 +2,8 @@
  * command, and gets one line of JSON.
  *
  *   gate_driver host GATE SETUP    attach FD | take FD | detach FD | totals | verdict ADDRESS |
- *                                  open FD | close FD (the learned hosts)
+ *                                  closed FD | recorded FD | open FD | recording FD (the learned
+ *                                  hosts) | downloads [DIGEST,... to add]
  *   gate_driver guest              FD GREETING_IN_HEX, in a network namespace of its own */
 #include "base/log.h"
 #include "base/text.h"
@@ -48,8 +49,26 @@ static json_t *attach(struct gate *gate, int fd)
     return json_text(buf_text(&hex));
 }
 
+static json_t *add_and_list_downloads(struct gate *gate, const char *digests)
+{
+    cleanup_strings struct strings given = {0};
+    cleanup_strings struct strings all = {0};
+    cleanup_free char *copy = xstrdup(digests);
+    for (char *rest = copy; rest;)
+        strings_add(&given, strsep(&rest, ","));
+    require(gate_add_downloads(gate, &given, &err));
+    require(gate_recorded_downloads(gate, &all, &err));
+    json_t *list = json_array();
+    list_each (digest, &all)
+        json_array_append_new(list, json_text(*digest));
+    return list;
+}
+
 static json_t *run_command(struct gate *gate, const char *verb, const char *argument)
 {
+    static const char *const accesses[] = {"closed", "recorded", "open", "recording", NULL};
+    if (text_equal(verb, "downloads"))
+        return add_and_list_downloads(gate, argument);
     CLEANUP(network_log_free) struct network_log log = {0};
     int64_t fd = 0;
     bool permitted;
@@ -63,8 +82,8 @@ static json_t *run_command(struct gate *gate, const char *verb, const char *argu
         return attach(gate, (int)fd);
     else if (text_equal(verb, "take"))
         gate_take(links[fd], &log);
-    else if (text_equal(verb, "open") || text_equal(verb, "close"))
-        gate_allow_learned(links[fd], text_equal(verb, "open"));
+    else if (text_index(accesses, verb) >= 0)
+        gate_set_learned_access(links[fd], (enum learned_access)text_index(accesses, verb));
     else
         gate_detach(TAKE(links[fd]));
     return record_to_json(&gate_records_type, &log);
@@ -82,7 +101,8 @@ static void be_host(const char *program, const char *setup_text)
         &gate, &(struct gate_options){program, &setup.policy, setup.limits, (int)setup.canary_port},
         &err));
     record_free(&gate_setup_type, &setup);
-    for (char line[256]; fgets(line, sizeof line, stdin);) {
+    cleanup_free char *line = NULL;
+    for (size_t capacity = 0; getline(&line, &capacity, stdin) > 0;) {
         char *rest = line;
         const char *verb = strsep(&rest, " \n");
         reply(run_command(gate, verb, text_or(strsep(&rest, "\n"), "")));

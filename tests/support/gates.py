@@ -76,6 +76,9 @@ class Gate:
     def totals(self):
         return send_command(self.process, "totals")["records"]
 
+    def downloads(self, *added):
+        return send_command(self.process, f"downloads {','.join(added)}")
+
     @property
     def pid(self):
         children = Path(f"/proc/{self.process.pid}/task").glob("*/children")
@@ -108,8 +111,9 @@ class Egress:
     def take(self):
         return send_command(self.gate.process, f"take {self.number}")["records"]
 
-    def allow_learned(self, allow):
-        send_command(self.gate.process, f"{'open' if allow else 'close'} {self.number}")
+    def set_learned(self, access):
+        """`access` is closed, recorded, open or recording."""
+        send_command(self.gate.process, f"{access} {self.number}")
 
     def detach(self):
         send_command(self.gate.process, f"detach {self.number}")

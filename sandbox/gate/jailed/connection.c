@@ -2,7 +2,7 @@
 
 int gate_state_init(struct gate_state *out, const json_t *setup, struct error *err)
 {
-    *out = (struct gate_state){.roots_lock = PTHREAD_MUTEX_INITIALIZER};
+    *out = (struct gate_state){.recorded = recorded_new(), .roots_lock = PTHREAD_MUTEX_INITIALIZER};
     if (record_from_json(&gate_setup_type, &out->setup, setup, err) < 0 ||
         policy_parse(&out->policy, &out->setup.policy, err) < 0 ||
         terminator_create(&out->terminator, err) < 0) {
@@ -17,6 +17,7 @@ void gate_state_free(struct gate_state *state)
 {
     X509_STORE_free(state->roots);
     terminator_free(&state->terminator);
+    recorded_free(&state->recorded);
     ledger_free(&state->ledger);
     policy_free(&state->policy);
     record_free(&gate_setup_type, &state->setup);
@@ -27,9 +28,9 @@ struct deadline connection_idle_deadline(const struct connection *connection)
     return deadline_in(connection->state->ledger.limits.idle_ms);
 }
 
-bool connection_is_withheld(const struct connection *connection)
+enum learned_access connection_access(const struct connection *connection)
 {
-    return connection->grant.learned && !connection->account->has_learned_hosts;
+    return connection->grant.learned ? connection->account->learned_access : LEARNED_OPEN;
 }
 
 static bool add_record(const struct connection *connection, struct network_record record,

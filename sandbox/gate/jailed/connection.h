@@ -4,6 +4,7 @@
 #include "sandbox/gate/control.h"
 #include "sandbox/gate/jailed/client.h"
 #include "sandbox/gate/jailed/ledger.h"
+#include "sandbox/gate/jailed/recorded.h"
 #include "sandbox/policy/policy.h"
 
 /* What the whole run shares. */
@@ -11,6 +12,7 @@ struct gate_state {
     struct gate_setup setup;
     struct policy policy;
     struct gate_ledger ledger;
+    struct recorded recorded;
     struct terminator terminator;
     pthread_mutex_t roots_lock;
     X509_STORE *roots; /* for real servers; loaded at first use */
@@ -30,8 +32,8 @@ struct connection {
 };
 
 struct deadline connection_idle_deadline(const struct connection *connection);
-/* Whether downloads from its host are closed to this VM now, because the host is only learned. */
-bool connection_is_withheld(const struct connection *connection);
+/* What this VM may download from its host now. A written host is LEARNED_OPEN. */
+enum learned_access connection_access(const struct connection *connection);
 /* Records one request that was not let through. */
 void connection_note_refusal(const struct connection *connection, const char *reason);
 /* Records allowed traffic. `note` may be NULL. False once the VM is detached. */

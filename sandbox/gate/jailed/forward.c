@@ -14,6 +14,8 @@ struct forwarding {
     struct upstream *upstream;
     struct client *client;
     const struct guest_request *request;
+    const struct download *download;
+    const struct repeat *repeat; /* for a VM that may only repeat recorded requests, else NULL */
     const struct credential *credential; /* that the request carries, or NULL */
     struct echo_filter echo;             /* if there is one */
     size_t head_size;
@@ -51,11 +53,13 @@ static bool copy_headers(struct curl_slist **lines, const struct forwarding *tra
     /* To libcurl, `Name:` takes away a header of its own, and `Name;` is an empty one. */
     const char *connection = request_header(request, "connection");
     bool posts = is_method(request, "POST");
+    bool accepts = false;
     bool copied =
         add_line(lines, "Expect:") &&
-        (request_header(request, "accept") || add_line(lines, "Accept:")) &&
         (!posts || add_line(lines, "Content-Type: application/x-git-upload-pack-request"));
-    list_each (header, &request->headers) {
+    const struct repeat *repeat = transfer->repeat;
+    for (size_t i = 0; i < (repeat ? repeat->header_count : request->headers.count); i++) {
+        const struct header *header = repeat ? &repeat->headers[i] : &request->headers.items[i];
         if (!rules_pass_up(header->name, connection) ||
             (transfer->credential && !rules_pass_up_with_credential(header->name)) ||
             (transfer->upstream->connection->grant.learned &&
@@ -65,8 +69,10 @@ static bool copy_headers(struct curl_slist **lines, const struct forwarding *tra
         cleanup_free char *line =
             xasprintf("%s%s%s", header->name, *header->value ? ": " : ";", header->value);
         copied = copied && add_line(lines, line);
+        accepts |= strcasecmp(header->name, "accept") == 0;
     }
-    return copied && (!transfer->credential || add_credential(lines, transfer->credential));
+    return copied && (accepts || add_line(lines, "Accept:")) &&
+           (!transfer->credential || add_credential(lines, transfer->credential));
 }
 
 static size_t request_size(const struct guest_request *request)
@@ -170,6 +176,16 @@ static void note_status(const struct forwarding *transfer, long status)
         connection_note_traffic(connection, REASON_LOGIN_DROPPED, 1, 0, 0);
 }
 
+/* This comes before the guest sees the head, as it may follow the redirect at once. */
+static void note_redirect(const struct forwarding *transfer, long status)
+{
+    const char *location = reply_header(transfer->upstream->easy, "location");
+    if (transfer->repeat && location && status >= MHD_HTTP_MULTIPLE_CHOICES &&
+        status < MHD_HTTP_BAD_REQUEST)
+        recorded_add_redirect(&transfer->upstream->connection->state->recorded, transfer->download,
+                              location);
+}
+
 static bool send_head(struct forwarding *transfer)
 {
     if (transfer->head_sent)
@@ -194,6 +210,7 @@ static bool send_head(struct forwarding *transfer)
     if (transfer->refusal || head.overflowed || !record_download(transfer, head.length))
         return false;
     note_status(transfer, status);
+    note_redirect(transfer, status);
     transfer->head_sent = true;
     return client_write(transfer->client, head.data, head.length);
 }
@@ -298,11 +315,27 @@ struct forwarded forward_request(struct upstream *upstream, struct client *clien
                                  const struct guest_request *request, const char *path)
 {
     const struct connection *connection = upstream->connection;
+    struct recorded *recorded = &connection->state->recorded;
+    struct download download = {request, connection->host.text, connection->port, connection->tls,
+                                path};
+    CLEANUP(repeat_free) struct repeat repeat = {0};
+    enum learned_access access = connection_access(connection);
+    if (access == LEARNED_CLOSED)
+        return (struct forwarded){.error.refusal = REASON_LEARNED};
+    if (access == LEARNED_RECORDING)
+        recorded_add(recorded, &download);
+    if (access == LEARNED_RECORDED) {
+        if (!recorded_repeat(&repeat, recorded, &download))
+            return (struct forwarded){.error.refusal = REASON_UNRECORDED};
+        path = download.path = repeat.path;
+    }
     CLEANUP(forwarding_free)
     struct forwarding transfer = {
         .upstream = upstream,
         .client = client,
         .request = request,
+        .download = &download,
+        .repeat = repeat.path ? &repeat : NULL,
         .credential = credentials_find(&connection->state->setup.policy.credentials,
                                        &connection->host, connection->port, connection->tls, path),
         .keep_alive = !request->is_http_1_0 &&

@@ -30,7 +30,7 @@ struct gate_ledger {
 struct account {
     struct network_log log;
     bool closed;
-    atomic_bool has_learned_hosts;
+    _Atomic enum learned_access learned_access;
 };
 
 /* Limits of zero become the defaults. */

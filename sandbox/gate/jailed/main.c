@@ -63,11 +63,12 @@ static json_t *take(const json_t *command, bool and_detach)
     return record_to_json(&gate_records_type, &records);
 }
 
-static json_t *allow_learned(const json_t *command)
+static json_t *set_learned_access(const json_t *command)
 {
     list_each (vm, &vms)
         if ((*vm)->id == json_integer_at(command, "link", 0))
-            (*vm)->account.has_learned_hosts = json_true_at(command, "allow");
+            (*vm)->account.learned_access =
+                (enum learned_access)json_integer_at(command, "access", LEARNED_CLOSED);
     return json_object();
 }
 
@@ -79,18 +80,31 @@ static json_t *verdict(const json_t *command)
                      policy_permits_address(class, json_true_at(command, "private")));
 }
 
+static json_t *run_command(const json_t *command, int *fd)
+{
+    const char *verb = json_text_at(command, "do");
+    if (text_equal(verb, "attach"))
+        return attach(command, fd);
+    if (text_equal(verb, "learned"))
+        return set_learned_access(command);
+    if (text_equal(verb, "verdict"))
+        return verdict(command);
+    if (text_equal(verb, "recorded"))
+        return json_pack("{so}", "downloads", recorded_digests(&state.recorded));
+    if (text_equal(verb, "add")) {
+        recorded_add_digests(&state.recorded, json_at(command, "downloads"));
+        return json_object();
+    }
+    return take(command, text_equal(verb, "detach"));
+}
+
 static int serve_command(struct error *err)
 {
     cleanup_json json_t *command = NULL;
     cleanup_fd int fd = -1;
     if (control_receive(&command, &fd, CONTROL_FD, FOREVER, err) < 0)
         return -1;
-    const char *verb = json_text_at(command, "do");
-    cleanup_json json_t *answer = text_equal(verb, "attach")    ? attach(command, &fd)
-                                  : text_equal(verb, "learned") ? allow_learned(command)
-                                  : text_equal(verb, "verdict")
-                                      ? verdict(command)
-                                      : take(command, text_equal(verb, "detach"));
+    cleanup_json json_t *answer = run_command(command, &fd);
     return control_send(CONTROL_FD, answer, -1, FOREVER, err);
 }
 

@@ -118,8 +118,6 @@ static struct forwarded finish_and_forward(struct upstream *upstream, struct cli
         client_write(client, go_on, strlen(go_on));
     result.error.refusal =
         refusal_for(request_read_body(reader, connection_idle_deadline(connection)));
-    if (!result.error.refusal && connection_is_withheld(connection))
-        result.error.refusal = REASON_LEARNED;
     if (!result.error.refusal)
         result = strcmp(request->method, "POST") == 0
                      ? forward_git_fetch(upstream, client, request, path, &held)
@@ -191,7 +189,7 @@ static const char *judge_destination(const struct connection *connection)
     struct gate_state *state = connection->state;
     if (!connection->grant.download && !connection->grant.tunnel)
         return policy_refusal(&connection->host);
-    if (connection_is_withheld(connection) && !connection->grant.tunnel)
+    if (connection_access(connection) == LEARNED_CLOSED && !connection->grant.tunnel)
         return REASON_LEARNED;
     /* Check an IP address now: with a proxy, the check at connect time sees only the proxy's
      * address. */

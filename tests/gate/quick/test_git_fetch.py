@@ -102,7 +102,7 @@ def test_real_git(start_gate, world, monkeypatch, tmp_path, version, object_form
         git -C shallow rev-list --count HEAD; cat whole/file
     """
     egress = start_gate(learned=[HOST]).attach()
-    egress.allow_learned(True)
+    egress.set_learned("open")
     with contextlib.closing(Guest(tmp_path, egress)) as guest:
         assert guest.run("sh", "-ec", script) == b"1500\n1499\n"
     assert set(outcomes(egress.take())) == {(HOST, 443, None)}

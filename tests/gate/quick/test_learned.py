@@ -10,7 +10,7 @@ NEEDED = {"Accept": "a/b", "Range": "bytes=1-", "Accept-Encoding": "gzip", "User
 def test_each_vm_must_be_given_them(start_gate, world):
     gate = start_gate(allow=[WRITTEN], learned=[LEARNED, WRITTEN])
     steps, model = gate.link(), gate.link()
-    steps.egress.allow_learned(True)
+    steps.egress.set_learned("open")
     for tls in (True, False):
         refused = model.get(LEARNED, "/other-tenant/source", tls=tls)
         assert refused.verdict == "host_only_learned"
@@ -21,12 +21,12 @@ def test_each_vm_must_be_given_them(start_gate, world):
 
 def test_closing_them_holds_on_a_connection_that_is_open(start_gate, world):
     link = start_gate(learned=[LEARNED]).link()
-    link.egress.allow_learned(True)
+    link.egress.set_learned("open")
     connection = link.open_tls(LEARNED)
     assert ask(connection, "/1", {"Host": LEARNED}).status == 200
     link.take()
     assert ask(connection, "/2", {"Host": LEARNED}).status == 200
-    link.egress.allow_learned(False)
+    link.egress.set_learned("closed")
     assert ask(connection, "/3", {"Host": LEARNED}).verdict == "host_only_learned"
     assert [seen.path for seen in world.seen] == ["/1", "/2"]
 
@@ -39,7 +39,7 @@ def test_a_tunnel_does_not_open_plain_http(start_gate, world):
 
 def test_the_guests_logins_reach_only_written_hosts(start_gate, world):
     link = start_gate(allow=[WRITTEN], learned=[LEARNED, WRITTEN]).link()
-    link.egress.allow_learned(True)
+    link.egress.set_learned("open")
     headers = dict.fromkeys(LOGINS, "secret") | NEEDED
     for host in (LEARNED, WRITTEN):
         assert link.get(host, headers=headers).status == 200
@@ -57,6 +57,6 @@ def test_the_operators_login_still_goes_to_one(start_gate, world):
     login = {"url": f"https://{LEARNED}/", "env": "LOGIN", "value": "Bearer the-operators-own"}
     link = start_gate(learned=[LEARNED], credentials=[login]).link()
     assert link.get(LEARNED).verdict == "host_only_learned"
-    link.egress.allow_learned(True)
+    link.egress.set_learned("open")
     assert link.get(LEARNED, headers={"Authorization": "the guest's"}).status == 200
     assert [seen.headers.get_all("Authorization") for seen in world.seen] == [[login["value"]]]
