@@ -56,6 +56,8 @@ struct repository {
     struct store default_branch; /* no path if the repository is local */
     struct object_id commit[TREE_COUNT];
     struct object_id default_tip; /* if there is a default branch */
+    /* Of a local repository's own copy of that branch, if that is ahead. */
+    struct object_id unpushed_default_tip;
     struct object_id head_tree;
     size_t entry_count; /* of the larger side */
     bool has_submodules;
@@ -97,7 +99,7 @@ static inline struct query query_new(void)
     return (struct query){.call = call_new()};
 }
 
-/* A query whose first field is the tree's commit. Where the trusted tree is the default branch, it
+/* A query whose first field is the tree's commit. Where that is the default branch's tip, it
  * is read by a worker that has never seen the change, and so cannot have been subverted by it. */
 struct query query_of_tree(const struct repository *repository, enum tree tree);
 /* The request ends after `limit_ms`, or at the repository's deadline if that is 0 or later. */
@@ -125,8 +127,8 @@ MUST_CHECK int repository_check(struct checked_tree *out, const struct repositor
                                 const char *commit, struct error *err);
 /* Checks both sides, and records what was learned. */
 MUST_CHECK int repository_check_sides(struct repository *repository, struct error *err);
-/* Whether the trusted tree is the tip of a fetched default branch. */
-bool repository_trusts_default(const struct repository *repository);
+/* Whether the tree is the tip of a fetched default branch. */
+bool repository_is_fetched_default(const struct repository *repository, enum tree tree);
 /* NULL unless one was fetched at `path`, which may be NULL. */
 const struct submodule *repository_submodule(const struct repository *repository, const char *path);
 /* Adds the remedy to a failure to read objects. Returns -1. */

@@ -81,7 +81,7 @@ static bool borrow_from_user(const struct repository *repository, const struct l
 static int cache_default_content(const struct repository *repository, const char *cached,
                                  struct error *err)
 {
-    if (!repository_trusts_default(repository))
+    if (!repository_is_fetched_default(repository, TREE_TRUSTED))
         return 0;
     CLEANUP(pointers_free) struct pointers pointers = {0};
     cleanup_free char *folder = xasprintf("%s/lfs-default", repository->folder);

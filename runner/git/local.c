@@ -12,6 +12,7 @@
 #include <git2/sys/repository.h>
 #include <stdlib.h>
 
+#define ORIGIN "refs/remotes/origin/"
 #define ALTERNATES_FILE_MAX MIB
 #define REFS_BYTES_MAX (64 * MIB)
 
@@ -116,18 +117,6 @@ static bool is_partial_clone(git_repository *user_repo)
            git_config_foreach(config, marks_partial_clone, NULL) > 0;
 }
 
-static struct object_id find_default_branch(git_repository *user_repo)
-{
-    static const char *const names[] = {"refs/remotes/origin/HEAD", "refs/remotes/origin/main",
-                                        "refs/remotes/origin/master", "refs/heads/main",
-                                        "refs/heads/master"};
-    git_oid oid;
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (git_reference_name_to_id(&oid, user_repo, names[i]) == 0)
-            return oid_text(&oid);
-    return (struct object_id){0};
-}
-
 /* A new expression in which the leading name has become its id, if it is a name. */
 static char *expand_name(git_repository *user_repo, const char *expression)
 {
@@ -139,8 +128,8 @@ static char *expand_name(git_repository *user_repo, const char *expression)
     return xasprintf("%s%s", oid_text(git_object_id(object)).hex, expression + length);
 }
 
-static int resolve(struct repository *repository, git_repository *user_repo,
-                   const struct git_source *source, struct error *err)
+static int resolve(struct object_id *commits, const struct repository *repository,
+                   git_repository *user_repo, const struct git_source *source, struct error *err)
 {
     cleanup_query struct query query = query_new();
     put_text(&query.call.fields, source->location);
@@ -162,8 +151,60 @@ static int resolve(struct repository *repository, git_repository *user_repo,
         call_item(&query.call, err) < 0)
         return -1;
     for (enum tree tree = 0; tree < TREE_COUNT; tree++)
-        repository->commit[tree] = take_id(&query.call.reply);
+        commits[tree] = take_id(&query.call.reply);
     return call_finish(&query.call, err);
+}
+
+/* A tool that checks out a pull request may give it any name, but has it follow another ref. */
+static bool follows_only_origin(git_repository *user_repo, const char *branch)
+{
+    CLEANUP(git_config_free_at) git_config *config = NULL;
+    cleanup_free char *remote_key = xasprintf("branch.%s.remote", branch);
+    cleanup_free char *merge_key = xasprintf("branch.%s.merge", branch);
+    cleanup_free char *ref = xasprintf("refs/heads/%s", branch);
+    const char *remote = NULL;
+    const char *merge = NULL;
+    if (git_repository_config_snapshot(&config, user_repo) < 0)
+        return false;
+    return git_config_get_string(&remote, config, remote_key) < 0 ||
+           (text_equal(remote, "origin") && git_config_get_string(&merge, config, merge_key) == 0 &&
+            text_equal(merge, ref));
+}
+
+static void find_unpushed_tip(struct repository *repository, git_repository *user_repo,
+                              const char *branch)
+{
+    cleanup_free char *name = xasprintf("refs/heads/%s", branch);
+    git_oid oid;
+    if (git_reference_name_to_id(&oid, user_repo, name) < 0 ||
+        !follows_only_origin(user_repo, branch))
+        return;
+    struct object_id tip = oid_text(&oid);
+    const char *pushed = repository->default_tip.hex;
+    struct git_source pair = {.head.id = tip.hex, .base.id = pushed, .trusted.id = pushed};
+    struct object_id commits[TREE_COUNT];
+    struct error ignored;
+    if (!text_equal(tip.hex, pushed) &&
+        resolve(commits, repository, user_repo, &pair, &ignored) == 0 &&
+        text_equal(commits[TREE_BASE].hex, pushed))
+        repository->unpushed_default_tip = tip;
+}
+
+static void find_default_branch(struct repository *repository, git_repository *user_repo)
+{
+    static const char *const names[] = {ORIGIN "HEAD", ORIGIN "main", ORIGIN "master",
+                                        "refs/heads/main", "refs/heads/master"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        CLEANUP(git_reference_free_at) git_reference *named = NULL;
+        CLEANUP(git_reference_free_at) git_reference *branch = NULL;
+        if (git_reference_lookup(&named, user_repo, names[i]) < 0 ||
+            git_reference_resolve(&branch, named) < 0)
+            continue;
+        repository->default_tip = oid_text(git_reference_target(branch));
+        if (text_starts_with(git_reference_name(branch), ORIGIN))
+            find_unpushed_tip(repository, user_repo, git_reference_name(branch) + strlen(ORIGIN));
+        return;
+    }
 }
 
 int local_borrow(struct repository *repository, const struct git_source *source, struct error *err)
@@ -176,7 +217,6 @@ int local_borrow(struct repository *repository, const struct git_source *source,
         store_copy_shallow(store->path, git_repository_commondir(user_repo), err) < 0)
         return -1;
     repository->is_partial_clone = is_partial_clone(user_repo);
-    repository->default_tip = find_default_branch(user_repo);
     repository->users_lfs_folder = xasprintf("%slfs/objects", git_repository_commondir(user_repo));
     if (git_repository_workdir(user_repo))
         repository->work_folder = realpath(git_repository_workdir(user_repo), NULL);
@@ -192,7 +232,8 @@ int local_borrow(struct repository *repository, const struct git_source *source,
         strings_add(&repository->notes, "The head is the working tree, which is no commit, so this "
                                         "report cannot be replayed.");
     }
-    if (resolve(repository, user_repo, &committed, err) < 0 ||
+    find_default_branch(repository, user_repo);
+    if (resolve(repository->commit, repository, user_repo, &committed, err) < 0 ||
         repository_check_sides(repository, err) < 0)
         return repository_add_remedy(repository, err);
     if (source->mentions_dirty && text_equal(committed.head.ref, "HEAD") &&

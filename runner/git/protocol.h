@@ -36,6 +36,8 @@ enum message_type {
     REQUEST_READ_FILES,
     /* commit, most paths -> path */
     REQUEST_LIST_FILES,
+    /* commit -> path, mode and id of each file, link and submodule */
+    REQUEST_LIST_ENTRIES,
     /* commit, path -> the members of struct path_attributes */
     REQUEST_ATTRIBUTES,
     /* head, merge base, most bytes -> data */

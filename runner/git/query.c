@@ -5,7 +5,7 @@
 struct query query_of_tree(const struct repository *repository, enum tree tree)
 {
     struct query query = query_new();
-    query.of_default = tree == TREE_TRUSTED && repository_trusts_default(repository);
+    query.of_default = repository_is_fetched_default(repository, tree);
     put_text(&query.call.fields, repository->commit[tree].hex);
     return query;
 }

@@ -113,10 +113,16 @@ const struct strings *repository_caveats(const struct repository *repository)
     return &repository->caveats;
 }
 
-bool repository_trusts_default(const struct repository *repository)
+bool repository_is_default_tip(const struct repository *repository, enum tree tree)
 {
-    return repository->default_branch.path &&
-           text_equal(repository->commit[TREE_TRUSTED].hex, repository->default_tip.hex);
+    const char *commit = repository->commit[tree].hex;
+    return text_equal(commit, repository->default_tip.hex) ||
+           text_equal(commit, repository->unpushed_default_tip.hex);
+}
+
+bool repository_is_fetched_default(const struct repository *repository, enum tree tree)
+{
+    return repository->default_branch.path && repository_is_default_tip(repository, tree);
 }
 
 const struct submodule *repository_submodule(const struct repository *repository, const char *path)

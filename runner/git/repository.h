@@ -6,6 +6,7 @@
 
 #include "base/buf.h"
 #include "base/deadline.h"
+#include "base/digest.h"
 #include "base/workdir.h"
 #include "runner/common/side.h"
 #include "runner/git/object_id.h"
@@ -59,6 +60,9 @@ bool location_is_url(const char *location);
 
 /* Lends a commit's 40 hex digits. */
 const char *repository_commit(const struct repository *repository, enum tree tree);
+/* Whether the tree's commit is the default branch's tip, and so trusted code. Never true of
+ * uncommitted work. */
+bool repository_is_default_tip(const struct repository *repository, enum tree tree);
 /* Lends a name for cache keys: the URL with no login or `.git`, or the local repository's path. */
 const char *repository_identity(const struct repository *repository);
 /* Lend sentences for the report: what a reader should know, and what was asked for and is missing.
@@ -87,5 +91,22 @@ enum { LISTED_FILES_MAX = 100000 };
  * Those nearest the top folder come first. */
 MUST_CHECK int repository_list_files(const struct repository *repository, enum tree tree,
                                      size_t max, struct strings *out, struct error *err);
+
+enum { PROSE_PATHS_MAX = 2000 };
+
+struct tree_summary {
+    struct digest all;           /* of every entry's path, mode and id, submodules too */
+    struct digest without_prose; /* the same, less the regular files that path_is_prose names */
+    struct digest names;         /* of the paths alone, less those files */
+    struct strings prose;        /* the first PROSE_PATHS_MAX of those files, in git's bytes */
+    bool prose_overflowed;
+};
+
+MUST_CHECK int repository_summarize_tree(struct tree_summary *out,
+                                         const struct repository *repository, enum tree tree,
+                                         struct error *err);
+void tree_summary_free(struct tree_summary *summary);
+#define cleanup_tree_summary CLEANUP(tree_summary_free)
+
 /* Appends the messages of the change's commits, the newest first, as far as they fit. */
 void repository_messages(const struct repository *repository, struct buf *out);

@@ -41,8 +41,7 @@ static int list_by_path(json_t **out, const struct repository *repository,
     if (!*parent->commits[tree].hex)
         return 0;
     cleanup_query struct query query = query_new();
-    query.of_default =
-        parent->depth == 0 && tree == TREE_TRUSTED && repository_trusts_default(repository);
+    query.of_default = parent->depth == 0 && repository_is_fetched_default(repository, tree);
     put_text(&query.call.fields, parent->commits[tree].hex);
     if (query_send(&query, repository, type, 0, err) < 0)
         return -1;

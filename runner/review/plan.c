@@ -46,22 +46,6 @@ bool plan_can_hold(const struct changed_file *file, const struct plan_limits *li
     return true;
 }
 
-static bool mentions(const char *path, const char *const *words)
-{
-    for (; *words; words++)
-        if (strcasestr(path, *words))
-            return true;
-    return false;
-}
-
-bool path_is_prose(const char *path)
-{
-    static const char *const endings[] = {".md", ".rst", ".txt", ".adoc", ".svg", ".po", NULL};
-    static const char *const build_files[] = {"CMakeLists", "requirements", "constraints",
-                                              "meson_options", NULL};
-    return text_index(endings, strrchr(path, '.')) >= 0 && !mentions(path, build_files);
-}
-
 bool path_is_test(const char *path)
 {
     return pattern_occurs("(?:^|/)(?:(?i:tests?|specs?|__tests__|__snapshots__|testdata|t)/|"
@@ -79,13 +63,13 @@ static int tier_of(const char *path)
         "serializ", "upload",     "sandbox", "workflows/", NULL};
     if (path_is_prose(path))
         return 0;
-    return mentions(path, sensitive) ? 2 : 1;
+    return path_mentions(path, sensitive) ? 2 : 1;
 }
 
 static int risk_of(const struct changed_file *file)
 {
     static const char *const tests[] = {"test", "spec", "fixture", "example", NULL};
-    int risk = 100 * tier_of(file->path) - (mentions(file->path, tests) ? 50 : 0);
+    int risk = 100 * tier_of(file->path) - (path_mentions(file->path, tests) ? 50 : 0);
     /* Altering code that others rely on is riskier than adding some. */
     for (size_t lines = file->added + 2 * file->deleted; lines; lines /= 2)
         risk++;

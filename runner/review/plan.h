@@ -5,6 +5,7 @@
  * riskiest batches are reviewed first, in case the budget runs out. */
 #pragma once
 
+#include "runner/common/paths.h"
 #include "runner/git/change.h"
 
 /* A file's patch, or a run of its lines. */
@@ -38,7 +39,6 @@ struct plan_limits {
 /* The limits for a model whose context has room for `input_tokens`. */
 struct plan_limits plan_limits_for(int64_t input_tokens, int64_t shards);
 /* Whether its name says that it is for people to read. */
-bool path_is_prose(const char *path);
 /* Whether its name or folder says that it is a test, or a test's data. */
 bool path_is_test(const char *path);
 /* Whether every line of the file's patch fits within `line_bytes`. */

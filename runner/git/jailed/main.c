@@ -21,6 +21,7 @@ static request_handler *const handlers[REQUEST_RESUME] = {
     [REQUEST_READ_FILE] = serve_read_file,
     [REQUEST_READ_FILES] = serve_read_files,
     [REQUEST_LIST_FILES] = serve_list_files,
+    [REQUEST_LIST_ENTRIES] = serve_list_entries,
     [REQUEST_ATTRIBUTES] = serve_attributes,
     [REQUEST_MESSAGES] = serve_messages,
     [REQUEST_LIST_CHANGE] = serve_list_change,

@@ -1,4 +1,5 @@
-/* The requests for what a commit refers to and does not hold: submodules and Git LFS content. */
+/* The requests that walk a whole tree: for its entries, and for what it refers to and does not
+ * hold, which is submodules and Git LFS content. */
 #include "base/io.h"
 #include "base/text.h"
 #include "runner/git/jailed/files.h"
@@ -24,6 +25,24 @@ static int search_tree(struct session *session, git_oid commit, git_treewalk_cb 
     int status = git_tree_walk(tree, GIT_TREEWALK_PRE, visit, &search);
     buf_free(&search.fields);
     return status < 0 ? library_error(err, "walk the tree") : 0;
+}
+
+static int send_entry(const char *folder, const git_tree_entry *entry, void *context)
+{
+    struct search *search = context;
+    if (git_tree_entry_type(entry) == GIT_OBJECT_TREE)
+        return 0;
+    cleanup_free char *path = xasprintf("%s%s", folder, git_tree_entry_name(entry));
+    put_text(&search->fields, path);
+    put_number(&search->fields, git_tree_entry_filemode(entry));
+    put_oid(&search->fields, git_tree_entry_id(entry));
+    reply_send(REPLY_ITEM, &search->fields);
+    return 0;
+}
+
+int serve_list_entries(struct session *session, struct message *request, struct error *err)
+{
+    return search_tree(session, take_oid(request), send_entry, err);
 }
 
 static int send_if_submodule(const char *folder, const git_tree_entry *entry, void *context)

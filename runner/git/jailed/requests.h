@@ -16,7 +16,7 @@ typedef int request_handler(struct session *session, struct message *request, st
 request_handler serve_fetch_default, serve_fetch, serve_fetch_commits;
 request_handler serve_resolve, serve_check;
 request_handler serve_read_file, serve_read_files, serve_list_files, serve_messages;
-request_handler serve_attributes;
+request_handler serve_list_entries, serve_attributes;
 request_handler serve_list_change, serve_patch, serve_read_text;
 request_handler serve_list_submodules, serve_submodule_urls, serve_list_pointers;
 request_handler serve_plan_checkout, serve_pack_default, serve_pack;
