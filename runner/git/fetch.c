@@ -336,6 +336,7 @@ int fetch_source(struct repository *repository, const struct git_source *source,
     if (result < 0)
         return error_wrap(err, "fetch %s", shown);
     repository->url = xstrdup(transport->url);
+    repository->is_public = source->is_public || transport->is_public;
     repository->token = xstrdup(source->token);
     if (fetch_earlier(&fetch, err) < 0 && !cancelled())
         log_warning("cannot fetch the commits of earlier reviews: %s", err->message);

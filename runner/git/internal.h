@@ -60,6 +60,7 @@ struct repository {
     struct object_id unpushed_default_tip;
     struct object_id head_tree;
     size_t entry_count; /* of the larger side */
+    bool is_public;
     bool has_submodules;
     bool is_partial_clone;
     LIST_OF(struct submodule) submodules; /* that were fetched, nested ones too */

@@ -98,6 +98,11 @@ int repository_complete(struct repository *repository, const struct repository_e
     return extras->lfs ? lfs_fetch(repository, err) : 0;
 }
 
+bool repository_is_public(const struct repository *repository)
+{
+    return repository->is_public;
+}
+
 bool repository_has_submodule_files(const struct repository *repository)
 {
     return repository->submodules.count > 0;

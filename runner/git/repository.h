@@ -56,6 +56,9 @@ void repository_set_deadline(struct repository *repository, struct deadline dead
 
 /* Whether repository_complete fetched any submodule. */
 bool repository_has_submodule_files(const struct repository *repository);
+/* True only on evidence that anyone may read it and its submodules: the source says so, or it came
+ * from a public address without a login. A local repository is private. */
+bool repository_is_public(const struct repository *repository);
 bool location_is_url(const char *location);
 
 /* Lends a commit's 40 hex digits. */

@@ -18,6 +18,7 @@ enum { EARLIER_COMMITS_MAX = 10 };
 struct git_source {
     const char *location; /* a URL, or a local repository, which is only read */
     const char *token;    /* for the URL, or NULL */
+    bool is_public;       /* its host, which is trusted, says that anyone may read it */
     struct git_revision base;
     struct git_revision head;
     struct git_revision trusted; /* where settings come from; all NULL means `base` */

@@ -82,6 +82,7 @@ static int download(struct submodule_fetch *fetch, const char *url, const struct
     fetch->bytes_left = transport->bytes_left;
     if (result < 0)
         return -1;
+    repository->is_public &= transport->is_public;
     list_each (id, &ids)
         if (!strings_contain(&fetched, *id))
             return error_set(err, 0, "%s does not have the commit %s", shown, *id);

@@ -155,6 +155,9 @@ static int send_with_retries(struct git_exchange *exchange, struct error *err)
             if (err->code != 0 || err->kind == ERROR_USAGE)
                 return -1;
         } else if (response.status == 200) {
+            struct transport *transport = exchange->transport;
+            transport->is_public =
+                response.from_public_address && !transport->token && !strchr(transport->url, '@');
             return 0;
         } else if (response.status / 100 == 3 && attempt < ATTEMPTS_MAX) {
             if (follow_redirect(exchange->transport, &response, err) < 0)

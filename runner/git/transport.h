@@ -21,7 +21,8 @@ struct transport {
     int worker_fds[2]; /* the same, read-only */
     bool has_refs;     /* they are asked for once, so that all steps of a fetch agree */
     bool asked_by_id;
-    bool failed; /* the last HTTP request failed; `failure` says more than libgit2 will */
+    bool is_public; /* the server has answered from a public address, and was sent no login */
+    bool failed;    /* the last HTTP request failed; `failure` says more than libgit2 will */
     struct error failure;
 };
 

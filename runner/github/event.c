@@ -202,6 +202,7 @@ static int from_branch(const struct event *event, struct error *err)
     if (target->pr)
         return strcmp(event->name, "push") == 0 ? read_pushed_pull(event, head, err)
                                                 : read_wanted_pull(event, err);
+    target->is_public = text_equal(json_text_at(event->payload, "repository.visibility"), "public");
     target->head_branch = xstrdup(branch);
     target->head_ref = xstrdup(ref);
     target->head_id = is_commit_id(head) ? xstrdup(head) : NULL;

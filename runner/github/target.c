@@ -62,6 +62,7 @@ static int fill_from_pull(struct target *target, const json_t *pull, struct erro
 
     target->draft = json_true_at(pull, "draft");
     target->closed = text_equal(json_text_at(pull, "state"), "closed");
+    target->is_public = text_equal(json_text_at(pull, "base.repo.visibility"), "public");
     target->from_fork = pull_is_from_fork(pull);
     target->from_outsider = pull_is_from_outsider(pull);
     replace_text(&target->repository, xstrdup(repository));

@@ -28,6 +28,7 @@ struct target {
     char *default_ref;
     bool draft;
     bool closed;
+    bool is_public; /* to its server's users, who on an Enterprise Server may be the staff alone */
     bool from_fork;
     bool from_outsider; /* a fork or Dependabot */
     bool gets_no_key;   /* on this trigger, GitHub may have withheld the secrets */

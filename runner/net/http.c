@@ -345,6 +345,10 @@ int http_send(struct http_client *client, const struct http_request *request,
     const char *redirect_url = NULL;
     curl_easy_getinfo(easy, CURLINFO_REDIRECT_URL, &redirect_url);
     out->redirect_url = xstrdup(redirect_url);
+    const char *address = NULL;
+    curl_easy_getinfo(easy, CURLINFO_PRIMARY_IP, &address);
+    out->from_public_address = address && !proxy_for(request->url) &&
+                               address_classify_text(address, NULL) == ADDRESS_PUBLIC;
     curl_multi_remove_handle(client->multi, easy);
     if (result < 0 || transfer.body_result < 0)
         return -1;

@@ -37,7 +37,8 @@ struct http_response {
     long status;
     struct strings headers;
     struct buf body;
-    char *redirect_url; /* the Location header as an absolute URL, or NULL */
+    char *redirect_url;       /* the Location header as an absolute URL, or NULL */
+    bool from_public_address; /* never through a proxy, which hides the address */
 };
 
 /* Succeeds if a response arrives, whatever its status. It fails with ETIMEDOUT, ECANCELED, EFBIG
