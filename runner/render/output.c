@@ -7,7 +7,7 @@
 #include "runner/common/exit_code.h"
 #include "runner/render/html/html.h"
 #include "runner/render/render.h"
-#include "runner/report/plan.h"
+#include "runner/report/preview.h"
 
 #include <errno.h>
 #include <libgen.h>
@@ -53,7 +53,7 @@ static char *render(const struct outcome *outcome, enum output_format format)
     if (format == FORMAT_HTML)
         return render_html(outcome);
     if (outcome->report->plan)
-        return plan_describe(outcome->report);
+        return preview_describe(outcome->report);
     if (format == FORMAT_MARKDOWN)
         return render_markdown(outcome);
     return render_text(outcome, isatty(STDOUT_FILENO) && !text_from_environment("NO_COLOR"));

@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "runner/render/html/sections.h"
 #include "runner/report/commands.h"
-#include "runner/report/plan.h"
+#include "runner/report/preview.h"
 #include "runner/report/wording.h"
 
 #include <inttypes.h>
@@ -235,7 +235,7 @@ void html_add_verdict(struct html *html, const struct page *page)
     add_sentences(html, "Note", &report->notes, "note");
     html_markup(html, "</div>\n");
     if (report->plan) {
-        cleanup_free char *plan = plan_describe(report);
+        cleanup_free char *plan = preview_describe(report);
         html_block(html, plan);
     }
     if (text_is_blank(report->summary))

@@ -1,11 +1,11 @@
-#include "runner/report/plan.h"
+#include "runner/report/preview.h"
 
 #include "base/log.h"
 #include "base/text.h"
 
 #include <string.h>
 
-#define PLAN_TEXT_MAX (64 * MIB)
+#define PREVIEW_TEXT_MAX (64 * MIB)
 
 static void add_path(struct buf *out, const char *path, const char *remark)
 {
@@ -48,9 +48,9 @@ static void add_estimates(struct buf *out, const struct report *report)
                (long long)json_integer_at(report->config, "budget.tokens", 0));
 }
 
-char *plan_describe(const struct report *report)
+char *preview_describe(const struct report *report)
 {
-    struct buf out = {.max = PLAN_TEXT_MAX};
+    struct buf out = {.max = PREVIEW_TEXT_MAX};
     const json_t *batches = json_at(report->plan, "batches");
     buf_printf(&out, "Preview of %zu changed file%s; nothing was reviewed.\n\n",
                report->files.count, text_plural(report->files.count));

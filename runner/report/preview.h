@@ -4,4 +4,4 @@
 #include "runner/report/report.h"
 
 /* A new string, with the paths escaped for a terminal. */
-NEVER_NULL char *plan_describe(const struct report *report);
+NEVER_NULL char *preview_describe(const struct report *report);
