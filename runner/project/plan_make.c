@@ -220,7 +220,7 @@ static void find_untested(struct project_plan *plan, const struct detection *hea
             xasprintf("More than %d parts depend on the change, so these were not tested: %s. "
                       "Write a check that tests them all.",
                       DEPENDENTS_TESTED_MAX, buf_text(&names));
-    if (plan->detection.is_partial)
+    if (plan->detection.is_partial || head->is_partial)
         strings_add(&plan->caveats, "The repository is past the limits of detection, so tests "
                                     "may have been missed. Write its `checks`.");
     detection_find_added(&plan->added_parts, &plan->detection, head);

@@ -15,17 +15,28 @@ def test_a_file_past_the_limit_and_a_broken_link_are_named(repo):
     assert "Cargo.toml: it is a link to no file" in init.stderr
 
 
-def test_a_manifest_that_ends_the_detector_fails_only_a_review_that_needs_it(repo):
-    deep = "a." * 1_000_000 + "a = 1\n"
-    repo.change({"Cargo.toml": deep}, {"notes": "new\n"})
+DEEP = "a." * 1_000_000 + "a = 1\n"
 
-    def review(config=None):
-        """The detector's stack overflows, and `glovebox` would fail on a sanitizer's report."""
-        process = start(*arguments_for(repo, config), "--model", "none")
-        stdout, stderr = process.communicate(timeout=300)
-        return process.returncode, json.loads(stdout), stderr.decode()
 
-    code, report, _ = review({"auto": True})
+def review(repo, config=None):
+    """The detector's stack overflows, and `glovebox` would fail on a sanitizer's report."""
+    process = start(*arguments_for(repo, config), "--model", "none")
+    stdout, stderr = process.communicate(timeout=300)
+    return process.returncode, json.loads(stdout), stderr.decode()
+
+
+def test_a_manifest_that_ends_the_detector_is_unreadable_and_earns_no_clean_verdict(repo):
+    repo.change({"notes": "old\n"}, {"a/go.mod": "module a\n", "b/Cargo.toml": DEEP})
+    code, report, log = review(repo, {"auto": True})
+    assert "on the head, so it may have missed" in log
+    assert "b/Cargo.toml: the parser crashed" in json.dumps(report) and "a/go.mod:" not in log
+    assert report["status"] != "failed" and report["verdict"] != "clean", report["reason"]
+    assert code != 3 and any("limits of detection" in caveat for caveat in report["caveats"])
+
+
+def test_many_such_manifests_fail_only_a_review_that_needs_them(repo):
+    repo.change({f"{name}/Cargo.toml": DEEP for name in "abcd"}, {"notes": "new\n"})
+    code, report, _ = review(repo, {"auto": True})
     assert code == 3 and "on the default branch: glovebox-detect" in report["reason"]
-    code, _, log = review()
+    code, _, log = review(repo)
     assert code == 0 and "glovebox-detect" in log

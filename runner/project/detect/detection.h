@@ -58,7 +58,7 @@ struct detection {
     char *image;                        /* the OCI reference in devcontainer.json, or NULL */
     /* "PATH: REASON" for each of the first UNREADABLE_FILES_MAX files that could not be used. */
     struct strings unreadable;
-    bool is_partial; /* a limit on time, folders or parts was reached */
+    bool is_partial; /* a limit on time, folders or parts was reached, or a parser crashed */
 };
 
 /* The tree may be hostile: the work is bounded, and a file that cannot be read is skipped and

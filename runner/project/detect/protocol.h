@@ -11,9 +11,10 @@
 
 enum detect_message {
     DETECT_PATHS,   /* each ends with a NUL */
-    DETECT_READ,    /* a path, which one of the next three answers */
+    DETECT_READ,    /* a path, which one of the next four answers */
     DETECT_CONTENT, /* the file's bytes */
     DETECT_MISSING,
     DETECT_TOO_LARGE,
-    DETECT_RESULT, /* see detection_print */
+    DETECT_WITHHELD, /* an earlier run of the program crashed or hung on it */
+    DETECT_RESULT,   /* see detection_print */
 };

@@ -119,7 +119,7 @@ bool folder_has(struct folder folder, const char *globs)
 static void note_unreadable(struct tree_files *files, const char *path, const struct error *err)
 {
     if (files->unreadable->count < UNREADABLE_FILES_MAX)
-        *list_add(files->unreadable) = xasprintf("%s: %s", path, err->message);
+        texts_add(files->unreadable, formatted("%s: %s", path, err->message));
 }
 
 static int read_text(json_t **out, struct tree_files *files, const char *path, struct error *err)
@@ -143,12 +143,20 @@ static int read_text(json_t **out, struct tree_files *files, const char *path, s
     return 0;
 }
 
+/* The path from the root, or NULL if the tree has no such file. */
+static const char *existing_path(struct folder folder, const char *name)
+{
+    const struct tree_files *files = folder.files;
+    const char *path = folder_path(folder, name);
+    size_t at = path ? lower_bound(files, path) : files->paths.count;
+    return at < files->paths.count && text_equal(files->paths.items[at], path) ? path : NULL;
+}
+
 const char *folder_read(struct folder folder, const char *name)
 {
     struct tree_files *files = folder.files;
-    const char *path = folder_path(folder, name);
-    size_t at = path ? lower_bound(files, path) : files->paths.count;
-    if (at == files->paths.count || !text_equal(files->paths.items[at], path))
+    const char *path = existing_path(folder, name);
+    if (!path)
         return NULL;
     if (!json_object_get(files->texts, path)) {
         json_t *text = json_null();
@@ -160,18 +168,24 @@ const char *folder_read(struct folder folder, const char *name)
     return json_string_value(json_object_get(files->texts, path));
 }
 
+/* The file is asked for even if it was read before, so that the runner knows which one to blame for
+ * a crash (client.c). */
 const json_t *folder_parse(struct folder folder, const char *name, enum format format)
 {
-    const char *text = folder_read(folder, name);
-    const char *path = folder_path(folder, name);
-    if (text && !json_object_get(folder.files->documents, path)) {
+    struct tree_files *files = folder.files;
+    const char *path = existing_path(folder, name);
+    if (!path)
+        return NULL;
+    if (!json_object_get(files->documents, path)) {
+        cleanup_json json_t *text = NULL;
         json_t *document = json_null();
         struct error err;
-        if (format_parse(&document, format, text, &err) < 0)
-            note_unreadable(folder.files, path, &err);
-        json_object_set_new(folder.files->documents, path, document);
+        if (read_text(&text, files, path, &err) < 0 ||
+            format_parse(&document, format, json_string_value(text), &err) < 0)
+            note_unreadable(files, path, &err);
+        json_object_set_new(files->documents, path, document);
     }
-    return text ? json_object_get(folder.files->documents, path) : NULL;
+    return json_object_get(files->documents, path);
 }
 
 struct strings *folder_search(struct folder folder, const char *globs, const char *pattern)

@@ -1,4 +1,4 @@
-/* A folder of the tree, whose files are found by name and read once, within a budget. Results live
+/* A folder of the tree, whose files are found by name and read within a budget. Results live
  * as those of values.h do. A file that cannot be used counts as empty, and is listed for the user.
  */
 #pragma once

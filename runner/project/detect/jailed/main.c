@@ -12,6 +12,8 @@ static int ask_for_file(void *context, const char *path, struct buf *out, struct
     if (parser_send(*runner, DETECT_READ, path, strlen(path), err) < 0 ||
         parser_receive(*runner, &kind, out, err) < 0)
         return -1;
+    if (kind == DETECT_WITHHELD)
+        return error_set(err, 0, "the parser crashed or ran out of time on it");
     return kind == DETECT_CONTENT
                ? 0
                : error_set(err, kind == DETECT_MISSING ? ENOENT : EFBIG, "read it");
