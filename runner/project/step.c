@@ -54,22 +54,25 @@ static int run_and_record(const struct project *project, struct box *box, enum t
     return 0;
 }
 
-/* A new string: what to show of a script as it starts. A detected one may begin by defining
- * functions, which say little, and is then shown by its last line. */
-static char *label_of(const char *script)
+/* A new string: what to show of a script as it starts. A detected one begins by defining functions
+ * or opening a subshell, which says little, and so is shown by its last command. */
+static char *label_of(const char *script, bool is_detected)
 {
-    const char *label = script;
-    for (const char *line = strstr(script, "() {\n"); line && (line = strchr(line, '\n'));)
-        if (*++line && !strchr(")\n", *line))
-            label = line;
-    return label == script ? xstrdup(script) : xstrndup(label, strcspn(label, "\n"));
+    if (!is_detected)
+        return xstrdup(script);
+    struct text_line last = {.start = script};
+    text_each_line (line, script)
+        if (line.length && *line.start != ')')
+            last = line;
+    size_t opening = text_starts_with(last.start, "( ") ? strlen("( ") : 0;
+    return xstrndup(last.start + opening, last.length - opening);
 }
 
 int step_run_check(const struct project *project, struct box *box, enum side side, const char *name,
                    const struct shell_script *script, struct shell_result *out, struct error *err)
 {
     cleanup_free char *shown = script_display(script->text);
-    cleanup_free char *label = label_of(shown);
+    cleanup_free char *label = label_of(shown, strstr(shown, "() {\n") != NULL);
     PROGRESS_SCOPE("%s on the %s: %.100s", name, side_names[side], label);
     return run_and_record(project, box, tree_of(side), name, shown, *script, out, err);
 }
@@ -101,7 +104,7 @@ int step_run(const struct project *project, struct box *box, const struct step *
                                   .as_root = step->kind == STEP_PACKAGES};
     cleanup_shell_result struct shell_result result = {0};
     cleanup_free char *shown = script_display(text_or(step->title, step->script));
-    cleanup_free char *label = label_of(shown);
+    cleanup_free char *label = label_of(shown, step->origin == ORIGIN_DETECTED);
     PROGRESS_SCOPE("%s on the %s%s%s: %.100s", name, tree_names[step->tree],
                    step->dir ? ", in " : "", text_or(step->dir, ""), label);
     if (run_and_record(project, box, step->tree, name, shown, script, &result, err) < 0)
