@@ -46,17 +46,29 @@ void project_plan_add_install(struct project_plan *plan, enum step_kind kind, en
     strings_add_all(&step->files, &install->files);
 }
 
+void project_plan_add_packages(struct project_plan *plan, enum tree tree,
+                               const struct settings *settings, const struct strings *detected)
+{
+    cleanup_strings struct strings all = {0};
+    strings_add_all(&all, &settings->packages);
+    list_each (name, detected)
+        if (!strings_contain(&all, *name))
+            strings_add(&all, *name);
+    if (!all.count)
+        return;
+    cleanup_free char *script = packages_script(&all);
+    struct buf names = {.max = 4 * KIB};
+    list_each (name, &all)
+        buf_printf(&names, "%s%s", names.length ? ", " : "", *name);
+    enum step_origin origin = settings->packages.count ? ORIGIN_WRITTEN : ORIGIN_DETECTED;
+    struct step *step = project_plan_add(plan, STEP_PACKAGES, tree, origin, script);
+    step->title = buf_take(&names);
+    strings_add_all(&step->packages, detected);
+}
+
 void project_plan_add_tools(struct project_plan *plan, enum tree tree,
                             const struct settings *settings, const struct tool_versions *others)
 {
-    if (settings->packages.count) {
-        cleanup_free char *script = packages_script(&settings->packages);
-        struct buf names = {.max = 4 * KIB};
-        list_each (name, &settings->packages)
-            buf_printf(&names, "%s%s", names.length ? ", " : "", *name);
-        project_plan_add(plan, STEP_PACKAGES, tree, ORIGIN_WRITTEN, script)->title =
-            buf_take(&names);
-    }
     if (settings->tools.count + others->count == 0)
         return;
     enum step_origin origin = settings->tools.count ? ORIGIN_WRITTEN : ORIGIN_DETECTED;
@@ -101,6 +113,7 @@ void project_plan_free(struct project_plan *plan)
         free(step->title);
         free(step->dir);
         strings_free(&step->files);
+        strings_free(&step->packages);
         tool_versions_free(&step->tools);
     }
     free(plan->steps.items);

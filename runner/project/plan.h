@@ -42,6 +42,7 @@ struct step {
     char *title;                /* shown in the place of the script, or NULL */
     char *dir;                  /* from the repository's root; NULL is the root */
     struct strings files;       /* patterns (config/glob.h) */
+    struct strings packages;    /* of a `packages` step: those that were detected */
     struct tool_versions tools; /* of a `tools` step */
     enum step_network network;
     enum step_cache cache;
@@ -91,6 +92,9 @@ struct step *project_plan_add(struct project_plan *plan, enum step_kind kind, en
                               enum step_origin origin, const char *script);
 void project_plan_add_install(struct project_plan *plan, enum step_kind kind, enum tree tree,
                               enum step_origin origin, const struct install_setting *install);
-/* The settings' `packages`, and their `tools` laid over `others`, as far as there are any. */
+/* The settings' `packages` and the `detected` ones, if there are any. */
+void project_plan_add_packages(struct project_plan *plan, enum tree tree,
+                               const struct settings *settings, const struct strings *detected);
+/* The settings' `tools` laid over `others`, if there are any. */
 void project_plan_add_tools(struct project_plan *plan, enum tree tree,
                             const struct settings *settings, const struct tool_versions *others);

@@ -78,10 +78,19 @@ static void find_own_parts(struct own_parts *out, const struct detection *truste
 static void add_tools(struct project_plan *plan, enum tree tree, const struct settings *settings,
                       const struct own_parts *parts)
 {
+    /* Another image may have no apt, and was most likely chosen for having these tools. */
+    bool is_default_image =
+        text_equal(text_or(plan->image, settings->sandbox.image), SETTINGS_DEFAULT_IMAGE);
+    cleanup_strings struct strings packages = {0};
     CLEANUP(tool_versions_free) struct tool_versions tools = {0};
-    list_each (part, parts)
+    list_each (part, parts) {
+        list_each (name, &(*part)->packages)
+            if (is_default_image && !strings_contain(&packages, *name))
+                strings_add(&packages, *name);
         list_each (tool, &(*part)->tools)
             merge_tool_version(&tools, tool);
+    }
+    project_plan_add_packages(plan, tree, settings, &packages);
     project_plan_add_tools(plan, tree, settings, &tools);
 }
 
@@ -235,10 +244,10 @@ void project_plan_merge(struct project_plan *plan, const struct settings *settin
     list_each (check, &settings->checks)
         add_check(plan, check, xstrdup(check->run));
     if (settings->automatic) {
-        add_learning(plan, settings);
-        add_parts(plan, &setups, &builds, settings, sides);
         if (!settings_written(settings, "sandbox.image"))
             plan->image = xstrdup(plan->detection.image);
+        add_learning(plan, settings);
+        add_parts(plan, &setups, &builds, settings, sides);
         if (!settings_written(settings, "checks"))
             find_untested(plan, &sides[SIDE_HEAD]);
     }

@@ -44,11 +44,14 @@ static json_t *config_of(const struct project *project)
     return settings_to_json(&borrowed);
 }
 
-/* A new object with the side's `tools` and `install`, as a settings file has them. */
+/* A new object with the side's detected `packages`, and its `tools` and `install`, as a settings
+ * file has them. */
 static json_t *side_to_json(const struct project_plan *plan, enum side side)
 {
     struct settings borrowed = {0};
     list_each (step, &plan->steps) {
+        if (step->tree == tree_of(side) && step->kind == STEP_PACKAGES)
+            borrowed.packages = step->packages;
         if (step->tree == tree_of(side) && step->kind == STEP_TOOLS)
             borrowed.tools = step->tools;
         if (step->tree == tree_of(side) && step->kind == STEP_INSTALL)
@@ -57,8 +60,9 @@ static json_t *side_to_json(const struct project_plan *plan, enum side side)
     }
     cleanup_json json_t *all = settings_to_json(&borrowed);
     free(borrowed.install.items);
-    return json_pack("{s:O,s:O}", "tools", json_at(all, "tools"), "install",
-                     json_at(all, "install"));
+    return json_pack("{s:O*,s:O,s:O}", "packages",
+                     borrowed.packages.count ? json_at(all, "packages") : NULL, "tools",
+                     json_at(all, "tools"), "install", json_at(all, "install"));
 }
 
 void plan_report_write(struct report *report, const struct project *project)
@@ -84,7 +88,8 @@ void plan_report_write(struct report *report, const struct project *project)
         if (step->cache == CACHE_NOTHING && step->tree == TREE_HEAD &&
             step->origin == ORIGIN_DETECTED)
             strings_add(&out->detected_steps, step_kind_names[step->kind]);
-        if (!out->sides && (step->kind == STEP_TOOLS || step->kind == STEP_INSTALL))
+        if (!out->sides &&
+            (step->packages.count || step->kind == STEP_TOOLS || step->kind == STEP_INSTALL))
             out->sides =
                 json_pack("{s:o,s:o}", side_names[SIDE_HEAD], side_to_json(plan, SIDE_HEAD),
                           side_names[SIDE_BASE], side_to_json(plan, SIDE_BASE));
@@ -133,6 +138,7 @@ int plan_report_read(struct project_plan *out, const struct report *report,
         if (apply_json(&own, "the report's environment", json_at(summary->sides, side_names[side]),
                        err) < 0)
             return -1;
+        project_plan_add_packages(out, tree, settings, &own.packages);
         project_plan_add_tools(out, tree, settings, &own.tools);
         const struct settings *chosen = settings_written(settings, "install") ? settings : &own;
         list_each (install, &chosen->install)

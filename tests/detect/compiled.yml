@@ -116,12 +116,12 @@ CMake with a switch that is no option:
 
 Composer:
   files:
-    composer.json: '{"require": {"ext-intl": "*", "ext-$(id)": "*"}, "scripts": {"post-install-cmd": "run-me"}}'
+    composer.json: '{"require": {"ext-intl": "*", "ext-mysqli": "*", "ext-json": "*", "ext-$(id)": "*"}, "scripts": {"post-install-cmd": "run-me"}}'
     composer.lock: '{"packages": [{"dist": {"url": "https://packages.example.com/a.zip"}}]}'
     phpunit.xml.dist: ""
-  has: ["parts: Composer.", "install: install_php sqlite3 intl\n", install sees composer.lock,
+  has: ["parts: Composer.", "package: composer\n", "package: php-sqlite3\n", "package: php-intl\n", "package: php-mysql\n", install sees composer.lock,
     visit_urls https://packages.example.com/a.zip, --no-plugins --no-scripts, "check: vendor/bin/phpunit --no-coverage --log-junit"]
-  lacks: [download sees, $(id)]
+  lacks: [download sees, $(id), php-json]
 
 a composer.json that only lists a front-end library:
   files: {composer.json: '{"name": "a/a"}'}

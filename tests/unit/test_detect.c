@@ -86,6 +86,8 @@ static char *describe(const struct detection *detection, const struct strings *p
         describe_script(&out, scripts, "setup", part->setup);
         describe_script(&out, scripts, "build", build);
         describe_script(&out, NULL, "one test", part->one_test);
+        list_each (name, &part->packages)
+            buf_printf(&out, "package: %s\n", *name);
         list_each (folder, &part->path)
             buf_printf(&out, "path: %s\n", *folder);
         list_each (check, &part->checks) {
@@ -302,6 +304,7 @@ static void a_reply_that_the_rules_could_not_make_is_refused(void **state)
         PART("\"dir\": \"a'b\""),
         PART("\"tools\": [{\"name\": \"a\", \"version\": \"1; id\"}]"),
         PART("\"tools\": [{\"name\": \"a\"}]"),
+        PART("\"packages\": [\"a; id\"]"),
         PART("\"env\": [\"A\"]"),
         PART("\"install\": {\"run\": \"a\", \"dir\": \"/etc\"}"),
         PART("\"checks\": [{\"name\": \"a\"}]"),

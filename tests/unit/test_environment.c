@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "runner/git/internal.h"
 #include "runner/project/plan_report.h"
 #include "runner/project/step.h"
 #include "runner/project/step_failure.h"
@@ -282,6 +283,49 @@ static void a_report_s_plan_grants_no_network(void **state)
                  network_policy_grants_any(&merged.settings.sandbox.network));
 }
 
+static void detected_packages_join_the_written_ones_and_replay(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        {"auto: true", "php-cli, php-gd"},
+        {"{auto: true, packages: [bc, php-gd]}", "bc, php-gd, php-cli"},
+        {"{auto: true, sandbox: {image: other}}", "none"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct error err;
+        struct project project = {0};
+        struct detection sides[SIDE_COUNT] = {0};
+        settings_init(&project.settings);
+        assert_int_equal(settings_apply(&project.settings, "test", cases[i][0], strlen(cases[i][0]),
+                                        SETTINGS_OPERATOR, &err),
+                         0);
+        strings_add(&add_part(&project.plan.detection, "a", "Composer", "*")->packages, "php-cli");
+        struct project_part *changed = add_part(&sides[SIDE_HEAD], "a", "Composer", "*");
+        strings_add(&changed->packages, "php-cli");
+        strings_add(&changed->packages, "php-gd");
+        project_plan_merge(&project.plan, &project.settings, sides);
+        detection_free(&sides[SIDE_HEAD]);
+        const struct step *head = project_plan_find(&project.plan, STEP_PACKAGES, TREE_HEAD);
+        assert_string_equal(head ? head->title : "none", cases[i][1]);
+        if (i == 0)
+            assert_string_equal(
+                project_plan_find(&project.plan, STEP_PACKAGES, TREE_TRUSTED)->title, "php-cli");
+
+        cleanup_report struct report report = {0};
+        CLEANUP(merged_free) struct merged replayed = {0};
+        project.has_plan = true;
+        project.repository = &(struct repository){0};
+        plan_report_write(&report, &project);
+        settings_init(&replayed.settings);
+        assert_int_equal(plan_report_apply_settings(&replayed.settings, &report, true, &err), 0);
+        assert_int_equal(plan_report_read(&replayed.plan, &report, &replayed.settings, &err), 0);
+        const struct step *again = project_plan_find(&replayed.plan, STEP_PACKAGES, TREE_HEAD);
+        assert_string_equal(again ? again->script : "none", head ? head->script : "none");
+        project_plan_free(&project.plan);
+        settings_free(&project.settings);
+    }
+}
+
 static void a_step_s_time_limit_follows_the_budget(void **state)
 {
     (void)state;
@@ -345,6 +389,7 @@ int main(void)
         cmocka_unit_test(without_auto_nothing_detected_is_used),
         cmocka_unit_test(install_scripts_name_no_host_beside_anything_private),
         cmocka_unit_test(a_report_s_plan_grants_no_network),
+        cmocka_unit_test(detected_packages_join_the_written_ones_and_replay),
         cmocka_unit_test(a_step_s_time_limit_follows_the_budget),
         cmocka_unit_test(nothing_advises_turning_on_what_is_on),
         cmocka_unit_test(parts_share_one_version_of_a_tool),

@@ -5,6 +5,7 @@
 #include "runner/common/pattern.h"
 #include "runner/config/glob.h"
 #include "runner/project/detect/paths.h"
+#include "sandbox/image/debian.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -37,6 +38,7 @@ static const struct field part_fields[] = {
     PART(dir, FIELD_TEXT),
     PART(ecosystem, FIELD_TEXT, .required = true),
     PART(workspace, FIELD_OPTIONAL),
+    PART(packages, FIELD_STRINGS),
     PART(tools, FIELD_LIST, .record = &tool_type),
     PART(download, FIELD_RECORD, .record = &step_type),
     PART(install, FIELD_RECORD, .record = &step_type),
@@ -95,6 +97,8 @@ static bool is_sound_part(const struct detection *detection, const struct projec
     bool sound = is_sound_step(&part->download, part) && is_sound_step(&part->install, part) &&
                  (!root || (part->dir && !text_equal(part->dir, root->dir) &&
                             path_is_in(part->dir, root->dir)));
+    list_each (package, &part->packages)
+        sound &= debian_package_check(*package, &ignored) == 0;
     list_each (tool, &part->tools)
         sound &= tool_name_check(tool->name, &ignored) == 0 &&
                  tool_version_check(tool->version, &ignored) == 0;

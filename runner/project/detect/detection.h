@@ -22,8 +22,9 @@ struct project_part {
     char *dir;       /* from the repository's root; NULL is the root */
     char *ecosystem; /* such as "pnpm" */
     /* For a member of a workspace, the index of the workspace's own part, which comes earlier and
-     * has the tools, download, install, env and path. Otherwise NO_VALUE. */
+     * has the packages, tools, download, install, env and path. Otherwise NO_VALUE. */
     int64_t workspace;
+    struct strings packages; /* Debian's, for the default image */
     struct tool_versions tools;
     /* `download` contacts each host that dependencies come from, and runs no code of the project or
      * of a dependency. In it and in `install`, `run` is NULL if there is nothing to do. */

@@ -1,9 +1,13 @@
 /* Composer. */
 #include "runner/project/detect/jailed/ecosystem.h"
 
-EMBED_TEXT(php_functions, "runner/project/detect/ecosystems/php.sh");
-
 #define COMPOSER "composer --no-interaction --no-progress"
+/* conda-forge has no Composer, so it and PHP are Debian's. */
+#define PACKAGES "composer php-cli php-curl php-mbstring php-sqlite3 php-xml php-zip"
+/* The common extensions that are packages of their own. Many others are built in. */
+#define EXTENSIONS                                                                                 \
+    "amqp|apcu|bcmath|bz2|gd|gmp|imagick|intl|ldap|memcached|mongodb|mysql|odbc|pgsql|redis|soap|" \
+    "tidy|uuid|yaml"
 
 static void add_check(struct draft *draft, const json_t *manifest)
 {
@@ -37,19 +41,18 @@ static void detect_php(struct draft *draft)
     struct strings *urls = doc_texts(lock, "packages/dist/url packages-dev/dist/url");
     draft_start_download(draft, texts_merge(texts_merge(texts_new(), repositories), urls));
     script_add(&part->download.run,
-               "install_php\n" COMPOSER " require --no-plugins --no-scripts --no-audit psr/log");
+               COMPOSER " require --no-plugins --no-scripts --no-audit psr/log");
 
     struct strings *required = doc_keys(manifest, "require require-dev");
     texts_merge(required, doc_keys(lock, "packages/require packages-dev/require"));
-    script_add(&part->install.run, "install_php sqlite3%s",
-               shell_words("", texts_matching(required, "^ext-(?:pdo_)?([a-z]\\w*)\\z")));
+    texts_merge(&part->packages, texts_split(PACKAGES));
+    each_text (name, texts_matching(required, "^ext-(?:pdo_)?(" EXTENSIONS ")i?\\z"))
+        texts_add(&part->packages, formatted("php-%s", name));
     /* What needs the sources, such as a repository of folders, is left to `setup`. */
     script_add(&part->install.run, COMPOSER " install --no-scripts --no-autoloader || true");
     step_add_files(&part->install, folder, "composer.json composer.lock patches");
     script_add(&part->setup, COMPOSER " install");
 }
 
-const struct ecosystem php_ecosystem = {.manifests = "composer.json",
-                                        .languages = "php",
-                                        .functions = php_functions,
-                                        .detect = detect_php};
+const struct ecosystem php_ecosystem = {
+    .manifests = "composer.json", .languages = "php", .detect = detect_php};
