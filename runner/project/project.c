@@ -10,6 +10,7 @@
 #include "runner/project/sides.h"
 #include "runner/project/trusted_settings.h"
 #include "sandbox/check/check.h"
+#include "sandbox/vm/host.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -196,6 +197,9 @@ int project_start(struct project *project, const struct project_start *how, stru
         return -1;
     if (!how->skips_check && check_require_pass(&project->check, project->sandbox, err) < 0)
         return mark_usage_error(err);
+    project->checks_deadline.at_ms = project->deadline.at_ms - how->reserve_ms;
+    project->slots =
+        slots_new(SMALLER((size_t)host_processors(""), sandbox_vms_that_fit(&project->machine)));
     project->sides = sides_new(project);
     return 0;
 }
@@ -205,6 +209,7 @@ void project_close(struct project *project)
     sides_free_at(&project->sides);
     free(project->check);
     sandbox_close_at(&project->sandbox);
+    slots_free_at(&project->slots);
     ledger_discard_at(&project->ledger);
     strings_free(&project->notes);
     project_plan_free(&project->plan);

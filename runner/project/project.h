@@ -4,6 +4,7 @@
 
 #include "runner/config/operator.h"
 #include "runner/project/plan.h"
+#include "runner/project/slots.h"
 #include "runner/report/ledger.h"
 
 enum project_use {
@@ -48,6 +49,8 @@ struct project {
     struct sandbox *sandbox;
     char *check; /* the digest under which the walls passed, or NULL */
     struct sides *sides;
+    struct slots *slots;
+    struct deadline checks_deadline; /* of the steps and checks */
 };
 
 /* Fills a zeroed project, as far as it gets: reads the settings, fetches, and makes the plan. It
@@ -59,6 +62,7 @@ struct project_start {
     struct deadline deadline; /* if set, in the place of the project's */
     bool skips_check;         /* of the walls, for the user's own commands */
     const char *config_place; /* where the operator would choose emulation for an outsider */
+    int64_t reserve_ms;       /* the steps and checks end this long before the deadline */
 };
 
 /* Opens the sandbox, and makes `sides` (sides.h). A detected image that cannot be used gives way to

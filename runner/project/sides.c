@@ -40,6 +40,11 @@ struct sides *sides_new(const struct project *project)
     return sides;
 }
 
+const struct project *sides_project(const struct sides *sides)
+{
+    return sides->project;
+}
+
 bool sides_fit_together(const struct sides *sides)
 {
     return sandbox_vms_that_fit(&sides->project->machine) >= SIDE_COUNT;
@@ -47,13 +52,17 @@ bool sides_fit_together(const struct sides *sides)
 
 bool sides_out_of_time(const struct sides *sides)
 {
-    return deadline_passed(sides->project->deadline);
+    return deadline_passed(sides->project->checks_deadline);
 }
 
 int sides_run(const struct sides *sides, struct box *box, const struct shell_script *script,
               struct shell_result *out, struct error *err)
 {
-    return shell_run(box, script, sides->project->deadline, out, err);
+    const struct project *project = sides->project;
+    cleanup_slot struct slot slot = {0};
+    if (slot_take(&slot, project->slots, SLOT_COMMAND, project->deadline, err) < 0)
+        return -1;
+    return shell_run(box, script, project->deadline, out, err);
 }
 
 int sides_run_check(const struct sides *sides, struct box *box, enum side side, const char *name,

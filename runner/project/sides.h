@@ -30,7 +30,7 @@ MUST_CHECK int sides_fresh_box(struct sides *sides, enum side side, bool history
  * wrote may run in it. */
 MUST_CHECK int sides_check_box(struct sides *sides, enum side side, struct box **out,
                                struct error *err);
-/* Runs a script, but not past the project's deadline. */
+/* Runs a script in a command's slot (slots.h), but not past the project's deadline. */
 MUST_CHECK int sides_run(const struct sides *sides, struct box *box,
                          const struct shell_script *script, struct shell_result *out,
                          struct error *err);
@@ -42,9 +42,10 @@ MUST_CHECK int sides_run_check(const struct sides *sides, struct box *box, enum 
  */
 MUST_CHECK int sides_rebuild(const struct sides *sides, struct box *box, char **failure,
                              struct error *err);
+const struct project *sides_project(const struct sides *sides);
 /* Whether the host has the memory for a VM of each side at once. */
 bool sides_fit_together(const struct sides *sides);
-/* Once this is true, a command that timed out says nothing about the change. */
+/* Once this is true, a check that timed out says nothing about the change. */
 bool sides_out_of_time(const struct sides *sides);
 /* Stops the background preparation, and adds the installed tools and the learned hosts to `out`. */
 void sides_summarize(struct sides *sides, struct environment_summary *out);

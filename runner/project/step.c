@@ -29,18 +29,34 @@ int64_t step_seconds_max(const struct settings *settings)
     return LARGER((int64_t)(settings->budget.minutes * 60 * 2 / 3), STEP_SECONDS_AT_LEAST);
 }
 
+/* What runs in a command's slot, such as the build of a suggestion, is the model's own use of its
+ * time. A side may be first needed late, and its steps then get half of the time that is left. */
+static struct deadline deadline_for(const struct project *project, enum slot_use use)
+{
+    if (slot_is_held())
+        return project->deadline;
+    struct deadline half = deadline_in(deadline_left_ms(project->deadline) / 2);
+    return use == SLOT_STEP && half.at_ms > project->checks_deadline.at_ms
+               ? half
+               : project->checks_deadline;
+}
+
 /* The ledger gets `shown` instead of the script's text. */
 static int run_and_record(const struct project *project, struct box *box, enum tree tree,
                           const char *name, const char *shown, struct shell_script script,
-                          struct shell_result *out, struct error *err)
+                          enum slot_use use, struct shell_result *out, struct error *err)
 {
+    struct deadline deadline = deadline_for(project, use);
+    cleanup_slot struct slot slot = {0};
+    if (slot_take(&slot, project->slots, use, deadline, err) < 0)
+        return -1;
     /* As in a workflow's `run`, a line that fails fails the step. */
     cleanup_free char *strict = xasprintf("set -e\n%s", script.text);
     script.text = strict;
     if (!script.timeout_seconds)
         script.timeout_seconds = step_seconds_max(&project->settings);
     int64_t started_ms = clock_ms();
-    if (shell_run(box, &script, project->deadline, out, err) < 0)
+    if (shell_run(box, &script, deadline, out, err) < 0)
         return error_wrap(err, "%s", name);
     out->is_under_auto = project->plan.automatic;
 
@@ -74,7 +90,7 @@ int step_run_check(const struct project *project, struct box *box, enum side sid
     cleanup_free char *shown = script_display(script->text);
     cleanup_free char *label = label_of(shown, strstr(shown, "() {\n") != NULL);
     PROGRESS_SCOPE("%s on the %s: %.100s", name, side_names[side], label);
-    return run_and_record(project, box, tree_of(side), name, shown, *script, out, err);
+    return run_and_record(project, box, tree_of(side), name, shown, *script, SLOT_CHECK, out, err);
 }
 
 static void keep_failure(struct step_failure *first, const struct project *project,
@@ -107,7 +123,7 @@ int step_run(const struct project *project, struct box *box, const struct step *
     cleanup_free char *label = label_of(shown, step->origin == ORIGIN_DETECTED);
     PROGRESS_SCOPE("%s on the %s%s%s: %.100s", name, tree_names[step->tree],
                    step->dir ? ", in " : "", text_or(step->dir, ""), label);
-    if (run_and_record(project, box, step->tree, name, shown, script, &result, err) < 0)
+    if (run_and_record(project, box, step->tree, name, shown, script, SLOT_STEP, &result, err) < 0)
         return -1;
     if (box_host_fault(box))
         return error_set_plain(err, ENOSPC, "%s", box_host_fault(box));
