@@ -4,6 +4,7 @@
 #include "runner/common/exit_code.h"
 
 int command_init(int argc, char **argv);
+int command_prepare(int argc, char **argv);
 int command_review(int argc, char **argv);
 int command_publish(int argc, char **argv);
 int command_replay(int argc, char **argv);

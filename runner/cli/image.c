@@ -4,6 +4,7 @@
 #include "runner/cli/commands.h"
 #include "runner/cli/flags.h"
 #include "runner/project/disk_space.h"
+#include "runner/project/shelf.h"
 #include "sandbox/image/debian.h"
 #include "sandbox/layer.h"
 #include "sandbox/oci/oci.h"
@@ -174,7 +175,8 @@ static int prune_images(int argc, char **argv)
     int64_t since = all ? INT64_MAX : time(NULL) - PRUNE_AFTER_DAYS * DAY_SECONDS;
     uint64_t freed = 0;
     if (images_prune(&freed, since, &err) < 0 || snapshots_prune(&freed, since, &err) < 0 ||
-        layers_prune(&freed, since, &err) < 0 || workdir_open(&workdir, &err) < 0)
+        layers_prune(&freed, since, &err) < 0 || shelves_prune(&freed, since, &err) < 0 ||
+        workdir_open(&workdir, &err) < 0)
         return failed(&err);
     printf("freed %" PRIu64 " MiB\n", (freed + MIB - 1) / MIB);
     return EXIT_CLEAN;

@@ -6,13 +6,12 @@
 #include "runner/cli/flags.h"
 #include "runner/cli/starter_files.h"
 #include "runner/config/repository_file.h"
-#include "runner/workbench/checks.h"
+#include "runner/workbench/plan_trial.h"
 
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
-#define TRIAL_MINUTES 120
 #define SETTINGS_PATH ".github/glovebox.yml"
 #define WORKFLOW_PATH ".github/workflows/glovebox.yml"
 #define REFERENCE_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./@"
@@ -43,46 +42,6 @@ static void init_free(struct init *init)
     project_close(&init->project);
 }
 
-static int try_check(struct init *init, struct sides *sides, const struct check_setting *check,
-                     struct error *err)
-{
-    cleanup_attempt struct check_attempt attempt = {0};
-    if (check_attempt_run(&attempt, sides, check, SIDE_HEAD, err) < 0)
-        return -1;
-    const char *name = text_or(check->name, "the check");
-    const char *doubt = attempt_doubt(&attempt);
-    size_t count = (size_t)attempt_test_count(&attempt);
-    if (attempt_passed(&attempt) && !doubt) {
-        log_info("%s passes", name);
-        if (count)
-            log_info("it ran %zu test%s", count, text_plural(count));
-        return 0;
-    }
-    init->failed = true;
-    log_output(text_or(attempt.output, ""));
-    log_warning("%s %s: %s", name, attempt_passed(&attempt) ? "shows nothing" : "fails",
-                text_or(attempt.obstacle,
-                        text_or(doubt, "reviews will report only what a change makes worse")));
-    return 0;
-}
-
-static int try_plan(struct init *init, struct error *err)
-{
-    struct sides *sides = init->project.sides;
-    const struct step_failure *failure;
-    if (sides_prepare(sides, SIDE_HEAD, &failure, err) < 0)
-        return -1;
-    if (failure->step) {
-        init->failed = true;
-        log_output(failure->output);
-        log_warning("%s failed: %s", failure->step, failure->remedy);
-    }
-    list_each (check, &init->project.plan.checks)
-        if (try_check(init, sides, check, err) < 0)
-            return -1;
-    return 0;
-}
-
 static int detect_and_try(struct init *init, struct error *err)
 {
     cleanup_operator_files struct operator_files files = {0};
@@ -92,14 +51,20 @@ static int detect_and_try(struct init *init, struct error *err)
                                       .source = {.location = init->root, .head.ref = "HEAD"},
                                       .operator_files = &files,
                                       .automatic = true,
+                                      .baseline = BASELINE_RENEW,
                                       .minutes_at_least = TRIAL_MINUTES};
     if (project_open(&init->project, &request, err) < 0)
         return -1;
     cleanup_free char *detected = detection_describe(&init->project.plan.detection);
     if (init->no_trial || !detected)
         return 0;
-    return project_start(&init->project, &(struct project_start){0}, err) < 0 ? -1
-                                                                              : try_plan(init, err);
+    cleanup_plan_trial struct plan_trial trial = {0};
+    if (project_start(&init->project, &(struct project_start){0}, err) < 0 ||
+        plan_trial_run(&trial, &init->project, err) < 0)
+        return -1;
+    sides_save_baseline(init->project.sides);
+    init->failed = !plan_trial_passed(&trial);
+    return 0;
 }
 
 static bool exists(const struct init *init, const char *name)

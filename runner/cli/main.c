@@ -30,6 +30,7 @@ static int command_version(int argc, char **argv)
 
 static const struct command commands[] = {
     {"init", "try a project's tests, and write its settings and workflow", command_init},
+    {"prepare", "run the default branch, so that reviews need run only a change", command_prepare},
     {"review", "review a pull request, a branch or two local revisions", command_review},
     {"publish", "merge reports and post them to a pull request", command_publish},
     {"replay", "run a finding's reproducer again, or open a shell in its VM", command_replay},

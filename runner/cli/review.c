@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "runner/cli/commands.h"
 #include "runner/cli/flags.h"
+#include "runner/cli/location.h"
 #include "runner/git/repository.h"
 #include "runner/net/http.h"
 #include "runner/report/shards.h"
@@ -66,13 +67,6 @@ static int parse(struct arguments *out, int argc, char **argv)
     return flags_parse(&usage, flags, COUNT_OF(flags), NULL, argc, argv);
 }
 
-/* The token is for GitHub, not for whatever server a URL names. */
-static const char *token_for(const char *location)
-{
-    const char *server = text_or(text_from_environment("GITHUB_SERVER_URL"), "https://github.com");
-    return http_same_origin(location, server) ? text_from_environment("GITHUB_TOKEN") : NULL;
-}
-
 static int review_revisions(const struct arguments *arguments, const struct output_options *output)
 {
     if (arguments->request.pr || arguments->request.post)
@@ -87,7 +81,7 @@ static int review_revisions(const struct arguments *arguments, const struct outp
     struct review_job job = {
         .options = &arguments->options,
         .source = {.location = location,
-                   .token = location_is_url(location) ? token_for(location) : NULL,
+                   .token = location_token(location),
                    .base = {.ref = text_or(arguments->request.base, DEFAULT_BRANCH_REF)},
                    .head = {.ref = text_or(arguments->head, "HEAD")},
                    .dirty = arguments->dirty,

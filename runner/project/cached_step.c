@@ -45,19 +45,9 @@ static struct digest key_of(const struct project *project, const struct cached_r
     step_hash_set(hasher, &request->below.env);
     if (request->steps->cache != CACHE_SHARED) {
         hasher_add_text(hasher, inputs->digest.hex);
-        step_hash_set(hasher, &policy->allow);
-        step_hash_set(hasher, &policy->learned);
-        step_hash_set(hasher, &policy->tunnel);
-        step_hash_set(hasher, &policy->private);
+        step_hash_hosts(hasher, policy);
     }
-    /* What one login could download must not reach a run with another, or with none. */
-    list_each (credential, &policy->credentials) {
-        if (!credential->value)
-            continue;
-        hasher_add_text(hasher, credential->url);
-        hasher_add_text(hasher, credential_header(credential));
-        hasher_add_text(hasher, credential->value);
-    }
+    step_hash_logins(hasher, policy);
     return hasher_finish(hasher);
 }
 

@@ -70,12 +70,12 @@ struct layers *layers_new(const struct project *project)
 }
 
 /* How many steps from `first` on share its VM: those that only learn what one install needs, and
- * those for which the VM has no more devices. */
+ * those for which the VM has no more devices. The last device is for the baseline's layer. */
 static size_t count_sharing(const struct project_plan *plan, const struct step *first,
                             const struct stack *stack)
 {
     bool shares = first->kind == STEP_INSTALL_HOSTS ||
-                  (first->cache == CACHE_LAYER && stack->spec.layer_count == BOX_LAYERS_MAX - 1);
+                  (first->cache == CACHE_LAYER && stack->spec.layer_count == BOX_LAYERS_MAX - 2);
     const struct step *end = first + 1;
     while (shares && end < plan->steps.items + plan->steps.count && end->kind == first->kind &&
            end->tree == first->tree)

@@ -78,10 +78,11 @@ bool project_plan_covers(const struct project_plan *plan, const struct check_set
 bool project_plan_needs_tests(const struct project_plan *plan, const char *path);
 void project_plan_free(struct project_plan *plan);
 
-/* Lays the settings over what is detected. Without a `change`, all parts are prepared. */
+/* Lays the settings over what is detected. It prepares the parts that the `change` touches, or else
+ * those of the `touched` paths, or else all. */
 MUST_CHECK int project_plan_make(struct project_plan *out, const struct settings *settings,
                                  const struct repository *repository, const struct change *change,
-                                 struct error *err);
+                                 const struct strings *touched, struct error *err);
 /* Its second half, which reads no file. `plan` has only its `detection` so far. */
 void project_plan_merge(struct project_plan *plan, const struct settings *settings,
                         const struct detection sides[SIDE_COUNT]);

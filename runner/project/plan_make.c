@@ -312,7 +312,7 @@ static void report_unreadable(struct project_plan *plan, const struct detection 
 
 int project_plan_make(struct project_plan *out, const struct settings *settings,
                       const struct repository *repository, const struct change *change,
-                      struct error *err)
+                      const struct strings *touched, struct error *err)
 {
     if (detect_in(&out->detection, repository, TREE_TRUSTED, err) < 0) {
         /* Without `auto`, the result is only advice. */
@@ -330,7 +330,7 @@ int project_plan_make(struct project_plan *out, const struct settings *settings,
         if (change)
             select_touched(&out->detection, change);
         else
-            detection_select(&out->detection, NULL);
+            detection_select(&out->detection, touched);
         report_unreadable(out, sides);
         project_plan_merge(out, settings, sides);
     }

@@ -136,7 +136,8 @@ static int make_plan(struct project *project, const struct project_request *requ
         return plan_report_read(plan, request->replayed, &project->settings, err) < 0
                    ? mark_usage_error(err)
                    : 0;
-    if (project_plan_make(plan, &project->settings, project->repository, change, err) < 0)
+    if (project_plan_make(plan, &project->settings, project->repository, change, request->touched,
+                          err) < 0)
         return -1;
     cleanup_free char *found = detection_describe(&plan->detection);
     if (plan->automatic)
@@ -155,6 +156,11 @@ int project_open(struct project *out, const struct project_request *request, str
 {
     out->ledger = ledger_new();
     out->from_outsider = request->from_outsider;
+    out->use = request->use;
+    out->baseline = request->baseline;
+    out->change_name = xstrdup(request->change_name);
+    out->runs_anew = request->runs_anew;
+    out->is_replay = request->replayed != NULL;
     /* The operator's mistakes are named before a long fetch. */
     if (read_settings(out, request, err) < 0 || disk_space_open_workdir(&out->workdir, err) < 0)
         return mark_usage_error(err);
@@ -200,14 +206,65 @@ int project_start(struct project *project, const struct project_start *how, stru
     project->checks_deadline.at_ms = project->deadline.at_ms - how->reserve_ms;
     project->slots =
         slots_new(SMALLER((size_t)host_processors(""), sandbox_vms_that_fit(&project->machine)));
-    project->sides = sides_new(project);
+    if (project->use != PROJECT_UNPREPARED)
+        project->sides = sides_new(project);
     return 0;
+}
+
+void project_finish(struct project *project, struct report *report)
+{
+    if (project->sides) {
+        sides_save_baseline(project->sides);
+        sides_summarize(project->sides, &report->environment);
+        /* Its VMs must have ended before their requests are counted. */
+        sides_free(TAKE(project->sides));
+    }
+    if (project->ledger)
+        ledger_close(project->ledger, report);
+    if (!project->sandbox)
+        return;
+    sandbox_network_totals(project->sandbox, &report->network);
+    struct sandbox_facts facts = sandbox_facts(project->sandbox);
+    if (!report->sandbox.vmm)
+        report->sandbox = (struct sandbox_summary){xstrdup(facts.vmm), xstrdup(facts.accel),
+                                                   xstrdup(facts.image), xstrdup(project->check)};
+}
+
+bool project_writes_baseline(const struct project *project, enum side side)
+{
+    return project->baseline != BASELINE_READ &&
+           side == (project->use == PROJECT_CHANGE ? SIDE_BASE : SIDE_HEAD) &&
+           repository_is_default_tip(project->repository, tree_of(side));
+}
+
+/* A replay has only the hosts that its user named. */
+enum learned_access project_learned_access(const struct project *project, enum side side)
+{
+    const struct repository *repository = project->repository;
+    if (project->is_replay)
+        return LEARNED_OPEN;
+    if ((side == SIDE_BASE || project->use != PROJECT_CHANGE) &&
+        text_equal(repository_commit(repository, tree_of(side)),
+                   repository_commit(repository, TREE_TRUSTED)))
+        return LEARNED_RECORDING;
+    return repository_is_public(repository) ? LEARNED_OPEN : LEARNED_RECORDED;
+}
+
+struct hasher *project_hasher(const struct project *project, const char *purpose)
+{
+    struct hasher *hasher = hasher_new();
+    hasher_add_text(hasher, purpose);
+    hasher_add_text(hasher, repository_identity(project->repository));
+    step_hash_set(hasher, &project->settings.sandbox.env);
+    step_hash_logins(hasher, &project->settings.sandbox.network);
+    return hasher;
 }
 
 void project_close(struct project *project)
 {
     sides_free_at(&project->sides);
     free(project->check);
+    free(project->change_name);
     sandbox_close_at(&project->sandbox);
     slots_free_at(&project->slots);
     ledger_discard_at(&project->ledger);

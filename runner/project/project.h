@@ -2,6 +2,7 @@
  * run the plan. Once it is started nothing in it changes, so threads may share it. */
 #pragma once
 
+#include "base/digest.h"
 #include "runner/config/operator.h"
 #include "runner/project/plan.h"
 #include "runner/project/slots.h"
@@ -11,6 +12,13 @@ enum project_use {
     PROJECT_CHANGE,     /* the parts that the change touches are prepared */
     PROJECT_WHOLE,      /* every part is prepared */
     PROJECT_UNPREPARED, /* nothing is, and there need be no repository */
+};
+
+/* What a run adds to the baseline, if it runs the default branch's newest commit. */
+enum baseline_use {
+    BASELINE_READ,  /* nothing */
+    BASELINE_MAKE,  /* its results and downloads, and the tools' caches if there are none */
+    BASELINE_RENEW, /* and newer caches */
 };
 
 /* All of it is borrowed, and only while project_open runs. */
@@ -27,7 +35,12 @@ struct project_request {
     bool automatic;                /* --auto */
     bool from_outsider;            /* it gets only the credentials that allow forks */
     bool warms_cache;              /* boot a first VM during a long fetch */
-    double minutes_at_least;       /* for a run that `budget.minutes` is not meant for */
+    enum baseline_use baseline;
+    const char *change_name; /* runs with the same one share their results; NULL stores none */
+    bool runs_anew;          /* no stored result is used */
+    const struct strings
+        *touched;            /* for PROJECT_WHOLE: if set, only these paths' parts are prepared */
+    double minutes_at_least; /* for a run that `budget.minutes` is not meant for */
 };
 
 struct project {
@@ -41,6 +54,11 @@ struct project {
     struct ledger *ledger;          /* of all that ran */
     struct sandbox_options machine; /* the settings', with the image in use; all borrowed */
     bool from_outsider;
+    enum project_use use;
+    enum baseline_use baseline;
+    char *change_name;
+    bool runs_anew;
+    bool is_replay;
     /* How far project_open got. */
     bool fetch_failed;
     bool has_settings;
@@ -69,6 +87,15 @@ struct project_start {
  * the settings'. ERROR_USAGE is the operator's to fix. */
 MUST_CHECK int project_start(struct project *project, const struct project_start *how,
                              struct error *err);
+/* Ends the VMs, keeps what belongs in the baseline, and adds to the report what ran and where. Stop
+ * the boxes first. Nothing can run afterwards. */
+void project_finish(struct project *project, struct report *report);
+/* Whether what runs on this side may be kept in the baseline. */
+bool project_writes_baseline(const struct project *project, enum side side);
+/* What the side's `setup`, `build` and checks may ask of the learned hosts. */
+enum learned_access project_learned_access(const struct project *project, enum side side);
+/* Begins a cache key with all that keeps one project's entries from another's. */
+NEVER_NULL struct hasher *project_hasher(const struct project *project, const char *purpose);
 /* Stop its boxes first. */
 void project_close(struct project *project);
 #define cleanup_project CLEANUP(project_close)

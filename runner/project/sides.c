@@ -4,11 +4,16 @@
 #include "base/task.h"
 #include "base/text.h"
 #include "runner/git/checkout.h"
+#include "runner/project/downloads.h"
 #include "runner/project/layers.h"
+#include "runner/project/tool_caches.h"
 
 #include <errno.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+
+/* Debian's ccache stands in for the compilers here. An image without it has no such folder. */
+#define CCACHE_PROGRAMS "/usr/lib/ccache"
 
 enum { START_ATTEMPTS = 2 };
 
@@ -16,7 +21,8 @@ struct prepared_side {
     pthread_mutex_t lock; /* held by the thread that prepares */
     atomic_bool ready;    /* from then on only `spare` changes */
     struct checkout checkout;
-    struct box_spec spec;
+    struct box_spec spec; /* owns `env` */
+    char *path;
     struct step_failure failure;
     struct frozen_box *frozen;
     bool repeats_steps;          /* the VMM cannot freeze, so each box is set up anew */
@@ -26,8 +32,13 @@ struct prepared_side {
 struct sides {
     const struct project *project;
     struct layers *layers;
+    struct tool_caches *caches;
+    pthread_mutex_t tree_lock;
+    bool has_tree[SIDE_COUNT];
+    struct tree_summary trees[SIDE_COUNT];
     struct prepared_side prepared[SIDE_COUNT];
     struct task *warm_up;
+    struct base_run *base_runs; /* one for each of the plan's checks */
 };
 
 struct sides *sides_new(const struct project *project)
@@ -35,6 +46,11 @@ struct sides *sides_new(const struct project *project)
     struct sides *sides = xcalloc(1, sizeof *sides);
     sides->project = project;
     sides->layers = layers_new(project);
+    sides->caches = tool_caches_new(project);
+    pthread_mutex_init(&sides->tree_lock, NULL);
+    sides->base_runs = xcalloc(project->plan.checks.count, sizeof *sides->base_runs);
+    for (size_t i = 0; i < project->plan.checks.count; i++)
+        pthread_mutex_init(&sides->base_runs[i].lock, NULL);
     for (enum side side = 0; side < SIDE_COUNT; side++)
         pthread_mutex_init(&sides->prepared[side].lock, NULL);
     return sides;
@@ -43,6 +59,21 @@ struct sides *sides_new(const struct project *project)
 const struct project *sides_project(const struct sides *sides)
 {
     return sides->project;
+}
+
+int sides_tree(struct sides *sides, enum side side, const struct tree_summary **out,
+               struct error *err)
+{
+    if (mutex_wait(&sides->tree_lock, err) < 0)
+        return -1;
+    CLEANUP(mutex_release) pthread_mutex_t *held = &sides->tree_lock;
+    if (!sides->has_tree[side] &&
+        repository_summarize_tree(&sides->trees[side], sides->project->repository, tree_of(side),
+                                  err) < 0)
+        return -1;
+    sides->has_tree[side] = true;
+    *out = &sides->trees[side];
+    return 0;
 }
 
 bool sides_fit_together(const struct sides *sides)
@@ -71,24 +102,61 @@ int sides_run_check(const struct sides *sides, struct box *box, enum side side, 
     return step_run_check(sides->project, box, side, name, script, out, err);
 }
 
-/* Runs the side's steps of the kind `first` and later. */
 static int run_steps(const struct project *project, struct box *box, enum side side,
-                     enum step_kind first, struct step_outcome *outcome, struct error *err)
+                     enum step_kind kind, struct step_outcome *outcome, struct error *err)
 {
     list_each (step, &project->plan.steps)
-        if (step->tree == tree_of(side) && step->kind >= first &&
+        if (step->tree == tree_of(side) && step->kind == kind &&
             !step_failure_stops(&outcome->failure) &&
             step_run(project, box, step, outcome, err) < 0)
             return -1;
     return 0;
 }
 
-/* The learned hosts are open only while the steps run. */
-static int set_up(const struct project *project, struct box *box, enum side side,
+static bool has_steps(const struct project *project, enum side side)
+{
+    return project_plan_find(&project->plan, STEP_SETUP, tree_of(side)) ||
+           project_plan_find(&project->plan, STEP_BUILD, tree_of(side));
+}
+
+/* Whether the side runs anything for the baseline to make quicker. */
+static bool builds_or_tests(const struct project *project, enum side side)
+{
+    return has_steps(project, side) || project->plan.checks.count > 0;
+}
+
+static bool fills_caches(struct sides *sides, enum side side)
+{
+    return builds_or_tests(sides->project, side) &&
+           tool_caches_wanted(sides->caches, side, &sides->trees[side]);
+}
+
+/* A stored result can outlast a change to prose only if its run opened none. */
+static void watch_prose(const struct sides *sides, struct box *box, enum side side)
+{
+    cleanup_strings struct strings paths = {0};
+    list_each (path, &sides->trees[side].prose)
+        *list_add(&paths) = xasprintf(CHECKOUT_FOLDER "/%s", *path);
+    if (paths.count && sides->project->plan.checks.count)
+        box_watch_files(box, &paths);
+}
+
+/* The learned hosts are open only while the steps run. A detected `setup` reads a README only to
+ * describe the package that it installs, so the watch begins after it. */
+static int set_up(const struct sides *sides, struct box *box, enum side side,
                   struct step_outcome *outcome, struct error *err)
 {
-    box_set_learned_access(box, LEARNED_OPEN);
-    int result = run_steps(project, box, side, STEP_SETUP, outcome, err);
+    const struct project *project = sides->project;
+    const struct step *setup = project_plan_find(&project->plan, STEP_SETUP, tree_of(side));
+    bool watches_setup = setup && setup->origin != ORIGIN_DETECTED;
+    box_set_learned_access(box, project_learned_access(project, side));
+    if (watches_setup)
+        watch_prose(sides, box, side);
+    if (run_steps(project, box, side, STEP_SETUP, outcome, err) < 0)
+        return -1;
+    if (!watches_setup)
+        watch_prose(sides, box, side);
+    int result = run_steps(project, box, side, STEP_BUILD, outcome, err);
     box_set_learned_access(box, LEARNED_CLOSED);
     return result;
 }
@@ -101,37 +169,93 @@ int sides_rebuild(const struct sides *sides, struct box *box, char **failure, st
     return result;
 }
 
+static int pack(struct sides *sides, enum side side, struct error *err)
+{
+    const struct project *project = sides->project;
+    struct checkout *checkout = &sides->prepared[side].checkout;
+    const struct tree_summary *tree;
+    if (checkout->drive)
+        return 0;
+    if ((builds_or_tests(project, side) && sides_tree(sides, side, &tree, err) < 0) ||
+        drive_begin(&checkout->drive, project->sandbox, err) < 0)
+        return -1;
+    if (fills_caches(sides, side))
+        drive_set_mtime(checkout->drive, tool_caches_own_mtime());
+    if (checkout_pack(checkout, project->repository, side, CHECKOUT_STAND_IN, err) == 0)
+        return 0;
+    checkout_free(checkout);
+    return -1;
+}
+
+/* Fills in the side's spec: its cached steps, the baseline and the checkout. */
+static int stack(struct sides *sides, enum side side, struct error *err)
+{
+    struct prepared_side *prepared = &sides->prepared[side];
+    struct box_spec below;
+    step_failure_free(&prepared->failure);
+    if (pack(sides, side, err) < 0 ||
+        layers_stack(sides->layers, side, &below, &prepared->failure, err) < 0 ||
+        (below.gate && downloads_load(sides->project, below.gate, err) < 0))
+        return -1;
+    struct box_spec *spec = &prepared->spec;
+    strings_free(&spec->env);
+    *spec = below;
+    spec->env = (struct strings){0};
+    strings_add_all(&spec->env, &below.env);
+    spec->drive = prepared->checkout.drive;
+    if (!builds_or_tests(sides->project, side))
+        return 0;
+    replace_text(&prepared->path, text_is_blank(below.path)
+                                      ? xstrdup(CCACHE_PROGRAMS)
+                                      : xasprintf(CCACHE_PROGRAMS ":%s", below.path));
+    spec->path = prepared->path;
+    tool_caches_add(sides->caches, side, &sides->trees[side], spec);
+    return 0;
+}
+
+static int set_up_in_new_box(struct box **box, struct sides *sides, enum side side,
+                             struct step_outcome *outcome, struct error *err)
+{
+    for (int attempt = 0; attempt < LOST_VM_ATTEMPTS; attempt++) {
+        if (*box)
+            box_stop(TAKE(*box));
+        step_outcome_free(outcome);
+        if (box_start_from(box, sides->project->sandbox, &sides->prepared[side].spec, BOX_TO_SAVE,
+                           err) < 0 ||
+            set_up(sides, *box, side, outcome, err) < 0)
+            return -1;
+        if (!box_is_lost(*box))
+            break;
+    }
+    return 0;
+}
+
 static int prepare(struct sides *sides, enum side side, struct error *err)
 {
     const struct project *project = sides->project;
     struct prepared_side *prepared = &sides->prepared[side];
-    struct checkout *checkout = &prepared->checkout;
-    if (!checkout->drive &&
-        (drive_begin(&checkout->drive, project->sandbox, err) < 0 ||
-         checkout_pack(checkout, project->repository, side, CHECKOUT_STAND_IN, err) < 0)) {
-        checkout_free(checkout);
+    if (stack(sides, side, err) < 0)
         return -1;
-    }
-    step_failure_free(&prepared->failure);
-    if (layers_stack(sides->layers, side, &prepared->spec, &prepared->failure, err) < 0)
-        return -1;
-    prepared->spec.drive = checkout->drive;
-    if ((!project_plan_find(&project->plan, STEP_SETUP, tree_of(side)) &&
-         !project_plan_find(&project->plan, STEP_BUILD, tree_of(side))) ||
-        step_failure_stops(&prepared->failure)) {
+    if (!has_steps(project, side) || step_failure_stops(&prepared->failure)) {
         struct box *spare = NULL;
-        int result = box_start_from(&spare, project->sandbox, &prepared->spec, BOX_LIGHT, err);
+        int result = fills_caches(sides, side) ? 0
+                                               : box_start_from(&spare, project->sandbox,
+                                                                &prepared->spec, BOX_LIGHT, err);
         prepared->spare = spare;
         return result;
     }
     CLEANUP(box_stop_at) struct box *box = NULL;
     cleanup_step_outcome struct step_outcome outcome = {0};
-    for (int attempt = 0; attempt < LOST_VM_ATTEMPTS && (!box || box_is_lost(box)); attempt++) {
-        if (box)
-            box_stop(TAKE(box));
-        step_outcome_free(&outcome);
-        if (box_start_from(&box, project->sandbox, &prepared->spec, BOX_TO_SAVE, err) < 0 ||
-            set_up(project, box, side, &outcome, err) < 0)
+    const struct step_failure *of_base;
+    if (set_up_in_new_box(&box, sides, side, &outcome, err) < 0)
+        return -1;
+    /* The base's steps put on record what the head's may download. */
+    if (outcome.failure.step && network_log_has(&outcome.network, REASON_UNRECORDED) &&
+        project_learned_access(project, SIDE_BASE) == LEARNED_RECORDING) {
+        log_info("the head's steps run again once the default branch's downloads are on record");
+        box_stop(TAKE(box));
+        if (sides_prepare(sides, SIDE_BASE, &of_base, err) < 0 ||
+            set_up_in_new_box(&box, sides, side, &outcome, err) < 0)
             return -1;
     }
     step_failure_keep(&prepared->failure, &outcome.failure);
@@ -192,45 +316,72 @@ void sides_warm_up(struct sides *sides)
         log_warning("%s", err.message);
 }
 
-static int start_box(struct sides *sides, enum side side, bool history, struct box **out,
+static int start_box(struct box **out, struct sides *sides, enum side side, enum box_use use,
                      struct error *err)
 {
     struct prepared_side *prepared = &sides->prepared[side];
-    CLEANUP(box_stop_at) struct box *box = atomic_exchange(&prepared->spare, NULL);
-    if (!box && (prepared->frozen ? box_clone(&box, prepared->frozen, err)
-                                  : box_start_from(&box, sides->project->sandbox, &prepared->spec,
-                                                   BOX_LIGHT, err)) < 0)
+    CLEANUP(box_stop_at)
+    struct box *box = use == BOX_LIGHT ? atomic_exchange(&prepared->spare, NULL) : NULL;
+    if (!box &&
+        (prepared->frozen
+             ? (use == BOX_LIGHT ? box_clone : box_copy)(&box, prepared->frozen, err)
+             : box_start_from(&box, sides->project->sandbox, &prepared->spec, use, err)) < 0)
         return -1;
     cleanup_step_outcome struct step_outcome again = {0};
-    if (prepared->repeats_steps && set_up(sides->project, box, side, &again, err) < 0)
+    if (prepared->repeats_steps && set_up(sides, box, side, &again, err) < 0)
         return -1;
     if (again.failure.step && !prepared->failure.step)
         return error_set(err, 0, "%s passed once and now fails", again.failure.step);
-    /* This fails if `setup` replaced .git or filled the disk. The box is still usable then. */
-    if (history && checkout_reveal_history(&prepared->checkout, box, err) < 0 && box_is_lost(box))
-        return -1;
     *out = TAKE(box);
     return 0;
 }
 
-int sides_fresh_box(struct sides *sides, enum side side, bool history, struct box **out,
-                    struct error *err)
+static int fresh_box(struct box **out, struct sides *sides, enum side side, enum box_use use,
+                     struct error *err)
 {
     const struct step_failure *preparation;
     if (sides_prepare(sides, side, &preparation, err) < 0)
         return -1;
     for (int attempt = 0; attempt < START_ATTEMPTS && !cancelled(); attempt++)
-        if (start_box(sides, side, history, out, err) == 0)
+        if (start_box(out, sides, side, use, err) == 0)
             return 0;
     return cancel_check(err) < 0 ? -1 : error_wrap(err, "start a VM");
 }
 
-int sides_check_box(struct sides *sides, enum side side, struct box **out, struct error *err)
+int sides_fresh_box(struct sides *sides, enum side side, bool history, struct box **out,
+                    struct error *err)
 {
-    if (sides_fresh_box(sides, side, false, out, err) < 0)
+    for (int attempt = 0; attempt < START_ATTEMPTS; attempt++) {
+        if (fresh_box(out, sides, side, BOX_LIGHT, err) < 0)
+            return -1;
+        /* This fails if `setup` replaced .git or filled the disk. The box is still usable then. */
+        if (!history || checkout_reveal_history(&sides->prepared[side].checkout, *out, err) == 0 ||
+            !box_is_lost(*out))
+            return 0;
+        box_stop(TAKE(*out));
+    }
+    return error_wrap(err, "start a VM");
+}
+
+int sides_check_box(struct sides *sides, enum side side, enum box_use use, struct box **out,
+                    struct error *err)
+{
+    if (fresh_box(out, sides, side, use, err) < 0)
         return -1;
-    box_set_learned_access(*out, LEARNED_OPEN);
+    if (!sides->prepared[side].frozen && !sides->prepared[side].repeats_steps)
+        watch_prose(sides, *out, side);
+    box_set_learned_access(*out, project_learned_access(sides->project, side));
     return 0;
+}
+
+struct base_run *sides_base_run(struct sides *sides, const struct check_setting *check)
+{
+    return &sides->base_runs[check - sides->project->plan.checks.items];
+}
+
+struct tool_caches *sides_caches(const struct sides *sides)
+{
+    return sides->caches;
 }
 
 static void stop_warm_up(struct sides *sides)
@@ -238,6 +389,25 @@ static void stop_warm_up(struct sides *sides)
     if (sides->warm_up) {
         task_cancel(sides->warm_up);
         task_join(TAKE(sides->warm_up));
+    }
+}
+
+void sides_save_baseline(struct sides *sides)
+{
+    stop_warm_up(sides);
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        const struct prepared_side *prepared = &sides->prepared[side];
+        if (!prepared->ready || cancelled() || !project_writes_baseline(sides->project, side))
+            continue;
+        if (prepared->spec.gate)
+            downloads_save(sides->project, prepared->spec.gate);
+        struct box *box = NULL;
+        struct error ignored;
+        /* With no check, the caches are those of the build. */
+        if (!sides->project->plan.checks.count && !prepared->failure.step &&
+            fills_caches(sides, side) && fresh_box(&box, sides, side, BOX_TO_SAVE, &ignored) == 0)
+            tool_caches_take(sides->caches, box);
+        tool_caches_save(sides->caches);
     }
 }
 
@@ -257,8 +427,14 @@ void sides_free(struct sides *sides)
         frozen_box_free_at(&prepared->frozen);
         checkout_free(&prepared->checkout);
         step_failure_free(&prepared->failure);
+        strings_free(&prepared->spec.env);
+        free(prepared->path);
         pthread_mutex_destroy(&prepared->lock);
+        tree_summary_free(&sides->trees[side]);
     }
+    pthread_mutex_destroy(&sides->tree_lock);
+    tool_caches_free(sides->caches);
+    free(sides->base_runs);
     layers_free(sides->layers);
     free(sides);
 }

@@ -9,6 +9,11 @@
 
 /* Borrows the project. */
 NEVER_NULL struct sides *sides_new(const struct project *project);
+const struct project *sides_project(const struct sides *sides);
+struct tool_caches *sides_caches(const struct sides *sides);
+/* Lends what identifies the side's files. It prepares nothing. */
+MUST_CHECK int sides_tree(struct sides *sides, enum side side, const struct tree_summary **out,
+                          struct error *err);
 /* Starts preparing the head in the background. */
 void sides_warm_up(struct sides *sides);
 /* Waits until the side is ready. A failed step is no error; a failure of the sandbox is. */
@@ -26,10 +31,19 @@ const struct step_failure *sides_failure(const struct sides *sides, enum side si
  * unless `history` is set. It can reach only the hosts that a person wrote. */
 MUST_CHECK int sides_fresh_box(struct sides *sides, enum side side, bool history, struct box **out,
                                struct error *err);
-/* A fresh VM for the project's own checks, which has the learned hosts too. Nothing that a model
- * wrote may run in it. */
-MUST_CHECK int sides_check_box(struct sides *sides, enum side side, struct box **out,
-                               struct error *err);
+/* A fresh VM for the project's own checks, which has the learned hosts too, and watches the
+ * checkout's prose (box_watch_files). Nothing that a model wrote may run in it. */
+MUST_CHECK int sides_check_box(struct sides *sides, enum side side, enum box_use use,
+                               struct box **out, struct error *err);
+
+/* Whether a check has run on the base, and so has put its downloads on record. */
+struct base_run {
+    pthread_mutex_t lock; /* held while it runs */
+    bool has_run;
+};
+
+/* Lends that of one of the plan's checks. */
+struct base_run *sides_base_run(struct sides *sides, const struct check_setting *check);
 /* Runs a script in a command's slot (slots.h), but not past the project's deadline. */
 MUST_CHECK int sides_run(const struct sides *sides, struct box *box,
                          const struct shell_script *script, struct shell_result *out,
@@ -42,11 +56,13 @@ MUST_CHECK int sides_run_check(const struct sides *sides, struct box *box, enum 
  */
 MUST_CHECK int sides_rebuild(const struct sides *sides, struct box *box, char **failure,
                              struct error *err);
-const struct project *sides_project(const struct sides *sides);
 /* Whether the host has the memory for a VM of each side at once. */
 bool sides_fit_together(const struct sides *sides);
 /* Once this is true, a check that timed out says nothing about the change. */
 bool sides_out_of_time(const struct sides *sides);
+/* Keeps the default branch's caches and downloads, if it ran. Call it when nothing else is running.
+ */
+void sides_save_baseline(struct sides *sides);
 /* Stops the background preparation, and adds the installed tools and the learned hosts to `out`. */
 void sides_summarize(struct sides *sides, struct environment_summary *out);
 void sides_free(struct sides *sides);

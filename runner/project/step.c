@@ -146,3 +146,22 @@ void step_hash_set(struct hasher *hasher, const struct strings *items)
     list_each (item, &sorted)
         hasher_add_text(hasher, *item);
 }
+
+void step_hash_hosts(struct hasher *hasher, const struct network_policy *policy)
+{
+    step_hash_set(hasher, &policy->allow);
+    step_hash_set(hasher, &policy->learned);
+    step_hash_set(hasher, &policy->tunnel);
+    step_hash_set(hasher, &policy->private);
+}
+
+void step_hash_logins(struct hasher *hasher, const struct network_policy *policy)
+{
+    list_each (credential, &policy->credentials) {
+        if (!credential->value)
+            continue;
+        hasher_add_text(hasher, credential->url);
+        hasher_add_text(hasher, credential_header(credential));
+        hasher_add_text(hasher, credential->value);
+    }
+}

@@ -35,3 +35,6 @@ int64_t step_seconds_max(const struct settings *settings);
 
 /* Adds a list to a cache key, ignoring order and repeats. */
 void step_hash_set(struct hasher *hasher, const struct strings *items);
+void step_hash_hosts(struct hasher *hasher, const struct network_policy *policy);
+/* What one login could download must not reach a run with another, or with none. */
+void step_hash_logins(struct hasher *hasher, const struct network_policy *policy);

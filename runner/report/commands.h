@@ -3,6 +3,9 @@
 
 #include "runner/report/report.h"
 
+/* The ledger's `tool` for a check's result that was taken from an earlier run. */
+#define LEDGER_STORED_CHECK "stored_check"
+
 enum command_place { ON_HEAD, ON_BASE, ON_BOTH, PLACE_COUNT };
 
 /* The model's own commands and the project's checks. Its reading and editing, and the steps that

@@ -111,11 +111,6 @@ static void report_project(struct report *report, const struct project *project)
         plan_report_write(report, project);
     list_each (note, &project->notes)
         report_note(report, "%s", *note);
-    if (!project->sandbox)
-        return;
-    struct sandbox_facts facts = sandbox_facts(project->sandbox);
-    report->sandbox = (struct sandbox_summary){xstrdup(facts.vmm), xstrdup(facts.accel),
-                                               xstrdup(facts.image), xstrdup(project->check)};
 }
 
 /* The stages before any money is spent. The prover has no `sides` if there is nothing to run. */
@@ -174,7 +169,6 @@ static int prepare(struct review *review, struct error *err)
 static void report_network(struct review *review)
 {
     const struct network_policy *policy = &review->project.settings.sandbox.network;
-    sandbox_network_totals(review->project.sandbox, &review->report.network);
     list_each (record, &review->report.network)
         if (text_equal(record->reason, REASON_GATE_FAILED) &&
             (network_policy_grants_any(policy) || review->project.settings.automatic)) {
@@ -189,13 +183,8 @@ static void complete_report(struct review *review)
 {
     struct report *report = &review->report;
     briefing_context_close(&review->context, report);
-    if (review->prover.sides)
-        sides_summarize(review->prover.sides, &report->environment);
-    /* Its VMs must have ended before their requests are counted. */
-    sides_free_at(&review->project.sides);
-    review->project.sides = review->prover.sides = NULL;
-    if (review->project.ledger)
-        ledger_close(review->project.ledger, report);
+    project_finish(&review->project, report);
+    review->prover.sides = NULL;
     if (review->project.sandbox)
         report_network(review);
     if (review->models.budget)
@@ -268,7 +257,12 @@ static int open_project(struct review *review, struct error *err)
     if (operator_files_read(&review->operator_files, &job->options->config_paths, err) < 0 ||
         models_choose(&review->models, job, err) < 0)
         return error_mark(err, ERROR_USAGE);
+    cleanup_free char *name = job->pr ? xasprintf("#%lld", (long long)job->pr)
+                                      : xasprintf("ref %s", text_or(job->source.head.ref, ""));
     struct project_request request = {.use = PROJECT_CHANGE,
+                                      .baseline = BASELINE_MAKE,
+                                      .change_name = name,
+                                      .runs_anew = job->options->full,
                                       .source = job->source,
                                       .operator_files = &review->operator_files,
                                       .reads_settings_file = true,

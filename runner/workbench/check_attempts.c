@@ -1,7 +1,13 @@
 #include "runner/workbench/check_attempts.h"
 
+#include "base/log.h"
+#include "base/task.h"
 #include "base/text.h"
+#include "runner/config/script.h"
+#include "runner/project/stored_runs.h"
+#include "runner/project/tool_caches.h"
 #include "runner/workbench/junit_files.h"
+#include "runner/workbench/stored_attempts.h"
 
 #include <math.h>
 #include <string.h>
@@ -51,13 +57,21 @@ int check_attempt_in(struct check_attempt *out, struct sides *sides, struct box 
         out->obstacle = shell_obstacle(&result);
     }
     out->wants_learned_host = network_log_has(&result.box.network, REASON_LEARNED);
+    out->wants_new_url = network_log_has(&result.box.network, REASON_UNRECORDED);
     if (out->exit != 0 && results_count(&out->tests, TEST_FAILED) == 0)
         out->whole_output = TAKE(result.box.output);
     return 0;
 }
 
-int check_attempt_run_anew(struct check_attempt *out, struct sides *sides,
-                           const struct check_setting *check, enum side side, struct error *err)
+static bool is_worth_storing(const struct check_attempt *attempt)
+{
+    return attempt_passed(attempt) && !attempt_doubt(attempt) && !attempt->wants_new_url;
+}
+
+/* With `inputs`, what later runs can use of this one is kept. */
+static int run_in_fresh_box(struct check_attempt *out, struct sides *sides,
+                            const struct check_setting *check, enum side side,
+                            const struct run_inputs *inputs, struct error *err)
 {
     const struct step_failure *blocker;
     if (sides_find_blocker(sides, side, &blocker, err) < 0)
@@ -66,19 +80,93 @@ int check_attempt_run_anew(struct check_attempt *out, struct sides *sides,
         *out = (struct check_attempt){.obstacle = xasprintf("%s failed", blocker->step)};
         return 0;
     }
-    bool lost = true;
-    for (int tries = 0; lost && tries < LOST_VM_ATTEMPTS; tries++) {
-        CLEANUP(box_stop_at) struct box *box = NULL;
-        if (sides_check_box(sides, side, &box, err) < 0 ||
+    bool fills_caches = inputs && tool_caches_wanted(sides_caches(sides), side, inputs->tree);
+    CLEANUP(box_stop_at) struct box *box = NULL;
+    for (int tries = 0;
+         tries < LOST_VM_ATTEMPTS && (!box || (box_is_lost(box) && !out->is_host_fault)); tries++) {
+        if (box)
+            box_stop(TAKE(box));
+        if (sides_check_box(sides, side, fills_caches ? BOX_TO_SAVE : BOX_LIGHT, &box, err) < 0 ||
             check_attempt_in(out, sides, box, check, side, "check", err) < 0)
             return -1;
-        lost = box_is_lost(box) && !out->is_host_fault;
     }
+    if (inputs && is_worth_storing(out) && !sides_failure(sides, side)->step) {
+        cleanup_json json_t *json = attempt_to_json(out);
+        stored_run_add(inputs, json,
+                       inputs->tree->prose.count && box_watch_files(box, &(struct strings){0}));
+    }
+    if (fills_caches && out->ending == ATTEMPT_EXITED)
+        tool_caches_take(sides_caches(sides), TAKE(box));
     return 0;
+}
+
+/* A private change may download only what the default branch's run has. If it failed for want of a
+ * URL, that run may be under way or too old, so it is made now, and the change tries once more. */
+static int run_on_head(struct check_attempt *out, struct sides *sides,
+                       const struct run_inputs *inputs, struct error *err)
+{
+    const struct check_setting *check = inputs->check;
+    if (run_in_fresh_box(out, sides, check, SIDE_HEAD, inputs, err) < 0)
+        return -1;
+    if (!out->wants_new_url || attempt_passed(out) ||
+        project_learned_access(inputs->project, SIDE_BASE) != LEARNED_RECORDING)
+        return 0;
+    log_info("the check runs again once the default branch's downloads are on record");
+    struct base_run *base = sides_base_run(sides, check);
+    if (mutex_wait(&base->lock, err) < 0)
+        return -1;
+    cleanup_attempt struct check_attempt on_base = {0};
+    int result = base->has_run ? 0 : run_in_fresh_box(&on_base, sides, check, SIDE_BASE, NULL, err);
+    base->has_run = true;
+    pthread_mutex_unlock(&base->lock);
+    return result < 0 ? -1 : run_in_fresh_box(out, sides, check, SIDE_HEAD, inputs, err);
+}
+
+int check_attempt_run_anew(struct check_attempt *out, struct sides *sides,
+                           const struct check_setting *check, enum side side, struct error *err)
+{
+    return run_in_fresh_box(out, sides, check, side, NULL, err);
+}
+
+static bool take_stored(struct check_attempt *out, const struct run_inputs *inputs)
+{
+    cleanup_json json_t *json = stored_run_find(inputs);
+    if (!attempt_from_json(out, json))
+        return false;
+    const char *side = side_names[inputs->side];
+    cleanup_free char *command = script_display(inputs->check->run);
+    cleanup_json json_t *arguments =
+        json_pack("{s:s,s:o}", "side", side, "command", json_text(command));
+    ledger_add(inputs->project->ledger,
+               &(struct ledger_event){LEDGER_RUNNER, LEDGER_STORED_CHECK, arguments, 0, out->output,
+                                      clock_ms(), NULL, NULL});
+    log_info("%s on the %s: passed before, with the same inputs",
+             text_or(inputs->check->name, "check"), side);
+    return true;
 }
 
 int check_attempt_run(struct check_attempt *out, struct sides *sides,
                       const struct check_setting *check, enum side side, struct error *err)
 {
-    return check_attempt_run_anew(out, sides, check, side, err);
+    struct run_inputs inputs = {sides_project(sides), side, NULL, check};
+    if (sides_tree(sides, side, &inputs.tree, err) < 0)
+        return -1;
+    if (!inputs.project->runs_anew && !tool_caches_wanted(sides_caches(sides), side, inputs.tree) &&
+        take_stored(out, &inputs))
+        return 0;
+    if (side == SIDE_HEAD)
+        return run_on_head(out, sides, &inputs, err);
+    struct base_run *base = sides_base_run(sides, check);
+    if (mutex_wait(&base->lock, err) < 0)
+        return -1;
+    CLEANUP(mutex_release) pthread_mutex_t *held = &base->lock;
+    base->has_run = true;
+    return run_in_fresh_box(out, sides, check, side, &inputs, err);
+}
+
+bool check_attempt_known(struct check_attempt *out, struct sides *sides,
+                         const struct check_setting *check)
+{
+    cleanup_json json_t *json = stored_run_latest(sides_project(sides), check);
+    return attempt_from_json(out, json);
 }

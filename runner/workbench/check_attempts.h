@@ -3,8 +3,10 @@
 
 #include "runner/project/sides.h"
 #include "runner/report/attempt.h"
+#include "runner/report/commands.h"
 
-/* One run, in a fresh VM so that no check depends on what another left. */
+/* One run of one of the plan's checks, in a fresh VM so that no check depends on what another left.
+ * If it has passed before with the same inputs, that run is taken instead, and no VM starts. */
 MUST_CHECK int check_attempt_run(struct check_attempt *out, struct sides *sides,
                                  const struct check_setting *check, enum side side,
                                  struct error *err);

@@ -49,7 +49,7 @@ static int run_old_version(struct check_attempt *out, const struct check_setting
                            const struct source *source, struct error *err)
 {
     CLEANUP(box_stop_at) struct box *box = NULL;
-    if (sides_check_box(sides, SIDE_HEAD, &box, err) < 0)
+    if (sides_check_box(sides, SIDE_HEAD, BOX_LIGHT, &box, err) < 0)
         return -1;
     list_each (file, files)
         if (restore_old_file(box, *file, source, err) < 0)

@@ -38,6 +38,8 @@ static const char *const image_options[] = {
     "--dpkgopt=path-exclude=/usr/share/man/man*/*",
     "--dpkgopt=force-unsafe-io",
     IN_IMAGE("echo en_US.UTF-8 UTF-8 >>/etc/locale.gen; locale-gen"),
+    /* The package links these two names only if the compilers were set up before it. */
+    IN_IMAGE("for name in cc c++; do ln -sf ../../bin/ccache /usr/lib/ccache/$name; done"),
     IN_IMAGE("useradd --create-home --uid 1001 --user-group --shell /bin/bash runner; "
              "echo \"runner ALL=(ALL:ALL) NOPASSWD: ALL\" >/etc/sudoers.d/runner; "
              /* image_environment holds under sudo too. */

@@ -352,3 +352,18 @@ char *part_check_script(const struct detection *trusted, const struct project_pa
         buf_printf(&script, " %s", part->naming_options);
     return buf_take(&script);
 }
+
+bool detection_list_project(struct strings *paths, const struct detection *detection,
+                            const struct project_part *root)
+{
+    bool has_checks = false;
+    list_each (part, &detection->parts) {
+        if (part != root && detection_workspace(detection, part) != root)
+            continue;
+        const char *languages = text_or(part->languages, "c");
+        *list_add(paths) = xasprintf("%s%sany.%.*s", text_or(part->dir, ""), part->dir ? "/" : "",
+                                     (int)strcspn(languages, " "), languages);
+        has_checks |= part->checks.count > 0;
+    }
+    return has_checks && root->workspace == NO_VALUE;
+}

@@ -7,6 +7,10 @@
 /* Selects the parts that the changed paths touch, those that depend on them, and what all of these
  * need. NULL selects the whole project. */
 void detection_select(struct detection *detection, const struct strings *changed);
+/* Adds paths that select this part and its workspace's members. False if it is itself a member, or
+ * none of them has a check. */
+bool detection_list_project(struct strings *paths, const struct detection *detection,
+                            const struct project_part *root);
 /* Whether the checks of `part` can vouch for a change to `path`. */
 bool detection_covers(const struct detection *detection, const struct project_part *part,
                       const char *path);

@@ -1,0 +1,153 @@
+/* glovebox prepare: runs the plan on the default branch, and keeps the baseline. */
+#include "base/log.h"
+#include "base/task.h"
+#include "base/text.h"
+#include "runner/cli/commands.h"
+#include "runner/cli/flags.h"
+#include "runner/cli/location.h"
+#include "runner/github/actions.h"
+#include "runner/net/http.h"
+#include "runner/project/detect/select.h"
+#include "runner/project/plan_report.h"
+#include "runner/render/output.h"
+#include "runner/workbench/plan_trial.h"
+
+#include <stdlib.h>
+
+static const struct usage_text usage = {
+    .command = "prepare",
+    .synopsis =
+        "usage: glovebox prepare [--repo DIR|URL] [OPTION]...\n\n"
+        "Runs the default branch's steps and checks, and keeps their results and the tools' "
+        "caches,\nso that a review has to run only the change. In GitHub Actions it takes the "
+        "workflow's repository.\nExits with 0 if all passed, and with 1 if a step or check did "
+        "not.",
+};
+
+struct preparation {
+    struct strings configs;
+    struct operator_files files;
+    struct project_request request;
+    struct report report;
+    int64_t started_ms;
+    bool failed;
+};
+
+static void preparation_free(struct preparation *preparation)
+{
+    strings_free(&preparation->configs);
+    operator_files_free(&preparation->files);
+    report_free(&preparation->report);
+}
+
+static int try_project(struct preparation *preparation, struct project *project, struct error *err)
+{
+    struct report *report = &preparation->report;
+    cleanup_plan_trial struct plan_trial trial = {0};
+    if (project_start(project, &(struct project_start){0}, err) < 0)
+        return -1;
+    int result = plan_trial_run(&trial, project, err);
+    if (result == 0)
+        plan_trial_report(report, &trial);
+    preparation->failed |= !plan_trial_passed(&trial);
+    project_finish(project, report);
+    return result;
+}
+
+/* A review prepares only the projects that its change touches, and what is kept for one set of them
+ * does not serve another. So each project of a repository that has several is prepared by itself.
+ */
+static int try_each_project(struct preparation *preparation, const struct detection *detection,
+                            struct error *err)
+{
+    list_each (part, &detection->parts) {
+        cleanup_strings struct strings touched = {0};
+        if (!detection_list_project(&touched, detection, part))
+            continue;
+        struct project_request request = preparation->request;
+        request.touched = &touched;
+        cleanup_project struct project project = {0};
+        if (project_open(&project, &request, err) < 0 ||
+            try_project(preparation, &project, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int prepare(struct preparation *preparation, struct error *err)
+{
+    struct report *report = &preparation->report;
+    cleanup_project struct project project = {0};
+    if (operator_files_read(&preparation->files, &preparation->configs, err) < 0)
+        return error_mark(err, ERROR_USAGE);
+    if (project_open(&project, &preparation->request, err) < 0)
+        return -1;
+    report->head = xstrdup(repository_commit(project.repository, TREE_HEAD));
+    report->base = xstrdup(report->head);
+    plan_report_write(report, &project);
+    list_each (note, &project.notes)
+        report_note(report, "%s", *note);
+    if (!project.plan.steps.count && !project.plan.checks.count) {
+        log_warning("there is nothing to prepare: turn on `auto`, or write `checks`");
+        return 0;
+    }
+    size_t projects = 0;
+    list_each (part, &project.plan.detection.parts)
+        projects += part->workspace == NO_VALUE && part->selected;
+    return project.plan.checks_detected && projects > 1
+               ? try_each_project(preparation, &project.plan.detection, err)
+               : try_project(preparation, &project, err);
+}
+
+static int finish(struct preparation *preparation, const struct output_options *output, int code)
+{
+    cancel_grant_grace(MINUTE_MS);
+    preparation->report.run.seconds = (double)(clock_ms() - preparation->started_ms) / SECOND_MS;
+    cleanup_outcome struct outcome outcome = outcome_of(&preparation->report);
+    struct error err;
+    if (actions_set_outputs(&outcome, &err) < 0)
+        log_warning("%s", err.message);
+    return output_save(output, &outcome) || code != EXIT_CLEAN ? code : EXIT_INCOMPLETE;
+}
+
+int command_prepare(int argc, char **argv)
+{
+    CLEANUP(preparation_free) struct preparation preparation = {.started_ms = clock_ms()};
+    struct project_request *request = &preparation.request;
+    *request = (struct project_request){.use = PROJECT_WHOLE,
+                                        .source.head.ref = DEFAULT_BRANCH_REF,
+                                        .operator_files = &preparation.files,
+                                        .reads_settings_file = true,
+                                        .baseline = BASELINE_RENEW,
+                                        .minutes_at_least = TRIAL_MINUTES};
+    const char *location = NULL;
+    const char *report_path = NULL;
+    const struct flag flags[] = {
+        {"repo", "DIR|URL", "the repository (default: .)", .value = &location},
+        {"config", "FILE", "the operator's settings", .values = &preparation.configs},
+        {"auto", NULL, "detect the project's tools, steps and checks, and allow their downloads",
+         .on = &request->automatic},
+        {"full", NULL, "run checks whose results are known too", .on = &request->runs_anew},
+        {"report", "FILE", "save the JSON report", .value = &report_path},
+    };
+    int outcome = flags_parse(&usage, flags, COUNT_OF(flags), NULL, argc, argv);
+    if (outcome != FLAGS_PROCEED)
+        return outcome;
+    struct output_options output;
+    struct error err;
+    if (output_choose(&output, NULL, report_path, &err) < 0)
+        return flags_mistake(&usage, "%s", err.message);
+    const char *name = location ? NULL : text_from_environment("GITHUB_REPOSITORY");
+    cleanup_free char *url = name ? location_on_github(name) : NULL;
+    request->source.location = text_or(location, text_or(url, "."));
+    request->source.token = location_token(request->source.location);
+    report_init(&preparation.report);
+    report_start_run(&preparation.report);
+    preparation.report.repository =
+        name ? xstrdup(name) : http_url_without_login(request->source.location);
+    if (prepare(&preparation, &err) == 0)
+        return finish(&preparation, &output, preparation.failed ? EXIT_FINDINGS : EXIT_CLEAN);
+    log_error("%s", err.message);
+    report_degrade(&preparation.report, STATUS_FAILED, "%s", err.message);
+    return finish(&preparation, &output, err.kind == ERROR_USAGE ? EXIT_USAGE : EXIT_INCOMPLETE);
+}
