@@ -138,3 +138,12 @@ a composer.json that only lists a front-end library:
   has: ["parts: .NET (dotnet 9).", visit_urls https://packages.example.com/index.json, install sees test/B/B.csproj,
     "check: dotnet test ./A.sln --framework net9.0"]
   lacks: [download sees]
+
+a Maven plugin with dependencies of its own:
+  files:
+    pom.xml: |
+      <project><build><plugins>
+        <plugin><artifactId>a</artifactId><dependencies><dependency/></dependencies></plugin>
+        <plugin><artifactId>b</artifactId></plugin>
+      </plugins></build></project>
+  has: ["install: fetch_for_maven org.apache.maven.plugins:a\n"]

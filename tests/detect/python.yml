@@ -16,8 +16,53 @@ an extra for tests:
     tests/test_a.py: ""
   has: ["parts: pip.", "pip_install 'a[b]>=1' 'c; python_version < '\\''3.12'\\''' 'pytest>=8' pytest\n",
     "--editable '.[tests]'", "check: python -m pytest -v", "path: /usr/local/lib/venv/bin",
-    "--only-binary=:all: --no-deps", "fetch_wheel a "]
-  lacks: [linter, '"this', git.example.com, sees]
+    "--only-binary=:all: --no-deps", "fetch_wheel a ",
+    "install: fetch_for_build hatchling editables\n", "install: pip_install 'd @ git+https://git.example.com/d' || true"]
+  lacks: [linter, '"this', "visit_urls", sees]
+
+an extra that names another:
+  files:
+    pyproject.toml: "[project]\nname = 'ours'\n[project.optional-dependencies]\ntest = ['ours[a]']\na = ['ours[test]', 'b']\n"
+  has: ["install: pip_install b\n"]
+
+requirements in a variable of setup.py, and in a file that it reads:
+  files:
+    setup.py: |
+      TESTS = ["a"]
+      setup(install_requires=read("reqs/prod.txt"), setup_requires=["b"],
+            extras_require={"test": TESTS, "docs": read("reqs/docs.txt")})
+    reqs/prod.txt: "c>=1 # why\n"
+    reqs/docs.txt: sphinx
+  has: ["install: pip_install 'c>=1' a\n", "install: fetch_for_build setuptools b wheel\n"]
+  lacks: [sphinx, sees setup.py]
+
+requirements in setup.cfg:
+  files:
+    setup.py: setup()
+    setup.cfg: "[options]\ninstall_requires = file: a.in\n[options.extras_require]\ntest =\n  b\n"
+    a.in: a
+  has: ["install: pip_install a b\n"]
+
+dynamic requirements:
+  files:
+    pyproject.toml: |
+      [project]
+      dynamic = ["dependencies"]
+      [tool.setuptools.dynamic]
+      dependencies = {file = ["a.in"]}
+      optional-dependencies.test = {file = ["b.in"]}
+    a.in: a
+    b.in: b
+  has: ["install: pip_install a b\n"]
+
+what local packages need, but not each other:
+  files:
+    requirements.txt: "-e ./a\n-e ./b\n../outside\n"
+    a/pyproject.toml: "[build-system]\nrequires = ['flit_core']\n[project]\ndependencies = ['our-b', 'c']\n"
+    b/setup.py: setup(name="our_b")
+    test_a.py: ""
+  changed: [test_a.py]
+  has: ["install: fetch_for_build flit_core\n", "install: pip_install c || true"]
 
 dependency groups:
   files:
@@ -39,7 +84,7 @@ requirement files:
     requirements-dev.txt: linter
     tests/test_a.py: ""
   has: ["install: pip_install -r requirements.txt -r requirements-test.txt\n", install sees requirements-test.txt,
-    "setup: pip_install -r", "fetch_wheel --extra-index-url=https://packages.example.com/simple pytest"]
+    "setup: pip_install_fetched -r", "fetch_wheel --extra-index-url=https://packages.example.com/simple pytest"]
   lacks: [-r requirements-dev, download sees]
 
 tox:
@@ -48,7 +93,7 @@ tox:
     tox.ini: "[testenv]\nextras = speed\ndeps =\n  -r{toxinidir}/ci/r.txt\n  py27: mock\ncommands = pytest\n[testenv:lint]\ndeps = linter\n"
     ci/r.txt: ""
     tests/test_a.py: ""
-  has: [-r ci/r.txt, install sees ci/r.txt, "pip_install b a pytest\n", "'.[speed]'"]
+  has: [-r ci/r.txt, install sees ci/r.txt, "pip_install a b pytest\n", "'.[speed]'"]
   lacks: [linter, mock, sees setup.py]
 
 unittest needs nothing:
@@ -118,4 +163,4 @@ an ordinary module named setup.py:
 
 uv installs what the manifest asks for, or fails:
   files: {pyproject.toml: "", uv.lock: "", test_a.py: ""}
-  has: ["setup: uv_sync /usr/local/lib/venv || uv_sync_stale"]
+  has: ["setup: uv_sync_fetched /usr/local/lib/venv || uv_sync_stale"]

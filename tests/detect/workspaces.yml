@@ -63,7 +63,7 @@ uv:
     libs/c/pyproject.toml: "[dependency-groups]\ndev = ['pytest']\n"
     libs/c/test_c.py: ""
   changed: [libs/a/a.py]
-  has: [check named pytest in libs/b., "setup: uv_sync /usr/local/lib/venv --group test\n"]
+  has: [check named pytest in libs/b., "setup: uv_sync_fetched /usr/local/lib/venv --group test\n"]
   lacks: [in libs/c, check named pytest.]
 
 Cargo:

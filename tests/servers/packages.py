@@ -48,16 +48,16 @@ def npm_files(origin, name="greeter", **fields):
     return {f"/{name}": json.dumps(index).encode(), f"/{name}.tgz": package}
 
 
-def pip_files():
-    name, info = "greeter-1.0-py3-none-any.whl", "greeter-1.0.dist-info"
+def pip_files(project="greeter", source="from pip"):
+    name, info = f"{project}-1.0-py3-none-any.whl", f"{project}-1.0.dist-info"
     wheel = {
-        "greeter.py": "from pip",
-        f"{info}/METADATA": "Metadata-Version: 2.1\nName: greeter\nVersion: 1.0\n",
+        f"{project}.py": source,
+        f"{info}/METADATA": f"Metadata-Version: 2.1\nName: {project}\nVersion: 1.0\n",
         f"{info}/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
         f"{info}/RECORD": "",
     }
     return {
-        "/simple/greeter/": f'<!DOCTYPE html><a href="/{name}">{name}</a>'.encode(),
+        f"/simple/{project}/": f'<!DOCTYPE html><a href="/{name}">{name}</a>'.encode(),
         f"/{name}": zipped(wheel),
     }
 

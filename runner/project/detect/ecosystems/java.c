@@ -84,6 +84,19 @@ static void detect_maven_module(struct draft *draft)
                           "project/profiles/**/artifactId"));
 }
 
+static struct strings *plugins_with_dependencies(struct folder root)
+{
+    struct strings *plugins = texts_new();
+    each_text (file, folder_find(root, "**/pom.xml"))
+        each_node (plugin, pom_of(folder_of(root, file)), "project/**/plugins/plugin")
+            if (doc_has(plugin, "dependencies"))
+                texts_add(plugins, formatted("%s:%s",
+                                             text_or(doc_text(plugin, "groupId"),
+                                                     "org.apache.maven.plugins"),
+                                             text_or(doc_text(plugin, "artifactId"), "")));
+    return texts_matching(plugins, "^\\w[\\w.-]*:[\\w.-]+\\z");
+}
+
 static void detect_maven(struct draft *draft)
 {
     struct project_part *part = &draft->part;
@@ -102,7 +115,8 @@ static void detect_maven(struct draft *draft)
                          doc_texts(pom, "**/repositories/*/url **/pluginRepositories/*/url"));
     script_add(&part->download.run,
                MAVEN " -q org.apache.maven.plugins:maven-clean-plugin:3.2.0:help");
-    script_add(&part->install.run, "enter_copy .\nfetch_for_maven");
+    script_add(&part->install.run, "enter_copy .\nfetch_for_maven%s",
+               shell_words("", plugins_with_dependencies(draft->folder)));
     step_add_files(&part->install, draft->folder, "**/pom.xml .mvn");
     script_add(&part->build, "fetch_test_runner\n" MAVEN " -q test-compile");
     draft_add_check(draft, "mvn test", MAVEN " --fail-at-end test",
@@ -159,10 +173,11 @@ static void detect_gradle(struct draft *draft)
         script_add(&part->download.run, "add_plugin_probe");
     script_add(&part->download.run, "probe_maven_central");
     script_add(&part->install.run, "enter_copy .\nfetch_for_gradle");
-    step_add_files(&part->install, draft->folder,
-                   "**/*.gradle **/*.gradle.kts **/gradle.properties gradle buildSrc build-logic");
-    /* This fetches compilers and annotation processors, which a model's commands cannot. Android's
-     * builds have no such task. */
+    step_add_files(
+        &part->install, draft->folder,
+        "**/*.gradle **/*.gradle.kts **/gradle.properties gradle buildSrc build-logic "
+        "**/*.lockfile versions.lock versions.props version.properties version.txt VERSION");
+    /* Android's builds have no such task. */
     if (!folder_match(draft->folder, GRADLE_SCRIPTS, "(?i)android|multiplatform"))
         script_add(&part->build, GRADLE " -q testClasses");
     draft_add_check(draft, "gradle test", GRADLE " --continue test",

@@ -9,6 +9,7 @@ EMBED_TEXT(python_functions, "runner/project/detect/ecosystems/python.sh");
 #define TESTS "^(?:tests?|testing)\\z"
 /* One that names no URL or path. */
 #define REQUIREMENT "^[A-Za-z0-9][\\w.-]*+(?:\\[[\\w, -]*\\])? *(?:[<>=!~(;].*)?\\z"
+#define URL_REQUIREMENT "^[A-Za-z0-9][\\w.-]*+(?:\\[[\\w, -]*\\])? *@ *(?:git\\+)?https://.*\\z"
 #define TEST_FILES "**/test_*.py **/*_test.py **/tests.py test.py tests/*.py"
 #define DEPENDENCY_LISTS                                                                           \
     "project/dependencies project/optional-dependencies/* dependency-groups/* "                    \
@@ -35,6 +36,14 @@ static const json_t *project_of(struct folder folder)
     return folder_parse(folder, "pyproject.toml", FORMAT_TOML);
 }
 
+static struct python python_in(struct folder folder)
+{
+    struct python python = {.folder = folder, .project = project_of(folder)};
+    if (folder_match(folder, "setup.py", "\\b(?:setuptools|distutils|skbuild)\\b|(?m)^setup\\("))
+        python.setup_py = folder_read(folder, "setup.py");
+    return python;
+}
+
 /* The lines of a section of an INI file; and those of a value there, without comments. */
 static const char *ini_section(struct folder folder, const char *file, const char *section)
 {
@@ -50,11 +59,14 @@ static struct strings *ini_lines(struct folder folder, const char *file, const c
     return match_all(value, "(?m)^[ \\t]*([^\\s#].*?)(?: +#.*)?$");
 }
 
-/* The strings of the list that setup.py gives after `before`. */
+/* The strings of the list that setup.py gives after `before`, or in the variable named there. */
 static struct strings *setup_py_list(const struct python *python, const char *before)
 {
-    return match_all(match_first(python->setup_py, formatted("%s *" PYTHON_LIST, before)),
-                     "(?|\"([^\"\\n]++)\"|'([^'\\n]++)')|#.*");
+    const char *list = match_first(python->setup_py, formatted("%s *" PYTHON_LIST, before));
+    const char *variable = match_first(python->setup_py, formatted("%s *(\\w+)", before));
+    if (!list && variable)
+        list = match_first(python->setup_py, formatted("(?m)^ *%s *= *" PYTHON_LIST, variable));
+    return match_all(list, "(?|\"([^\"\\n]++)\"|'([^'\\n]++)')|#.*");
 }
 
 static const char *normal_name(const char *requirement)
@@ -65,9 +77,19 @@ static const char *normal_name(const char *requirement)
     return keep_text(name);
 }
 
+static const char *name_of(const struct python *python)
+{
+    const char *in_setup =
+        text_or(texts_first(ini_lines(python->folder, "setup.cfg", "metadata", "name")),
+                match_first(python->setup_py, "\\bname *= *[\"']([\\w.-]+)"));
+    return normal_name(text_or(doc_text(python->project, "project/name"), in_setup));
+}
+
 static struct strings *all_extras(const struct python *python)
 {
-    struct strings *extras = doc_keys(python->project, "project/optional-dependencies");
+    struct strings *extras =
+        doc_keys(python->project,
+                 "project/optional-dependencies tool/setuptools/dynamic/optional-dependencies");
     texts_merge(extras,
                 match_all(match_first(python->setup_py, "extras_require *= *(?:dict)?[{(]([^}]*)"),
                           "([\\w-]+)[\"']? *[:=]"));
@@ -163,34 +185,116 @@ static const char *index_options(const struct python *python)
     return shell_words("", options);
 }
 
-/* What can be installed before the sources are there. One that is missed costs only time, as
- * `setup` has the installer read the real file. */
-static struct strings *requirements(const struct python *python)
+/* The requirements in these files, which are given from the project's folder. */
+static struct strings *lines_of(const struct python *python, const struct strings *files)
+{
+    struct strings *lines = texts_new();
+    list_each (file, files)
+        texts_merge(lines, match_all(folder_read(python->folder, *file),
+                                     "(?m)^([A-Za-z0-9].*?)(?: +(?:#|--).*| *\\\\)?$"));
+    return lines;
+}
+
+/* A list of setup.cfg, which may instead name files. */
+static struct strings *setup_cfg_list(const struct python *python, const char *section,
+                                      const char *key)
+{
+    struct strings *lines = ini_lines(python->folder, "setup.cfg", section, key);
+    const char *files = texts_first(texts_matching(lines, "^file:(.*)"));
+    return files ? lines_of(python, match_all(files, "[^\\s,]+")) : lines;
+}
+
+static struct strings *extra_requirements(const struct python *python, const char *extra)
 {
     const json_t *project = python->project;
-    struct strings *all = doc_texts(project, "project/dependencies");
-    list_each (extra, python->extras) {
-        texts_merge(all, doc_texts(project, formatted("project/optional-dependencies/%s", *extra)));
-        texts_merge(all, setup_py_list(
-                             python, formatted("(?s)extras_require.*?\\b%s[\"']? *[:=]", *extra)));
-    }
+    struct strings *all = doc_texts(project, formatted("project/optional-dependencies/%s", extra));
+    if (!match_first(extra, "^[\\w-]+\\z"))
+        return all;
+    texts_merge(
+        all, setup_py_list(python, formatted("(?si)extras?_requires?.*?\\b%s[\"']? *[:=]", extra)));
+    texts_merge(all, setup_cfg_list(python, "options.extras_require", extra));
+    return texts_merge(
+        all, lines_of(python,
+                      doc_texts(project,
+                                formatted("tool/setuptools/dynamic/optional-dependencies/%s/file",
+                                          extra))));
+}
+
+static struct strings *own_requirements(const struct python *python)
+{
+    struct strings *all = doc_texts(python->project, "project/dependencies");
+    struct strings *files =
+        doc_texts(python->project, "tool/setuptools/dynamic/dependencies/file "
+                                   "tool/hatch/metadata/hooks/requirements_txt/files");
+    const struct strings *listed = setup_py_list(python, "install_requires *=");
+    /* A setup.py that computes the list has most likely read it from a file that it names. */
+    const char *named = match_first(
+        python->setup_py,
+        "[\"'](?![\\w./-]*(?:dev|test|doc|lint))([\\w./-]*req[\\w./-]*\\.(?:txt|in))[\"']");
+    bool is_installed =
+        python->files && texts_matching(python->files, "^requirements(?:/base)?\\.txt")->count;
+    if (!listed->count && !is_installed && match_first(python->setup_py, "install_requires"))
+        texts_add(files, named);
+    texts_merge(all, lines_of(python, files));
+    texts_merge(all, listed);
+    return texts_merge(all, setup_cfg_list(python, "options", "install_requires"));
+}
+
+/* All that the project and its tests state. `setup` has the installer read the real files, but in a
+ * private repository's change it cannot download one that is missed here. */
+static struct strings *stated_requirements(const struct python *python)
+{
+    struct strings *all = own_requirements(python);
+    list_each (extra, python->extras)
+        texts_merge(all, extra_requirements(python, *extra));
     struct strings *groups = texts_merge(texts_new(), python->groups);
     for (size_t i = 0; i < groups->count; i++) {
         const json_t *group =
-            json_object_get(json_at(project, "dependency-groups"), groups->items[i]);
+            json_object_get(json_at(python->project, "dependency-groups"), groups->items[i]);
         texts_merge(all, doc_texts(group, ""));
         texts_merge(groups, doc_texts(group, "include-group"));
     }
-    texts_merge(all, setup_py_list(python, "install_requires *="));
     texts_merge(all, setup_py_list(python, "tests_require *="));
-    texts_merge(all, ini_lines(python->folder, "setup.cfg", "options", "install_requires"));
     texts_merge(all, python->tox_requirements);
     texts_add(all, python->uses_pytest ? "pytest" : NULL);
     struct strings *others = texts_new();
-    each_text (requirement, texts_matching(all, REQUIREMENT))
-        if (!text_equal(normal_name(requirement), python->draft->package))
+    for (size_t i = 0; i < all->count; i++) {
+        const char *requirement = all->items[i];
+        if (!text_equal(normal_name(requirement), name_of(python)))
             texts_add(others, requirement);
+        else
+            each_text (extra, match_all(match_first(requirement, "\\[(.*?)\\]"), "[\\w-]+"))
+                texts_merge(all, extra_requirements(python, extra));
+    }
     return others;
+}
+
+static struct strings *requirements(const struct python *python)
+{
+    return texts_matching(stated_requirements(python), REQUIREMENT);
+}
+
+/* Adds a line with `command` for what the project's backend needs to build it. */
+static void add_build_fetch(struct strings *lines, const struct python *python, const char *command)
+{
+    /* What backends ask for only once they run. */
+    static const char *const implied[][2] = {
+        {"^setuptools", "wheel"},
+        {"^(?:hatchling|pdm.backend)", "editables"},
+        {"^scikit.build", "cmake ninja"},
+        {"^meson.python", "ninja patchelf"},
+    };
+    struct strings *all = doc_has(python->project, "build-system/requires")
+                              ? doc_texts(python->project, "build-system/requires")
+                              : texts_split("setuptools");
+    texts_merge(all, setup_py_list(python, "setup_requires *="));
+    texts_merge(all, setup_cfg_list(python, "options", "setup_requires"));
+    texts_merge(all, doc_texts(python->project, "tool/hatch/build/**/dependencies"));
+    for (size_t i = 0; i < COUNT_OF(implied); i++)
+        if (texts_matching(all, implied[i][0])->count)
+            texts_merge(all, texts_split(implied[i][1]));
+    const char *words = shell_words("", texts_matching(all, REQUIREMENT));
+    texts_add(lines, *words ? formatted("%s%s", command, words) : NULL);
 }
 
 static void want_python(const struct python *python)
@@ -308,8 +412,7 @@ static const char *uv_options(const struct python *python)
     bool needs_defaults = false;
     each_text (file, texts_merge(texts_split("pyproject.toml"),
                                  draft_member_files(python->draft, "pyproject.toml"))) {
-        struct python member = {.folder = folder_of(python->folder, file)};
-        member.project = project_of(member.folder);
+        struct python member = python_in(folder_of(python->folder, file));
         choose_dependencies(&member, false);
         const char *group = texts_first(texts_matching(member.groups, TESTS));
         texts_add(groups, group);
@@ -324,26 +427,63 @@ static const char *uv_options(const struct python *python)
                      shell_words("--group ", groups), shell_words("--extra ", extras));
 }
 
+/* Those of the paths that stay in the repository, as paths from its root. */
+static struct strings *from_root(const struct python *python, const struct strings *paths)
+{
+    struct strings *dirs = texts_new();
+    list_each (path, paths)
+        texts_add(dirs, folder_path(python->folder, *path));
+    return dirs;
+}
+
+static void add_lines(char **script, const struct strings *lines)
+{
+    list_each (line, lines)
+        script_add(script, "%s", *line);
+}
+
+static void add_uv_build_fetches(const struct python *python)
+{
+    const char *command = formatted("uv_fetch_for_build %s", python->venv);
+    struct strings *lines = texts_new();
+    struct strings *folders = doc_texts(python->project, "tool/uv/sources/*/path");
+    texts_merge(folders,
+                texts_matching(draft_member_files(python->draft, "pyproject.toml"), "^(.*)/"));
+    if (doc_has(python->project, "build-system tool/uv/package"))
+        add_build_fetch(lines, python, command);
+    each_text (dir, from_root(python, folders)) {
+        struct python other = python_in((struct folder){python->folder.files, dir});
+        add_build_fetch(lines, &other, command);
+    }
+    add_lines(&python->draft->part.install.run, lines);
+}
+
 static void add_uv_steps(const struct python *python)
 {
     struct project_part *part = &python->draft->part;
     const char *options = uv_options(python);
     draft_want_tool(python->draft, "uv", TOOL_ANY_VERSION);
-    if (folder_has(python->folder, "uv.lock")) {
-        /* Bringing the lock up to date may need the sources. */
-        script_add(&part->install.run,
-                   "set -- %s --compile-bytecode --no-install-workspace --no-install-local\n"
-                   "uv_sync \"$@\" || uv_sync \"$@\" --frozen",
-                   options);
-        script_add(&part->setup, "uv_sync %s || uv_sync_stale %s", options, options);
-    } else {
-        script_add(&part->install.run, "uv venv --python python3 %s", python->venv);
-        script_add(&part->setup, "uv_sync %s", options);
-    }
+    bool is_locked = folder_has(python->folder, "uv.lock");
+    bool lists_dependencies =
+        !strings_contain(doc_texts(python->project, "project/dynamic"), "dependencies");
+    const char *dynamic =
+        shell_words("", lists_dependencies ? texts_new()
+                                           : texts_matching(own_requirements(python), REQUIREMENT));
+    script_add(&part->install.run, "uv venv --allow-existing --python python3 %s", python->venv);
+    add_uv_build_fetches(python);
+    script_add(&part->install.run,
+               "set -- %s --compile-bytecode --no-install-workspace --no-install-local\n"
+               "uv_sync \"$@\" || {\nenter_copy %s\ndrop_dynamic_fields\n%s"
+               "uv_sync \"$@\" || %s\n}",
+               options, folder_up(python->folder),
+               *dynamic ? formatted("uv add --frozen%s || true\n", dynamic) : "",
+               is_locked ? "uv_sync \"$@\" --frozen" : "true");
     step_add_files(&part->install, python->folder, "**/pyproject.toml uv.lock uv.toml");
     if (python->uses_pytest)
-        script_add(&part->setup, "[ -e %s/bin/pytest ] || uv pip install --python %s pytest",
+        script_add(&part->install.run, "[ -e %s/bin/pytest ] || uv pip install --python %s pytest",
                    python->venv, python->venv);
+    script_add(&part->setup, "uv_sync_fetched %s%s", options,
+               is_locked ? formatted(" || uv_sync_stale %s", options) : "");
     /* Else `uv run` would make an environment of its own, for which a model has no network. */
     if (!*python->folder.dir)
         texts_merge(&part->env,
@@ -383,6 +523,34 @@ static bool is_package(const struct python *python)
             folder_has(python->folder, "src/*/__init__.py src/*.py"));
 }
 
+/* What `setup` needs to install the project and the `local` ones that it requires. If one of these
+ * cannot be had, it is for `setup` to say so. */
+static void add_pip_fetches(const struct python *python, const struct strings *local)
+{
+    const char *options = index_options(python);
+    const char *command = formatted("fetch_for_build%s", options);
+    struct strings *lines = texts_new();
+    struct strings *local_names = texts_new();
+    struct strings *needed = texts_new();
+    if (is_package(python))
+        add_build_fetch(lines, python, command);
+    texts_add(local_names, name_of(python));
+    each_text (dir, from_root(python, local)) {
+        struct python other = python_in((struct folder){python->folder.files, dir});
+        add_build_fetch(lines, &other, command);
+        texts_add(local_names, name_of(&other));
+        if (!text_equal(other.folder.dir, python->folder.dir))
+            texts_merge(needed, texts_matching(own_requirements(&other), REQUIREMENT));
+    }
+    struct strings *remote = texts_matching(stated_requirements(python), URL_REQUIREMENT);
+    list_each (requirement, needed)
+        if (!strings_contain(local_names, normal_name(*requirement)))
+            texts_add(remote, *requirement);
+    if (remote->count)
+        texts_add(lines, formatted("pip_install%s%s || true", options, shell_words("", remote)));
+    add_lines(&python->draft->part.install.run, lines);
+}
+
 static void add_pip_steps(const struct python *python)
 {
     struct project_part *part = &python->draft->part;
@@ -406,12 +574,13 @@ static void add_pip_steps(const struct python *python)
     const struct strings *local =
         in_requirement_files(python, "(?m)^(?:-e +)?(?:file:|(?=\\.))([^\\s\\[#]*)");
     draft_add_needs(python->draft, local);
+    add_pip_fetches(python, local);
     if (local->count || is_package(python))
         script_add(&part->setup, "%s", python->activate);
     if (local->count)
-        script_add(&part->setup, "pip_install%s", files);
+        script_add(&part->setup, "pip_install_fetched%s", files);
     if (is_package(python))
-        script_add(&part->setup, "pip_install%s --editable '.%s'", index_options(python),
+        script_add(&part->setup, "pip_install_fetched%s --editable '.%s'", index_options(python),
                    python->extras->count ? formatted("[%s]", texts_join(python->extras, ",")) : "");
 }
 
@@ -443,9 +612,8 @@ static void add_dependencies(const struct python *python)
 static void detect_python(struct draft *draft)
 {
     struct folder folder = draft->folder;
-    struct python python = {.draft = draft, .folder = folder, .project = project_of(folder)};
-    if (folder_match(folder, "setup.py", "\\b(?:setuptools|distutils|skbuild)\\b|(?m)^setup\\("))
-        python.setup_py = folder_read(folder, "setup.py");
+    struct python python = python_in(folder);
+    python.draft = draft;
     if (!has_manifest(&python))
         return;
     if (folder_has(folder, "uv.lock"))

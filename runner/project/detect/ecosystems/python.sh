@@ -27,6 +27,26 @@ pip_install() {
   quick_uv pip install --compile-bytecode "$@" || python -m pip install "$@"
 }
 
+# Fetches what a build in `setup` will ask for, into uv's cache or else a folder of wheels.
+fetch_for_build() {
+  local target
+  target=$(mktemp -d)
+  quick_uv pip install -q --target "$target" "$@" ||
+    python -m pip wheel -q --wheel-dir /usr/local/lib/wheels "$@" || true
+  rm -rf "$target"
+}
+
+# `setup` may be refused the index, so it first tries what `install` has fetched.
+pip_install_fetched() {
+  local pip=(python -m pip install --find-links /usr/local/lib/wheels)
+  if [ -d /usr/local/lib/uv ]; then
+    quick_uv pip install --offline --compile-bytecode "$@" && return
+  else
+    "${pip[@]}" --no-index "$@" && return
+  fi
+  "${pip[@]}" "$@"
+}
+
 # What points into the checkout waits for `setup`.
 drop_local_requirements() {
   find "${copy:?}" -name '*.txt' -exec sed -i -E '/^(-e +)?(\.|file:)/d' {} +
@@ -38,9 +58,27 @@ uv_sync() {
     uv sync --python python3 --inexact --all-packages "${@:2}"
 }
 
+uv_sync_fetched() {
+  uv_sync "$@" --offline || uv_sync "$@"
+}
+
+uv_fetch_for_build() {
+  local target
+  target=$(mktemp -d)
+  uv pip install -q --python "$1" --target "$target" "${@:2}" || true
+  rm -rf "$target"
+}
+
+# uv builds a project to learn its dynamic fields, which needs the sources. So the copy has none.
+drop_dynamic_fields() {
+  find "${copy:?}" -name pyproject.toml -exec sed -i -E -z \
+    -e 's/\ndynamic *= *\[[^]]*["'\'']version["'\''][^]]*\]/\nversion = "0"/' \
+    -e 's/\ndynamic *= *\[[^]]*\]//' {} +
+}
+
 # The tests can still run on what is locked, but the step fails: that is not what was asked for.
 uv_sync_stale() {
-  uv_sync "$@" --frozen
+  uv_sync_fetched "$@" --frozen
   echo "uv could not install what pyproject.toml asks for; uv.lock may be stale" >&2
   return 1
 }

@@ -88,6 +88,8 @@ static void detect_rust(struct draft *draft)
     add_fetch(&part->download, draft->folder, "fetch_crates_safely");
     add_fetch(&part->install, draft->folder,
               "cargo fetch --target \"$(rustc -vV | sed -n 's/^host. //p')\"");
+    /* With a stale lock file or none, the build would ask the index, which may be refused. */
+    script_add(&part->setup, "cargo tree --offline >/dev/null 2>&1 || true");
     /* Debug information is a good part of the time to compile. */
     texts_merge(&part->env, texts_split("CARGO_PROFILE_DEV_DEBUG=0 CARGO_PROFILE_TEST_DEBUG=0"));
 }
