@@ -29,17 +29,15 @@ char *secret_hide(const char *text)
 {
     LOCK_SCOPE(&secrets_lock);
     char *result = xstrndup(text, strlen(text));
-    list_each (secret, &secrets) {
-        struct buf hidden = {.max = strlen(result)};
-        const char *rest = result;
-        for (const char *found; (found = strstr(rest, *secret)); rest = found + strlen(*secret)) {
-            buf_add(&hidden, rest, (size_t)(found - rest));
-            buf_add_text(&hidden, "***");
-        }
-        buf_add_text(&hidden, rest);
-        replace_text(&result, buf_take(&hidden));
-    }
+    list_each (secret, &secrets)
+        replace_text(&result, text_replace(result, *secret, "***"));
     return result;
+}
+
+char *secret_excerpt(const char *text, size_t max)
+{
+    cleanup_free char *hidden = secret_hide(text_or(text, ""));
+    return text_excerpt(hidden, strlen(hidden), max);
 }
 
 static bool is_display_control(uint32_t c)

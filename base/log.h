@@ -25,3 +25,6 @@ void log_escape(struct buf *out, const char *text, size_t length);
 void secret_add(const char *secret);
 /* A new string with every registered secret replaced by `***`. */
 NEVER_NULL char *secret_hide(const char *text);
+/* text_excerpt of that, as a cut before the hiding could leave most of a secret and no match. NULL
+ * counts as empty. */
+NEVER_NULL char *secret_excerpt(const char *text, size_t max);

@@ -50,11 +50,7 @@ char *xvasprintf(const char *format, va_list arguments)
 
 char *xasprintf(const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    char *text = xvasprintf(format, arguments);
-    va_end(arguments);
-    return text;
+    return FORMAT_ARGUMENTS(format);
 }
 
 void replace_text(char **slot, char *owned)
@@ -89,6 +85,12 @@ void list_sort_items(void *items, size_t count, size_t item_size,
 void strings_add(struct strings *list, const char *text)
 {
     *list_add(list) = xstrdup(text);
+}
+
+void strings_add_once(struct strings *list, const char *text)
+{
+    if (!strings_contain(list, text))
+        strings_add(list, text);
 }
 
 void strings_add_all(struct strings *list, const struct strings *more)

@@ -45,6 +45,15 @@ char *xstrdup(const char *text);
 NEVER_NULL char *xstrndup(const char *text, size_t length);
 NEVER_NULL PRINTF_LIKE(1, 2) char *xasprintf(const char *format, ...);
 NEVER_NULL PRINTF_LIKE(1, 0) char *xvasprintf(const char *format, va_list arguments);
+/* Within a function whose parameters end in `format, ...`: what they print, as a new string. */
+#define FORMAT_ARGUMENTS(format)                                                                   \
+    __extension__({                                                                                \
+        va_list arguments_;                                                                        \
+        va_start(arguments_, format);                                                              \
+        char *formatted_ = xvasprintf(format, arguments_);                                         \
+        va_end(arguments_);                                                                        \
+        formatted_;                                                                                \
+    })
 /* Frees `*slot` and stores `owned` there. */
 void replace_text(char **slot, char *owned);
 
@@ -67,6 +76,18 @@ void free_at(void *pointer_to_pointer);
     for (__typeof__(*(list)->items) *item = (list)->items;                                         \
          item && item < (list)->items + (list)->count; item++)
 
+/* Takes an item out without freeing it. Later items move up. */
+#define list_remove(list, item)                                                                    \
+    memmove(item, (item) + 1, (--(list)->count - (size_t)((item) - (list)->items)) * sizeof *(item))
+/* Calls `release` with each item's address, and leaves the list empty. */
+#define list_free(list, release)                                                                   \
+    do {                                                                                           \
+        list_each (item_, list)                                                                    \
+            release(item_);                                                                        \
+        free(TAKE((list)->items));                                                                 \
+        (list)->count = 0;                                                                         \
+    } while (0)
+
 NEVER_NULL void *list_grow(void *items, size_t count, size_t item_size);
 /* qsort, for a list that may be empty. */
 #define list_sort(list, compare)                                                                   \
@@ -81,6 +102,8 @@ struct strings {
 };
 
 void strings_add(struct strings *list, const char *text);
+/* Does nothing if the list has the text. */
+void strings_add_once(struct strings *list, const char *text);
 void strings_add_all(struct strings *list, const struct strings *more);
 bool strings_contain(const struct strings *list, const char *text);
 void strings_free(struct strings *list);

@@ -49,6 +49,32 @@ bool text_is_blank(const char *text)
     return !text || text[strspn(text, " \t\r\n\f\v")] == '\0';
 }
 
+bool text_is_hex(const char *text)
+{
+    return text && *text && !text[strspn(text, "0123456789abcdef")];
+}
+
+char *text_trim(const char *text)
+{
+    while (isspace((unsigned char)*text))
+        text++;
+    size_t length = strlen(text);
+    while (length > 0 && isspace((unsigned char)text[length - 1]))
+        length--;
+    return xstrndup(text, length);
+}
+
+char *text_replace(const char *text, const char *old, const char *replacement)
+{
+    struct buf out = {.max = strlen(text) * LARGER(strlen(replacement), 1)};
+    for (const char *found; (found = strstr(text, old)); text = found + strlen(old)) {
+        buf_add(&out, text, (size_t)(found - text));
+        buf_add_text(&out, replacement);
+    }
+    buf_add_text(&out, text);
+    return buf_take(&out);
+}
+
 const char *text_or(const char *text, const char *fallback)
 {
     return text ? text : fallback;

@@ -26,6 +26,12 @@ size_t text_line_count(const char *text);
 bool text_equal(const char *a, const char *b);
 /* NULL, empty or only white space. */
 bool text_is_blank(const char *text);
+/* Not NULL or empty, and only hexadecimal digits in lower case. */
+bool text_is_hex(const char *text);
+/* A new string without the white space at its ends. */
+NEVER_NULL char *text_trim(const char *text);
+/* A new string with each `old`, which is not empty, replaced. */
+NEVER_NULL char *text_replace(const char *text, const char *old, const char *replacement);
 /* `text`, or `fallback` when that is NULL. */
 const char *text_or(const char *text, const char *fallback);
 /* "" for 1, else "s". */

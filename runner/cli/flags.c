@@ -9,10 +9,7 @@
 
 int flags_mistake(const struct usage_text *usage, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    cleanup_free char *mistake = xvasprintf(format, arguments);
-    va_end(arguments);
+    cleanup_free char *mistake = FORMAT_ARGUMENTS(format);
     log_error("%s (see `glovebox %s --help`)", mistake, usage->command);
     return EXIT_USAGE;
 }

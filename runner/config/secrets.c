@@ -15,19 +15,10 @@
 /* A shorter value is more likely a test's password than a real one. */
 enum { REAL_SECRET_MIN = 16 };
 
-/* A new string without the white space around it, which a pasted secret often has. */
-static char *trimmed(const char *text)
-{
-    text += strspn(text, " \t\r\n");
-    size_t length = strlen(text);
-    while (length > 0 && isspace((unsigned char)text[length - 1]))
-        length--;
-    return xstrndup(text, length);
-}
-
 static int take_value(struct credential *credential, const char *text, struct error *err)
 {
-    cleanup_free char *value = trimmed(text);
+    /* A pasted secret often has white space around it. */
+    cleanup_free char *value = text_trim(text);
     cleanup_strings struct strings forms = {0};
     bool is_one_line = strlen(value) <= CREDENTIAL_VALUE_MAX;
     for (const char *at = value; *at; at++)
@@ -135,8 +126,8 @@ static void examine_text(struct strings *warnings, const char *key, const char *
         warning = xasprintf("The setting `%s` seems to hold a secret, and the code under review "
                             "can read it. " USE_CREDENTIALS,
                             key);
-    if (warning && !strings_contain(warnings, warning))
-        strings_add(warnings, warning);
+    if (warning)
+        strings_add_once(warnings, warning);
 }
 
 /* Recursion is at most DOCUMENT_DEPTH_MAX deep. */

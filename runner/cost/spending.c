@@ -129,9 +129,7 @@ int spending_add(struct spending *spending, const struct report *report, struct 
 
 void spending_free(struct spending *spending)
 {
-    list_each (run, &spending->runs)
-        run_free(run);
-    free(spending->runs.items);
+    list_free(&spending->runs, run_free);
     json_decref(spending->known);
     *spending = (struct spending){0};
 }

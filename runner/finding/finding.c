@@ -112,10 +112,7 @@ const struct record_type finding_type =
 
 void finding_set_standing(struct finding *finding, enum standing standing, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    replace_text(&finding->reason, xvasprintf(format, arguments));
-    va_end(arguments);
+    replace_text(&finding->reason, FORMAT_ARGUMENTS(format));
     finding->standing = standing;
 }
 
@@ -187,8 +184,5 @@ void finding_free(struct finding *finding)
 
 void finding_list_free(struct finding_list *list)
 {
-    list_each (finding, list)
-        finding_free(finding);
-    free(list->items);
-    *list = (struct finding_list){0};
+    list_free(list, finding_free);
 }

@@ -32,8 +32,7 @@ static void merge_into(const struct finding_list *findings, struct finding *prim
                        struct finding *other)
 {
     list_each (model, &other->models)
-        if (!strings_contain(&primary->models, *model))
-            strings_add(&primary->models, *model);
+        strings_add_once(&primary->models, *model);
     primary->severity = LARGER(primary->severity, other->severity);
     list_each (finding, findings)
         if (finding == other || text_equal(finding->duplicate_of, other->id))
@@ -73,7 +72,7 @@ static void remove_identical(struct finding_list *findings)
             strcmp(primary->body, finding->body) != 0)
             continue;
         finding_free(finding);
-        memmove(finding, finding + 1, (--findings->count - i) * sizeof *finding);
+        list_remove(findings, finding);
     }
 }
 

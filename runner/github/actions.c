@@ -26,8 +26,7 @@ char *actions_run_url(void)
 /* `special` are the bytes that would end this part of the command. */
 static void add_escaped(struct buf *command, const char *text, size_t max, const char *special)
 {
-    cleanup_free char *hidden = secret_hide(text);
-    cleanup_free char *lines = text_excerpt(hidden, strlen(hidden), max);
+    cleanup_free char *lines = secret_excerpt(text, max);
     char *rest = lines;
     for (const char *line; (line = strsep(&rest, "\n"));) {
         cleanup_buf struct buf plain = {.max = command->max};

@@ -1,5 +1,4 @@
 /* From the trigger of an Actions run to its target. */
-#include "base/io.h"
 #include "base/text.h"
 #include "runner/github/target.h"
 
@@ -22,10 +21,7 @@ struct event {
 
 PRINTF_LIKE(2, 3) static int skip(struct target *target, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    replace_text(&target->skip, xvasprintf(format, arguments));
-    va_end(arguments);
+    replace_text(&target->skip, FORMAT_ARGUMENTS(format));
     return 0;
 }
 
@@ -272,10 +268,8 @@ int target_resolve(struct target *out, struct github *github, const char *pr, co
         return error_set(err, 0,
                          "this is not a GitHub Actions run (no GITHUB_EVENT_NAME and "
                          "GITHUB_EVENT_PATH); name a pull request with --pr OWNER/REPO#N");
-    cleanup_buf struct buf text = {.max = EVENT_FILE_MAX};
     cleanup_json json_t *payload = NULL;
-    if (file_read(&text, path, err) < 0 ||
-        json_parse(&payload, buf_text(&text), text.length, err) < 0)
+    if (json_read_file(&payload, path, EVENT_FILE_MAX, err) < 0)
         return error_wrap(err, "read the event in GITHUB_EVENT_PATH");
     return target_from_event(out, github, name, payload, base, err);
 }

@@ -67,10 +67,7 @@ int pull_check_current(struct pull *pull, struct error *err)
 
 char *pull_path(const struct pull *pull, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    cleanup_free char *rest = xvasprintf(format, arguments);
-    va_end(arguments);
+    cleanup_free char *rest = FORMAT_ARGUMENTS(format);
     return xasprintf("/repos/%s%s", pull->target->repository, rest);
 }
 

@@ -56,13 +56,7 @@ struct finding *comments_dismissal_target(const struct pull_comments *comments, 
 /* A comment that was edited in a browser comes back with CRLF. */
 static char *body_of(const json_t *comment)
 {
-    char *body = xstrdup(text_or(json_text_at(comment, "body"), ""));
-    char *to = body;
-    for (const char *from = body; *from; from++)
-        if (*from != '\r')
-            *to++ = *from;
-    *to = '\0';
-    return body;
+    return text_replace(text_or(json_text_at(comment, "body"), ""), "\r", "");
 }
 
 void comments_add_summary(struct pull_comments *comments, const json_t *comment,
@@ -156,8 +150,7 @@ static void thread_free(struct thread *thread)
 void comments_remove_thread(struct pull_comments *comments, struct thread *thread)
 {
     thread_free(thread);
-    size_t after = --comments->threads.count - (size_t)(thread - comments->threads.items);
-    memmove(thread, thread + 1, after * sizeof *thread);
+    list_remove(&comments->threads, thread);
 }
 
 void comments_forget_duplicates(struct pull_comments *comments)
@@ -176,9 +169,7 @@ void comments_free(struct pull_comments *comments)
     free(comments->summary_body);
     total_cost_free(&comments->answer_cost);
     state_free(&comments->state);
-    list_each (thread, &comments->threads)
-        thread_free(thread);
-    free(comments->threads.items);
+    list_free(&comments->threads, thread_free);
     list_each (comment, &comments->user_comments) {
         free(comment->author);
         free(comment->text);

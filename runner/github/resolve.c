@@ -129,13 +129,13 @@ static void remember(struct pull *pull, const struct thread_changes *changes)
         if (change->is_finished)
             strings_add(change->resolves ? &resolved : &reopened, change->thread->finding_id);
     list_each (id, &pull->resolved)
-        if (!strings_contain(&reopened, *id) && !strings_contain(&resolved, *id))
-            strings_add(&resolved, *id);
+        if (!strings_contain(&reopened, *id))
+            strings_add_once(&resolved, *id);
     strings_free(&pull->resolved);
     strings_add_all(&pull->resolved, &resolved);
     list_each (id, &state->resolved)
-        if (!strings_contain(&reopened, *id) && !strings_contain(&pull->resolved, *id))
-            strings_add(&resolved, *id);
+        if (!strings_contain(&reopened, *id))
+            strings_add_once(&resolved, *id);
     strings_free(&state->resolved);
     state->resolved = resolved;
 }

@@ -61,8 +61,7 @@ void state_remove_finding(struct comment_state *state, const char *id)
     if (!finding)
         return;
     finding_free(finding);
-    size_t after = --findings->count - (size_t)(finding - findings->items);
-    memmove(finding, finding + 1, after * sizeof *finding);
+    list_remove(findings, finding);
 }
 
 /* A new value: the few settings that decide the exit code. The others may not be fit to publish. */

@@ -28,7 +28,7 @@ bool is_repository_name(const char *text)
 
 bool is_commit_id(const char *text)
 {
-    return text && strspn(text, "0123456789abcdef") == COMMIT_ID_LENGTH && !text[COMMIT_ID_LENGTH];
+    return text_is_hex(text) && strlen(text) == COMMIT_ID_LENGTH;
 }
 
 const char *branch_of_ref(const char *ref)

@@ -246,8 +246,8 @@ static int explain_refusal(long status, const json_t *reply, struct error *err)
 {
     static const char *const paths[] = {"error_description", "error.message", "message", "error",
                                         NULL};
-    cleanup_free char *hidden = secret_hide(text_or(first_text(reply, paths), "no message"));
-    cleanup_free char *quoted = text_excerpt(hidden, strlen(hidden), EXPLANATION_MAX);
+    cleanup_free char *quoted =
+        secret_excerpt(text_or(first_text(reply, paths), "no message"), EXPLANATION_MAX);
     bool is_transient = status == 408 || status == 429 || status >= 500;
     return error_set_kind(err, is_transient ? ERROR_TRANSIENT : ERROR_FORBIDDEN, "HTTP %ld: %s",
                           status, quoted);

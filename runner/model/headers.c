@@ -1,6 +1,5 @@
 #include "runner/model/headers.h"
 
-#include "base/buf.h"
 #include "base/log.h"
 #include "base/text.h"
 
@@ -56,15 +55,6 @@ void headers_merge(struct strings *headers, const struct strings *more)
     }
 }
 
-static char *trimmed(const char *start, const char *end)
-{
-    while (start < end && isspace((unsigned char)*start))
-        start++;
-    while (end > start && isspace((unsigned char)end[-1]))
-        end--;
-    return xstrndup(start, (size_t)(end - start));
-}
-
 static bool is_valid(const char *name, const char *value)
 {
     for (const char *at = name; *at; at++)
@@ -83,8 +73,9 @@ static int parse_line(struct strings *out, const char *line, struct error *err)
     const char *colon = strchr(line, ':');
     if (!colon)
         return error_set(err, 0, "expected `Name: value`");
-    cleanup_free char *name = trimmed(line, colon);
-    cleanup_free char *value = trimmed(colon + 1, colon + strlen(colon));
+    cleanup_free char *spaced_name = name_of(line);
+    cleanup_free char *name = text_trim(spaced_name);
+    cleanup_free char *value = text_trim(colon + 1);
     if (!is_valid(name, value))
         return error_set(err, 0, "expected `Name: value`, with no space in the name");
     for (size_t i = 0; i < COUNT_OF(framing); i++)
@@ -137,14 +128,8 @@ void headers_register_secrets(const struct strings *headers)
 
 static void hide(char **text, const char *value)
 {
-    if (strlen(value) < HIDDEN_LENGTH_MIN)
-        return;
-    struct buf hidden = {.max = strlen(*text)};
-    const char *rest = *text;
-    for (const char *found; (found = strstr(rest, value)); rest = found + strlen(value))
-        buf_printf(&hidden, "%.*s***", (int)(found - rest), rest);
-    buf_add_text(&hidden, rest);
-    replace_text(text, buf_take(&hidden));
+    if (strlen(value) >= HIDDEN_LENGTH_MIN)
+        replace_text(text, text_replace(*text, value, "***"));
 }
 
 char *headers_hide_values(const struct strings *headers, const char *text)

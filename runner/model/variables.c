@@ -14,15 +14,7 @@ bool variable_is_set(const char *name)
 
 char *variable_read(const char *name)
 {
-    if (!variable_is_set(name))
-        return NULL;
-    const char *value = text_from_environment(name);
-    while (isspace((unsigned char)*value))
-        value++;
-    size_t length = strlen(value);
-    while (isspace((unsigned char)value[length - 1]))
-        length--;
-    return xstrndup(value, length);
+    return variable_is_set(name) ? text_trim(text_from_environment(name)) : NULL;
 }
 
 int variable_read_name(char **out, const char *name, const char *also, const char *example,

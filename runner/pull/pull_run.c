@@ -91,10 +91,7 @@ void pull_run_review(struct pull_run *run, struct review *review, const char *sk
 
 int pull_run_skip(struct pull_run *run, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    cleanup_free char *reason = xvasprintf(format, arguments);
-    va_end(arguments);
+    cleanup_free char *reason = FORMAT_ARGUMENTS(format);
     report_degrade(&run->report, STATUS_SKIPPED, "%s", reason);
     return 0;
 }

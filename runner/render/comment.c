@@ -177,8 +177,7 @@ void comment_add_replay(struct buf *out, const struct finding *finding, const ch
                         const struct allowance *allowance)
 {
     /* People will paste this into a shell, and a report from a file can hold any id. */
-    if (!command || !finding->reproducer || !allowance->prose ||
-        finding->id[strspn(finding->id, "0123456789abcdef")])
+    if (!command || !finding->reproducer || !allowance->prose || !text_is_hex(finding->id))
         return;
     buf_add_text(out, "To reproduce it in a VM, run this. Add `--shell` for a prompt there.\n\n");
     cleanup_free char *line = xasprintf("%s %s", command, finding->id);

@@ -1,21 +1,12 @@
 #include "base/text.h"
 #include "runner/render/render.h"
 
-#include <string.h>
-
 char *render_json(const json_t *value)
 {
     cleanup_free char *text = json_print(value, JSON_INDENT(2) | JSON_ENSURE_ASCII);
-    struct buf out = {.max = 3 * strlen(text) + 1};
     /* Actions reads `##[` as a command anywhere in a line. In JSON it can only be in a string. */
-    const char *rest = text;
-    for (const char *found; (found = strstr(rest, "##[")); rest = found + 3) {
-        buf_add(&out, rest, (size_t)(found - rest));
-        buf_add_text(&out, "##\\u005b");
-    }
-    buf_add_text(&out, rest);
-    buf_add_char(&out, '\n');
-    return buf_take(&out);
+    cleanup_free char *inert = text_replace(text, "##[", "##\\u005b");
+    return xasprintf("%s\n", inert);
 }
 
 char *render_report_json(const struct outcome *outcome)

@@ -233,8 +233,7 @@ void markdown_code(struct buf *out, const char *text, size_t max)
 
 static char *fence_content(const char *text, size_t max)
 {
-    cleanup_free char *hidden = secret_hide(text_or(text, ""));
-    cleanup_free char *excerpt = text_excerpt(hidden, strlen(hidden), max);
+    cleanup_free char *excerpt = secret_excerpt(text, max);
     return markdown_clean(excerpt, SIZE_MAX);
 }
 

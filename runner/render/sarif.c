@@ -26,10 +26,7 @@ static json_t *hidden_text(const char *text)
 /* In a message, `[text](target)` is a link and `{0}` a placeholder. */
 PRINTF_LIKE(1, 2) static json_t *message(const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    cleanup_free char *text = xvasprintf(format, arguments);
-    va_end(arguments);
+    cleanup_free char *text = FORMAT_ARGUMENTS(format);
     cleanup_free char *hidden = secret_hide(text);
     cleanup_buf struct buf escaped = {.max = 2 * strlen(hidden)};
     for (const char *at = hidden; *at; at++) {

@@ -20,11 +20,6 @@ struct page {
     const struct allowance *allowance;
 };
 
-static bool is_hex(const char *text)
-{
-    return text && *text && !text[strspn(text, "0123456789abcdef")];
-}
-
 static void add_heading(struct page *page)
 {
     static const char *const unfinished[] = {
@@ -79,10 +74,10 @@ static void add_status(struct page *page)
         markdown_line(&page->out, caveats->items[i], 2 * page->allowance->line);
         buf_add_text(&page->out, "\n\n");
     }
-    bool has_head = is_hex(report->head);
+    bool has_head = text_is_hex(report->head);
     if (has_head)
         buf_printf(&page->out, "Commit `%.*s`", SHORT_COMMIT, report->head);
-    if (has_head && is_hex(report->base))
+    if (has_head && text_is_hex(report->base))
         buf_printf(&page->out, " against `%.*s`", SHORT_COMMIT, report->base);
     if (page->options->run_url)
         buf_printf(&page->out, "%s[run log](%s)", has_head ? " · " : "", page->options->run_url);
@@ -107,7 +102,7 @@ static char *source_url(const struct page *page, const struct finding *finding)
 {
     const char *commit = finding->side == SIDE_BASE ? page->report->base : page->report->head;
     cleanup_free char *path = markdown_clean(finding->path, LINKED_PATH_MAX);
-    if (!page->options->repository_url || !is_hex(commit) ||
+    if (!page->options->repository_url || !text_is_hex(commit) ||
         finding_group(finding) == GROUP_CLOSED || !text_equal(path, finding->path) ||
         strstr(path, ".."))
         return NULL;
@@ -150,7 +145,7 @@ static void add_in_full(struct page *page, const struct finding *finding)
     buf_add_text(&page->out, "\n\n");
     comment_add_body(&page->out, page->report, finding, false, page->allowance);
     comment_add_replay(&page->out, finding, page->options->replay_command, page->allowance);
-    if (!page->options->takes_commands || !page->allowance->prose || !is_hex(finding->id))
+    if (!page->options->takes_commands || !page->allowance->prose || !text_is_hex(finding->id))
         return;
     if (finding->reason && finding->standing == STANDING_SUMMARY) {
         buf_add_text(&page->out, "Not posted inline: ");

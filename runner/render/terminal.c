@@ -20,10 +20,7 @@ static void put_bytes(struct terminal *page, const char *style, const char *text
 
 void terminal_put(struct terminal *page, const char *style, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    cleanup_free char *text = xvasprintf(format, arguments);
-    va_end(arguments);
+    cleanup_free char *text = FORMAT_ARGUMENTS(format);
     put_bytes(page, style, text, strlen(text));
 }
 

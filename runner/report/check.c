@@ -83,10 +83,7 @@ const struct record_type check_type =
 
 void check_set_result(struct check_result *check, enum check_status result, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    replace_text(&check->reason, xvasprintf(format, arguments));
-    va_end(arguments);
+    replace_text(&check->reason, FORMAT_ARGUMENTS(format));
     check->result = result;
 }
 

@@ -75,14 +75,12 @@ void ledger_add_call(struct ledger *ledger, const struct ledger_event *event,
 void ledger_add_message(struct ledger *ledger, struct transcript *transcript, int64_t turn,
                         enum speaker speaker, const char *text)
 {
-    /* Hidden before the cut, which could leave most of a secret and no match. */
-    cleanup_free char *hidden = secret_hide(text);
     LOCK_SCOPE(&ledger->lock);
     if (ledger->message_bytes >= MESSAGE_BYTES_MAX) {
         transcript->messages_cut++;
         return;
     }
-    char *excerpt = text_excerpt(hidden, strlen(hidden), MESSAGE_MAX);
+    char *excerpt = secret_excerpt(text, MESSAGE_MAX);
     ledger->message_bytes += strlen(excerpt);
     *list_add(&transcript->messages) = (struct transcript_message){turn, speaker, excerpt};
 }

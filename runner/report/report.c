@@ -119,10 +119,7 @@ void report_start_run(struct report *report)
 
 void report_degrade(struct report *report, enum report_status status, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    cleanup_free char *reason = xvasprintf(format, arguments);
-    va_end(arguments);
+    cleanup_free char *reason = FORMAT_ARGUMENTS(format);
 
     report->status = SMALLER(report->status, status);
     if (!report->reason)
@@ -131,27 +128,16 @@ void report_degrade(struct report *report, enum report_status status, const char
         replace_text(&report->reason, xasprintf("%s; %s", report->reason, reason));
 }
 
-PRINTF_LIKE(2, 0) static void add_once(struct strings *list, const char *format, va_list arguments)
-{
-    cleanup_free char *sentence = xvasprintf(format, arguments);
-    if (!strings_contain(list, sentence))
-        strings_add(list, sentence);
-}
-
 void report_caveat(struct report *report, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    add_once(&report->caveats, format, arguments);
-    va_end(arguments);
+    cleanup_free char *sentence = FORMAT_ARGUMENTS(format);
+    strings_add_once(&report->caveats, sentence);
 }
 
 void report_note(struct report *report, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    add_once(&report->notes, format, arguments);
-    va_end(arguments);
+    cleanup_free char *sentence = FORMAT_ARGUMENTS(format);
+    strings_add_once(&report->notes, sentence);
 }
 
 void report_add_summary(struct report *report, const char *text)

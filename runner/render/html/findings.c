@@ -185,8 +185,7 @@ static void add_suggestion(struct html *html, const struct finding *finding)
 static void add_replay(struct html *html, const struct finding *finding)
 {
     /* People will paste this into a shell, and a report from a file can hold any id. */
-    size_t digits = strspn(finding->id, "0123456789abcdef");
-    if (!finding->reproducer || !digits || digits > ID_LENGTH_MAX || finding->id[digits])
+    if (!finding->reproducer || !text_is_hex(finding->id) || strlen(finding->id) > ID_LENGTH_MAX)
         return;
     cleanup_free char *command = xasprintf("glovebox replay report.json %s", finding->id);
     html_markup(html, "<p class=\"quiet\">To run it in a VM, with the JSON report in a clone: ");

@@ -65,9 +65,8 @@ char *html_verdict_words(const struct outcome *outcome)
 
 static void add_commit(struct html *html, const char *before, const char *commit)
 {
-    if (!commit || commit[strspn(commit, "0123456789abcdef")])
-        return;
-    html_markup(html, "%s<code>%.*s</code>", before, SHORT_COMMIT, commit);
+    if (text_is_hex(commit))
+        html_markup(html, "%s<code>%.*s</code>", before, SHORT_COMMIT, commit);
 }
 
 static void add_subject(struct html *html, const struct report *report)

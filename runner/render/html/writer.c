@@ -16,38 +16,22 @@ enum { EMOJI_SELECTOR = 0xfe0f, UNSCROLLED_LINES_MAX = 20, UNSCROLLED_BYTES_MAX 
 
 const char *const tone_classes[] = {"plain", "passed", "warning", "bad", "clean"};
 
-PRINTF_LIKE(2, 0) static void add_formatted(struct html *html, const char *format, va_list list)
-{
-    cleanup_free char *markup = xvasprintf(format, list);
-    buf_add_text(&html->out, markup);
-}
-
 void html_markup(struct html *html, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    add_formatted(html, format, arguments);
-    va_end(arguments);
+    cleanup_free char *markup = FORMAT_ARGUMENTS(format);
+    buf_add_text(&html->out, markup);
 }
 
 void html_badge(struct html *html, enum tone tone, const char *format, ...)
 {
-    html_markup(html, " <span class=\"badge %s\">", tone_classes[tone]);
-    va_list arguments;
-    va_start(arguments, format);
-    add_formatted(html, format, arguments);
-    va_end(arguments);
-    html_markup(html, "</span> ");
+    cleanup_free char *words = FORMAT_ARGUMENTS(format);
+    html_markup(html, " <span class=\"badge %s\">%s</span> ", tone_classes[tone], words);
 }
 
 void html_remark(struct html *html, const char *format, ...)
 {
-    html_markup(html, "<p class=\"remark\">");
-    va_list arguments;
-    va_start(arguments, format);
-    add_formatted(html, format, arguments);
-    va_end(arguments);
-    html_markup(html, "</p>\n");
+    cleanup_free char *words = FORMAT_ARGUMENTS(format);
+    html_markup(html, "<p class=\"remark\">%s</p>\n", words);
 }
 
 void html_count(struct html *html, int64_t count, const char *noun)
@@ -162,9 +146,8 @@ static bool is_long(const char *text)
 
 void html_block(struct html *html, const char *text)
 {
-    cleanup_free char *hidden = secret_hide(text_or(text, ""));
     cleanup_free char *excerpt =
-        text_excerpt(hidden, strlen(hidden), has_room(html) ? HTML_BLOCK_MAX : SHORT_TEXT_MAX);
+        secret_excerpt(text, has_room(html) ? HTML_BLOCK_MAX : SHORT_TEXT_MAX);
     /* A long one scrolls, which takes the keyboard's focus. A parser drops the first line end. */
     html_markup(html, "<pre%s>\n", is_long(excerpt) ? " class=\"long\" tabindex=\"0\"" : "");
     add_escaped(html, excerpt, true);

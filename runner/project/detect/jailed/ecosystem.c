@@ -15,10 +15,7 @@ enum { GLOBS_MAX = 300, HOSTS_MAX = 20 };
 
 void script_add(char **script, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    cleanup_free char *line = xvasprintf(format, arguments);
-    va_end(arguments);
+    cleanup_free char *line = FORMAT_ARGUMENTS(format);
     replace_text(script, xasprintf("%s%s%s", text_or(*script, ""), *script ? "\n" : "", line));
 }
 

@@ -51,11 +51,7 @@ void values_free(void)
 
 const char *formatted(const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    char *text = xvasprintf(format, arguments);
-    va_end(arguments);
-    return keep(text);
+    return keep(FORMAT_ARGUMENTS(format));
 }
 
 static void add_matches(struct strings *out, struct pattern *pattern, const char *text, size_t max)
