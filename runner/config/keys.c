@@ -1,6 +1,7 @@
 #include "runner/config/keys.h"
 
 #include "base/text.h"
+#include "runner/common/pattern.h"
 #include "runner/config/glob.h"
 #include "sandbox/image/debian.h"
 
@@ -48,9 +49,7 @@ static int folder_check(const char *path, struct error *err)
 
 int variable_name_check(const char *name, struct error *err)
 {
-    bool valid = *name && !isdigit((unsigned char)*name);
-    for (const char *at = name; *at; at++)
-        valid &= isalnum((unsigned char)*at) || *at == '_';
+    bool valid = pattern_occurs("^[A-Za-z_]\\w*\\z", name);
     return valid ? 0 : error_set(err, 0, "a variable's name has letters, digits and _ only");
 }
 

@@ -4,19 +4,31 @@
  *
  * Files are applied one over another. A repository's file and the operator's `defaults` append to
  * lists; the operator's other keys replace them. */
-#include "runner/config/read.h"
-
 #include "base/text.h"
+#include "runner/common/pattern.h"
+#include "runner/config/document.h"
 #include "runner/config/keys.h"
 #include "runner/config/script.h"
 
-#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 enum { ITEMS_MAX = 1000, TABLE_MAX = 32, CHECK_NAME_MAX = 80, TEXT_MAX = 64 * KIB };
+
+struct reader {
+    struct settings *settings;
+    const char *name; /* of the file */
+    enum settings_source source;
+    bool in_defaults;
+    bool in_list;
+    /* The key path, such as "review.skip", and the line being read. After an error, they locate
+     * it. */
+    struct buf path;
+    size_t line;
+    struct error *err;
+};
 
 typedef int (*entry_reader)(struct reader *reader, const struct field *key, void *slot,
                             const char *name, const struct node *value);
@@ -418,11 +430,7 @@ static int read_mcp_server(struct reader *reader, const struct field *key, void 
 {
     (void)slot;
     struct settings *settings = reader->settings;
-    bool valid =
-        isalpha((unsigned char)*name) && strlen(name) <= MCP_NAME_MAX && !strstr(name, "__");
-    for (const char *at = name; *at; at++)
-        valid &= isalnum((unsigned char)*at) || *at == '_' || *at == '-';
-    if (!valid)
+    if (strlen(name) > MCP_NAME_MAX || !pattern_occurs("^(?!.*__)[A-Za-z][\\w-]*\\z", name))
         return error_set(reader->err, 0,
                          "a server's name starts with a letter, and has up to %d letters, digits, "
                          "- and single _",
@@ -523,8 +531,78 @@ static int read_value(struct reader *reader, const struct field *key, void *slot
     return read_plain(reader, key, slot, node);
 }
 
-int reader_read_root(struct reader *reader, const struct node *root)
+/* Sets the values that depend on several keys. */
+static void derive_from_keys(struct settings *settings)
+{
+    if (!settings->sandbox.image)
+        settings->sandbox.image = xstrdup(SETTINGS_DEFAULT_IMAGE);
+    if (strcmp(settings->sandbox.image, SETTINGS_DEFAULT_IMAGE) == 0)
+        settings->sandbox.image_untrusted = false;
+    bool operator_caps = settings->usd_source == SETTINGS_OPERATOR || !isnan(settings->limits.usd);
+    list_each (model, &settings->models)
+        model->price_only_raises = model->price_source != SETTINGS_OPERATOR && operator_caps;
+}
+
+static const struct node *defaults_in(const struct node *root)
+{
+    list_each (entry, &root->entries)
+        if (entry->key && text_equal(entry->key->text, "defaults"))
+            return entry->value;
+    return NULL;
+}
+
+/* An error gets the file, line and key. */
+static int read_file(struct reader *reader, const char *bytes, size_t length)
 {
     static const struct field file = {.kind = FIELD_RECORD, .record = &settings_type};
-    return read_entries(reader, &file, reader->settings, root, read_member);
+    const char *name = reader->name;
+    struct error *err = reader->err;
+    reader->line = 1;
+    if (length > SETTINGS_FILE_MAX)
+        return error_set(err, 0, "%s: larger than %zu KiB", name, SETTINGS_FILE_MAX / KIB);
+    cleanup_document struct document document = {0};
+    if (document_parse(&document, &reader->line, bytes, length, err) < 0)
+        return error_wrap(err, "%s:%zu", name, reader->line);
+    const struct node *root =
+        document.root && reader->in_defaults ? defaults_in(document.root) : document.root;
+    if (!root)
+        return 0;
+    reader->line = root->line;
+    reader->path = (struct buf){.max = 256};
+    int result = read_entries(reader, &file, reader->settings, root, read_member);
+    derive_from_keys(reader->settings);
+    cleanup_free char *path = buf_take(&reader->path);
+    if (result == 0)
+        return 0;
+    if (reader->in_defaults)
+        return error_wrap(err, "%s:%zu: defaults%s%s", name, reader->line, *path ? "." : "", path);
+    return error_wrap(err, "%s:%zu%s%s", name, reader->line, *path ? ": " : "", path);
+}
+
+int settings_apply_located(struct settings *settings, size_t *line, const char *name,
+                           const char *bytes, size_t length, enum settings_source source,
+                           struct error *err)
+{
+    struct reader reader = {.settings = settings, .name = name, .source = source, .err = err};
+    int result = read_file(&reader, bytes, length);
+    *line = reader.line;
+    return result;
+}
+
+int settings_apply(struct settings *settings, const char *name, const char *bytes, size_t length,
+                   enum settings_source source, struct error *err)
+{
+    size_t line = 0;
+    return settings_apply_located(settings, &line, name, bytes, length, source, err);
+}
+
+int settings_apply_defaults_of(struct settings *settings, const char *name, const char *bytes,
+                               size_t length, struct error *err)
+{
+    struct reader reader = {.settings = settings,
+                            .name = name,
+                            .source = SETTINGS_OPERATOR,
+                            .in_defaults = true,
+                            .err = err};
+    return read_file(&reader, bytes, length);
 }

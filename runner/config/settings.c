@@ -59,11 +59,6 @@ json_t *settings_to_json(const struct settings *settings)
     return record_to_json(&settings_type, settings);
 }
 
-void install_setting_free(struct install_setting *step)
-{
-    record_free(&install_setting_type, step);
-}
-
 void install_clear(struct settings *settings)
 {
     field_free(&(struct field){.kind = FIELD_LIST, .record = &install_setting_type},

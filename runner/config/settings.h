@@ -159,7 +159,6 @@ bool settings_written(const struct settings *settings, const char *key);
 void settings_apply_auto_defaults(struct settings *settings);
 /* NULL when the settings say nothing of this model. */
 const struct model_setting *settings_model(const struct settings *settings, const char *name);
-void install_setting_free(struct install_setting *step);
 void install_clear(struct settings *settings);
 void check_setting_free(struct check_setting *check);
 void settings_free(struct settings *settings);

@@ -1,50 +1,28 @@
 #include "runner/config/tools.h"
 
 #include "base/text.h"
+#include "runner/common/pattern.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define LOWER_CASE "abcdefghijklmnopqrstuvwxyz"
-#define DIGITS "0123456789"
+#define BOUND "(?:[<>=!~]=|[<>])?\\d[a-z\\d._*]*"
 
 enum { TOOL_TEXT_MAX = 64 };
 
 int tool_name_check(const char *name, struct error *err)
 {
-    if (!isalnum((unsigned char)*name) || name[strspn(name, LOWER_CASE DIGITS "-_")] ||
-        strlen(name) > TOOL_TEXT_MAX)
+    if (strlen(name) > TOOL_TEXT_MAX || !pattern_occurs("^[a-z\\d][a-z\\d_-]*\\z", name))
         return error_set(err, 0, "a tool's name has up to %d small letters, digits, - and _",
                          TOOL_TEXT_MAX);
     return 0;
 }
 
-static const char *skip_operator(const char *text)
-{
-    static const char *const operators[] = {">=", "<=", "==", "!=", "~=", ">", "<"};
-    for (size_t i = 0; i < COUNT_OF(operators); i++)
-        if (text_starts_with(text, operators[i]))
-            return text + strlen(operators[i]);
-    return text;
-}
-
-static bool is_constraint(const char *text)
-{
-    for (;; text++) {
-        text = skip_operator(text);
-        if (!isdigit((unsigned char)*text))
-            return false;
-        text += strspn(text, LOWER_CASE DIGITS "._*");
-        if (*text != ',' && *text != '|')
-            return !*text;
-    }
-}
-
 int tool_version_check(const char *version, struct error *err)
 {
     if (strcmp(version, TOOL_ANY_VERSION) != 0 &&
-        (strlen(version) > TOOL_TEXT_MAX || !is_constraint(version)))
+        (strlen(version) > TOOL_TEXT_MAX ||
+         !pattern_occurs("^" BOUND "(?:[,|]" BOUND ")*\\z", version)))
         return error_set(
             err, 0,
             "expected a version such as \"22\", \"3.13.1\", \">=3.10,<3.14\" or \"*\", "

@@ -1,9 +1,9 @@
 #include "runner/finding/command_output.h"
 
 #include "base/text.h"
+#include "runner/common/pattern.h"
 
 #include <ctype.h>
-#include <regex.h>
 #include <string.h>
 
 /* The messages below are never longer than MESSAGE_MAX. CANDIDATES_MAX limits the lines that are
@@ -49,31 +49,28 @@ static const struct message {
 };
 
 /* Returns a new string, or NULL. `found` points at the message's needle in `output`. */
-static char *name_in_message(const regex_t *pattern, const char *output, const char *found)
+static char *name_in_message(struct pattern *pattern, const char *output, const char *found)
 {
     const char *start = found;
     while (start > output && start[-1] != '\n' && found - start < MESSAGE_MAX)
         start--;
     cleanup_free char *line = xstrndup(start, strnlen(start, 2 * MESSAGE_MAX));
     line[strcspn(line, "\r\n")] = '\0';
-    regmatch_t groups[2];
-    if (regexec(pattern, line, COUNT_OF(groups), groups, 0) != 0)
+    if (!pattern_find(pattern, line, strlen(line), 0))
         return NULL;
-    return text_repair(line + groups[1].rm_so, (size_t)(groups[1].rm_eo - groups[1].rm_so));
+    const char *name = pattern_group(pattern, 1);
+    return text_repair(name, strlen(name));
 }
 
 static char *find_message(const struct message *message, const char *output)
 {
     const char *found = strstr(output, message->needle);
-    regex_t pattern;
-    if (!found || regcomp(&pattern, message->pattern, REG_EXTENDED) != 0)
-        return NULL;
+    cleanup_pattern struct pattern *pattern = found ? pattern_compile(message->pattern) : NULL;
     char *name = NULL;
     for (int tries = 0; found && !name && tries < CANDIDATES_MAX; tries++) {
-        name = name_in_message(&pattern, output, found);
+        name = name_in_message(pattern, output, found);
         found = strstr(found + 1, message->needle);
     }
-    regfree(&pattern);
     return name;
 }
 

@@ -1,9 +1,9 @@
 #include "runner/github/marker.h"
 
 #include "base/text.h"
+#include "runner/common/pattern.h"
 #include "runner/render/markdown.h"
 
-#include <ctype.h>
 #include <openssl/evp.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,10 +15,7 @@ static const char *const kind_names[] = {"summary", "finding", "review", "answer
 
 bool marker_word_is_valid(const char *text)
 {
-    size_t length = 0;
-    while (isalnum((unsigned char)text[length]) || (text[length] && strchr("._-", text[length])))
-        length++;
-    return length > 0 && length <= MARKER_WORD_MAX && !text[length];
+    return strlen(text) <= MARKER_WORD_MAX && pattern_occurs("^[\\w.-]+\\z", text);
 }
 
 static char *pack(const json_t *data)

@@ -1,29 +1,20 @@
 #include "runner/github/target.h"
 
 #include "base/text.h"
+#include "runner/common/pattern.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_."
+/* Of an owner or a repository. Dots alone would walk up a URL. */
+#define NAME "(?!\\.+(?:/|$))[\\w.-]{1,100}"
 
-enum { COMMIT_ID_LENGTH = 40, NAME_LENGTH_MAX = 100 };
-
-/* The length of the name that `text` starts with, or 0. Dots alone would walk up a URL. */
-static size_t name_length(const char *text)
-{
-    size_t length = strspn(text, NAME_CHARACTERS);
-    return length > strspn(text, ".") && length <= NAME_LENGTH_MAX ? length : 0;
-}
+enum { COMMIT_ID_LENGTH = 40 };
 
 bool is_repository_name(const char *text)
 {
-    size_t owner = text ? name_length(text) : 0;
-    if (!owner || text[owner] != '/')
-        return false;
-    size_t name = name_length(text + owner + 1);
-    return name && !text[owner + 1 + name];
+    return text && pattern_occurs("^" NAME "/" NAME "\\z", text);
 }
 
 bool is_commit_id(const char *text)

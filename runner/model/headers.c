@@ -2,10 +2,12 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "runner/common/pattern.h"
 
-#include <ctype.h>
 #include <string.h>
 #include <strings.h>
+
+#define NAME_PATTERN "^[\\w!#$%&'*+.^`|~-]+\\z"
 
 enum { CUSTOM_HEADERS_MAX = 64, HIDDEN_LENGTH_MIN = 8 };
 
@@ -55,17 +57,6 @@ void headers_merge(struct strings *headers, const struct strings *more)
     }
 }
 
-static bool is_valid(const char *name, const char *value)
-{
-    for (const char *at = name; *at; at++)
-        if (!isalnum((unsigned char)*at) && !strchr("!#$%&'*+-.^_`|~", *at))
-            return false;
-    for (const char *at = value; *at; at++)
-        if (iscntrl((unsigned char)*at) && *at != '\t')
-            return false;
-    return *name != '\0';
-}
-
 static int parse_line(struct strings *out, const char *line, struct error *err)
 {
     static const char *const framing[] = {"Host",   "Content-Length",    "Connection",
@@ -76,7 +67,7 @@ static int parse_line(struct strings *out, const char *line, struct error *err)
     cleanup_free char *spaced_name = name_of(line);
     cleanup_free char *name = text_trim(spaced_name);
     cleanup_free char *value = text_trim(colon + 1);
-    if (!is_valid(name, value))
+    if (!pattern_occurs(NAME_PATTERN, name) || pattern_occurs("(?!\\t)[[:cntrl:]]", value))
         return error_set(err, 0, "expected `Name: value`, with no space in the name");
     for (size_t i = 0; i < COUNT_OF(framing); i++)
         if (strcasecmp(name, framing[i]) == 0)

@@ -43,37 +43,35 @@ struct address_guard {
     bool opened;
 };
 
-struct origin {
-    char *scheme;
-    char *host;
-    char *port;
-};
-
 DEFINE_CLEANUP(CURL, curl_easy_cleanup)
 DEFINE_CLEANUP(CURLU, curl_url_cleanup)
 DEFINE_CLEANUP(struct curl_slist, curl_slist_free_all)
 
-static void origin_free(struct origin *origin)
+void url_parts_free(struct url_parts *parts)
 {
-    curl_free(origin->scheme);
-    curl_free(origin->host);
-    curl_free(origin->port);
+    curl_free(parts->scheme);
+    curl_free(parts->host);
+    curl_free(parts->port);
+    curl_free(parts->path);
+    curl_free(parts->query);
 }
 
-static bool origin_of(struct origin *out, const char *url)
+bool url_split(struct url_parts *out, const char *url)
 {
     CLEANUP(curl_url_cleanup_at) CURLU *parsed = curl_url();
     return parsed && !curl_url_set(parsed, CURLUPART_URL, url, 0) &&
            !curl_url_get(parsed, CURLUPART_SCHEME, &out->scheme, 0) &&
            !curl_url_get(parsed, CURLUPART_HOST, &out->host, 0) &&
-           !curl_url_get(parsed, CURLUPART_PORT, &out->port, CURLU_DEFAULT_PORT);
+           !curl_url_get(parsed, CURLUPART_PORT, &out->port, CURLU_DEFAULT_PORT) &&
+           !curl_url_get(parsed, CURLUPART_PATH, &out->path, 0) &&
+           curl_url_get(parsed, CURLUPART_QUERY, &out->query, 0) != CURLUE_OUT_OF_MEMORY;
 }
 
-/* As origin_of, with the host free of an IPv6 address's brackets. */
-static bool destination_of(struct origin *origin, struct host *host, int *port, const char *url)
+/* As url_split, with the host free of an IPv6 address's brackets. */
+static bool destination_of(struct url_parts *origin, struct host *host, int *port, const char *url)
 {
     int64_t number;
-    if (!origin_of(origin, url) || !text_to_integer(&number, origin->port, 0, UINT16_MAX))
+    if (!url_split(origin, url) || !text_to_integer(&number, origin->port, 0, UINT16_MAX))
         return false;
     const char *start = origin->host + (origin->host[0] == '[');
     *host = host_parse(start, strcspn(start, "]"));
@@ -84,7 +82,7 @@ static bool destination_of(struct origin *origin, struct host *host, int *port, 
 /* Lends the proxy for a URL, or NULL to go direct. */
 static const char *proxy_for(const char *url)
 {
-    CLEANUP(origin_free) struct origin origin = {0};
+    CLEANUP(url_parts_free) struct url_parts origin = {0};
     struct host host;
     int port;
     return destination_of(&origin, &host, &port, url)
@@ -94,16 +92,16 @@ static const char *proxy_for(const char *url)
 
 bool http_same_origin(const char *url, const char *other)
 {
-    CLEANUP(origin_free) struct origin a = {0};
-    CLEANUP(origin_free) struct origin b = {0};
-    return origin_of(&a, url) && origin_of(&b, other) && strcmp(a.scheme, b.scheme) == 0 &&
+    CLEANUP(url_parts_free) struct url_parts a = {0};
+    CLEANUP(url_parts_free) struct url_parts b = {0};
+    return url_split(&a, url) && url_split(&b, other) && strcmp(a.scheme, b.scheme) == 0 &&
            strcasecmp(a.host, b.host) == 0 && strcmp(a.port, b.port) == 0;
 }
 
 bool http_is_confidential(const char *url)
 {
-    CLEANUP(origin_free) struct origin origin = {0};
-    return origin_of(&origin, url) &&
+    CLEANUP(url_parts_free) struct url_parts origin = {0};
+    return url_split(&origin, url) &&
            (text_equal(origin.scheme, "https") || strcasecmp(origin.host, "localhost") == 0 ||
             text_equal(origin.host, "127.0.0.1") || text_equal(origin.host, "[::1]"));
 }
@@ -258,7 +256,7 @@ static int refuse_address(const struct address_guard *guard, struct error *err)
 static int guard_addresses(struct address_guard *guard, CURL *easy,
                            const struct http_request *request, struct error *err)
 {
-    CLEANUP(origin_free) struct origin origin = {0};
+    CLEANUP(url_parts_free) struct url_parts origin = {0};
     cleanup_policy struct policy policy = {0};
     int port;
     if (!destination_of(&origin, &guard->host, &port, request->url) ||

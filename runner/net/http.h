@@ -54,6 +54,18 @@ int64_t http_retry_after_ms(const struct http_response *response);
 void http_response_free(struct http_response *response);
 #define cleanup_http_response CLEANUP(http_response_free)
 
+struct url_parts {
+    char *scheme;
+    char *host; /* an IPv6 address is in brackets */
+    char *port;
+    char *path;
+    char *query; /* or NULL */
+};
+
+/* Fills a zeroed struct, which must be freed after a failure too. */
+MUST_CHECK bool url_split(struct url_parts *out, const char *url);
+void url_parts_free(struct url_parts *parts);
+
 /* Whether both have one scheme, host and port. */
 bool http_same_origin(const char *url, const char *other);
 /* Whether the network cannot read a request to this URL: it uses TLS, or stays on this machine. */

@@ -5,7 +5,6 @@
 #include "base/digest.h"
 #include "base/text.h"
 
-#include <curl/curl.h>
 #include <openssl/hmac.h>
 #include <openssl/sha.h>
 #include <stdio.h>
@@ -13,38 +12,9 @@
 
 #define ALGORITHM "AWS4-HMAC-SHA256"
 
-struct url_parts {
-    char *host;
-    char *port; /* NULL if it is the scheme's default */
-    char *path;
-    char *query; /* or NULL */
-};
-
 struct mac {
     unsigned char bytes[SHA256_DIGEST_LENGTH];
 };
-
-static bool url_split(struct url_parts *out, const char *url)
-{
-    CURLU *parsed = curl_url();
-    bool is_valid = parsed && !curl_url_set(parsed, CURLUPART_URL, url, 0) &&
-                    !curl_url_get(parsed, CURLUPART_HOST, &out->host, 0) &&
-                    !curl_url_get(parsed, CURLUPART_PATH, &out->path, 0);
-    if (is_valid) {
-        curl_url_get(parsed, CURLUPART_PORT, &out->port, CURLU_NO_DEFAULT_PORT);
-        curl_url_get(parsed, CURLUPART_QUERY, &out->query, 0);
-    }
-    curl_url_cleanup(parsed);
-    return is_valid;
-}
-
-static void url_parts_free(struct url_parts *parts)
-{
-    curl_free(parts->host);
-    curl_free(parts->port);
-    curl_free(parts->path);
-    curl_free(parts->query);
-}
 
 /* By name and then by value. */
 static int by_parameter(const void *a, const void *b)
@@ -104,8 +74,9 @@ int sigv4_sign(struct http_request *request, const struct aws_signer *signer, ti
     char moment[sizeof "20000101T000000Z"] = "";
     strftime(moment, sizeof moment, "%Y%m%dT%H%M%SZ", gmtime_r(&now, &(struct tm){0}));
     cleanup_free char *day = xstrndup(moment, strlen("20000101"));
+    bool is_usual_port = text_equal(url.port, text_equal(url.scheme, "https") ? "443" : "80");
     cleanup_free char *host =
-        xasprintf("%s%s%s", url.host, url.port ? ":" : "", text_or(url.port, ""));
+        is_usual_port ? xstrdup(url.host) : xasprintf("%s:%s", url.host, url.port);
     const char *token = signer->session_token;
 
     const char *names = token ? "host;x-amz-date;x-amz-security-token" : "host;x-amz-date";

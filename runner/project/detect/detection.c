@@ -18,13 +18,6 @@ static const struct field tool_fields[] = {
 };
 static const struct record_type tool_type = RECORD_TYPE(struct tool_version, tool_fields);
 
-static const struct field step_fields[] = {
-    FIELD(struct install_setting, run, FIELD_TEXT),
-    FIELD(struct install_setting, files, FIELD_STRINGS),
-    FIELD(struct install_setting, dir, FIELD_TEXT),
-};
-static const struct record_type step_type = RECORD_TYPE(struct install_setting, step_fields);
-
 static const struct field check_fields[] = {
     FIELD(struct check_setting, name, FIELD_TEXT, .required = true),
     FIELD(struct check_setting, run, FIELD_TEXT, .required = true),
@@ -40,8 +33,8 @@ static const struct field part_fields[] = {
     PART(workspace, FIELD_OPTIONAL),
     PART(packages, FIELD_STRINGS),
     PART(tools, FIELD_LIST, .record = &tool_type),
-    PART(download, FIELD_RECORD, .record = &step_type),
-    PART(install, FIELD_RECORD, .record = &step_type),
+    PART(download, FIELD_RECORD, .record = &install_setting_type),
+    PART(install, FIELD_RECORD, .record = &install_setting_type),
     PART(setup, FIELD_TEXT),
     PART(build, FIELD_TEXT),
     PART(env, FIELD_STRINGS),
