@@ -24,7 +24,7 @@ struct budget {
     struct amount spent;
     struct amount reserved;
     size_t reservations;
-    LIST_OF(struct model_usage) models;
+    struct usage usage;
 };
 
 struct budget *budget_new(const struct budget_setting *caps, int64_t shares, int64_t start_ms)
@@ -135,16 +135,6 @@ int budget_reserve(struct budget *budget, const struct model_facts *model,
     }
 }
 
-static struct model_usage *usage_of(struct budget *budget, const char *name)
-{
-    list_each (usage, &budget->models)
-        if (strcmp(usage->model, name) == 0)
-            return usage;
-    struct model_usage *usage = list_add(&budget->models);
-    usage->model = xstrdup(name);
-    return usage;
-}
-
 static void end_reservation(struct budget *budget, const struct model_facts *model,
                             const struct reservation *reservation)
 {
@@ -168,12 +158,10 @@ void budget_charge(struct budget *budget, const struct model_facts *model,
     end_reservation(budget, model, reservation);
     double cost = model_cost(model, used);
     budget->spent = plus(budget->spent, (struct amount){used->input + used->output, fmax(cost, 0)});
-    struct model_usage *usage = usage_of(budget, model->name);
-    usage->requests++;
-    usage->input_tokens += used->input;
-    usage->cached_tokens += used->cache_read;
-    usage->output_tokens += used->output;
-    usage->cost_usd += cost;
+    struct model_usage request = {(char *)model->name, 1,   used->input, used->cache_read,
+                                  used->output,        cost};
+    usage_add(&budget->usage,
+              &(struct usage){used->input, used->cache_read, used->output, cost, {&request, 1}});
 }
 
 static int by_model(const void *a, const void *b)
@@ -184,19 +172,8 @@ static int by_model(const void *a, const void *b)
 void budget_receipt(struct budget *budget, struct usage *out)
 {
     LOCK_SCOPE(&budget->lock);
-    list_each (usage, &out->models)
-        free(usage->model);
-    free(out->models.items);
-    *out = (struct usage){0};
-    list_each (usage, &budget->models) {
-        struct model_usage *copy = list_add(&out->models);
-        *copy = *usage;
-        copy->model = xstrdup(usage->model);
-        out->input_tokens += usage->input_tokens;
-        out->cached_tokens += usage->cached_tokens;
-        out->output_tokens += usage->output_tokens;
-        out->cost_usd += usage->cost_usd;
-    }
+    record_free(&usage_type, out);
+    record_copy(&usage_type, out, &budget->usage);
     list_sort(&out->models, by_model);
 }
 
@@ -204,16 +181,12 @@ void budget_spent(struct budget *budget, int64_t *tokens, double *cost_usd)
 {
     LOCK_SCOPE(&budget->lock);
     *tokens = budget->spent.tokens;
-    *cost_usd = 0;
-    list_each (usage, &budget->models)
-        *cost_usd += usage->cost_usd;
+    *cost_usd = budget->usage.cost_usd;
 }
 
 void budget_free(struct budget *budget)
 {
-    list_each (usage, &budget->models)
-        free(usage->model);
-    free(budget->models.items);
+    record_free(&usage_type, &budget->usage);
     pthread_mutex_destroy(&budget->lock);
     free(budget);
 }

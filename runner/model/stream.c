@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 struct reply_stream stream_begin(const struct protocol *protocol, struct completion *completion)
 {
     return (struct reply_stream){.protocol = protocol,

@@ -21,3 +21,6 @@ struct usage {
 };
 
 extern const struct record_type usage_type;
+
+/* Adds to the totals, and to each model's own. */
+void usage_add(struct usage *usage, const struct usage *more);

@@ -189,27 +189,6 @@ static void merge_caveats(struct report *out, const struct report *shard)
             report_caveat(out, "%s", *caveat);
 }
 
-static void merge_usage(struct usage *out, struct usage *shard)
-{
-    out->input_tokens += shard->input_tokens;
-    out->cached_tokens += shard->cached_tokens;
-    out->output_tokens += shard->output_tokens;
-    out->cost_usd += shard->cost_usd;
-    list_each (theirs, &shard->models) {
-        struct model_usage *sum = NULL;
-        list_each (known, &out->models)
-            if (strcmp(known->model, theirs->model) == 0)
-                sum = known;
-        if (!sum)
-            (sum = list_add(&out->models))->model = xstrdup(theirs->model);
-        sum->requests += theirs->requests;
-        sum->input_tokens += theirs->input_tokens;
-        sum->cached_tokens += theirs->cached_tokens;
-        sum->output_tokens += theirs->output_tokens;
-        sum->cost_usd += theirs->cost_usd;
-    }
-}
-
 /* Takes what it needs from `shard`, which is a copy. */
 static void merge_shard(struct report *out, struct report *shard)
 {
@@ -238,7 +217,7 @@ static void merge_shard(struct report *out, struct report *shard)
     list_each (record, &shard->network)
         network_log_add(&out->network, record);
     merge_findings(out, shard);
-    merge_usage(&out->usage, &shard->usage);
+    usage_add(&out->usage, &shard->usage);
 }
 
 static void merge_status(struct report *out, const struct report *const *shards, int64_t total)
