@@ -148,10 +148,9 @@ static json_t *comment_json(const struct pull *pull, const struct report *report
     return comment;
 }
 
-static int post_review(struct pull *pull, json_t *comments, size_t batch, struct creation *out,
-                       struct error *err)
+static int post_review(struct pull *pull, json_t *comments, struct creation *out, struct error *err)
 {
-    cleanup_free char *key = xasprintf("%s-%zu", pull->run, batch);
+    cleanup_free char *key = xasprintf("%s-%d", pull->run, ++pull->reviews_sent);
     cleanup_free char *marker =
         marker_write(&(struct marker){MARKER_REVIEW, (char *)pull->workflow, key, NULL}, SIZE_MAX);
     size_t count = json_array_size(comments);
@@ -201,7 +200,8 @@ static int post_reviews(struct pull *pull, const struct report *report,
         if (!json_array_size(comments))
             break;
         struct creation review = {0};
-        if (post_review(pull, comments, (size_t)++sent, &review, err) == 0)
+        sent++;
+        if (post_review(pull, comments, &review, err) == 0)
             note_review(pull, &(struct placements){placements->items + first, next - first},
                         review);
         else if (err->code == ESTALE)
@@ -260,9 +260,29 @@ static int find_posted(struct pull *pull, const struct placements *placements, s
     return 0;
 }
 
+/* A comment that this run posted before its checks ended may since have been corrected, or its
+ * suggestion have passed those checks. If the edit fails, the comment stays as it was. */
+static void update_own(struct pull *pull, const struct report *report,
+                       const struct placement *placement)
+{
+    const struct thread *thread = comments_thread_of(&pull->comments, placement->finding->id);
+    if (placement->refusal || !thread || !text_equal(thread->posted_by, pull->run))
+        return;
+    cleanup_json json_t *comment = comment_json(pull, report, placement);
+    if (text_equal(json_text_at(comment, "body"), thread->body))
+        return;
+    cleanup_json json_t *edit = json_pack("{sO}", "body", json_at(comment, "body"));
+    cleanup_free char *path = pull_path(pull, "/pulls/comments/%" PRId64, thread->id);
+    struct error problem;
+    if (github_call(pull->github, "PATCH", path, edit, NULL, &problem) < 0)
+        log_warning("%s", problem.message);
+}
+
 int inline_post(struct pull *pull, const struct report *report, const struct placements *placements,
                 struct error *err)
 {
+    list_each (placement, placements)
+        update_own(pull, report, placement);
     int sent = post_reviews(pull, report, placements, err);
     if (sent <= 0)
         return sent;

@@ -19,6 +19,7 @@ struct pull {
     int64_t now_read_at; /* the count of requests by then */
     /* What this run has done, which outlasts the loaded comments. */
     int writes_composed; /* numbers its summaries and check runs */
+    int reviews_sent;
     bool has_loaded;
     bool has_edited_threads;
     struct strings resolved; /* the ids of the findings whose threads it resolved */

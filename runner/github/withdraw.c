@@ -58,6 +58,31 @@ void withdraw_doubles(struct pull *pull, struct report *report)
     }
 }
 
+static bool still_stands(const struct report *report, const struct finding *posted)
+{
+    list_each (finding, &report->findings)
+        if (finding_is_open(finding) &&
+            (text_equal(finding->id, posted->id) || text_equal(finding->title, posted->title)))
+            return true;
+    return false;
+}
+
+void withdraw_retracted(struct pull *pull, const struct report *report)
+{
+    struct comment_state *state = &pull->comments.state;
+    /* Another run that has begun since counts on them, and judges them itself. */
+    if (!text_equal(pull->comments.summary_run, pull->run))
+        return;
+    for (size_t i = pull->comments.threads.count; i-- > 0;) {
+        struct thread *thread = &pull->comments.threads.items[i];
+        const struct finding *posted =
+            finding_with_id(&state->last_report.findings, thread->finding_id);
+        if (is_own(pull, thread) && posted && !still_stands(report, posted) &&
+            withdraw(pull, thread))
+            state_remove_finding(state, posted->id);
+    }
+}
+
 void withdraw_overtaken(struct pull *pull)
 {
     struct comment_state *state = &pull->comments.state;

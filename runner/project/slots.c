@@ -22,14 +22,25 @@ void slots_free(struct slots *slots)
     free(slots);
 }
 
+static bool has_spare(const struct slots *slots, size_t waiting)
+{
+    const size_t *busy = slots->busy;
+    return busy[SLOT_STEP] + busy[SLOT_CHECK] + busy[SLOT_COMMAND] + waiting < slots->count;
+}
+
+bool slots_have_spare(struct slots *slots)
+{
+    LOCK_SCOPE(&slots->lock);
+    return has_spare(slots, slots->commands_waiting);
+}
+
 bool slots_admit(const struct slots *slots, enum slot_use use)
 {
     const size_t *busy = slots->busy;
-    bool has_room = busy[SLOT_STEP] + busy[SLOT_CHECK] + busy[SLOT_COMMAND] < slots->count;
     if (use == SLOT_CHECK)
-        return busy[SLOT_CHECK] ? has_room && !slots->commands_waiting
+        return busy[SLOT_CHECK] ? has_spare(slots, slots->commands_waiting)
                                 : busy[SLOT_STEP] < slots->count;
-    return use == SLOT_STEP || has_room || busy[SLOT_COMMAND] < (slots->count + 1) / 2;
+    return use == SLOT_STEP || has_spare(slots, 0) || busy[SLOT_COMMAND] < (slots->count + 1) / 2;
 }
 
 static bool try_taking(struct slots *slots, enum slot_use use)

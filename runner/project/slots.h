@@ -31,6 +31,9 @@ DEFINE_CLEANUP(struct slots, slots_free)
 /* The rule above. The caller holds the lock. */
 bool slots_admit(const struct slots *slots, enum slot_use use);
 
+/* Whether one is free, and nothing waits for it. */
+bool slots_have_spare(struct slots *slots);
+
 /* Waits for a slot. It gives none to a thread that has one, nor past the deadline, when whatever
  * starts is stopped at once. It fails only when cancelled. */
 MUST_CHECK int slot_take(struct slot *out, struct slots *slots, enum slot_use use,

@@ -16,6 +16,9 @@ int history_load(struct review_history *out, int64_t *replies_through, struct pu
     strings_add_all(&out->patch_ids, &pull->comments.state.patch_ids);
     out->reviewed[SIDE_HEAD] = xstrdup(pull->comments.state.reviewed_head);
     out->reviewed[SIDE_BASE] = xstrdup(pull->comments.state.reviewed_base);
+    const struct report *last = &pull->comments.state.last_report;
+    out->was_complete = last->status == STATUS_COMPLETE && !pull->comments.state.progress &&
+                        text_equal(last->head, out->reviewed[SIDE_HEAD]);
     *replies_through = 0;
     list_each (comment, &pull->comments.user_comments) {
         const char *argument = NULL;
@@ -72,15 +75,23 @@ static bool was_posted_by_this_run(const struct report *report, const struct pul
            (thread ? text_equal(thread->posted_by, pull->run) : text_equal(own->title, old->title));
 }
 
-void history_reconcile_again(struct report *report, const struct pull *pull)
+/* A finding that this run has posted is still new, and no repeat of an earlier one. Until it has
+ * tried to post them all, only a comment can show that it has. */
+static void reconcile_with_others(struct report *report, const struct pull *pull, bool has_tried)
 {
     struct finding_list others = {0}; /* shallow copies */
     list_each (old, &pull->comments.state.last_report.findings)
-        if (!was_posted_by_this_run(report, pull, old))
+        if (!was_posted_by_this_run(report, pull, old) ||
+            !(has_tried || comments_thread_of(&pull->comments, old->id)))
             *list_add(&others) = *old;
     findings_reconcile(&report->findings, &others);
     free(others.items);
     history_note_dismissals(report, pull);
+}
+
+void history_reconcile_again(struct report *report, const struct pull *pull)
+{
+    reconcile_with_others(report, pull, true);
 }
 
 void history_reconcile(struct report *report, const struct pull *pull)
@@ -91,8 +102,7 @@ void history_reconcile(struct report *report, const struct pull *pull)
     list_each (finding, &report->findings)
         if (comments_thread_of(comments, finding->id) && !finding_with_id(earlier, finding->id))
             finding_mark_posted(finding);
-    findings_reconcile(&report->findings, earlier);
-    history_note_dismissals(report, pull);
+    reconcile_with_others(report, pull, false);
 
     /* `replies_through` must be the id of a real comment. Otherwise a forged report could give a
      * high id, and so mark future replies as read. */

@@ -294,6 +294,20 @@ static int post_findings(struct pull *pull, struct report *report, struct error 
     return result;
 }
 
+int posting_show_findings(struct pull *pull, struct report *so_far, const char *progress,
+                          struct error *err)
+{
+    /* The verdict must not go without the requests that this would use. */
+    if (github_is_near_limit(pull->github))
+        return 0;
+    if (pull_load_comments(pull, err) < 0)
+        return -1;
+    history_reconcile(so_far, pull);
+    if (post_findings(pull, so_far, err) < 0)
+        return -1;
+    return send_message((struct message){.pull = pull, .text = progress}, compose_progress, err);
+}
+
 static int prepare_result(struct pull *pull, struct report *report, struct error *err)
 {
     if (check_may_replace(pull, err) < 0)
@@ -328,6 +342,7 @@ int posting_publish(struct pull *pull, struct report *report, struct error *err)
     /* People and other runs may have commented since the review began. */
     if (pull_load_comments(pull, err) < 0)
         return -1;
+    withdraw_retracted(pull, report);
     history_reconcile(report, pull);
     struct message message = {.pull = pull, .report = report};
     struct summary_edit edit = {.compose = compose_result, .context = &message};

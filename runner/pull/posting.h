@@ -35,6 +35,11 @@ MUST_CHECK int posting_show_skipped(struct pull *pull, const char *reason, struc
 MUST_CHECK int posting_show_pause(struct pull *pull, struct error *err);
 /* Shows the dismissals in the inline comments, the summary and the check run. */
 MUST_CHECK int posting_show_dismissals(struct pull *pull, struct error *err);
+/* Posts the findings of a review whose checks still run, and shows `progress`. posting_publish
+ * later edits or deletes those comments, if their findings have changed. ESTALE if it was
+ * overtaken. */
+MUST_CHECK int posting_show_findings(struct pull *pull, struct report *so_far, const char *progress,
+                                     struct error *err);
 /* Posts the new findings as one review, marks earlier ones, and edits the summary. If the head or
  * the base branch has changed meanwhile, the report says so and is not posted. */
 MUST_CHECK int posting_publish(struct pull *pull, struct report *report, struct error *err);

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/task.h"
 #include "base/text.h"
+#include "runner/github/actions.h"
 #include "runner/github/post.h"
 #include "runner/github/summary_comment.h"
 #include "runner/model/model.h"
@@ -90,6 +91,22 @@ static int publish(struct pull_review *state, struct error *err)
     return 0;
 }
 
+/* If this fails, the findings are posted with the verdict. */
+static void post_findings_early(struct pull_review *state, struct review *review)
+{
+    cleanup_report struct report so_far = {0};
+    if (!review_find(review, &so_far))
+        return;
+    struct pull_run *run = &state->run;
+    replace_text(&so_far.run.url, actions_run_url());
+    /* This takes the place of the review's own word that the checks are running. */
+    replace_text(&state->stage, xstrdup("running"));
+    struct error problem;
+    if (posting_show_findings(&run->pull, &so_far, "the tests are still running", &problem) < 0 &&
+        !cancelled())
+        log_warning("%s", problem.message);
+}
+
 static int call_review(struct pull_review *state, const struct review_history *history,
                        struct error *err)
 {
@@ -113,6 +130,8 @@ static int call_review(struct pull_review *state, const struct review_history *h
     struct review *review = pull_run_open_review(run, state->request, &job);
     const struct settings *settings = review_settings(review);
     int result = settings ? begin(state, settings, err) : 0;
+    if (result == 0 && run->posting && !state->skip)
+        post_findings_early(state, review);
     pull_run_review(run, review, result < 0 ? "the review could not begin" : state->skip);
     if (!text_is_blank(command->argument) && run->report.status == STATUS_COMPLETE &&
         !run->report.usage.input_tokens)

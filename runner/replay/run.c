@@ -170,7 +170,7 @@ int replay_run(struct project *project, const struct finding_list *findings,
         return EXIT_USAGE;
     }
     struct prover prover = {
-        project->sides, {project->repository, &project->change}, &(struct checks){0}};
+        project->sides, {project->repository, &project->change}, &(struct checks){0}, NULL};
     return request->shell ? open_shell(project->sides, findings->items, request->side)
                           : replay_findings(&prover, findings);
 }

@@ -66,20 +66,13 @@ static void add_project(struct briefing *briefing)
     const struct review *review = briefing->review;
     cleanup_buf struct buf facts = {.max = BRIEFING_MAX};
     cleanup_buf struct buf installed = {.max = BRIEFING_MAX};
-    cleanup_buf struct buf failures = {.max = BRIEFING_MAX};
     machine_facts_describe(&facts, &installed, review);
     list_each (note, &review->report.notes)
         buf_printf(&facts, "%s\n", *note);
-    machine_facts_describe_checks(&facts, &failures, &review->report);
     /* Notes, detected steps and the names of checks quote the change's paths and manifests. */
     add_section(briefing, "The project", buf_text(&facts), briefing->section_max, false);
     add_section(briefing, "What is installed", buf_text(&installed), briefing->section_max / 4,
                 false);
-    add_section(briefing, "What the failing checks print on the head", buf_text(&failures),
-                briefing->section_max / 2, false);
-    add_section(briefing,
-                "The base's version of the tests that this change alters, run on the head",
-                review->context.old_tests, briefing->section_max / 2, false);
 }
 
 static void add_background(struct briefing *briefing, const struct strings *paths)

@@ -35,16 +35,18 @@ static bool has_conversations(const struct review *review)
 
 void briefing_context_complete(struct briefing_context *context, const struct review *review)
 {
-    if (review->prover.sides && has_conversations(review)) {
+    if (review->prover.sides && has_conversations(review))
         context->runtimes = runtimes_describe(review->project.sandbox, review->project.check,
                                               &review->project.settings.sandbox.env);
-        if (review->project.settings.mcp.count)
-            context->mcp = mcp_servers_open(&review->project.settings, review->prover.sides,
-                                            review->models.limits.batch_bytes / 2,
-                                            budget_deadline(review->models.budget));
-    }
     if (context->code)
         code_context_close(context->code);
+}
+
+void briefing_context_list_tools(struct briefing_context *context, const struct review *review)
+{
+    if (review->project.settings.mcp.count && has_conversations(review) && !context->mcp)
+        context->mcp = mcp_servers_open(&review->project, review->preparation,
+                                        review->models.limits.batch_bytes / 2);
 }
 
 void briefing_context_close(struct briefing_context *context, struct report *report)
@@ -53,6 +55,5 @@ void briefing_context_close(struct briefing_context *context, struct report *rep
     mcp_servers_close(context->mcp, report);
     free(context->commit_messages);
     free(context->runtimes);
-    free(context->old_tests);
     *context = (struct briefing_context){0};
 }

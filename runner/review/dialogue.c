@@ -16,6 +16,8 @@ EMBED_TEXT(opinion_prompt, "prompts/opinion.md");
 EMBED_TEXT(answer_prompt, "prompts/answer.md");
 EMBED_TEXT(workplace_prompt, "prompts/workplace.md");
 EMBED_TEXT(notes_prompt, "prompts/notes.md");
+EMBED_TEXT(news_prompt, "prompts/news.md");
+EMBED_TEXT(recall_prompt, "prompts/recall.md");
 
 #define TOOL_OUTPUT_MAX (16 * KIB)
 #define TOOL_OUTPUT_MIN KIB
@@ -30,7 +32,9 @@ static const char *const role_prompts[] = {
 
 struct session {
     const struct review *review;
-    const struct dialogue *dialogue;
+    struct dialogue dialogue; /* whose texts are the next two */
+    char *name;
+    char *briefing;
     struct dialogue_outcome *outcome;
     struct model *model; /* the dialogue's own, or the fallback */
     char *takeover;      /* why the fallback has the dialogue, or NULL */
@@ -50,6 +54,8 @@ struct session {
     char *mcp_refusal;       /* why it has just dropped the MCP tools, or NULL */
     struct buf journal;      /* the model's own words and its calls, for the next conversation */
     struct transcript transcript;
+    struct news_position told; /* in this conversation */
+    int64_t started_ms;
 };
 
 static char *system_prompt(enum dialogue_role role)
@@ -67,7 +73,7 @@ size_t dialogue_overhead(enum dialogue_role role)
 /* History is never edited: a conversation that outgrows the context gives way to a new one. */
 static void begin_conversation(struct session *session)
 {
-    const struct dialogue *dialogue = session->dialogue;
+    const struct dialogue *dialogue = &session->dialogue;
     conversation_free_at(&session->conversation);
     session->conversation = conversation_new(session->model, session->review->models.budget,
                                              session->system_prompt, session->tools);
@@ -98,6 +104,7 @@ static void begin_conversation(struct session *session)
     conversation_say(session->conversation, buf_text(&opening));
     session->fresh_size = conversation_tokens(session->conversation);
     session->has_history = session->notes_requested = false;
+    session->told = (struct news_position){0};
 }
 
 static void transcribe(struct session *session, enum speaker speaker, const char *text)
@@ -114,10 +121,21 @@ static void tell(struct session *session, const char *text)
     transcribe(session, SPEAKER_RUNNER, text);
 }
 
+/* News goes after all that was said, so that the service's cache of the history stays valid. */
+static void tell_news(struct session *session)
+{
+    cleanup_free char *news = news_take(session->review->news, &session->told);
+    if (!*news)
+        return;
+    cleanup_free char *quoted = briefing_untrusted(session->review, news);
+    cleanup_free char *text = xasprintf("%s\n%s", news_prompt, quoted);
+    tell(session, text);
+}
+
 static void continue_from_notes(struct session *session)
 {
     transcribe(session, SPEAKER_RUNNER, "The context was full, so the model went on from notes.");
-    log_info("%s: the context is full; going on from notes", session->dialogue->name);
+    log_info("%s: the context is full; going on from notes", session->dialogue.name);
     begin_conversation(session);
 }
 
@@ -130,8 +148,8 @@ static void use_model(struct session *session, struct model *model)
     /* In bytes, so about a tenth of the context. */
     session->context.output_max =
         SMALLER(LARGER((size_t)session->input_room / 3, TOOL_OUTPUT_MIN), TOOL_OUTPUT_MAX);
-    if (session->dialogue->claims)
-        session->dialogue->claims->model = facts->name;
+    if (session->dialogue.claims)
+        session->dialogue.claims->model = facts->name;
 }
 
 static void remember(struct session *session, const char *text)
@@ -167,7 +185,7 @@ static void announce(const struct session *session, const struct tool_call *call
     double cost;
     budget_spent(session->review->models.budget, &tokens, &cost);
     cleanup_free char *dollars = isnan(cost) ? xstrdup("") : xasprintf(", $%.2f", cost);
-    log_info("%s [%lldk tokens%s] %.40s%s %.100s", session->dialogue->name,
+    log_info("%s [%lldk tokens%s] %.40s%s %.100s", session->dialogue.name,
              (long long)(tokens + 500) / 1000, dollars, call->name,
              tools_side(call->arguments) == SIDE_BASE ? " on the base:" : "", text_or(subject, ""));
 }
@@ -197,7 +215,7 @@ static int answer_call(struct session *session, const struct tool_call *call, bo
     struct ledger_call details = {.changed = &reply.changed, .turn = session->turn};
     budget_spent(session->review->models.budget, &details.tokens, &(double){0});
     ledger_add_call(session->review->project.ledger,
-                    &(struct ledger_event){session->dialogue->name, call->name, call->arguments,
+                    &(struct ledger_event){session->dialogue.name, call->name, call->arguments,
                                            reply.exit, buf_text(&reply.text), started_ms,
                                            &reply.network, reply.missing},
                     &details);
@@ -214,9 +232,13 @@ static int answer_call(struct session *session, const struct tool_call *call, bo
 static int answer_calls(struct session *session, const struct turn *turn, struct error *err)
 {
     session->context.claim_rejected = session->context.claim_contradicted = false;
+    tool_forget_claims(&session->context);
+    list_each (call, &turn->calls)
+        if (call->arguments && call - turn->calls.items < CALLS_A_TURN_MAX)
+            tools_announce(&session->context, session->tools, call->name, call->arguments);
     for (int closing = 0; closing <= 1; closing++)
         list_each (call, &turn->calls)
-            if ((strcmp(call->name, tools_closing_name(session->dialogue->role)) == 0) == closing &&
+            if ((strcmp(call->name, tools_closing_name(session->dialogue.role)) == 0) == closing &&
                 answer_call(session, call, call - turn->calls.items >= CALLS_A_TURN_MAX, err) < 0)
                 return -1;
     return 0;
@@ -243,7 +265,7 @@ static char *note_refusals(struct session *session)
 
 static bool nudge(struct session *session, const struct turn *turn)
 {
-    const char *closing = tools_closing_name(session->dialogue->role);
+    const char *closing = tools_closing_name(session->dialogue.role);
     bool cut = turn->ending == TURN_CUT;
     if (session->nudges++ == NUDGES_MAX) {
         cleanup_free char *reason =
@@ -270,7 +292,7 @@ static bool hand_over(struct session *session, const char *reason)
     if (!fallback)
         return false;
     cleanup_free char *news = xasprintf("%s; %s takes over", reason, model_facts(fallback)->name);
-    log_warning("%s: %s", session->dialogue->name, news);
+    log_warning("%s: %s", session->dialogue.name, news);
     cleanup_free char *remark = xasprintf("%s: %s.", session->outcome->model, news);
     transcribe(session, SPEAKER_RUNNER, remark);
     session->takeover = xstrdup(reason);
@@ -321,7 +343,7 @@ static bool handle_answer(struct session *session, const struct turn *turn)
  * servers' tools. Returns whether there were any. */
 static bool drop_mcp_tools(struct session *session, const char *reason)
 {
-    cleanup_json json_t *own = tools_define(session->dialogue->role);
+    cleanup_json json_t *own = tools_define(session->dialogue.role);
     if (session->turn > 0 || cancelled() || json_array_size(own) == json_array_size(session->tools))
         return false;
     session->mcp_refusal = xstrdup(reason);
@@ -332,11 +354,16 @@ static bool drop_mcp_tools(struct session *session, const char *reason)
     return true;
 }
 
+static int ask(struct session *session, struct turn *turn, struct error *err)
+{
+    tell_news(session);
+    return conversation_next(session->conversation, turn, err);
+}
+
 static int next_turn(struct session *session, struct turn *turn, struct error *err)
 {
-    if (conversation_next(session->conversation, turn, err) < 0 &&
-        (!drop_mcp_tools(session, err->message) ||
-         conversation_next(session->conversation, turn, err) < 0))
+    if (ask(session, turn, err) < 0 &&
+        (!drop_mcp_tools(session, err->message) || ask(session, turn, err) < 0))
         return -1;
     cleanup_free char *refusal = TAKE(session->mcp_refusal);
     if (refusal)
@@ -396,71 +423,131 @@ static bool take_turn(struct session *session)
     return end(session, DIALOGUE_FAILED, reason);
 }
 
+static int64_t turns_left(const struct session *session)
+{
+    int64_t turns = session->review->project.settings.review.max_turns;
+    if (session->dialogue.role == ROLE_OPINION)
+        turns = SMALLER(turns, OPINION_TURNS_MAX);
+    return turns - session->turn;
+}
+
 static void converse(struct session *session)
 {
-    const struct dialogue *dialogue = session->dialogue;
-    int64_t turns = session->review->project.settings.review.max_turns;
-    if (dialogue->role == ROLE_OPINION)
-        turns = SMALLER(turns, OPINION_TURNS_MAX);
-    begin_conversation(session);
-    for (int64_t left = turns - 1;; left--) {
-        session->context.is_last_turn = left == 0;
+    for (;;) {
+        session->context.is_last_turn = turns_left(session) == 1;
         if (!take_turn(session))
             return;
-        if (left == 0) {
+        if (turns_left(session) <= 0) {
             end(session, DIALOGUE_OVER_BUDGET, "it used all of its turns; raise review.max_turns");
             return;
         }
-        if (left == LAST_TURNS)
+        if (turns_left(session) == LAST_TURNS)
             tell(session, "You have three turns left. Conclude now.");
     }
 }
 
-static void record_transcript(struct session *session, int64_t started_ms)
+static bool may_be_recalled(const struct session *session)
+{
+    return session->dialogue.role == ROLE_REVIEW && session->outcome->ending == DIALOGUE_FINISHED &&
+           turns_left(session) > 0;
+}
+
+static bool must_look(const struct session *session)
+{
+    return may_be_recalled(session) && news_needs_a_look(session->review->news, &session->told);
+}
+
+static void look_at_news(struct session *session)
+{
+    while (must_look(session)) {
+        json_decref(TAKE(session->outcome->result));
+        session->outcome->ending = DIALOGUE_FAILED;
+        tell(session, recall_prompt);
+        converse(session);
+    }
+}
+
+static void record_transcript(struct session *session)
 {
     struct transcript *transcript = &session->transcript;
-    transcript->name = xstrdup(session->dialogue->name);
+    transcript->name = xstrdup(session->dialogue.name);
     transcript->model = xstrdup(session->outcome->model);
     transcript->ending = session->outcome->ending;
     transcript->reason = xstrdup(session->outcome->reason);
     transcript->turns = session->turn;
-    ledger_add_transcript(session->review->project.ledger, transcript, started_ms);
+    ledger_add_transcript(session->review->project.ledger, transcript, session->started_ms);
+}
+
+static void session_close(struct session *session)
+{
+    record_transcript(session);
+    tool_boxes_stop(&session->context);
+    tool_forget_claims(&session->context);
+    json_decref(session->context.result);
+    conversation_free(session->conversation);
+    json_decref(session->tools);
+    free(session->name);
+    free(session->briefing);
+    free(session->system_prompt);
+    free(session->mcp_refusal);
+    free(session->takeover);
+    free(session->refusal);
+    strings_free(&session->refusals);
+    buf_free(&session->journal);
+    free(session);
 }
 
 void dialogue_run(const struct review *review, const struct dialogue *dialogue,
                   struct dialogue_outcome *out)
 {
-    struct session session = {
-        .dialogue = dialogue,
+    struct session *session = xmalloc(sizeof *session);
+    *session = (struct session){
+        .dialogue = *dialogue,
         .review = review,
         .outcome = out,
         .system_prompt = system_prompt(dialogue->role),
         .tools = tools_define(dialogue->role),
         .context = {.prover = &review->prover,
+                    .preparation = review->preparation,
                     .claims = dialogue->claims,
                     .mcp = review->context.mcp},
         .journal = {.max = JOURNAL_MAX},
+        .started_ms = clock_ms(),
     };
+    session->dialogue.name = session->name = xstrdup(dialogue->name);
+    session->dialogue.briefing = session->briefing = xstrdup(dialogue->briefing);
     *out = (struct dialogue_outcome){0};
-    use_model(&session, dialogue->model);
-    mcp_servers_offer(session.context.mcp, session.tools);
-    int64_t started_ms = clock_ms();
-    converse(&session);
-    record_transcript(&session, started_ms);
-    tool_boxes_stop(&session.context);
-    json_decref(session.context.result);
-    conversation_free(session.conversation);
-    json_decref(session.tools);
-    free(session.system_prompt);
-    free(session.mcp_refusal);
-    free(session.takeover);
-    free(session.refusal);
-    strings_free(&session.refusals);
-    buf_free(&session.journal);
+    use_model(session, dialogue->model);
+    mcp_servers_offer(session->context.mcp, session->tools);
+    begin_conversation(session);
+    converse(session);
+    look_at_news(session);
+    /* The last result may have come since that look, and the checks ended with it. */
+    if (may_be_recalled(session) && (review->checks_are_running || must_look(session))) {
+        tool_boxes_stop(&session->context);
+        out->set_aside = session;
+    } else {
+        session_close(session);
+    }
+}
+
+bool dialogue_needs_recall(const struct dialogue_outcome *outcome)
+{
+    return outcome->set_aside && must_look(outcome->set_aside);
+}
+
+void dialogue_recall(struct dialogue_outcome *outcome)
+{
+    if (!outcome->set_aside)
+        return;
+    look_at_news(outcome->set_aside);
+    session_close(TAKE(outcome->set_aside));
 }
 
 void dialogue_outcome_free(struct dialogue_outcome *outcome)
 {
+    if (outcome->set_aside)
+        session_close(outcome->set_aside);
     json_decref(outcome->result);
     free(outcome->reason);
     *outcome = (struct dialogue_outcome){0};

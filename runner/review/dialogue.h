@@ -14,9 +14,10 @@ struct dialogue {
 
 struct dialogue_outcome {
     enum dialogue_ending ending;
-    json_t *result;    /* when finished: the arguments of `finish` or `verdict` */
-    char *reason;      /* otherwise */
-    const char *model; /* the name of the one that spoke last, which may be the fallback */
+    json_t *result;            /* when finished: the arguments of `finish` or `verdict` */
+    char *reason;              /* otherwise */
+    const char *model;         /* the name of the one that spoke last, which may be the fallback */
+    struct session *set_aside; /* a review that finished before the checks did, or NULL */
 };
 
 /* The bytes of a role's system prompt and tools, which every request carries. */
@@ -25,4 +26,9 @@ size_t dialogue_overhead(enum dialogue_role role);
  * share. */
 void dialogue_run(const struct review *review, const struct dialogue *dialogue,
                   struct dialogue_outcome *out);
+/* Whether it was set aside, and the checks have since given results that it must see. */
+bool dialogue_needs_recall(const struct dialogue_outcome *outcome);
+/* If so, it goes on, and `outcome` becomes that of its new end. Neither `outcome` nor the claims
+ * may have moved since dialogue_run. */
+void dialogue_recall(struct dialogue_outcome *outcome);
 void dialogue_outcome_free(struct dialogue_outcome *outcome);

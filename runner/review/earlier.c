@@ -1,9 +1,14 @@
 #include "runner/review/earlier.h"
 
 #include "base/log.h"
+#include "base/pool.h"
+#include "base/task.h"
 #include "base/text.h"
+#include "runner/review/plan.h"
 
+#include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Of the files that changed since, this many are searched for code that has moved. */
 enum { MOVE_CANDIDATES_MAX = 200 };
@@ -160,12 +165,9 @@ static void follow(struct finding *finding, struct recheck *recheck,
     recheck->left_change = source_proximity(current, finding) < finding->proximity;
 }
 
-void earlier_load(struct earlier *earlier, const struct source *current,
-                  const struct finding_list *posted)
+static void follow_all(struct finding_list *findings, struct recheck *rechecks,
+                       const struct source *current, const struct finding_list *posted)
 {
-    earlier->rechecks = xcalloc(posted->count, sizeof *earlier->rechecks);
-    list_each (finding, posted)
-        record_copy(&finding_type, list_add(&earlier->findings), finding);
     cleanup_free bool *done = xcalloc(posted->count, sizeof *done);
     for (size_t first = 0; first < posted->count; first++) {
         if (done[first])
@@ -179,24 +181,84 @@ void earlier_load(struct earlier *earlier, const struct source *current,
         for (size_t i = first; i < posted->count; i++) {
             if (posted->items[i].side == diff.side &&
                 text_equal(posted->items[i].commit, diff.commit)) {
-                follow(&earlier->findings.items[i], &earlier->rechecks[i], &diff);
+                follow(&findings->items[i], &rechecks[i], &diff);
                 done[i] = true;
             }
         }
     }
 }
 
-static bool needs_replay(const struct finding *finding)
+/* Whether both sides are as the last review had them, but for prose, whose paths it lists. A `.txt`
+ * file is often a program's data. */
+static bool only_prose_changed(struct strings *prose, const struct source *current,
+                               const struct review_history *history)
+{
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        CLEANUP(change_free) struct change since = {0};
+        struct error unavailable;
+        if (!history->reviewed[side] ||
+            change_list_since(&since, current->repository, history->reviewed[side], side,
+                              &unavailable) < 0)
+            return false;
+        list_each (file, &since) {
+            const char *old_path = text_or(file->version[SIDE_BASE].path, file->path);
+            if (!path_is_prose(file->path) || text_ends_with(file->path, ".txt") ||
+                !text_equal(old_path, file->path))
+                return false;
+            strings_add(prose, file->path);
+        }
+    }
+    return true;
+}
+
+static bool concerns_any(const struct finding *finding, const struct strings *paths)
+{
+    list_each (path, paths) {
+        const char *slash = strrchr(*path, '/');
+        if (text_equal(finding->path, *path) ||
+            strstr(finding->reproducer, slash ? slash + 1 : *path))
+            return true;
+    }
+    return false;
+}
+
+static bool has_replay(const struct finding *finding)
 {
     return finding_was_reproduced(finding) && finding->standing != STANDING_DISMISSED;
 }
 
+void earlier_load(struct earlier *earlier, const struct source *current,
+                  const struct review_history *history, bool reuses_results)
+{
+    const struct finding_list *posted = &history->findings;
+    bool has_replays = false;
+    list_each (finding, posted) {
+        record_copy(&finding_type, list_add(&earlier->findings), finding);
+        has_replays |= has_replay(finding);
+    }
+    cleanup_free struct recheck *rechecks = xcalloc(posted->count, sizeof *rechecks);
+    follow_all(&earlier->findings, rechecks, current, posted);
+    cleanup_strings struct strings prose = {0};
+    bool are_known = has_replays && reuses_results && history->was_complete &&
+                     only_prose_changed(&prose, current, history);
+    for (size_t i = 0; i < posted->count; i++) {
+        struct finding *finding = &earlier->findings.items[i];
+        if (has_replay(finding) && (!are_known || concerns_any(finding, &prose))) {
+            struct earlier_replay *replay = list_add(&earlier->replays);
+            *replay = (struct earlier_replay){.index = i, .recheck = rechecks[i]};
+            replay->recheck.lines = xstrdup(rechecks[i].lines);
+            record_copy(&finding_type, &replay->finding, finding);
+        } else if (has_replay(finding) && finding->standing == STANDING_POSTED) {
+            rechecks[i].head = REPLAY_SHOWS_FAULT;
+        }
+        finding_rejudge(finding, &rechecks[i]);
+        free(rechecks[i].lines);
+    }
+}
+
 bool earlier_has_replays(const struct earlier *earlier)
 {
-    list_each (finding, &earlier->findings)
-        if (needs_replay(finding))
-            return true;
-    return false;
+    return earlier->replays.count > 0;
 }
 
 static int replay_on(const struct prover *prover, struct finding *finding, enum side side,
@@ -210,35 +272,89 @@ static int replay_on(const struct prover *prover, struct finding *finding, enum 
     return 0;
 }
 
-int earlier_replay(struct earlier *earlier, struct report *report, const struct prover *prover,
-                   struct error *err)
+static void replay_one(void *context, size_t index)
 {
-    for (size_t i = 0; i < earlier->findings.count; i++) {
-        struct finding *finding = &earlier->findings.items[i];
-        struct recheck *recheck = &earlier->rechecks[i];
-        if (!needs_replay(finding))
-            continue;
-        if (sides_out_of_time(prover->sides)) {
-            report_degrade(report, STATUS_PARTIAL,
-                           "the time ran out before the earlier findings were replayed");
-            break;
-        }
-        log_info("replaying the earlier finding: %s", finding->title);
-        if (replay_on(prover, finding, SIDE_HEAD, &recheck->head, err) < 0 ||
-            (recheck->left_change && recheck->head == REPLAY_SHOWS_FAULT &&
-             replay_on(prover, finding, SIDE_BASE, &recheck->base, err) < 0))
-            return -1;
-    }
-    return 0;
+    const struct earlier *earlier = context;
+    const struct prover *prover = earlier->prover;
+    struct earlier_replay *replay = &earlier->replays.items[index];
+    struct finding *finding = &replay->finding;
+    struct recheck *recheck = &replay->recheck;
+    if (cancelled() || deadline_passed(sides_project(prover->sides)->deadline))
+        return;
+    log_info("replaying the earlier finding: %s", finding->title);
+    replay->result = replay_on(prover, finding, SIDE_HEAD, &recheck->head, &replay->err);
+    if (replay->result == 0 && recheck->left_change && recheck->head == REPLAY_SHOWS_FAULT)
+        replay->result = replay_on(prover, finding, SIDE_BASE, &recheck->base, &replay->err);
+    replay->was_run = replay->result == 0;
+    if (!replay->was_run || recheck->head != REPLAY_SHOWS_FAULT || recheck->left_change ||
+        finding_is_open(&earlier->findings.items[replay->index]))
+        return;
+    cleanup_free char *text = xasprintf(
+        "An earlier finding's reproducer still shows its fault, so do not report it again: %s",
+        finding->title);
+    news_add(earlier->news, text, false);
 }
 
-void earlier_judge(struct earlier *earlier)
+static void replay_all(void *argument)
 {
-    for (size_t i = 0; earlier->rechecks && i < earlier->findings.count; i++) {
-        finding_rejudge(&earlier->findings.items[i], &earlier->rechecks[i]);
-        free(earlier->rechecks[i].lines);
+    struct earlier *earlier = argument;
+    const struct project *project = sides_project(earlier->prover->sides);
+    struct earlier_replay *first = earlier->replays.items;
+    if (pool_run(&(struct pool_work){earlier->replays.count, project->slots->count,
+                                     project->deadline, replay_one, NULL, earlier},
+                 &first->err) < 0)
+        first->result = -1;
+}
+
+int earlier_start_replays(struct earlier *earlier, const struct prover *prover, struct news *news,
+                          struct error *err)
+{
+    earlier->prover = prover;
+    earlier->news = news;
+    return earlier->replays.count ? task_start(&earlier->task, replay_all, earlier, err) : 0;
+}
+
+static void judge_replays(struct earlier *earlier)
+{
+    list_each (replay, &earlier->replays) {
+        struct finding *finding = &earlier->findings.items[replay->index];
+        finding_free(finding);
+        *finding = replay->finding;
+        finding_rejudge(finding, &replay->recheck);
+        free(replay->recheck.lines);
     }
-    free(TAKE(earlier->rechecks));
+    free(TAKE(earlier->replays.items));
+    earlier->replays.count = 0;
+}
+
+int earlier_await_replays(struct earlier *earlier, struct report *report, struct error *err)
+{
+    if (earlier->task)
+        task_join(TAKE(earlier->task));
+    int result = cancel_check(err);
+    list_each (replay, &earlier->replays) {
+        if (result < 0 || replay->was_run)
+            continue;
+        /* The pool cancels what outlasts the minutes. */
+        if (replay->result < 0 && replay->err.code != ECANCELED) {
+            *err = replay->err;
+            result = -1;
+        } else {
+            report_degrade(report, STATUS_PARTIAL,
+                           "the time ran out before the earlier findings were replayed");
+        }
+    }
+    judge_replays(earlier);
+    return result;
+}
+
+void earlier_cancel_replays(struct earlier *earlier)
+{
+    if (earlier->task) {
+        task_cancel(earlier->task);
+        task_join(TAKE(earlier->task));
+    }
+    judge_replays(earlier);
 }
 
 void earlier_free(struct earlier *earlier)

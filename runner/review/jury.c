@@ -1,6 +1,7 @@
 #include "runner/review/jury.h"
 
 #include "base/log.h"
+#include "base/task.h"
 #include "base/text.h"
 #include "runner/finding/identity.h"
 #include "runner/review/briefing.h"
@@ -16,13 +17,13 @@ enum { FAILURES_BEFORE_GIVING_UP = 5, REASONS_REPORTED_MAX = 3 };
 /* One model's review of one batch. */
 struct batch_review {
     struct dialogue_outcome outcome;
-    struct finding_list findings;
+    struct claims claims;
 };
 
 struct jury {
     const struct review *review;
-    struct report *report;
     size_t size;
+    size_t count;                       /* of conversations */
     struct batch_review *batch_reviews; /* by batch, then by model */
     atomic_int failures[JURY_MAX];
     atomic_bool has_finished[JURY_MAX];
@@ -43,12 +44,11 @@ static void review_batch(void *context, size_t index)
     cleanup_free char *name = xasprintf("batch %zu%s%s", batch->number, jury->size > 1 ? " " : "",
                                         jury->size > 1 ? model : "");
     cleanup_free char *briefing = briefing_for_batch(review, batch);
-    struct claims claims = {&review->earlier.findings, model, {0}};
-    dialogue_run(
-        review,
-        &(struct dialogue){ROLE_REVIEW, name, review->models.items[model_index], briefing, &claims},
-        &batch_review->outcome);
-    batch_review->findings = claims.findings;
+    batch_review->claims = (struct claims){&review->earlier.findings, model, {0}};
+    dialogue_run(review,
+                 &(struct dialogue){ROLE_REVIEW, name, review->models.items[model_index], briefing,
+                                    &batch_review->claims},
+                 &batch_review->outcome);
     if (batch_review->outcome.ending == DIALOGUE_FINISHED)
         jury->has_finished[model_index] = true;
     else
@@ -57,34 +57,41 @@ static void review_batch(void *context, size_t index)
         jury->failures[model_index]++;
 }
 
+static void recall_batch(void *context, size_t index)
+{
+    const struct jury *jury = context;
+    dialogue_recall(&jury->batch_reviews[index].outcome);
+}
+
 static void show_progress(void *context, size_t done)
 {
     const struct jury *jury = context;
-    review_progress(jury->review, "reviewing: %zu of %zu conversations done", done,
-                    jury->review->plan.count * jury->size);
+    review_progress(jury->review, "reviewing: %zu of %zu conversations done", done, jury->count);
 }
 
-static void collect_findings(const struct jury *jury, struct batch_review *batch_review)
+/* They are copied, as a conversation that is recalled may correct or withdraw its own. */
+static void collect_findings(const struct jury *jury, struct finding_list *all)
 {
-    struct finding_list *all = &jury->report->findings;
-    list_each (finding, &batch_review->findings) {
-        finding->id = finding_new_id(finding, all, &jury->review->earlier.findings);
-        *list_add(all) = *finding;
+    finding_list_free(all);
+    *all = (struct finding_list){0};
+    for (size_t i = 0; i < jury->count; i++) {
+        list_each (finding, &jury->batch_reviews[i].claims.findings) {
+            struct finding copy;
+            record_copy(&finding_type, &copy, finding);
+            copy.id = finding_new_id(&copy, all, &jury->review->earlier.findings);
+            *list_add(all) = copy;
+        }
     }
-    free(batch_review->findings.items);
 }
 
-/* Adds the batch's findings and summary to the report. Returns the best ending of any model. */
-static enum dialogue_ending collect_batch(struct jury *jury, size_t batch)
+/* The first of the batch's conversations that ended best. */
+static const struct dialogue_outcome *best_outcome(const struct jury *jury, size_t batch)
 {
-    enum dialogue_ending best = DIALOGUE_FAILED;
-    for (size_t model_index = 0; model_index < jury->size; model_index++) {
-        struct batch_review *batch_review = &jury->batch_reviews[batch * jury->size + model_index];
-        collect_findings(jury, batch_review);
-        if (batch_review->outcome.ending == DIALOGUE_FINISHED && best != DIALOGUE_FINISHED)
-            report_add_summary(jury->report, json_text_at(batch_review->outcome.result, "summary"));
-        best = LARGER(best, batch_review->outcome.ending);
-    }
+    const struct batch_review *reviews = &jury->batch_reviews[batch * jury->size];
+    const struct dialogue_outcome *best = &reviews[0].outcome;
+    for (size_t i = 1; i < jury->size; i++)
+        if (reviews[i].outcome.ending > best->ending)
+            best = &reviews[i].outcome;
     return best;
 }
 
@@ -101,8 +108,7 @@ static void record_coverage(struct report *report, const struct batch *batch,
 }
 
 /* A failure lowers the status only where no other model made up for it; a cap always does. */
-static void report_failures(const struct jury *jury, size_t model_index,
-                            const enum dialogue_ending *endings)
+static void report_failures(struct report *report, const struct jury *jury, size_t model_index)
 {
     const struct review *review = jury->review;
     const char *model = review->models.names.items[model_index];
@@ -114,47 +120,81 @@ static void report_failures(const struct jury *jury, size_t model_index,
         if (!outcome->reason || strings_contain(&reported, outcome->reason))
             continue;
         strings_add(&reported, outcome->reason);
-        if (endings[batch] == DIALOGUE_FINISHED && outcome->ending == DIALOGUE_FAILED)
-            report_note(jury->report, "%s failed, and the other models reviewed without it: %s",
-                        model, outcome->reason);
+        if (best_outcome(jury, batch)->ending == DIALOGUE_FINISHED &&
+            outcome->ending == DIALOGUE_FAILED)
+            report_note(report, "%s failed, and the other models reviewed without it: %s", model,
+                        outcome->reason);
         else
-            report_degrade(jury->report, STATUS_PARTIAL, "%s: %s", model, outcome->reason);
+            report_degrade(report, STATUS_PARTIAL, "%s: %s", model, outcome->reason);
         /* The later batches would give the same reason with other figures. */
         if (outcome->ending == DIALOGUE_OVER_BUDGET)
             break;
     }
 }
 
-static void collect(struct jury *jury)
+struct jury *jury_new(const struct review *review)
 {
-    const struct review *review = jury->review;
-    cleanup_free enum dialogue_ending *endings = xcalloc(review->plan.count, sizeof *endings);
-    bool all_failed = review->plan.count > 0;
-    for (size_t batch = 0; batch < review->plan.count; batch++) {
-        endings[batch] = collect_batch(jury, batch);
-        record_coverage(jury->report, &review->plan.items[batch], endings[batch]);
-        all_failed &= endings[batch] == DIALOGUE_FAILED;
-    }
-    for (size_t model_index = 0; model_index < jury->size; model_index++)
-        report_failures(jury, model_index, endings);
-    if (all_failed)
-        report_degrade(jury->report, STATUS_FAILED, "%s",
-                       text_or(jury->report->reason, "no model answered"));
+    struct jury *jury = xcalloc(1, sizeof *jury);
+    jury->review = review;
+    jury->size = review->models.names.count;
+    jury->count = review->plan.count * jury->size;
+    jury->batch_reviews = xcalloc(jury->count, sizeof *jury->batch_reviews);
+    return jury;
 }
 
-int jury_review(struct report *report, const struct review *review, struct error *err)
+static int converse(struct jury *jury, void (*run)(void *, size_t), struct report *report,
+                    struct error *err)
 {
-    struct jury jury = {.review = review, .report = report, .size = review->models.names.count};
-    size_t count = review->plan.count * jury.size;
-    jury.batch_reviews = xcalloc(count, sizeof *jury.batch_reviews);
-    int result = pool_run(&(struct pool_work){count, pool_threads_for(&review->project.settings),
-                                              budget_deadline(review->models.budget), review_batch,
-                                              show_progress, &jury},
-                          err);
-    if (result == 0)
-        collect(&jury);
-    for (size_t i = 0; i < count; i++)
-        dialogue_outcome_free(&jury.batch_reviews[i].outcome);
-    free(jury.batch_reviews);
-    return result;
+    const struct review *review = jury->review;
+    if (pool_run(&(struct pool_work){jury->count, pool_threads_for(&review->project.settings),
+                                     budget_deadline(review->models.budget), run, show_progress,
+                                     jury},
+                 err) < 0)
+        return -1;
+    collect_findings(jury, &report->findings);
+    for (size_t batch = 0; batch < review->plan.count; batch++)
+        record_coverage(report, &review->plan.items[batch], best_outcome(jury, batch)->ending);
+    return 0;
+}
+
+int jury_review(struct jury *jury, struct report *report, struct error *err)
+{
+    return converse(jury, review_batch, report, err);
+}
+
+bool jury_needs_recall(const struct jury *jury)
+{
+    for (size_t i = 0; i < jury->count; i++)
+        if (dialogue_needs_recall(&jury->batch_reviews[i].outcome))
+            return true;
+    return false;
+}
+
+int jury_recall(struct jury *jury, struct report *report, struct error *err)
+{
+    review_progress(jury->review, "reviewing the checks' results");
+    return converse(jury, recall_batch, report, err);
+}
+
+void jury_close(struct jury *jury, struct report *report)
+{
+    size_t batches = jury->review->plan.count;
+    bool all_failed = batches > 0;
+    for (size_t batch = 0; batch < batches; batch++) {
+        const struct dialogue_outcome *best = best_outcome(jury, batch);
+        if (best->ending == DIALOGUE_FINISHED)
+            report_add_summary(report, json_text_at(best->result, "summary"));
+        all_failed &= best->ending == DIALOGUE_FAILED;
+    }
+    /* A cancelled run has a reason of its own. */
+    for (size_t model_index = 0; model_index < jury->size && !cancelled(); model_index++)
+        report_failures(report, jury, model_index);
+    if (all_failed)
+        report_degrade(report, STATUS_FAILED, "%s", text_or(report->reason, "no model answered"));
+    for (size_t i = 0; i < jury->count; i++) {
+        dialogue_outcome_free(&jury->batch_reviews[i].outcome);
+        finding_list_free(&jury->batch_reviews[i].claims.findings);
+    }
+    free(jury->batch_reviews);
+    free(jury);
 }

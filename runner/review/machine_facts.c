@@ -5,38 +5,6 @@
 
 enum { PARTS_DESCRIBED_MAX = 10 };
 
-static void describe_check(struct buf *facts, struct buf *failures,
-                           const struct check_result *check)
-{
-    static const char *const meanings[] = {
-        [CHECK_BROKEN] = "fails on the head, and this change broke it",
-        [CHECK_NOT_RUN] = "could not run",
-        [CHECK_INCONCLUSIVE] = "gave no result that can be compared with the base",
-        [CHECK_ALREADY_BROKEN] = "fails on the base too: it was already broken",
-        [CHECK_PASSED] = "passes",
-    };
-    buf_printf(facts, "The check `%s` %s%s.\n", check->name, meanings[check->result],
-               check->flaky ? "; it is flaky" : "");
-    if (check->result == CHECK_PASSED)
-        return;
-    /* The reason and the tests' names quote the guest, so they go with the untrusted output. */
-    buf_printf(failures, "--- %s: %s\n", check->name, text_or(check->reason, ""));
-    for (size_t i = 0; i < check->tests.broken.count; i++)
-        buf_printf(failures, "This change broke the test %s\n%s\n", check->tests.broken.items[i],
-                   i < check->failures.count ? text_or(check->failures.items[i].output, "") : "");
-    list_each (name, &check->tests.already_failing)
-        buf_printf(failures, "Already failing on the base: %s\n", *name);
-    if (!check->failures.count || !check->failures.items[0].output)
-        buf_printf(failures, "%s\n", text_or(check->output, ""));
-}
-
-void machine_facts_describe_checks(struct buf *trusted, struct buf *untrusted,
-                                   const struct report *report)
-{
-    list_each (check, &report->checks)
-        describe_check(trusted, untrusted, check);
-}
-
 /* `dir` and `script` may be NULL. */
 static void describe_step(struct buf *out, const char *label, const char *dir, const char *script)
 {
@@ -88,8 +56,9 @@ void machine_facts_describe(struct buf *trusted, struct buf *untrusted, const st
         buf_add_text(trusted,
                      "Nothing is set up: no dependency was installed, and nothing was built. "
                      "A reproducer must build what it needs.\n");
-    describe_step(trusted, "Setup, already run", NULL, setup ? setup->script : NULL);
-    describe_step(trusted, "Build, already run (repeat it after you edit)", NULL,
+    describe_step(trusted, "Setup, run before your first command", NULL,
+                  setup ? setup->script : NULL);
+    describe_step(trusted, "Build, run before your first command (repeat it after you edit)", NULL,
                   build ? build->script : NULL);
     describe_parts(trusted, review);
     list_each (check, &review->checks)
@@ -109,8 +78,4 @@ void machine_facts_describe(struct buf *trusted, struct buf *untrusted, const st
     if (!text_is_blank(review->context.runtimes))
         buf_printf(untrusted, "The image has:\n%s", review->context.runtimes);
     describe_installed(untrusted, plan);
-    const struct step_failure *failure =
-        review->prover.sides ? sides_failure(review->prover.sides, SIDE_HEAD) : NULL;
-    if (failure && failure->step)
-        buf_printf(trusted, "But the step `%s` failed on the head.\n", failure->step);
 }

@@ -7,6 +7,3 @@
  * printed, and what was detected in the change's own files. */
 void machine_facts_describe(struct buf *trusted, struct buf *untrusted,
                             const struct review *review);
-/* Describes the checks' results, divided in the same way. */
-void machine_facts_describe_checks(struct buf *trusted, struct buf *untrusted,
-                                   const struct report *report);

@@ -1,10 +1,15 @@
-/* The second opinion: a fresh conversation tries to refute a finding. */
+/* Has a fresh conversation try to refute each finding before it is posted. */
 #pragma once
 
 #include "runner/review/state.h"
 
-/* Drops the new findings that a second opinion refutes. One that gets no verdict is kept, and the
- * report says so. It also asks whether an earlier finding is fixed, if its reproducer now passes
- * although its lines are unchanged. */
-MUST_CHECK int opinions_gather(struct report *report, const struct review *review,
+struct opinions;
+
+/* Borrows the review. */
+NEVER_NULL struct opinions *opinions_new(const struct review *review);
+/* Drops the findings that are refuted, and closes the earlier ones whose fix is confirmed. If it is
+ * called again, no model is asked about the same claim twice. */
+MUST_CHECK int opinions_gather(struct opinions *opinions, struct finding_list *findings,
                                struct error *err);
+/* Notes in the report which findings got no verdict, and frees the opinions. */
+void opinions_close(struct opinions *opinions, struct report *report);

@@ -1,4 +1,9 @@
-/* The order of a review's stages. */
+/* The order of a review's stages.
+ *
+ * The sides' preparation, the checks and the replays of earlier findings run in the background, and
+ * reach the conversations as news (news.h). Only this thread changes the report, and never while a
+ * conversation runs. The findings are settled once without waiting for the checks, so that they can
+ * be posted, and once more if the checks' results recall a conversation. */
 #include "base/io.h"
 #include "base/log.h"
 #include "base/task.h"
@@ -23,6 +28,11 @@
 #include <stdlib.h>
 
 #define INTENT_MAX (64 * KIB)
+#define NEWS_ITEM_MIN (2 * KIB)
+/* The steps and checks leave the models a quarter of the time, up to this. */
+#define MODELS_RESERVE_MAX_MS (5 * MINUTE_MS)
+/* Checks that end as soon as this after the models are not worth posting twice. */
+#define SHORT_WAIT_MS (5 * SECOND_MS)
 
 void review_progress(const struct review *review, const char *format, ...)
 {
@@ -38,6 +48,7 @@ void review_progress(const struct review *review, const char *format, ...)
 static int answer_question(struct review *review, struct error *err)
 {
     briefing_context_complete(&review->context, review);
+    briefing_context_list_tools(&review->context, review);
     cleanup_free char *briefing = briefing_for_question(review);
     CLEANUP(dialogue_outcome_free) struct dialogue_outcome outcome = {0};
     dialogue_run(
@@ -50,30 +61,10 @@ static int answer_question(struct review *review, struct error *err)
     return 0;
 }
 
-static int investigate(struct review *review, struct error *err)
-{
-    struct report *report = &review->report;
-    size_t files = review->project.change.count;
-    size_t batches = review->plan.count;
-    if (review->checks.count)
-        review_progress(review, "running the checks");
-    if (testing_run(report, &review->checks, &review->context.old_tests, &review->project, err) <
-            0 ||
-        earlier_replay(&review->earlier, report, &review->prover, err) < 0)
-        return -1;
-    earlier_judge(&review->earlier);
-    briefing_context_complete(&review->context, review);
-    if (batches)
-        review_progress(review, "reviewing %zu changed file%s in %zu batch%s", files,
-                        text_plural(files), batches, batches == 1 ? "" : "es");
-    return jury_review(report, review, err);
-}
-
 /* However far the review got, the earlier findings must be in its report. */
 static void consolidate_findings(struct review *review)
 {
     struct finding_list *findings = &review->report.findings;
-    earlier_judge(&review->earlier);
     if (review->job->question || review->job->options->preview)
         return;
     other_settings_report(&review->report, &review->earlier.findings, review);
@@ -84,12 +75,90 @@ static void consolidate_findings(struct review *review)
     findings_rank(findings, INT64_MAX);
 }
 
+static int investigate(struct review *review, struct error *err)
+{
+    struct report *report = &review->report;
+    size_t files = review->project.change.count;
+    size_t batches = review->plan.count;
+    /* The context is quick to gather, unless it has to share the processors with the checks. */
+    briefing_context_complete(&review->context, review);
+    review->testing =
+        testing_start(&review->checks, &review->checks_are_running, &review->project, review->news);
+    if (earlier_start_replays(&review->earlier, &review->prover, review->news, err) < 0)
+        return -1;
+    briefing_context_list_tools(&review->context, review);
+    if (batches)
+        review_progress(review, "reviewing %zu changed file%s in %zu batch%s", files,
+                        text_plural(files), batches, batches == 1 ? "" : "es");
+    review->jury = jury_new(review);
+    review->opinions = opinions_new(review);
+    if (jury_review(review->jury, report, err) < 0 ||
+        earlier_await_replays(&review->earlier, report, err) < 0)
+        return -1;
+    /* A replay may have called for a second opinion, where no conversation was planned. */
+    briefing_context_list_tools(&review->context, review);
+    return 0;
+}
+
+static int confirm_findings(struct review *review, struct error *err)
+{
+    return cancel_check(err) < 0 ||
+                   opinions_gather(review->opinions, &review->report.findings, err) < 0
+               ? -1
+               : cancel_check(err);
+}
+
+/* What is left once the checks have ended. */
 static int conclude(struct review *review, struct error *err)
 {
-    if (cancel_check(err) < 0 || opinions_gather(&review->report, review, err) < 0 ||
-        cancel_check(err) < 0)
+    struct report *report = &review->report;
+    if (review->checks_are_running)
+        review_progress(review, "running the checks");
+    if (testing_finish(report, TAKE(review->testing), err) < 0 || cancel_check(err) < 0)
         return -1;
-    return step_failures_report(&review->report, &review->project, err);
+    if (jury_needs_recall(review->jury)) {
+        if (jury_recall(review->jury, report, err) < 0)
+            return -1;
+        consolidate_findings(review);
+        if (confirm_findings(review, err) < 0)
+            return -1;
+    }
+    if (proof_check_late_fixes(&review->prover, &report->findings, err) < 0)
+        return -1;
+    return step_failures_report(report, &review->project, err);
+}
+
+/* Ends what an error has left running, and has each stage add what it has to the report. */
+static void close_stages(struct review *review)
+{
+    struct error ignored;
+    if (review->testing) {
+        testing_cancel(review->testing);
+        (void)!testing_finish(&review->report, TAKE(review->testing), &ignored);
+    }
+    if (review->jury)
+        jury_close(TAKE(review->jury), &review->report);
+    if (review->opinions)
+        opinions_close(TAKE(review->opinions), &review->report);
+    preparation_free_at(&review->preparation);
+    news_free_at(&review->news);
+}
+
+static bool has_code_to_read(const struct review *review)
+{
+    list_each (batch, &review->plan)
+        list_each (piece, &batch->pieces)
+            if (!path_is_prose(review->project.change.items[piece->file].path))
+                return true;
+    return false;
+}
+
+static int64_t models_reserve_ms(const struct review *review)
+{
+    int64_t left_ms = deadline_left_ms(budget_deadline(review->models.budget));
+    return review->plan.count && review->models.names.count
+               ? SMALLER(left_ms / 4, MODELS_RESERVE_MAX_MS)
+               : 0;
 }
 
 static bool has_work(const struct review *review)
@@ -119,8 +188,9 @@ static int prepare(struct review *review, struct error *err)
     const struct review_job *job = review->job;
     struct project *project = &review->project;
     struct report *report = &review->report;
-    review->prover =
-        (struct prover){NULL, {project->repository, &project->change}, &review->checks};
+    review->prover = (struct prover){.source = {project->repository, &project->change},
+                                     .checks = &review->checks,
+                                     .checks_are_running = &review->checks_are_running};
     bool incremental = job->history && !job->options->full && !job->question;
     if (models_open(&review->models, job, &project->settings, review->started_ms, err) < 0 ||
         selection_make(report, &project->change, project->repository, &project->settings,
@@ -131,7 +201,7 @@ static int prepare(struct review *review, struct error *err)
     batches_make(&review->plan, report, review);
     checks_select(&review->checks, &project->plan, &project->change);
     if (job->history)
-        earlier_load(&review->earlier, &review->prover.source, &job->history->findings);
+        earlier_load(&review->earlier, &review->prover.source, job->history, incremental);
     if (!job->question && !job->options->preview)
         testing_plan(report, project);
     briefing_context_start(&review->context, review);
@@ -148,7 +218,8 @@ static int prepare(struct review *review, struct error *err)
     if (!has_work(review))
         return 0;
     struct project_start how = {budget_deadline(review->models.budget),
-                                .config_place = "the `config` input"};
+                                .config_place = "the `config` input",
+                                .reserve_ms = models_reserve_ms(review)};
     int started = project_start(project, &how, err);
     report_project(report, project);
     if (started < 0) {
@@ -158,11 +229,15 @@ static int prepare(struct review *review, struct error *err)
         report_degrade(report, STATUS_SKIPPED, "the checks did not run: %s", err->message);
         return 0;
     }
+    if (preparation_new(&review->preparation, project, err) < 0)
+        return -1;
     review->prover.sides = project->sides;
+    size_t news_max = review->models.limits.batch_bytes / 4 / LARGER(review->checks.count, 1);
+    review->news = news_new(project->sides, LARGER(news_max, NEWS_ITEM_MIN));
     /* Gathering the context of several batches needs the memory and the cores that packing would
-     * take, and so long a review gains little from a VM that is ready a second sooner. */
-    if (review->plan.count <= 1)
-        sides_warm_up(review->prover.sides);
+     * take, and so long a review gains little from an early start, unless there are steps. */
+    if (has_code_to_read(review) && (review->plan.count == 1 || project->plan.steps.count))
+        preparation_request(review->preparation, SIDE_HEAD);
     return 0;
 }
 
@@ -182,6 +257,7 @@ static void report_network(struct review *review)
 static void complete_report(struct review *review)
 {
     struct report *report = &review->report;
+    close_stages(review);
     briefing_context_close(&review->context, report);
     project_finish(&review->project, report);
     review->prover.sides = NULL;
@@ -282,7 +358,7 @@ struct review *review_open(const struct review_job *job)
     struct review *review = xmalloc(sizeof *review);
     *review = (struct review){.job = job, .started_ms = clock_ms()};
     start_report(&review->report, job);
-    review->open_failed = open_project(review, &review->open_error) < 0;
+    review->result = open_project(review, &review->error);
     return review;
 }
 
@@ -299,17 +375,43 @@ void review_skip(struct review *review, struct report *report, const char *reaso
     review_close(review, report);
 }
 
+/* The stages that do not wait for the checks. Further calls do nothing. */
+static void begin(struct review *review)
+{
+    if (review->has_begun)
+        return;
+    review->has_begun = true;
+    struct error *err = &review->error;
+    int result = review->result < 0 ? -1 : prepare(review, err);
+    review->is_refused = result < 0 && err->kind == ERROR_USAGE && !cancelled();
+    if (result == 0 && review->prover.sides)
+        result = review->job->question ? answer_question(review, err) : investigate(review, err);
+    earlier_cancel_replays(&review->earlier);
+    consolidate_findings(review);
+    review->result = result == 0 && review->opinions ? confirm_findings(review, err) : result;
+}
+
+bool review_find(struct review *review, struct report *so_far)
+{
+    begin(review);
+    bool has_comments = false;
+    list_each (finding, &review->report.findings)
+        has_comments |= finding->standing == STANDING_INLINE;
+    if (review->result < 0 || !has_comments ||
+        proof_await_checks(&review->prover, deadline_in(SHORT_WAIT_MS)) || cancelled())
+        return false;
+    record_copy(&report_type, so_far, &review->report);
+    report_degrade(so_far, STATUS_PARTIAL, "the checks have not ended");
+    findings_rank(&so_far->findings, review->project.settings.review.max_comments);
+    return true;
+}
+
 int review_run(struct review *review, struct report *report, struct error *err)
 {
-    *err = review->open_error;
-    int result = review->open_failed ? -1 : prepare(review, err);
-    bool operators_to_fix = result < 0 && err->kind == ERROR_USAGE && !cancelled();
-    bool runs = result == 0 && review->prover.sides;
-    if (runs)
-        result = review->job->question ? answer_question(review, err) : investigate(review, err);
-    consolidate_findings(review);
-    if (runs && result == 0 && !review->job->question)
-        result = conclude(review, err);
+    begin(review);
+    *err = review->error;
+    int result = review->result == 0 && review->testing ? conclude(review, err) : review->result;
+    bool operators_to_fix = review->is_refused;
     if (result < 0 && cancelled())
         replace_text(&review->report.reason, NULL);
     if (result < 0)

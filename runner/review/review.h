@@ -20,6 +20,7 @@ struct review_history {
     struct finding_list findings; /* all that were posted, with their ids and states */
     struct strings patch_ids;     /* of files that were reviewed */
     char *reviewed[SIDE_COUNT];   /* the head and merge base that those are from, or NULL */
+    bool was_complete;            /* that review was, so it replayed the findings on them */
     LIST_OF(struct reply) replies;
 };
 
@@ -89,6 +90,10 @@ struct review;
 NEVER_NULL struct review *review_open(const struct review_job *job);
 /* Lends the settings, or returns NULL if an error came before they were read. */
 const struct settings *review_settings(const struct review *review);
+/* An optional first half of review_run: the conversations and the second opinions. If they have
+ * found something to comment on while the checks go on, it returns true and fills `so_far`, which
+ * has those findings and no verdict. The checks' results may still change them. */
+bool review_find(struct review *review, struct report *so_far);
 /* Always fills `report`, whose status says how far the review got. Returns -1 only for an error
  * that the operator must fix (exit code 2), before any money is spent; the report is then `failed`
  * with that reason. With `preview` the report is `skipped`, and holds the batches. */

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "runner/report/commands.h"
 #include "runner/report/comparison.h"
+#include "runner/review/plan.h"
 
 static int position_of(const char *step)
 {
@@ -57,8 +58,9 @@ static bool needed_base(const struct report *report, const struct ledger *ledger
         if (check->result != CHECK_PASSED)
             return true;
     list_each (finding, &report->findings)
-        if (finding->runs.count)
-            return true;
+        list_each (run, &finding->runs)
+            if (run->side == SIDE_BASE)
+                return true;
     list_each (entry, &ledger->entries)
         if (!text_equal(entry->conversation, LEDGER_RUNNER) && ledger_place(entry) != ON_HEAD)
             return true;
@@ -79,10 +81,23 @@ static void report_failure(struct report *report, const struct step_failure *fai
                       failure->remedy);
 }
 
+/* A check passes only where the steps worked, also if its result is a stored one. */
+static bool head_is_worth_preparing(const struct report *report, const struct project *project)
+{
+    list_each (check, &report->checks)
+        if (check->result == CHECK_PASSED)
+            return false;
+    list_each (file, &project->change)
+        if (!path_is_prose(file->path))
+            return true;
+    return false;
+}
+
 int step_failures_report(struct report *report, const struct project *project, struct error *err)
 {
     struct sides *sides = project->sides;
-    if (project->plan.steps.count == 0)
+    if (project->plan.steps.count == 0 ||
+        (!sides_failure(sides, SIDE_HEAD) && !head_is_worth_preparing(report, project)))
         return 0;
     const struct step_failure *head;
     if (sides_prepare(sides, SIDE_HEAD, &head, err) < 0)

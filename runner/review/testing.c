@@ -1,5 +1,7 @@
 #include "runner/review/testing.h"
 
+#include "base/pool.h"
+#include "base/task.h"
 #include "base/text.h"
 #include "runner/common/pattern.h"
 #include "runner/review/plan.h"
@@ -9,8 +11,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#define OLD_TESTS_TEXT_MAX (256 * KIB)
+#define RESULT_TEXT_MAX (256 * KIB)
 #define FAILURE_OUTPUT_MAX (2 * KIB)
+#define WINDING_UP_MAX_MS (10 * MINUTE_MS)
 
 enum { OLD_TESTS_NAMED_MAX = 20 };
 
@@ -142,6 +145,29 @@ static void describe_old_run(struct buf *out, const struct check_result *result,
         add_output(out, text_or(old->output, ""));
 }
 
+static void describe_check(struct buf *out, const struct check_result *check)
+{
+    static const char *const meanings[] = {
+        [CHECK_BROKEN] = "fails on the head, and this change broke it",
+        [CHECK_NOT_RUN] = "could not run",
+        [CHECK_INCONCLUSIVE] = "gave no result that can be compared with the base",
+        [CHECK_ALREADY_BROKEN] = "fails on the base too: it was already broken",
+        [CHECK_PASSED] = "passes",
+    };
+    buf_printf(out, "The check `%s` %s%s.\n", check->name, meanings[check->result],
+               check->flaky ? "; it is flaky" : "");
+    if (check->result == CHECK_PASSED)
+        return;
+    buf_printf(out, "--- %s: %s\n", check->name, text_or(check->reason, ""));
+    for (size_t i = 0; i < check->tests.broken.count; i++)
+        buf_printf(out, "This change broke the test %s\n%s\n", check->tests.broken.items[i],
+                   i < check->failures.count ? text_or(check->failures.items[i].output, "") : "");
+    list_each (name, &check->tests.already_failing)
+        buf_printf(out, "Already failing on the base: %s\n", *name);
+    if (!check->failures.count || !check->failures.items[0].output)
+        buf_printf(out, "%s\n", text_or(check->output, ""));
+}
+
 static void add_result(struct report *report, const struct project *project,
                        const struct planned_check *check, const struct test_edits *edits)
 {
@@ -177,31 +203,147 @@ void testing_plan(struct report *report, const struct project *project)
     }
 }
 
-int testing_run(struct report *report, struct checks *checks, char **old_tests,
-                const struct project *project, struct error *err)
-{
-    struct source source = {project->repository, &project->change};
-    CLEANUP(old_versions_free) struct old_versions old = {0};
-    find_test_edits(&old, &project->change);
-    int result = 0;
-    list_each (check, checks)
-        if (result == 0)
-            result = checks_run_one(check, project->sides, &source, &old.edits, err);
-    find_old_suite(&old, checks, &project->change);
-    for (enum old_version version = 0; result == 0 && version < OLD_VERSION_COUNT; version++)
-        old_tests_run(checks, version, &old.files[version], &old.edits, project->sides, &source);
+struct check_job {
+    int result;
+    struct error err;
+    char *told; /* what the conversations have been told of it, or NULL */
+};
 
-    struct buf text = {.max = OLD_TESTS_TEXT_MAX};
-    for (size_t i = 0; i < SMALLER(old.files[OLD_TESTS].count, OLD_TESTS_NAMED_MAX); i++) {
-        const struct changed_file *file = old.files[OLD_TESTS].items[i];
-        buf_printf(&text, "Edited or deleted: %s\n", text_or(file->heading, file->path));
+struct testing {
+    struct checks *checks;
+    atomic_bool *are_running;
+    const struct project *project;
+    struct news *news;
+    struct source source;
+    struct old_versions old;
+    struct check_job *jobs; /* one for each check */
+    struct task *task;
+    int result;
+    struct error err;
+};
+
+static bool needs_old_run(const struct check_runs *runs, const struct test_edits *edits)
+{
+    return check_needs_old_run(runs, edits, OLD_TESTS) ||
+           check_needs_old_run(runs, edits, OLD_SUITE);
+}
+
+static void tell_result(struct testing *testing, size_t index)
+{
+    const struct planned_check *check = &testing->checks->items[index];
+    struct check_job *job = &testing->jobs[index];
+    CLEANUP(check_result_free) struct check_result result = {.name = check_name(check->setting)};
+    check_classify(&result, &check->runs, &testing->old.edits);
+    cleanup_buf struct buf text = {.max = RESULT_TEXT_MAX};
+    describe_check(&text, &result);
+    size_t length = text.length;
+    describe_old_run(&text, &result, &check->runs);
+    const struct changed_files *edited = &testing->old.files[OLD_TESTS];
+    for (size_t i = 0; text.length > length && i < SMALLER(edited->count, OLD_TESTS_NAMED_MAX); i++)
+        buf_printf(&text, "Edited or deleted: %s\n",
+                   text_or(edited->items[i]->heading, edited->items[i]->path));
+    if (job->result < 0 || cancelled() || text_equal(job->told, buf_text(&text)))
+        return;
+    news_add(testing->news, buf_text(&text),
+             result.result == CHECK_BROKEN || result.tests.changed.count ||
+                 result.tests.missing.count);
+    replace_text(&job->told, buf_take(&text));
+}
+
+static void run_check(void *context, size_t index)
+{
+    struct testing *testing = context;
+    struct planned_check *check = &testing->checks->items[index];
+    struct check_job *job = &testing->jobs[index];
+    job->result = checks_run_one(check, testing->project->sides, &testing->source,
+                                 &testing->old.edits, &job->err);
+    if (!needs_old_run(&check->runs, &testing->old.edits))
+        tell_result(testing, index);
+}
+
+static void run_old_tests(void *context, size_t index)
+{
+    struct testing *testing = context;
+    struct checks one = {&testing->checks->items[index], 1};
+    for (enum old_version version = 0; version < OLD_VERSION_COUNT; version++)
+        old_tests_run(&one, version, &testing->old.files[version], &testing->old.edits,
+                      testing->project->sides, &testing->source);
+    tell_result(testing, index);
+}
+
+/* A check has a VM on each side, which takes memory also while it waits for its slot. The checks
+ * get half of the memory. What they run ends by itself at their deadline, and says so, which is why
+ * the pool's is later. */
+static int for_each_check(struct testing *testing, void (*run)(void *, size_t))
+{
+    const struct project *project = testing->project;
+    size_t fitting = sandbox_vms_that_fit(&project->machine) / SIDE_COUNT / 2;
+    struct pool_work work = {.count = testing->checks->count,
+                             .threads = LARGER(SMALLER(project->slots->count, fitting), 1),
+                             .deadline = {project->deadline.at_ms + WINDING_UP_MAX_MS},
+                             .run = run,
+                             .context = testing};
+    if (pool_run(&work, &testing->err) < 0)
+        return -1;
+    for (size_t i = 0; i < work.count; i++) {
+        if (testing->jobs[i].result < 0) {
+            testing->err = testing->jobs[i].err;
+            return -1;
+        }
     }
-    size_t heading = text.length;
-    list_each (check, checks) {
-        add_result(report, project, check, &old.edits);
-        describe_old_run(&text, &report->checks.items[report->checks.count - 1], &check->runs);
+    return 0;
+}
+
+static void run_all(void *argument)
+{
+    struct testing *testing = argument;
+    testing->result = for_each_check(testing, run_check);
+    find_old_suite(&testing->old, testing->checks, &testing->project->change);
+    if (testing->result == 0)
+        testing->result = for_each_check(testing, run_old_tests);
+    *testing->are_running = false;
+}
+
+struct testing *testing_start(struct checks *checks, atomic_bool *are_running,
+                              const struct project *project, struct news *news)
+{
+    struct testing *testing = xmalloc(sizeof *testing);
+    *testing = (struct testing){.checks = checks,
+                                .are_running = are_running,
+                                .project = project,
+                                .news = news,
+                                .source = {project->repository, &project->change},
+                                .jobs = xcalloc(checks->count, sizeof *testing->jobs)};
+    if (checks->count == 0)
+        return testing;
+    find_test_edits(&testing->old, &project->change);
+    *are_running = true;
+    if (task_start(&testing->task, run_all, testing, &testing->err) < 0) {
+        testing->result = -1;
+        *are_running = false;
     }
-    buf_truncate(&text, text.length > heading ? text.length : 0);
-    *old_tests = buf_take(&text);
+    return testing;
+}
+
+void testing_cancel(struct testing *testing)
+{
+    if (testing->task)
+        task_cancel(testing->task);
+}
+
+int testing_finish(struct report *report, struct testing *testing, struct error *err)
+{
+    if (testing->task)
+        task_join(testing->task);
+    for (size_t i = 0; i < testing->checks->count; i++) {
+        add_result(report, testing->project, &testing->checks->items[i], &testing->old.edits);
+        free(testing->jobs[i].told);
+    }
+    int result = testing->result;
+    if (result < 0)
+        *err = testing->err;
+    old_versions_free(&testing->old);
+    free(testing->jobs);
+    free(testing);
     return result;
 }

@@ -1,33 +1,62 @@
-"""Ten findings' replays cost one `setup` a side."""
+"""Ten findings' replays cost one `setup` a side, and at most 0.6 of another build's time.
 
+BASELINE_GLOVEBOX names that build's `glovebox`. Without it, only the setups are counted.
+"""
+
+import os
 import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import median
 
-from servers.models import script
+from servers.models import ModelServer, call, script
+from support.program import GLOVEBOX, glovebox
 from support.repos import Repo
-from support.reviews import PAGES_BASE, PAGES_HEAD, PAGES_SCRIPT, finding, outputs, review
+from support.reviews import (
+    PAGES_BASE,
+    PAGES_HEAD,
+    PAGES_SCRIPT,
+    arguments_for,
+    finding,
+    finish,
+    outputs,
+)
 
-SETUP_SECONDS = 10
+FINDINGS = 10
+ROUNDS = 3
+TARGET = 0.6
+# A real reproducer spends its time in the project's code. The instant one shows the cost of a VM.
+WORK = "i=0; while [ $i -lt 5000 ]; do i=$((i + 1)); done\n"
+CASES = {"instant": PAGES_SCRIPT, "computing": WORK + PAGES_SCRIPT}
 
 
-def measure(repo, count):
-    turn = [finding(f"Fault {number}", reproducer=PAGES_SCRIPT) for number in range(count)]
-    start = time.perf_counter()
-    report = review(repo, script(turn), config={"setup": f"sleep {SETUP_SECONDS}"}).json
-    seconds = time.perf_counter() - start
-    assert [item["evidence"] for item in report["findings"]] == ["regression"] * count
-    replays = sum(len(item["runs"]) for item in report["findings"])
-    setups = len(outputs(report, "setup"))
-    print(f"{count:2} findings: {replays:2} replays, {setups} setups, {seconds:.1f} s")
-    return seconds, replays, setups
+def replay_seconds(repo, program, reproducer):
+    """From the model's reply with the findings to its next request, with both sides ready."""
+    times = []
+
+    def timed(reply):
+        return lambda request: times.append(time.perf_counter()) or reply
+
+    turn = [finding(f"Fault {number}", reproducer=reproducer) for number in range(FINDINGS)]
+    warm_up = call("run", command="true", side="both")
+    with ModelServer(script(warm_up, timed(turn), timed(finish()))) as server:
+        arguments = [*arguments_for(repo, {"setup": "true"}), "--model", server.model]
+        report = glovebox(*arguments, env=server.env, program=program).json
+    assert [item["evidence"] for item in report["findings"]] == ["regression"] * FINDINGS
+    assert len(outputs(report, "setup")) == 2
+    return times[1] - times[0]
 
 
+programs = [GLOVEBOX, *filter(None, [os.environ.get("BASELINE_GLOVEBOX")])]
+worst = 0.0
 with tempfile.TemporaryDirectory() as scratch:
     pages = Repo(Path(scratch) / "repo").change({"pages": PAGES_BASE}, {"pages": PAGES_HEAD})
-    review(pages, script())  # fills the cache
-    one, ten = measure(pages, 1), measure(pages, 10)
-each = (ten[0] - one[0]) / (ten[1] - one[1])
-print(f"ten findings / one: {ten[0] / one[0]:.2f}; each further replay takes {each:.2f} s")
-sys.exit(0 if ten[2] == 2 else 1)
+    for name, text in CASES.items():
+        rounds = [[replay_seconds(pages, each, text) for each in programs] for _ in range(ROUNDS)]
+        ours, *others = map(median, zip(*rounds, strict=True))
+        print(f"{FINDINGS} findings with {name} reproducers: {ours:.1f} s")
+        for theirs in others:
+            print(f"  the baseline: {theirs:.1f} s; ratio {ours / theirs:.2f}, target {TARGET}")
+            worst = max(worst, ours / theirs)
+sys.exit(0 if worst <= TARGET else 1)

@@ -46,7 +46,7 @@ def test_an_old_failure_does_not_hide_a_new_one(repo):
     assert "test_full" in broken and "test_old" in old and unit["tests"]["total"] == 3
     assert (junit["tests"]["broken"], junit["tests"]["already_failing"]) == (["full"], ["old"])
     for text in f"broke the test {broken}", "'3' != '2'", "wrong count":
-        assert text in result.requests[0].prompt
+        assert text in result.requests[-1].news
 
     saved = repo.path.parent / "report.json"
     saved.write_text(result.stdout)

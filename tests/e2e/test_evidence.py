@@ -107,7 +107,7 @@ def test_setup_runs_once_a_side_and_its_service_lives_in_each_clone(repo, tmp_pa
     assert [item["evidence"] for item in report["findings"]] == ["regression"] * 2
     proved = by_title(report)["A full last page counts twice"]
     assert proved["fix_verified"] and report["status"] == "complete"
-    assert steps(report, "setup") == ["head", "base"]
+    assert sorted(steps(report, "setup")) == ["base", "head"]
     assert steps(report, "build") == ["head", "base", "head"]
     assert outputs(report, "run")[1] == "exit code 0\nrow\nChange\nStart\n"
 

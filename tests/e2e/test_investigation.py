@@ -175,7 +175,7 @@ def test_old_tests_run_on_the_new_code(repo):
     head = {"pages": PAGES_HEAD, "tests/edited": start + check("full", 20, 3)}
     repo.change(base, head | {"tests/deleted": None})
     result = review(repo, script(), config={"checks": ["./run"]})
-    told = section(result.requests[0], "The base's version of the tests")
+    told = result.requests[-1].news
     assert sorted(re.findall(r"The old test (\w+) now fails", told)) == ["empty", "full"]
     assert "A check runs: ./run" in result.requests[0].prompt
     tests = result.json["checks"][0]["tests"]

@@ -37,6 +37,11 @@ class Request:
         return self.messages[0]
 
     @property
+    def news(self):
+        """All that the model has been told since its briefing."""
+        return "\n".join(self.messages[1:])
+
+    @property
     def is_second_opinion(self):
         return "verdict" in self.tools
 

@@ -124,6 +124,7 @@ def attempts(*steps):
 def script(*turns, verdict=None):
     """Picks by turn number, and calls `finish` after the last. A turn may be a responder.
 
+    A model that is recalled to see the checks' results repeats its `finish`.
     A second opinion is answered by `verdict`, which by default keeps the finding.
     """
 
@@ -131,7 +132,8 @@ def script(*turns, verdict=None):
         if request.is_second_opinion:
             return resolve(verdict or call("verdict", keep=True, reason="It holds."), request)
         if request.turn >= len(turns):
-            return call("finish", summary="Done.")
+            done = [made.arguments for made in request.calls if made.result == "Done."]
+            return call("finish", **(done[-1] if done else {"summary": "Done."}))
         return resolve(turns[request.turn], request)
 
     return responder

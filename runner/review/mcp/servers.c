@@ -112,19 +112,50 @@ static int list_tools(struct mcp_servers *servers, int number, struct box *box, 
     return error_set(err, 0, "its list has more than %d pages", PAGES_MAX);
 }
 
-struct mcp_servers *mcp_servers_open(const struct settings *settings, struct sides *sides,
-                                     size_t bytes_max, struct deadline deadline)
+static void forget_tools(struct mcp_servers *servers)
 {
+    list_each (tool, &servers->tools) {
+        free(tool->own_name);
+        json_decref(tool->definition);
+    }
+    free(TAKE(servers->tools.items));
+    servers->tools.count = 0;
+}
+
+/* Returns whether every server listed its tools in a VM where no step has run. */
+static bool list_in_checkout(struct mcp_servers *servers, struct preparation *preparation)
+{
+    CLEANUP(box_stop_at) struct box *box = NULL;
+    struct error ignored;
+    int result = preparation_checkout_box(&box, preparation, SIDE_HEAD, &ignored);
+    for (int number = 0; result == 0 && number < (int)servers->settings->mcp.count; number++)
+        result = list_tools(servers, number, box, &ignored);
+    return result == 0;
+}
+
+struct mcp_servers *mcp_servers_open(const struct project *project, struct preparation *preparation,
+                                     size_t bytes_max)
+{
+    const struct settings *settings = &project->settings;
     struct mcp_servers *servers = xcalloc(1, sizeof *servers);
-    *servers =
-        (struct mcp_servers){.settings = settings, .deadline = deadline, .bytes_left = bytes_max};
+    *servers = (struct mcp_servers){
+        .settings = settings, .deadline = project->deadline, .bytes_left = bytes_max};
     pthread_mutex_init(&servers->lock, NULL);
+    if (preparation_is_pending(preparation, SIDE_HEAD) && list_in_checkout(servers, preparation))
+        return servers;
+    forget_tools(servers);
+    servers->bytes_left = bytes_max;
+    struct error problem;
+    if (preparation_wait(preparation, SIDE_HEAD, &problem) < 0) {
+        note(servers, "The MCP servers were left out, as %s.", problem.message);
+        return servers;
+    }
     CLEANUP(box_stop_at) struct box *box = NULL;
     for (int number = 0; number < (int)settings->mcp.count; number++) {
         struct error err;
         if (box && box_is_lost(box))
             box_stop(TAKE(box));
-        if ((!box && sides_fresh_box(sides, SIDE_HEAD, true, &box, &err) < 0) ||
+        if ((!box && sides_fresh_box(project->sides, SIDE_HEAD, true, &box, &err) < 0) ||
             list_tools(servers, number, box, &err) < 0)
             note(servers, "The MCP server `%s` did not list its tools: %.500s.",
                  settings->mcp.items[number].name, err.message);
@@ -194,11 +225,7 @@ void mcp_servers_close(struct mcp_servers *servers, struct report *report)
         cleanup_free char *repaired = text_repair(*text, strlen(*text));
         report_note(report, "%s", repaired);
     }
-    list_each (tool, &servers->tools) {
-        free(tool->own_name);
-        json_decref(tool->definition);
-    }
-    free(servers->tools.items);
+    forget_tools(servers);
     strings_free(&servers->notes);
     pthread_mutex_destroy(&servers->lock);
     free(servers);

@@ -5,8 +5,8 @@
  * server's tools, so the server sees the model's files. Trouble with a server is a note. */
 #pragma once
 
-#include "runner/project/sides.h"
 #include "runner/review/mcp/client.h"
+#include "runner/workbench/preparation.h"
 
 struct mcp_servers;
 
@@ -16,11 +16,10 @@ struct mcp_session {
     int failures[BOX_SERVICES_MAX];
 };
 
-/* Borrows the settings. The definitions take at most `bytes_max`, and nothing waits past
- * `deadline`. Threads may share the result. */
-NEVER_NULL struct mcp_servers *mcp_servers_open(const struct settings *settings,
-                                                struct sides *sides, size_t bytes_max,
-                                                struct deadline deadline);
+/* Borrows the project. The definitions take at most `bytes_max`. It waits for the head only if a
+ * server does not work in the bare checkout. Threads may share the result. */
+NEVER_NULL struct mcp_servers *mcp_servers_open(const struct project *project,
+                                                struct preparation *preparation, size_t bytes_max);
 
 /* These three accept NULL for no servers. mcp_servers_offer adds the tools' definitions to an
  * array. */

@@ -18,6 +18,7 @@ static void stop_side(struct tool_context *context, enum side side)
 {
     struct tool_box *vm = &context->sides[side];
     box_stop_at(&vm->box);
+    box_stop_at(&vm->checkout);
     forget_steps(vm);
     free(vm->journal_problem);
     *vm = (struct tool_box){.warned = vm->warned};
@@ -53,10 +54,31 @@ static void warn_of_failed_step(const struct tool_context *context, enum side si
                failure->detected ? "reproducers may not" : "no reproducer will", output);
 }
 
+bool tool_await_sides(struct tool_context *context, const json_t *arguments,
+                      struct tool_reply *reply)
+{
+    if (tools_selects_side(arguments, SIDE_BASE) && sides_fit_together(context->prover->sides))
+        preparation_request(context->preparation, SIDE_BASE);
+    struct error problem;
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        if (tools_selects_side(arguments, side) &&
+            preparation_wait(context->preparation, side, &problem) < 0) {
+            tool_reject(reply,
+                        "not run: %s. Meanwhile read_file and search work on the checkout, and you "
+                        "can report a finding without a reproducer",
+                        problem.message);
+            return false;
+        }
+    }
+    return true;
+}
+
 int tool_box_open(struct box **out, struct tool_context *context, enum side side,
                   enum box_access access, struct tool_reply *reply, struct error *err)
 {
     struct tool_box *vm = &context->sides[side];
+    if (vm->checkout)
+        box_stop(TAKE(vm->checkout));
     if (!vm->box && sides_fresh_box(context->prover->sides, side, true, &vm->box, err) < 0)
         return -1;
     if (!vm->warned)

@@ -6,6 +6,7 @@
 
 #include "runner/review/mcp/servers.h"
 #include "runner/review/tools/call.h"
+#include "runner/workbench/preparation.h"
 #include "runner/workbench/proof.h"
 
 /* The findings of one conversation that reviews. */
@@ -15,10 +16,22 @@ struct claims {
     struct finding_list findings; /* without ids */
 };
 
+/* A call of report_finding in the current turn. They are all replayed when the first is performed.
+ */
+struct announced_claim {
+    json_t *arguments;
+    bool is_valid; /* otherwise `err` has the reason */
+    struct finding finding;
+    struct network_log network;
+    int result; /* of its replays */
+    struct error err;
+};
+
 /* One side's VM. It starts when a tool first needs it, and again after it is lost. */
 struct tool_box {
     struct box *box;
-    bool warned; /* of a failed setup or build */
+    struct box *checkout; /* for reading, while the side is being prepared */
+    bool warned;          /* of a failed setup or build */
     bool has_journal;
     char *journal_problem;  /* why `undo` does not work here, or NULL */
     LIST_OF(int64_t) steps; /* the numbers of the calls that changed files, the latest last */
@@ -26,12 +39,15 @@ struct tool_box {
 
 struct tool_context {
     const struct prover *prover;
+    struct preparation *preparation;
     size_t output_max;
     struct tool_box sides[SIDE_COUNT];
     int64_t call_number;
     struct mcp_servers *mcp; /* or NULL */
     struct mcp_session mcp_session;
     struct claims *claims; /* NULL unless the conversation reviews */
+    LIST_OF(struct announced_claim) announced;
+    size_t claims_performed; /* of those */
     /* These hold for the current turn: report_finding or withdraw_finding was rejected, or a replay
      * contradicted a finding or its fix. The model must see that before it may finish. */
     bool claim_rejected;
@@ -47,6 +63,7 @@ typedef int tool_function(struct tool_context *context, const json_t *arguments,
 tool_function tool_run, tool_search, tool_read_file, tool_write_file, tool_undo, tool_reset;
 /* In report_finding.c. If the sandbox fails, the finding is kept as unverified. */
 tool_function tool_report_finding, tool_withdraw_finding;
+void tool_forget_claims(struct tool_context *context);
 /* In mcp_call.c. The arguments are the server's to check. */
 MUST_CHECK int tool_call_mcp(struct tool_context *context, const char *name,
                              const json_t *arguments, struct tool_reply *reply, struct error *err);

@@ -106,9 +106,38 @@ static int write_file(const struct vm_call *call, struct error *err)
     return 0;
 }
 
-static int use_box(int (*action)(const struct vm_call *, struct error *), enum box_access access,
-                   struct tool_context *context, const json_t *arguments, struct tool_reply *reply,
-                   struct error *err)
+typedef int vm_action(const struct vm_call *call, struct error *err);
+
+/* While a side is being prepared, a VM with only its checkout answers. Returns false if that
+ * cannot, as for a file that a step may yet make. */
+static bool read_checkout(vm_action *action, struct tool_context *context, struct vm_call call)
+{
+    enum side side = tools_side(call.arguments);
+    if (!preparation_is_pending(context->preparation, side) ||
+        (call.path && !text_starts_with(call.path, CHECKOUT_FOLDER)))
+        return false;
+    struct box **box = &context->sides[side].checkout;
+    struct error ignored;
+    if (!*box && preparation_checkout_box(box, context->preparation, side, &ignored) < 0)
+        return false;
+    call.box = *box;
+    if (action(&call, &ignored) == 0 && !call.reply->is_error) {
+        if (action == search)
+            buf_printf(&call.reply->text,
+                       "\n[The %s is not set up yet, so generated files were not searched.]",
+                       side_names[side]);
+        return true;
+    }
+    if (box_is_lost(*box))
+        box_stop(TAKE(*box));
+    buf_truncate(&call.reply->text, 0);
+    call.reply->is_error = false;
+    call.reply->exit = NO_VALUE;
+    return false;
+}
+
+static int use_box(vm_action *action, enum box_access access, struct tool_context *context,
+                   const json_t *arguments, struct tool_reply *reply, struct error *err)
 {
     const char *given = json_text_at(arguments, "path");
     if (given && strlen(given) >= PATH_MAX)
@@ -116,6 +145,10 @@ static int use_box(int (*action)(const struct vm_call *, struct error *), enum b
     cleanup_free char *relative = given ? tools_relative_path(given) : NULL;
     cleanup_free char *path =
         given ? xasprintf("%s%s", *relative == '/' ? "" : CHECKOUT_FOLDER "/", relative) : NULL;
+    if ((access == ACCESS_READS &&
+         read_checkout(action, context, (struct vm_call){context, NULL, arguments, path, reply})) ||
+        !tool_await_sides(context, arguments, reply))
+        return cancel_check(err);
     for (enum side side = 0; side < SIDE_COUNT && !reply->is_error; side++) {
         struct box *box;
         if (!tools_selects_side(arguments, side))

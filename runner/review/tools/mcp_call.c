@@ -6,6 +6,8 @@
 int tool_call_mcp(struct tool_context *context, const char *name, const json_t *arguments,
                   struct tool_reply *reply, struct error *err)
 {
+    if (!tool_await_sides(context, NULL, reply))
+        return cancel_check(err);
     struct box *box;
     if (tool_box_open(&box, context, SIDE_HEAD, ACCESS_WRITES, reply, err) < 0)
         return -1;

@@ -1,6 +1,8 @@
 /* The tools `report_finding`, from a model's claim to a located, replayed finding, and
  * `withdraw_finding`. */
 #include "base/log.h"
+#include "base/pool.h"
+#include "base/task.h"
 #include "base/text.h"
 #include "runner/finding/identity.h"
 #include "runner/finding/lines.h"
@@ -8,6 +10,7 @@
 #include "runner/finding/reconcile.h"
 #include "runner/review/tools/context.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -150,7 +153,10 @@ static void explain(struct buf *out, const struct claims *claims, const struct f
                    finding->standing == STANDING_DROPPED ? "not be posted"
                                                          : "go in the summary only",
                    finding->reason);
-    if (finding->suggestion && finding->fix_problem)
+    if (proof_fix_awaits_checks(finding))
+        buf_printf(out, "%sThe suggestion will be tried with the checks once they have ended.\n",
+                   finding->fix_verified ? "With the suggestion, the script passes. " : "");
+    else if (finding->suggestion && finding->fix_problem)
         buf_printf(out, "The suggestion will not be offered as a commit: %s.\n",
                    finding->fix_problem);
     else if (finding->fix_verified)
@@ -193,27 +199,65 @@ static void echo_suggestion(struct buf *out, const struct source *source,
 static bool is_contradicted(const struct finding *finding)
 {
     return (finding->reproducer && finding->evidence < EVIDENCE_DEMONSTRATED) ||
-           (finding->suggestion && finding->fix_problem);
+           (finding->suggestion && finding->fix_problem && !proof_fix_awaits_checks(finding));
 }
 
-int tool_report_finding(struct tool_context *context, const json_t *arguments,
-                        struct tool_reply *reply, struct error *err)
+static void prove_claim(void *argument, size_t index)
+{
+    struct tool_context *context = argument;
+    struct announced_claim *claim = &context->announced.items[index];
+    if (claim->is_valid)
+        claim->result =
+            proof_establish(context->prover, &claim->finding, &claim->network, &claim->err);
+}
+
+/* Replays depend on nothing that the conversation has done, so they need not wait for their turn.
+ */
+static int prove_claims(struct tool_context *context, struct error *err)
+{
+    const struct project *project = sides_project(context->prover->sides);
+    bool replays = false;
+    list_each (claim, &context->announced) {
+        claim->is_valid =
+            make_finding(&claim->finding, context, claim->arguments, &claim->err) == 0;
+        claim->finding.evidence = EVIDENCE_UNVERIFIED;
+        replays |= claim->is_valid && claim->finding.reproducer;
+    }
+    if (replays && sides_fit_together(context->prover->sides))
+        preparation_request(context->preparation, SIDE_BASE);
+    return pool_run(&(struct pool_work){context->announced.count, project->slots->count,
+                                        project->deadline, prove_claim, NULL, context},
+                    err);
+}
+
+void tool_forget_claims(struct tool_context *context)
+{
+    list_each (claim, &context->announced) {
+        json_decref(claim->arguments);
+        finding_free(&claim->finding);
+        network_log_free(&claim->network);
+    }
+    free(TAKE(context->announced.items));
+    context->announced.count = context->claims_performed = 0;
+}
+
+static int record_claim(struct tool_context *context, struct announced_claim *claim,
+                        struct tool_reply *reply)
 {
     struct claims *claims = context->claims;
-    cleanup_finding struct finding claimed = {0};
-    struct error problem;
-    if (make_finding(&claimed, context, arguments, &problem) < 0)
-        return tool_reject(reply, "%s", problem.message);
-    struct finding *finding = find_corrected(claims, &claimed);
+    if (!claim->is_valid)
+        return tool_reject(reply, "%s", claim->err.message);
+    list_each (record, &claim->network)
+        network_log_add(&reply->network, record);
+    struct finding *finding = find_corrected(claims, &claim->finding);
     if (!finding && claims->findings.count >= FINDINGS_MAX)
         return tool_reject(reply, "%d findings is the limit; call finish", FINDINGS_MAX);
     if (!finding)
         finding = list_add(&claims->findings);
     cleanup_finding struct finding replaced = *finding;
-    *finding = claimed;
-    claimed = (struct finding){0};
+    *finding = claim->finding;
+    claim->finding = (struct finding){0};
 
-    int result = proof_establish(context->prover, finding, &reply->network, err);
     /* Some models fill every optional argument, so "" deletes code only if that is proved right. */
     if (text_equal(finding->suggestion, "") && !finding->fix_verified) {
         replace_text(&finding->suggestion, NULL);
@@ -226,10 +270,24 @@ int tool_report_finding(struct tool_context *context, const json_t *arguments,
     context->claim_contradicted |= is_contradicted(finding) && !has_seen;
     log_info("%s: %s:%lld: %s", evidence_names[finding->evidence], finding->path,
              (long long)finding->line, finding->title);
-    explain(&reply->text, claims, finding, !text_is_blank(json_text_at(arguments, "suggestion")));
+    explain(&reply->text, claims, finding,
+            !text_is_blank(json_text_at(claim->arguments, "suggestion")));
     if (finding->suggestion)
         echo_suggestion(&reply->text, &context->prover->source, finding);
-    return result;
+    return 0;
+}
+
+int tool_report_finding(struct tool_context *context, const json_t *arguments,
+                        struct tool_reply *reply, struct error *err)
+{
+    (void)arguments;
+    if (context->claims_performed == 0 && prove_claims(context, err) < 0)
+        return -1;
+    struct announced_claim *claim = &context->announced.items[context->claims_performed++];
+    record_claim(context, claim, reply);
+    if (claim->result < 0)
+        *err = claim->err;
+    return claim->result;
 }
 
 int tool_withdraw_finding(struct tool_context *context, const json_t *arguments,

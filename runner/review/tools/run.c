@@ -1,4 +1,5 @@
 /* The tool `run`, on one side or on both. */
+#include "base/task.h"
 #include "base/text.h"
 #include "runner/common/pattern.h"
 #include "runner/review/tools/boxes.h"
@@ -143,6 +144,8 @@ int tool_run(struct tool_context *context, const json_t *arguments, struct tool_
     };
     if (strlen(script.text) > SCRIPT_MAX)
         return tool_reject(reply, "the command passes %zu bytes; use write_file", SCRIPT_MAX);
+    if (!tool_await_sides(context, arguments, reply))
+        return cancel_check(err);
     return tools_selects_side(arguments, SIDE_HEAD) && tools_selects_side(arguments, SIDE_BASE)
                ? run_twice(context, script, reply, err)
                : run_once(context, tools_side(arguments), &script, reply, err);

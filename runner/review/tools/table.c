@@ -77,6 +77,17 @@ const char *tools_closing_name(enum dialogue_role role)
     return tool->name;
 }
 
+void tools_announce(struct tool_context *context, const json_t *definitions, const char *name,
+                    const json_t *arguments)
+{
+    const struct tool *tool = tool_named(name);
+    json_t *checked = NULL;
+    struct error ignored;
+    if (tool && tool->perform == tool_report_finding &&
+        tools_check_call(&checked, definitions, name, arguments, &ignored) == 0)
+        list_add(&context->announced)->arguments = checked;
+}
+
 int tools_perform(struct tool_context *context, const json_t *definitions, const char *name,
                   const json_t *arguments, struct tool_reply *reply, struct error *err)
 {

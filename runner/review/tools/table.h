@@ -10,6 +10,9 @@ enum dialogue_role { ROLE_REVIEW, ROLE_OPINION, ROLE_ANSWER };
 NEVER_NULL json_t *tools_define(enum dialogue_role role);
 /* The name of the tool that ends the role's conversation. */
 const char *tools_closing_name(enum dialogue_role role);
+/* Call it for each of a turn's calls, in their order, before the first is performed. */
+void tools_announce(struct tool_context *context, const json_t *definitions, const char *name,
+                    const json_t *arguments);
 /* Checks a call against `definitions`, and performs it. */
 MUST_CHECK int tools_perform(struct tool_context *context, const json_t *definitions,
                              const char *name, const json_t *arguments, struct tool_reply *reply,
