@@ -89,6 +89,11 @@ int target_read_pull(struct target *target, struct github *github, struct error 
                           : "");
 }
 
+bool target_is_public(const struct target *target, const struct github *github)
+{
+    return target->is_public && text_equal(github->server_url, PUBLIC_SERVER);
+}
+
 void target_free(struct target *target)
 {
     char *texts[] = {target->repository,    target->title,       target->description,

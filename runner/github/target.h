@@ -49,6 +49,8 @@ MUST_CHECK int target_from_event(struct target *out, struct github *github, cons
 MUST_CHECK int target_read_pull(struct target *target, struct github *github, struct error *err);
 /* Whether the pull request in an event or a reply comes from a fork or Dependabot. */
 bool pull_is_from_outsider(const json_t *pull);
+/* Whether GitHub says that anyone in the world may read the repository. */
+bool target_is_public(const struct target *target, const struct github *github);
 void target_free(struct target *target);
 
 /* Lends the name of a ref under refs/heads/, or gives NULL. `ref` may be NULL. */

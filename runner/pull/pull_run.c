@@ -47,8 +47,7 @@ struct git_source pull_run_git_source(struct pull_run *run)
     replace_text(&run->git_url, xasprintf("%s/%s.git", run->github.server_url, target->repository));
     return (struct git_source){.location = run->git_url,
                                .token = run->github.token,
-                               .is_public = target->is_public &&
-                                            text_equal(run->github.server_url, PUBLIC_SERVER),
+                               .is_public = target_is_public(target, &run->github),
                                .base = {target->base_ref, target->base_id},
                                .head = {target->head_ref, target->head_id},
                                .trusted = {target->default_ref, NULL}};

@@ -48,17 +48,19 @@ static int replay_head(const struct pull_replay *replay, const char *head)
 {
     const struct target *target = &replay->target;
     cleanup_free char *url = xasprintf("%s/%s.git", replay->github.server_url, target->repository);
-    struct project_request request = {.use = PROJECT_CHANGE,
-                                      .source = {.location = url,
-                                                 .token = replay->github.token,
-                                                 .base = {target->base_ref, target->base_id},
-                                                 .head = {target->head_ref, head},
-                                                 .trusted = {target->default_ref, NULL}},
-                                      .operator_files = &replay->request->operator_files,
-                                      .reads_settings_file = true,
-                                      .allow = replay->request->allow,
-                                      .automatic = replay->request->automatic,
-                                      .from_outsider = target->from_outsider};
+    struct project_request request = {
+        .use = PROJECT_CHANGE,
+        .source = {.location = url,
+                   .token = replay->github.token,
+                   .is_public = target_is_public(target, &replay->github),
+                   .base = {target->base_ref, target->base_id},
+                   .head = {target->head_ref, head},
+                   .trusted = {target->default_ref, NULL}},
+        .operator_files = &replay->request->operator_files,
+        .reads_settings_file = true,
+        .allow = replay->request->allow,
+        .automatic = replay->request->automatic,
+        .from_outsider = target->from_outsider};
     cleanup_project struct project project = {0};
     struct error err;
     if (project_open(&project, &request, &err) < 0) {
