@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "runner/finding/command_output.h"
 #include "runner/report/missing_tests.h"
+#include "runner/report/wording.h"
 #include "runner/results/names.h"
 
 #include <stdlib.h>
@@ -127,6 +128,20 @@ struct failures {
     const char *unloaded; /* a file or package that fails to load on both sides */
 };
 
+static void add_broken(struct check_result *out, const struct test_result *test)
+{
+    check_add_name(&out->tests.broken, test->name);
+    if (out->failures.count < OUTPUTS_KEPT_MAX)
+        *list_add(&out->failures) =
+            (struct broken_test){xstrdup(test->name), xstrdup(test->output)};
+}
+
+static void blame_tests(struct check_result *out)
+{
+    check_set_result(out, CHECK_BROKEN, "%zu test%s here and not on the base",
+                     out->tests.broken.count, out->tests.broken.count == 1 ? " fails" : "s fail");
+}
+
 static struct failures compare_failures(struct check_result *out, const struct compared *compared)
 {
     const struct check_attempt *head = compared->head;
@@ -154,10 +169,7 @@ static struct failures compare_failures(struct check_result *out, const struct c
                              may_be_shifted_row(compared, test)))) {
             failures.has_unknown = true;
         } else {
-            check_add_name(&out->tests.broken, test->name);
-            if (out->failures.count < OUTPUTS_KEPT_MAX)
-                *list_add(&out->failures) =
-                    (struct broken_test){xstrdup(test->name), xstrdup(test->output)};
+            add_broken(out, test);
         }
     }
     list_each (test, &base->tests.tests) {
@@ -230,9 +242,7 @@ static void classify_failure(struct check_result *out, const struct compared *co
     const struct check_attempt *head = compared->head;
     const struct check_attempt *base = compared->base;
     if (out->tests.broken.count) {
-        check_set_result(out, CHECK_BROKEN, "%zu test%s here and not on the base",
-                         out->tests.broken.count,
-                         out->tests.broken.count == 1 ? " fails" : "s fail");
+        blame_tests(out);
     } else if (out->flaky && has_new_failure(&compared->runs->head_again, base)) {
         check_set_result(out, CHECK_INCONCLUSIVE, "it failed twice, each time in other tests");
     } else if (attempt_passed(base)) {
@@ -337,10 +347,73 @@ static bool classify(struct check_result *out, const struct check_runs *runs,
     return lost != NULL;
 }
 
+/* Where a whole run has a result for the test, that stands. */
+static void add_rerun_breaks(struct check_result *out, const struct check_runs *runs,
+                             const struct check_attempt *first, const struct rerun *rerun)
+{
+    list_each (test, &first->tests.tests)
+        if (rerun_shows_break(first, rerun, test->name) &&
+            !attempt_clears(&runs->head, test->name) &&
+            !attempt_clears(&runs->head_again, test->name) &&
+            !attempt_fails(&runs->base, test->name) &&
+            !strings_contain(&out->tests.broken, test->name))
+            add_broken(out, results_find(&rerun->head.tests, test->name));
+}
+
+bool check_break_is_confirmed(const struct check_result *result, const struct check_runs *runs)
+{
+    list_each (name, &result->tests.broken)
+        if (!rerun_confirms_on_head(&runs->head, &runs->failed, *name) &&
+            !rerun_confirms_on_head(&runs->nearest, &runs->nearest_failed, *name))
+            return false;
+    return result->tests.broken.count > 0;
+}
+
+/* Adds to the reason how far the head's run got before it was cut off. */
+static void add_progress(struct check_result *out, const struct check_runs *runs)
+{
+    cleanup_strings struct strings failed = {0};
+    list_each (test, &runs->head.tests.tests)
+        if (test->status == TEST_FAILED)
+            check_add_name(&failed, test->name);
+    list_each (test, &runs->nearest.tests.tests)
+        if (test->status == TEST_FAILED && !results_find(&runs->head.tests, test->name))
+            check_add_name(&failed, test->name);
+    int64_t passes = passes_of(&runs->head);
+    if (passes == 0 && failed.count == 0)
+        return;
+    int64_t usual = attempt_is_fully_known(&runs->base) ? attempt_test_count(&runs->base)
+                                                        : runs->usual_test_count;
+    cleanup_buf struct buf progress = {.max = 8 * KIB};
+    wording_add_number(&progress, passes);
+    if (usual > passes) {
+        buf_add_text(&progress, " of about ");
+        wording_add_number(&progress, usual);
+    }
+    cleanup_free char *names = wording_names(&failed);
+    buf_printf(&progress, " test%s passed", text_plural((size_t)LARGER(usual, passes)));
+    if (failed.count)
+        buf_printf(&progress, ", and %s failed", names);
+    check_set_result(out, out->result, "%s; when it was cut off, %s", out->reason,
+                     buf_text(&progress));
+}
+
 void check_classify(struct check_result *out, const struct check_runs *runs,
                     const struct test_edits *edits)
 {
     classify(out, runs, edits);
+    if (attempt_passed(&runs->head_again))
+        return;
+    size_t broken = out->tests.broken.count;
+    add_rerun_breaks(out, runs, &runs->head, &runs->failed);
+    add_rerun_breaks(out, runs, &runs->nearest, &runs->nearest_failed);
+    if (out->tests.broken.count > broken)
+        blame_tests(out);
+    if (!runs->head_again.ending && check_break_is_confirmed(out, runs))
+        check_set_result(out, CHECK_BROKEN, "%s, as a rerun of only some tests confirmed",
+                         out->reason);
+    if (runs->head.ending == ATTEMPT_ABORTED || runs->head.ending == ATTEMPT_TIMED_OUT)
+        add_progress(out, runs);
 }
 
 bool check_needs_old_run(const struct check_runs *runs, const struct test_edits *edits,
@@ -365,12 +438,24 @@ bool check_needs_old_run(const struct check_runs *runs, const struct test_edits 
                                       (!only_adds && !runs->is_analysis));
 }
 
+bool check_has_all_tests(const struct check_runs *runs, const struct test_edits *edits)
+{
+    CLEANUP(check_result_free) struct check_result result = {0};
+    return !classify(&result, runs, edits) && !result.tests.missing.count &&
+           runs->head.tests.names_passes && runs->base.tests.names_passes &&
+           attempt_is_fully_known(&runs->head) && attempt_is_fully_known(&runs->base) &&
+           !runs->edited_scripts.count && !runs->dropped_targets.count;
+}
+
 void check_runs_free(struct check_runs *runs)
 {
     attempt_free(&runs->head);
     attempt_free(&runs->base);
     attempt_free(&runs->head_again);
     attempt_free(&runs->base_again);
+    rerun_free(&runs->failed);
+    attempt_free(&runs->nearest);
+    rerun_free(&runs->nearest_failed);
     for (enum old_version version = 0; version < OLD_VERSION_COUNT; version++)
         attempt_free(&runs->old[version]);
     strings_free(&runs->edited_scripts);

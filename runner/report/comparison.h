@@ -8,6 +8,7 @@
 
 #include "runner/report/attempt.h"
 #include "runner/report/check.h"
+#include "runner/report/reruns.h"
 #include "runner/report/test_edits.h"
 
 /* How much of the base is put back over the head's code. */
@@ -23,6 +24,11 @@ struct check_runs {
     struct check_attempt base;
     struct check_attempt head_again;
     struct check_attempt base_again;
+    /* These run only some tests; see reruns.h. */
+    struct rerun failed;          /* those that failed in `head` */
+    struct check_attempt nearest; /* those nearest the change, on the head, before all others */
+    struct rerun nearest_failed;  /* those that failed in `nearest` */
+    int64_t usual_test_count;     /* on the default branch; 0 if that is not known */
     struct check_attempt old[OLD_VERSION_COUNT];
     struct strings edited_scripts;  /* see runner/workbench/check_scripts.h */
     struct strings dropped_targets; /* the same */
@@ -32,7 +38,12 @@ struct check_runs {
 /* Fills all of a zeroed `out` but its name. `edits` may be NULL. */
 void check_classify(struct check_result *out, const struct check_runs *runs,
                     const struct test_edits *edits);
+/* Whether runs of only some tests have confirmed all that a `broken` result lists as broken. */
+bool check_break_is_confirmed(const struct check_result *result, const struct check_runs *runs);
 /* Whether running that version of the tests could change the result, or add to `tests.changed`. */
 bool check_needs_old_run(const struct check_runs *runs, const struct test_edits *edits,
                          enum old_version version);
+/* Whether each test that passes on the base is known by name to run on the head, under the same
+ * scripts. The old tests can then only add to `tests.changed`, so the edited ones are enough. */
+bool check_has_all_tests(const struct check_runs *runs, const struct test_edits *edits);
 void check_runs_free(struct check_runs *runs);

@@ -13,6 +13,11 @@ enum { RANDOM_WORD_MIN = 8 };
     "(?m)^ *(?:at |File \"|>? *\\d* +\\||❯ |duration_ms|location:|# +at "                        \
     ").*\\n?|[\\w./:@-]*\\w\\.\\w+(?::\\d+)+|"                                                     \
     "/tmp/\\S+|0x[0-9a-f]{6,}|[\\d.]+ ?m?s\\b|line \\d+"
+/* What Rust and Meson print differently in each run: a thread's number, advice that only the first
+ * failure gets, and variables in a random order. */
+#define RUN_DETAILS                                                                                \
+    " \\(\\d+\\)(?= panicked at )|^note: run with `RUST_BACKTRACE.*|"                              \
+    "\\b(?:[A-Z]+SAN_OPTIONS|MALLOC_PERTURB_|MESON_TEST_ITERATION)=\\S+ "
 /* pytest lists the test's source, and marks the lines of the message. */
 #define UNMARKED_LINES "(?m)^(?!E ).*\\n?"
 
@@ -101,7 +106,7 @@ static char *message_of(const struct test_result *test)
 {
     const char *output = text_or(test->output, "");
     cleanup_pattern struct pattern *unmarked = pattern_compile(UNMARKED_LINES);
-    cleanup_pattern struct pattern *places = pattern_compile(PLACES);
+    cleanup_pattern struct pattern *places = pattern_compile(PLACES "|" RUN_DETAILS);
     cleanup_free char *marked = pattern_replace(unmarked, output, "");
     cleanup_free char *text = pattern_replace(places, *marked ? marked : output, "");
     cleanup_free char *title = test_title(test->name, 1);

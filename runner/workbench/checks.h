@@ -1,10 +1,11 @@
 /* Runs the project's own checks on both sides at once, and once more where a failure could be
- * chance. runner/report/comparison.h compares the runs. */
+ * chance. runner/report/comparison.h compares the runs, and reruns.h beside it says when a run of
+ * only some tests is enough. */
 #pragma once
 
 #include "runner/report/comparison.h"
 #include "runner/workbench/check_attempts.h"
-#include "runner/workbench/source.h"
+#include "runner/workbench/nearest_tests.h"
 
 struct planned_check {
     const struct check_setting *setting;
@@ -30,8 +31,28 @@ MUST_CHECK int checks_run_one(struct planned_check *check, struct sides *sides,
                               struct error *err);
 /* Whether a new failure of any of them could be told from its result on the head. */
 bool checks_can_get_worse(const struct checks *checks);
-/* Runs each check that can get worse in `box`, which has a suggestion applied. If one does worse
- * than on the head, `*problem` becomes a new string with a clause that says so. */
-MUST_CHECK int checks_judge_fix(const struct checks *checks, struct sides *sides, struct box *box,
-                                char **problem, struct error *err);
+
+struct tried_fix {
+    struct box *box; /* of the head, with the suggestion applied */
+    const struct source *source;
+    const char *path; /* of the file that it edits */
+};
+
+/* Runs each check that can get worse; of a long one, the nearest tests are enough if they all pass.
+ * If one does worse than on the head, `*problem` becomes a new string with a clause that says so.
+ */
+MUST_CHECK int checks_judge_fix(const struct checks *checks, struct sides *sides,
+                                const struct tried_fix *fix, char **problem, struct error *err);
+
+struct check_files {
+    const struct check_setting *check;
+    const struct narrowing *narrowing;
+    const struct strings *paths; /* from the check's folder */
+    const char *step;            /* for the ledger */
+    const char *which;           /* the same, such as "those in the edited files" */
+};
+
+/* Runs only these test files of the check in a box of the head, if its tool can. */
+MUST_CHECK int check_run_files(struct check_attempt *out, const struct check_files *files,
+                               struct sides *sides, struct box *box, struct error *err);
 void checks_free(struct checks *checks);

@@ -44,23 +44,76 @@ static int restore_old_file(struct box *box, const struct changed_file *file,
                : 0;
 }
 
-static int run_old_version(struct check_attempt *out, const struct check_setting *check,
-                           const struct changed_files *files, struct sides *sides,
-                           const struct source *source, struct error *err)
+/* One run of the old tests, and what it needs. */
+struct old_run {
+    const struct planned_check *check;
+    const struct changed_files *files;
+    struct sides *sides;
+    const struct source *source;
+};
+
+/* Leaves `out` as it is, unless the build fails. */
+static int start_old_box(struct box **box, struct check_attempt *out, const struct old_run *run,
+                         struct error *err)
+{
+    if (sides_check_box(run->sides, SIDE_HEAD, BOX_LIGHT, box, err) < 0)
+        return -1;
+    list_each (file, run->files)
+        if (restore_old_file(*box, *file, run->source, err) < 0)
+            return error_wrap(err, "put back %s", (*file)->path);
+    if (sides_rebuild(run->sides, *box, &out->output, err) < 0)
+        return -1;
+    if (out->output) {
+        out->ending = ATTEMPT_EXITED;
+        out->exit = 1;
+    }
+    return 0;
+}
+
+static int run_whole(struct check_attempt *out, const struct old_run *run, struct error *err)
 {
     CLEANUP(box_stop_at) struct box *box = NULL;
-    if (sides_check_box(sides, SIDE_HEAD, BOX_LIGHT, &box, err) < 0)
+    if (start_old_box(&box, out, run, err) < 0)
         return -1;
-    list_each (file, files)
-        if (restore_old_file(box, *file, source, err) < 0)
-            return error_wrap(err, "put back %s", (*file)->path);
-    if (sides_rebuild(sides, box, &out->output, err) < 0)
+    return out->ending ? 0
+                       : check_attempt_in(out, run->sides, box, run->check->setting, SIDE_HEAD,
+                                          "old_tests", err);
+}
+
+/* Leaves `out` not made, unless each edited file is one of the tool's test files, and their tests
+ * all ran. */
+static int run_edited_files(struct check_attempt *out, const struct old_run *run, struct error *err)
+{
+    const struct check_setting *check = run->check->setting;
+    cleanup_strings struct strings paths = {0};
+    list_each (file, run->files)
+        strings_add(&paths,
+                    text_or(path_within_check(check, (*file)->version[SIDE_BASE].path), ""));
+    cleanup_narrowing struct narrowing narrowing = {0};
+    check_narrowing(&narrowing, check, run->source);
+    struct check_files files = {check, &narrowing, &paths, "old_tests",
+                                "those in the edited files"};
+    cleanup_strings struct strings expected = {0};
+    CLEANUP(box_stop_at) struct box *box = NULL;
+    if (!narrowing_passes_in(&expected, &narrowing, &paths, &run->check->runs.base.tests))
+        return 0;
+    if (start_old_box(&box, out, run, err) < 0)
         return -1;
-    if (!out->output)
-        return check_attempt_in(out, sides, box, check, SIDE_HEAD, "old_tests", err);
-    out->ending = ATTEMPT_EXITED;
-    out->exit = 1;
+    if (out->ending)
+        return 0;
+    if (check_run_files(out, &files, run->sides, box, err) < 0)
+        return -1;
+    if (!rerun_covers(out, &expected))
+        attempt_free(out);
     return 0;
+}
+
+static int run_old_version(struct check_attempt *out, const struct old_run *run, bool may_narrow,
+                           struct error *err)
+{
+    if (may_narrow && run_edited_files(out, run, err) < 0)
+        return -1;
+    return out->ending ? 0 : run_whole(out, run, err);
 }
 
 void old_tests_run(struct checks *checks, enum old_version version,
@@ -70,8 +123,11 @@ void old_tests_run(struct checks *checks, enum old_version version,
     list_each (check, checks) {
         struct check_attempt *old = &check->runs.old[version];
         struct error err;
-        if (!check_needs_old_run(&check->runs, edits, version) ||
-            run_old_version(old, check->setting, files, sides, source, &err) == 0)
+        if (!check_needs_old_run(&check->runs, edits, version))
+            continue;
+        bool may_narrow = version == OLD_TESTS && check_has_all_tests(&check->runs, edits);
+        if (run_old_version(old, &(struct old_run){check, files, sides, source}, may_narrow,
+                            &err) == 0)
             continue;
         attempt_free(old);
         *old = (struct check_attempt){.ending = ATTEMPT_ABORTED, .output = xstrdup(err.message)};

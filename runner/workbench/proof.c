@@ -275,8 +275,9 @@ static int check_with_fix(const struct replay *replay, const struct buf *fixed, 
     CLEANUP(box_stop_at) struct box *box = NULL;
     if (start_fixed_box(&box, &slot, replay, fixed, err) < 0)
         return -1;
-    return box ? checks_judge_fix(prover->checks, prover->sides, box, &replay->finding->fix_problem,
-                                  err)
+    return box ? checks_judge_fix(prover->checks, prover->sides,
+                                  &(struct tried_fix){box, &prover->source, replay->finding->path},
+                                  &replay->finding->fix_problem, err)
                : 0;
 }
 
