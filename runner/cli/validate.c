@@ -6,7 +6,6 @@
 #include "runner/cli/commands.h"
 #include "runner/cli/flags.h"
 #include "runner/config/operator.h"
-#include "runner/config/origins.h"
 #include "runner/config/repository_file.h"
 #include "runner/config/secrets.h"
 

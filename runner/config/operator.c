@@ -2,10 +2,8 @@
 #include "runner/config/operator.h"
 
 #include "base/io.h"
-#include "base/text.h"
 
 #include <errno.h>
-#include <math.h>
 #include <stdlib.h>
 
 static int add_file(struct operator_files *files, const char *path, struct error *err)

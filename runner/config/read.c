@@ -11,7 +11,6 @@
 #include "runner/config/script.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 

@@ -2,8 +2,20 @@
 #include "runner/config/keys.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
+
+const char *const model_prefixes[] = {"anthropic/", "openai/", "compatible/", "bedrock/",
+                                      "vertex/",    "azure/",  "foundry/",    NULL};
+
+int model_prefix_of(const char *name, struct error *err)
+{
+    for (int i = 0; model_prefixes[i]; i++)
+        if (text_starts_with(name, model_prefixes[i]) && name[strlen(model_prefixes[i])])
+            return i;
+    return error_set(err, 0,
+                     "a model is named anthropic/NAME, openai/NAME or compatible/NAME, or on a "
+                     "cloud bedrock/NAME, vertex/NAME, azure/NAME or foundry/NAME");
+}
 
 void settings_init(struct settings *settings)
 {
@@ -57,6 +69,38 @@ const struct model_setting *settings_model(const struct settings *settings, cons
 json_t *settings_to_json(const struct settings *settings)
 {
     return record_to_json(&settings_type, settings);
+}
+
+static void add_row(json_t *rows, const char *key, json_t *value, const json_t *origin)
+{
+    json_array_append_new(
+        rows, json_pack("[s,O,s]", key, value, text_or(json_string_value(origin), "built in")));
+}
+
+static void add_rows(json_t *rows, const json_t *origins, const char *key, json_t *value)
+{
+    const json_t *origin = json_object_get(origins, key);
+    /* A model's parameter is one value, whatever it holds. */
+    bool is_parameter = text_starts_with(key, "models.") && strstr(key, ".params.");
+    if (is_parameter || !(json_is_object(value) || json_is_array(value))) {
+        add_row(rows, key, value, origin);
+        return;
+    }
+    for (size_t i = 0; i < json_array_size(value); i++)
+        add_row(rows, key, json_array_get(value, i), json_array_get(origin, i));
+    for (void *at = json_object_iter(value); at; at = json_object_iter_next(value, at)) {
+        cleanup_free char *inner =
+            xasprintf("%s%s%s", key, *key ? "." : "", json_object_iter_key(at));
+        add_rows(rows, origins, inner, json_object_iter_value(at));
+    }
+}
+
+json_t *settings_origins(const struct settings *settings)
+{
+    cleanup_json json_t *all = settings_to_json(settings);
+    json_t *rows = json_array();
+    add_rows(rows, settings->origins, "", all);
+    return rows;
 }
 
 void install_clear(struct settings *settings)

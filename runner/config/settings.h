@@ -3,7 +3,6 @@
 
 #include "base/record.h"
 #include "runner/common/severity.h"
-#include "runner/config/model_name.h"
 #include "runner/config/tools.h"
 #include "sandbox/sandbox.h"
 
@@ -134,6 +133,12 @@ struct settings {
 /* NULL-terminated: what services call the output limit. */
 extern const char *const output_limit_params[];
 
+/* NULL-terminated. A model's name is one of these, which says what service it is on, and that
+ * service's own id. */
+extern const char *const model_prefixes[];
+/* The name's position in model_prefixes, or -1. */
+MUST_CHECK int model_prefix_of(const char *name, struct error *err);
+
 void settings_init(struct settings *settings);
 /* Lays a YAML file over `settings`. An error starts with `name` and the line.
  * A repository's lists are joined to those that are there, and an operator's replace them. */
@@ -151,6 +156,9 @@ MUST_CHECK int settings_allow_hosts(struct settings *settings, const struct stri
                                     struct error *err);
 /* The effective settings in the shape of the file, which settings_apply accepts back. */
 NEVER_NULL json_t *settings_to_json(const struct settings *settings);
+/* A new array of [key, value, origin] for those, with one row for each item of a list. Empty lists
+ * and sections have none. */
+NEVER_NULL json_t *settings_origins(const struct settings *settings);
 /* Whether a file gave this key, such as "setup" or "sandbox.image". An empty script or list counts,
  * as it is the way to turn a detected step off. A list among the operator's defaults does not, so
  * that it is joined to what is detected. */

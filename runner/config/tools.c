@@ -1,6 +1,5 @@
 #include "runner/config/tools.h"
 
-#include "base/text.h"
 #include "runner/common/pattern.h"
 
 #include <stdlib.h>

@@ -1,7 +1,6 @@
 #include "runner/console/console.h"
 
 #include "base/log.h"
-#include "base/task.h"
 #include "base/text.h"
 #include "runner/console/ending.h"
 #include "runner/console/output.h"

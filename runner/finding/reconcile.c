@@ -3,8 +3,6 @@
 #include "base/text.h"
 #include "runner/finding/identity.h"
 
-#include <stdlib.h>
-
 /* If an earlier finding's code has changed, a new finding elsewhere in the file repeats it only
  * with nearly the same words, or the same title or reproducer. */
 #define MOVED_FAULT_LIKENESS 0.6

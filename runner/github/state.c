@@ -5,7 +5,6 @@
 #include "runner/github/marker.h"
 #include "runner/report/policy.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* So many reviewed files are worth more than the reproducers. They take a third of the room. */

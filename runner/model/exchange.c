@@ -6,7 +6,6 @@
 #include "runner/net/sigv4.h"
 
 #include <errno.h>
-#include <string.h>
 
 #define REPLY_MAX (128 * MIB)
 /* Long, because a reasoning model, or a local one that reads its prompt, is silent for minutes. */

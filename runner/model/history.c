@@ -2,8 +2,6 @@
 
 #include "base/text.h"
 
-#include <string.h>
-
 enum {
     BYTES_PER_TOKEN_MAX = 6,
     TEMPLATE_TOKENS_MAX = 1024, /* what a service adds to explain tools */

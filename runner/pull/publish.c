@@ -13,7 +13,6 @@
 #include "runner/review/diffs.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <strings.h>
 
 #define FETCH_MS (10 * MINUTE_MS)

@@ -1,6 +1,5 @@
 #include "runner/report/check.h"
 
-#include "base/text.h"
 #include "runner/report/attempt.h"
 
 #include <string.h>

@@ -4,7 +4,6 @@
 
 #include "base/text.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* Less would show nothing of use. With too many files, the later ones get no share instead. */

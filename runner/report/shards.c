@@ -7,7 +7,6 @@
 #include "runner/report/patch_budget.h"
 #include "runner/report/policy.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 bool shard_parse(int64_t *index, int64_t *count, const char *text)

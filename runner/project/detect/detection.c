@@ -7,9 +7,6 @@
 #include "runner/project/detect/paths.h"
 #include "sandbox/image/debian.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 enum { DESCRIBED_MAX = 4 };
 
 static const struct field tool_fields[] = {

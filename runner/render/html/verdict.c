@@ -6,7 +6,6 @@
 #include "runner/report/wording.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 enum { SHORT_COMMIT = 10, SENTENCES_SHOWN_MAX = 100 };
 

@@ -1,7 +1,6 @@
 #include "runner/project/detect/jailed/values.h"
 
 #include "base/buf.h"
-#include "base/text.h"
 #include "runner/common/pattern.h"
 
 #include <stdlib.h>
