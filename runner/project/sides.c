@@ -37,7 +37,6 @@ struct sides {
     bool has_tree[SIDE_COUNT];
     struct tree_summary trees[SIDE_COUNT];
     struct prepared_side prepared[SIDE_COUNT];
-    struct task *warm_up;
     struct base_run *base_runs; /* one for each of the plan's checks */
 };
 
@@ -301,21 +300,6 @@ const struct step_failure *sides_failure(const struct sides *sides, enum side si
     return sides->prepared[side].ready ? &sides->prepared[side].failure : NULL;
 }
 
-static void prepare_head(void *sides)
-{
-    /* An error is ignored here. Whoever needs the head prepares it again, and reports the error. */
-    const struct step_failure *preparation;
-    struct error ignored;
-    (void)!sides_prepare(sides, SIDE_HEAD, &preparation, &ignored);
-}
-
-void sides_warm_up(struct sides *sides)
-{
-    struct error err;
-    if (task_start(&sides->warm_up, prepare_head, sides, &err) < 0)
-        log_warning("%s", err.message);
-}
-
 static int start_box(struct box **out, struct sides *sides, enum side side, enum box_use use,
                      struct error *err)
 {
@@ -384,17 +368,8 @@ struct tool_caches *sides_caches(const struct sides *sides)
     return sides->caches;
 }
 
-static void stop_warm_up(struct sides *sides)
-{
-    if (sides->warm_up) {
-        task_cancel(sides->warm_up);
-        task_join(TAKE(sides->warm_up));
-    }
-}
-
 void sides_save_baseline(struct sides *sides)
 {
-    stop_warm_up(sides);
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         const struct prepared_side *prepared = &sides->prepared[side];
         if (!prepared->ready || cancelled() || !project_writes_baseline(sides->project, side))
@@ -413,13 +388,11 @@ void sides_save_baseline(struct sides *sides)
 
 void sides_summarize(struct sides *sides, struct environment_summary *out)
 {
-    stop_warm_up(sides);
     layers_summarize(sides->layers, out);
 }
 
 void sides_free(struct sides *sides)
 {
-    stop_warm_up(sides);
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         struct prepared_side *prepared = &sides->prepared[side];
         struct box *spare = prepared->spare;

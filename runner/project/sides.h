@@ -14,8 +14,6 @@ struct tool_caches *sides_caches(const struct sides *sides);
 /* Lends what identifies the side's files. It prepares nothing. */
 MUST_CHECK int sides_tree(struct sides *sides, enum side side, const struct tree_summary **out,
                           struct error *err);
-/* Starts preparing the head in the background. */
-void sides_warm_up(struct sides *sides);
 /* Waits until the side is ready. A failed step is no error; a failure of the sandbox is. */
 MUST_CHECK int sides_prepare(struct sides *sides, enum side side, const struct step_failure **out,
                              struct error *err);
@@ -63,7 +61,7 @@ bool sides_out_of_time(const struct sides *sides);
 /* Keeps the default branch's caches and downloads, if it ran. Call it when nothing else is running.
  */
 void sides_save_baseline(struct sides *sides);
-/* Stops the background preparation, and adds the installed tools and the learned hosts to `out`. */
+/* Adds the installed tools and the learned hosts to `out`. No side may be under way. */
 void sides_summarize(struct sides *sides, struct environment_summary *out);
 void sides_free(struct sides *sides);
 DEFINE_CLEANUP(struct sides, sides_free)

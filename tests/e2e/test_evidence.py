@@ -108,7 +108,7 @@ def test_setup_runs_once_a_side_and_its_service_lives_in_each_clone(repo, tmp_pa
     proved = by_title(report)["A full last page counts twice"]
     assert proved["fix_verified"] and report["status"] == "complete"
     assert sorted(steps(report, "setup")) == ["base", "head"]
-    assert steps(report, "build") == ["head", "base", "head"]
+    assert sorted(steps(report, "build")) == ["base", "head", "head"]
     assert outputs(report, "run")[1] == "exit code 0\nrow\nChange\nStart\n"
 
     replayed = glovebox(
@@ -165,10 +165,8 @@ def test_checks_tell_what_this_change_broke(repo):
     results = [(c["name"], c["head_exit"], c["base_exit"]) for c in result.json["checks"]]
     assert results == [("./pages 1 1", 0, 0), ("rounding", 1, 0), ("old", 5, 5)]
 
-    prompt = review(repo, script(), config={"checks": checks[1:3]}).requests[0].prompt
-    assert (
-        "this change broke it" in prompt and "already broken" in prompt and "got 3 pages" in prompt
-    )
+    news = review(repo, script(), config={"checks": checks[1:3]}).requests[-1].news
+    assert "this change broke it" in news and "already broken" in news and "got 3 pages" in news
 
 
 def test_a_script_that_could_not_run_proves_nothing(repo):

@@ -54,7 +54,7 @@ def test_a_pull_request_ends_in_a_proved_comment_on_the_line(repo, tmp_path):
     (item,) = step.report["findings"]
     assert (item["evidence"], item["fix_verified"]) == ("regression", True)
     setups = [entry["arguments"] for entry in step.report["ledger"] if entry["tool"] == "setup"]
-    assert [arguments["side"] for arguments in setups] == ["head", "base"]
+    assert sorted(arguments["side"] for arguments in setups) == ["base", "head"]
     (comment,) = pr.threads
     assert (comment["path"], comment["line"]) == ("index.js", lines.index(line) + 1)
     assert "```suggestion\n  var match = /^(-?" in visible(comment)
