@@ -128,9 +128,26 @@ int check_attempt_run_anew(struct check_attempt *out, struct sides *sides,
     return run_in_fresh_box(out, sides, check, side, NULL, err);
 }
 
-static bool take_stored(struct check_attempt *out, const struct run_inputs *inputs)
+static json_t *find_stored(struct sides *sides, const struct run_inputs *inputs)
 {
-    cleanup_json json_t *json = stored_run_find(inputs);
+    bool must_run = inputs->project->runs_anew ||
+                    tool_caches_wanted(sides_caches(sides), inputs->side, inputs->tree);
+    return must_run ? NULL : stored_run_find(inputs);
+}
+
+bool check_attempt_is_stored(struct sides *sides, const struct check_setting *check, enum side side)
+{
+    struct run_inputs inputs = {sides_project(sides), side, NULL, check};
+    struct error unknown;
+    cleanup_json json_t *json =
+        sides_tree(sides, side, &inputs.tree, &unknown) < 0 ? NULL : find_stored(sides, &inputs);
+    return json != NULL;
+}
+
+static bool take_stored(struct check_attempt *out, struct sides *sides,
+                        const struct run_inputs *inputs)
+{
+    cleanup_json json_t *json = find_stored(sides, inputs);
     if (!attempt_from_json(out, json))
         return false;
     const char *side = side_names[inputs->side];
@@ -151,8 +168,7 @@ int check_attempt_run(struct check_attempt *out, struct sides *sides,
     struct run_inputs inputs = {sides_project(sides), side, NULL, check};
     if (sides_tree(sides, side, &inputs.tree, err) < 0)
         return -1;
-    if (!inputs.project->runs_anew && !tool_caches_wanted(sides_caches(sides), side, inputs.tree) &&
-        take_stored(out, &inputs))
+    if (take_stored(out, sides, &inputs))
         return 0;
     if (side == SIDE_HEAD)
         return run_on_head(out, sides, &inputs, err);

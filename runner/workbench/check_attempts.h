@@ -14,6 +14,9 @@ MUST_CHECK int check_attempt_run(struct check_attempt *out, struct sides *sides,
 MUST_CHECK int check_attempt_run_anew(struct check_attempt *out, struct sides *sides,
                                       const struct check_setting *check, enum side side,
                                       struct error *err);
+/* Whether check_attempt_run would take an earlier run. */
+bool check_attempt_is_stored(struct sides *sides, const struct check_setting *check,
+                             enum side side);
 /* Fills a zeroed `out` with the check's last passing run on the default branch, whatever the tree
  * was. It tells how long the check takes and which tests it has, and vouches for nothing. */
 bool check_attempt_known(struct check_attempt *out, struct sides *sides,

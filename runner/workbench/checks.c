@@ -146,7 +146,8 @@ static int run_nearest(const struct check_job *job, struct error *err)
     cleanup_attempt struct check_attempt usual = {0};
     bool is_timed = check_attempt_known(&usual, job->sides, job->setting);
     job->runs->usual_test_count = attempt_test_count(&usual);
-    if (is_timed && usual.seconds < LONG_SUITE_SECONDS)
+    if ((is_timed && usual.seconds < LONG_SUITE_SECONDS) ||
+        check_attempt_is_stored(job->sides, job->setting, SIDE_HEAD))
         return 0;
     CLEANUP(test_files_free) struct test_files files;
     test_files_list(&files, job->setting, job->narrowing, job->source);
