@@ -26,6 +26,7 @@ static const struct field finding_fields[] = {
     FIELD(struct finding, start_line, FIELD_INTEGER),
     FIELD(struct finding, line, FIELD_INTEGER, .required = true),
     FIELD(struct finding, commit, FIELD_TEXT),
+    FIELD(struct finding, merged_into, FIELD_TEXT),
     FIELD(struct finding, quote, FIELD_TEXT),
     FIELD(struct finding, proximity, FIELD_ENUM, .names = proximity_names),
     FIELD(struct finding, affected_path, FIELD_TEXT),

@@ -67,6 +67,7 @@ struct finding {
     int64_t start_line; /* equals `line` for one line */
     int64_t line;
     char *commit;             /* the commit whose line numbers those are; NULL in older state */
+    char *merged_into;        /* the target's tip at that time, if the merge was what ran */
     char *quote;              /* the whole lines at fault, joined by \n */
     enum proximity proximity; /* when it was reported */
     char *affected_path;      /* unchanged code on the head that suffers from the fault, or NULL */

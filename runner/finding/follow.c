@@ -169,6 +169,21 @@ void code_place_free(struct code_place *place)
     free(TAKE(place->lines));
 }
 
+bool patch_renumber(const char *patch, enum side from, int64_t *first_line, int64_t *last_line)
+{
+    cleanup_lines struct lines old = lines_of_patch(patch, from);
+    list_each (line, &old)
+        if (line->block && line->number >= *first_line && line->number <= *last_line)
+            return false;
+    int64_t first = span_of(&old, &(struct lines){0}, *first_line).first;
+    int64_t last = span_of(&old, &(struct lines){0}, *last_line).first;
+    if (last - first != *last_line - *first_line)
+        return false;
+    *first_line = first;
+    *last_line = last;
+    return true;
+}
+
 bool patch_touches(const char *patch, enum side side, int64_t first_line, int64_t last_line)
 {
     cleanup_lines struct lines lines = lines_of_patch(patch, side);

@@ -38,6 +38,9 @@ struct code_place {
 enum code_status follow_code(struct code_place *place, const struct follow_source *source);
 void code_place_free(struct code_place *place);
 
+/* Gives the lines of the patch's side `from` the numbers that they have on its other side. False if
+ * the patch changes one of them, or adds one between them. */
+bool patch_renumber(const char *patch, enum side from, int64_t *first_line, int64_t *last_line);
 /* Whether any of these lines is in the patch: shown in a hunk for the head, or deleted for the
  * base. */
 bool patch_touches(const char *patch, enum side side, int64_t first_line, int64_t last_line);

@@ -94,10 +94,11 @@ static int compare(struct change *out, const struct repository *repository,
 }
 
 static int add_submodule_change(struct change *out, const struct repository *repository,
-                                const struct submodule *submodule, struct error *err)
+                                const struct submodule *submodule, enum tree head_tree,
+                                enum tree base_tree, struct error *err)
 {
-    const char *head = submodule->commit[SIDE_HEAD].hex;
-    const char *base = submodule->commit[SIDE_BASE].hex;
+    const char *head = submodule->commit[head_tree].hex;
+    const char *base = submodule->commit[base_tree].hex;
     struct changed_file *bump = change_find(out, submodule->path);
     if (!bump || !*head || !*base)
         return 0;
@@ -118,18 +119,84 @@ static int add_submodule_change(struct change *out, const struct repository *rep
     return 0;
 }
 
-int change_list(struct change *out, const struct repository *repository, struct error *err)
+static struct comparison comparison_of(const struct repository *repository, enum tree head,
+                                       enum tree base)
 {
-    struct comparison comparison = {{[SIDE_HEAD] = repository->commit[TREE_HEAD].hex,
-                                     [SIDE_BASE] = repository->commit[TREE_BASE].hex},
-                                    "",
-                                    CHANGED_FILES_MAX};
+    return (struct comparison){
+        {[SIDE_HEAD] = repository->commit[head].hex, [SIDE_BASE] = repository->commit[base].hex},
+        "",
+        CHANGED_FILES_MAX};
+}
+
+static int list_with_submodules(struct change *out, const struct repository *repository,
+                                enum tree head, enum tree base, struct error *err)
+{
+    struct comparison comparison = comparison_of(repository, head, base);
     if (compare(out, repository, &comparison, err) < 0)
         return -1;
     list_each (submodule, &repository->submodules)
-        if (add_submodule_change(out, repository, submodule, err) < 0)
+        if (add_submodule_change(out, repository, submodule, head, base, err) < 0)
             return -1;
     return 0;
+}
+
+/* The file of `incoming` that has this path on the diff's head, or NULL. */
+static const struct changed_file *incoming_from(const struct change *change, const char *path)
+{
+    const struct changed_file *file = path ? change_find(change->incoming, path) : NULL;
+    return file && text_equal(file->version[SIDE_BASE].path, path) ? file : NULL;
+}
+
+/* The target may have changed far more than the change has. So the slow search for files that were
+ * both renamed and edited runs only if one of the change's files is missing from the merge. */
+static int list_incoming(struct change *change, const struct repository *repository,
+                         struct error *err)
+{
+    struct comparison comparison = comparison_of(repository, TREE_HEAD, TREE_DIFF_HEAD);
+    change->incoming = xcalloc(1, sizeof *change->incoming);
+    if (receive_list(change->incoming, repository, &comparison, true, err) < 0)
+        return -1;
+    index_files(change->incoming);
+    list_each (file, change) {
+        const struct changed_file *merged = incoming_from(change, file->version[SIDE_HEAD].path);
+        if (merged && !merged->version[SIDE_HEAD].path) {
+            change_free(change->incoming);
+            return compare(change->incoming, repository, &comparison, err);
+        }
+    }
+    return 0;
+}
+
+int change_list(struct change *out, const struct repository *repository, struct error *err)
+{
+    if (list_with_submodules(out, repository, TREE_DIFF_HEAD, TREE_DIFF_BASE, err) < 0)
+        return -1;
+    if (repository->merge_state != MERGE_TESTED)
+        return 0;
+    if (list_incoming(out, repository, err) < 0)
+        return error_wrap(err, "compare the head with its merge, which a rebase makes unnecessary");
+    list_each (file, out) {
+        const struct changed_file *merged = incoming_from(out, file->version[SIDE_HEAD].path);
+        if (merged && merged->version[SIDE_HEAD].path)
+            file->merged_path = xstrdup(merged->path);
+    }
+    CLEANUP(change_free) struct change tested = {0};
+    if (list_with_submodules(&tested, repository, TREE_HEAD, TREE_BASE, err) < 0)
+        return -1;
+    bool is_same = tested.count == out->count;
+    for (size_t i = 0; is_same && i < tested.count; i++)
+        is_same = changed_files_equal(&tested.items[i], &out->items[i]);
+    if (!is_same) {
+        out->tested = xcalloc(1, sizeof *out->tested);
+        *out->tested = tested;
+        tested = (struct change){0};
+    }
+    return 0;
+}
+
+const struct change *change_as_tested(const struct change *change)
+{
+    return change->tested ? change->tested : change;
 }
 
 static int check_earlier(const struct repository *repository, const char *commit, struct error *err)
@@ -148,8 +215,8 @@ int change_list_between(struct change *out, const struct repository *repository,
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         /* Today's commits were checked when the repository was opened. */
         const char *commit = comparison.commits[side];
-        if (!text_equal(commit, repository->commit[TREE_HEAD].hex) &&
-            !text_equal(commit, repository->commit[TREE_BASE].hex) &&
+        if (!text_equal(commit, repository->commit[TREE_DIFF_HEAD].hex) &&
+            !text_equal(commit, repository->commit[TREE_DIFF_BASE].hex) &&
             check_earlier(repository, commit, err) < 0)
             return -1;
     }
@@ -159,12 +226,13 @@ int change_list_between(struct change *out, const struct repository *repository,
 int change_list_since(struct change *out, const struct repository *repository, const char *commit,
                       enum side side, struct error *err)
 {
-    return change_list_between(out, repository, commit, repository->commit[side].hex, err);
+    return change_list_between(out, repository, commit, repository->commit[diff_tree_of(side)].hex,
+                               err);
 }
 
 struct changed_file *change_find(const struct change *change, const char *path)
 {
-    if (change->count == 0)
+    if (!change || change->count == 0)
         return NULL;
     cleanup_free char *wanted = xstrdup(path);
     struct changed_file key = {.path = wanted};
@@ -174,6 +242,16 @@ struct changed_file *change_find(const struct change *change, const char *path)
         return found;
     const json_t *index = json_object_get(change->by_old_path, path);
     return index ? &change->items[json_integer_value(index)] : NULL;
+}
+
+bool changed_files_equal(const struct changed_file *a, const struct changed_file *b)
+{
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        if (!text_equal(a->version[side].path, b->version[side].path) ||
+            !text_equal(a->version[side].blob.hex, b->version[side].blob.hex) ||
+            a->version[side].mode != b->version[side].mode)
+            return false;
+    return true;
 }
 
 bool change_covers(const struct changed_file *file, enum side side, int64_t first, int64_t last)
@@ -190,6 +268,7 @@ void change_free(struct change *change)
         for (enum side side = 0; side < SIDE_COUNT; side++)
             free(file->version[side].path);
         free(file->path);
+        free(file->merged_path);
         free(file->problem);
         free(file->heading);
         free(file->patch);
@@ -197,5 +276,11 @@ void change_free(struct change *change)
     }
     free(change->items);
     json_decref(change->by_old_path);
+    struct change *lists[] = {change->incoming, change->tested};
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        if (lists[i])
+            change_free(lists[i]);
+        free(lists[i]);
+    }
     *change = (struct change){0};
 }

@@ -63,6 +63,7 @@ struct file_version {
 struct changed_file {
     char *path; /* UTF-8: the head's, or the base's if deleted */
     struct file_version version[SIDE_COUNT];
+    char *merged_path;     /* NULL, unless the target has edited or renamed it too */
     bool is_inside_listed; /* a submodule whose own changed files are in the change too */
     enum patch_kind kind;
     char *problem; /* NULL, or why it is PATCH_TOO_LARGE although its size is within the limit */
@@ -79,11 +80,16 @@ struct change {
     struct changed_file *items; /* in the order of their paths */
     size_t count;
     json_t *by_old_path; /* the index of each file whose path on the base is not its `path` */
+    /* Both are NULL unless the merge is what runs. */
+    struct change *incoming; /* from the diff's head to the merge: what the target brings in */
+    struct change *tested;   /* from the target to the merge; NULL also if that is this very list */
 };
 
 /* What changed inside a fetched submodule is listed too, below the submodule's path. */
 MUST_CHECK int change_list(struct change *out, const struct repository *repository,
                            struct error *err);
+/* The change between the two sides that run. */
+const struct change *change_as_tested(const struct change *change);
 /* Lists the change from one of the source's earlier commits, which is the base in `out`, to today's
  * `side`, which is the head in `out`. ENOENT if that commit could not be fetched. */
 MUST_CHECK int change_list_since(struct change *out, const struct repository *repository,
@@ -99,8 +105,11 @@ MUST_CHECK int change_read_text(const struct changed_file *file, enum side side,
 /* A patch that takes too much time or memory is no error, but PATCH_TOO_LARGE. */
 MUST_CHECK int change_load_patch(struct changed_file *file, const struct repository *repository,
                                  struct error *err);
-/* By its path, or its path before a rename. NULL if the change leaves that file alone. */
+/* By its path, or its path before a rename. NULL if the change leaves that file alone, or is NULL.
+ */
 struct changed_file *change_find(const struct change *change, const char *path);
+/* Whether both have the same paths, contents and modes. */
+bool changed_files_equal(const struct changed_file *a, const struct changed_file *b);
 /* Whether the lines lie within one hunk, where a comment can stand. */
 bool change_covers(const struct changed_file *file, enum side side, int64_t first, int64_t last);
 void change_free(struct change *change);

@@ -218,21 +218,21 @@ static int fetch_change(struct fetch *fetch, enum fetch_outcome *outcome, struct
         put_text(&call.fields, revisions[i].ref);
         put_text(&call.fields, revisions[i].id);
     }
+    struct object_id found[FOUND_COUNT];
     if (transport_send(fetch->transport, store, &call, REQUEST_FETCH, err) < 0 ||
-        await_outcome(fetch, &call, outcome, repository->commit, TREE_COUNT, err) < 0)
+        await_outcome(fetch, &call, outcome, found, FOUND_COUNT, err) < 0)
         return -1;
     if (*outcome != FETCH_DONE)
         return 0;
-    for (size_t i = 0; i < COUNT_OF(revisions); i++) {
-        bool named = i != TREE_BASE && revisions[i].id;
-        if (!*repository->commit[i].hex ||
-            (named && strcasecmp(revisions[i].id, repository->commit[i].hex) != 0))
+    for (size_t i = 0; i < FOUND_COUNT; i++) {
+        const char *named = i < COUNT_OF(revisions) ? revisions[i].id : NULL;
+        if (!*found[i].hex || (named && strcasecmp(named, found[i].hex) != 0))
             return call_malformed(err);
     }
     if (fetch->default_ref && !source->trusted.id &&
-        !text_equal(repository->commit[TREE_TRUSTED].hex, repository->default_tip.hex))
+        !text_equal(found[FOUND_TRUSTED].hex, repository->default_tip.hex))
         return call_malformed(err);
-    return repository_check_sides(repository, err);
+    return repository_set_commits(repository, found, err);
 }
 
 /* Changes one thing for the next attempt, or returns false. Nothing is changed back, so the
@@ -310,7 +310,7 @@ static int fetch_earlier(struct fetch *fetch, struct error *err)
     if (store_create(&store, repository, "earlier", err) < 0 ||
         store_borrow_all(&store, &repository->change, err) < 0 ||
         store_copy_shallow(store.path, repository->change.path, err) < 0 ||
-        add_have(&store, "head", repository->commit[TREE_HEAD].hex, err) < 0 ||
+        add_have(&store, "head", repository->commit[TREE_DIFF_HEAD].hex, err) < 0 ||
         add_have(&store, "trusted", repository->commit[TREE_TRUSTED].hex, err) < 0 ||
         fetch_commits(fetch->transport, &store, &ids, false, &fetched, err) < 0)
         return -1;

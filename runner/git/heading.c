@@ -56,7 +56,7 @@ char *heading_make(const struct changed_file *file, const struct repository *rep
         buf_add_char(&line, ')');
     }
     const struct submodule *submodule = repository_submodule(repository, now->path);
-    bool is_fetched = submodule && *submodule->commit[SIDE_HEAD].hex;
+    bool is_fetched = submodule && *submodule->commit[TREE_DIFF_HEAD].hex;
     if (on_both && now->mode != before->mode)
         buf_printf(&line, " (was %s, now %s)", mode_name(before->mode, true),
                    mode_name(now->mode, is_fetched));

@@ -2,7 +2,7 @@
  *
  * Its folder, inside the run's, holds bare repositories that are chained as alternates:
  *   default/   what the default branch reaches, which alone is cached; only for a URL
- *   change/    the rest. For a local repository it is empty, and borrows the user's objects
+ *   change/    the rest, and the merge. For a local repository it borrows the user's objects
  *   earlier/   the commits of earlier reviews
  *   submodule-N/ */
 #pragma once
@@ -40,7 +40,7 @@ static inline struct repository_state repository_state_new(void)
 
 struct submodule {
     char *path;
-    struct object_id commit[SIDE_COUNT]; /* empty where it is absent */
+    struct object_id commit[TREE_COUNT_WITH_DIFF]; /* empty where it is absent */
 };
 
 struct repository {
@@ -54,12 +54,14 @@ struct repository {
     struct deadline deadline;
     struct store change;
     struct store default_branch; /* no path if the repository is local */
-    struct object_id commit[TREE_COUNT];
+    struct object_id commit[TREE_COUNT_WITH_DIFF];
+    struct object_id target;
+    enum merge_state merge_state;
     struct object_id default_tip; /* if there is a default branch */
     /* Of a local repository's own copy of that branch, if that is ahead. */
     struct object_id unpushed_default_tip;
-    struct object_id head_tree;
-    size_t entry_count; /* of the larger side */
+    struct object_id head_tree; /* of the diff's head */
+    size_t entry_count;         /* of the larger side */
     bool is_public;
     bool has_submodules;
     bool is_partial_clone;
@@ -126,8 +128,9 @@ struct checked_tree {
 /* Refuses a commit's tree if git would, or if it passes a limit. ENOENT if the commit is absent. */
 MUST_CHECK int repository_check(struct checked_tree *out, const struct repository *repository,
                                 const char *commit, struct error *err);
-/* Checks both sides, and records what was learned. */
-MUST_CHECK int repository_check_sides(struct repository *repository, struct error *err);
+/* Takes FOUND_COUNT ids as the repository's commits, and checks the diff's two trees. */
+MUST_CHECK int repository_set_commits(struct repository *repository, const struct object_id *found,
+                                      struct error *err);
 /* Whether the tree is the tip of a fetched default branch. */
 bool repository_is_fetched_default(const struct repository *repository, enum tree tree);
 /* NULL unless one was fetched at `path`, which may be NULL. */

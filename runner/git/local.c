@@ -150,8 +150,8 @@ static int resolve(struct object_id *commits, const struct repository *repositor
     if (query_send(&query, repository, REQUEST_RESOLVE, 0, err) < 0 ||
         call_item(&query.call, err) < 0)
         return -1;
-    for (enum tree tree = 0; tree < TREE_COUNT; tree++)
-        commits[tree] = take_id(&query.call.reply);
+    for (size_t i = 0; i < FOUND_COUNT; i++)
+        commits[i] = take_id(&query.call.reply);
     return call_finish(&query.call, err);
 }
 
@@ -182,11 +182,11 @@ static void find_unpushed_tip(struct repository *repository, git_repository *use
     struct object_id tip = oid_text(&oid);
     const char *pushed = repository->default_tip.hex;
     struct git_source pair = {.head.id = tip.hex, .base.id = pushed, .trusted.id = pushed};
-    struct object_id commits[TREE_COUNT];
+    struct object_id commits[FOUND_COUNT];
     struct error ignored;
     if (!text_equal(tip.hex, pushed) &&
         resolve(commits, repository, user_repo, &pair, &ignored) == 0 &&
-        text_equal(commits[TREE_BASE].hex, pushed))
+        text_equal(commits[FOUND_MERGE_BASE].hex, pushed))
         repository->unpushed_default_tip = tip;
 }
 
@@ -233,8 +233,9 @@ int local_borrow(struct repository *repository, const struct git_source *source,
                                         "report cannot be replayed.");
     }
     find_default_branch(repository, user_repo);
-    if (resolve(repository->commit, repository, user_repo, &committed, err) < 0 ||
-        repository_check_sides(repository, err) < 0)
+    struct object_id found[FOUND_COUNT];
+    if (resolve(found, repository, user_repo, &committed, err) < 0 ||
+        repository_set_commits(repository, found, err) < 0)
         return repository_add_remedy(repository, err);
     if (source->mentions_dirty && text_equal(committed.head.ref, "HEAD") &&
         dirty_exists(repository))

@@ -21,13 +21,15 @@ enum message_type {
     /* depth, ref, cached tip -> enum fetch_outcome, tip */
     REQUEST_FETCH_DEFAULT,
     /* depth, whether to ask by id, ref and id of the head, the base and the trusted commit
-     * -> enum fetch_outcome, head, merge base, trusted commit */
+     * -> enum fetch_outcome, FOUND_COUNT commits */
     REQUEST_FETCH,
     /* whether to try all branches too, ids... -> each id that is there afterwards */
     REQUEST_FETCH_COMMITS,
     /* the repository's name; name and expression of the head, the base and the trusted commit
-     * -> head, merge base, trusted commit */
+     * -> FOUND_COUNT commits */
     REQUEST_RESOLVE,
+    /* target, head, merge base -> the merge, which it writes, unless they conflict */
+    REQUEST_MERGE,
     /* commit -> its tree, its count of entries, whether it has submodules */
     REQUEST_CHECK,
     /* commit, path, most bytes, whether the start of a longer file will do -> data */
@@ -80,6 +82,9 @@ enum message_type {
 
 /* A fetching glovebox-git reads what the server sent from these. */
 enum { SERVER_REFS_FD = 3, SERVER_REPLY_FD = 4 };
+
+/* The commits that a fetch or a local lookup finds, in the order of their reply. */
+enum { FOUND_HEAD, FOUND_TARGET, FOUND_TRUSTED, FOUND_MERGE_BASE, FOUND_COUNT };
 
 enum fetch_outcome {
     FETCH_DONE,

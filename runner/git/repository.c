@@ -7,6 +7,7 @@
 #include "runner/git/fetch.h"
 #include "runner/git/lfs.h"
 #include "runner/git/local.h"
+#include "runner/git/merge.h"
 #include "runner/git/submodules.h"
 #include "runner/net/http.h"
 
@@ -53,7 +54,8 @@ int repository_open(struct repository **out, const struct git_source *source,
     if (folder_make(repository->folder, err) < 0 ||
         (location_is_url(source->location)
              ? fetch_source(repository, &whole, source->trusted.ref, err)
-             : local_borrow(repository, &whole, err)) < 0)
+             : local_borrow(repository, &whole, err)) < 0 ||
+        (!source->skips_merge && merge_into_target(repository, err) < 0))
         return -1;
     *out = TAKE(repository);
     return 0;
@@ -152,12 +154,18 @@ int repository_check(struct checked_tree *out, const struct repository *reposito
     return call_finish(&query.call, err);
 }
 
-int repository_check_sides(struct repository *repository, struct error *err)
+int repository_set_commits(struct repository *repository, const struct object_id *found,
+                           struct error *err)
 {
+    struct object_id *commit = repository->commit;
+    commit[TREE_HEAD] = commit[TREE_DIFF_HEAD] = found[FOUND_HEAD];
+    commit[TREE_BASE] = commit[TREE_DIFF_BASE] = found[FOUND_MERGE_BASE];
+    commit[TREE_TRUSTED] = found[FOUND_TRUSTED];
+    repository->target = found[FOUND_TARGET];
     struct checked_tree head;
     struct checked_tree base;
-    if (repository_check(&head, repository, repository->commit[TREE_HEAD].hex, err) < 0 ||
-        repository_check(&base, repository, repository->commit[TREE_BASE].hex, err) < 0)
+    if (repository_check(&head, repository, commit[TREE_HEAD].hex, err) < 0 ||
+        repository_check(&base, repository, commit[TREE_BASE].hex, err) < 0)
         return -1;
     repository->head_tree = head.id;
     repository->entry_count = LARGER(head.entry_count, base.entry_count);
@@ -184,6 +192,16 @@ int repository_add_remedy(const struct repository *repository, struct error *err
 const char *repository_commit(const struct repository *repository, enum tree tree)
 {
     return repository->commit[tree].hex;
+}
+
+const char *repository_target(const struct repository *repository)
+{
+    return repository->target.hex;
+}
+
+enum merge_state repository_merge_state(const struct repository *repository)
+{
+    return repository->merge_state;
 }
 
 const char *repository_identity(const struct repository *repository)
@@ -257,8 +275,8 @@ int repository_list_files(const struct repository *repository, enum tree tree, s
 void repository_messages(const struct repository *repository, struct buf *out)
 {
     cleanup_query struct query query = query_new();
-    put_text(&query.call.fields, repository->commit[TREE_HEAD].hex);
-    put_text(&query.call.fields, repository->commit[TREE_BASE].hex);
+    put_text(&query.call.fields, repository->commit[TREE_DIFF_HEAD].hex);
+    put_text(&query.call.fields, repository->commit[TREE_DIFF_BASE].hex);
     put_number(&query.call.fields, out->max - out->length);
     struct error err;
     if ((query_send(&query, repository, REQUEST_MESSAGES, 0, &err) < 0 ||

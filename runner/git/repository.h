@@ -8,20 +8,31 @@
 #include "base/deadline.h"
 #include "base/digest.h"
 #include "base/workdir.h"
+#include "runner/common/merge_state.h"
 #include "runner/common/side.h"
 #include "runner/git/object_id.h"
 #include "runner/git/source.h"
 
+/* The diff is from the merge base to the head, as on GitHub. The sides that run are the same two
+ * commits, unless the target has moved on: then they are its tip, and the head merged into it. */
 enum tree {
     TREE_HEAD = SIDE_HEAD,
-    TREE_BASE = SIDE_BASE, /* the merge base */
+    TREE_BASE = SIDE_BASE,
     TREE_TRUSTED,
-    TREE_COUNT,
+    TREE_COUNT, /* of those that can run */
+    TREE_DIFF_HEAD = TREE_COUNT + SIDE_HEAD,
+    TREE_DIFF_BASE = TREE_COUNT + SIDE_BASE,
+    TREE_COUNT_WITH_DIFF,
 };
 
 static inline enum tree tree_of(enum side side)
 {
     return (enum tree)side;
+}
+
+static inline enum tree diff_tree_of(enum side side)
+{
+    return (enum tree)(TREE_COUNT + side);
 }
 
 struct repository;
@@ -63,6 +74,9 @@ bool location_is_url(const char *location);
 
 /* Lends a commit's 40 hex digits. */
 const char *repository_commit(const struct repository *repository, enum tree tree);
+/* Lends the commit that the source's `base` names, which the change would be merged into. */
+const char *repository_target(const struct repository *repository);
+enum merge_state repository_merge_state(const struct repository *repository);
 /* Whether the tree's commit is the default branch's tip, and so trusted code. Never true of
  * uncommitted work. */
 bool repository_is_default_tip(const struct repository *repository, enum tree tree);

@@ -22,6 +22,7 @@ struct git_source {
     struct git_revision base;
     struct git_revision head;
     struct git_revision trusted; /* where settings come from; all NULL means `base` */
+    bool skips_merge;            /* the merge base and the head run, even if `base` has moved on */
     /* For a local repository: the head is HEAD with all uncommitted and untracked work on top. */
     bool dirty;
     bool mentions_dirty; /* without `dirty`, such work is a caveat if the head is HEAD */

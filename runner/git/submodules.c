@@ -61,7 +61,7 @@ static int download(struct submodule_fetch *fetch, const char *url, const struct
 {
     struct repository *repository = fetch->repository;
     cleanup_strings struct strings ids = {0};
-    for (enum tree tree = 0; tree < TREE_COUNT; tree++)
+    for (enum tree tree = 0; tree < TREE_COUNT_WITH_DIFF; tree++)
         if (*commits[tree].hex && !strings_contain(&ids, commits[tree].hex))
             strings_add(&ids, commits[tree].hex);
     cleanup_free char *shown = http_url_without_login(url);
@@ -93,11 +93,15 @@ static int check_commits(bool *has_submodules, const struct repository *reposito
                          const struct object_id *commits, struct error *err)
 {
     query_stop_workers(repository);
-    for (enum side side = 0; side < SIDE_COUNT; side++) {
-        struct checked_tree checked = {0};
-        if (*commits[side].hex &&
-            repository_check(&checked, repository, commits[side].hex, err) < 0)
+    cleanup_strings struct strings done = {0};
+    for (enum tree tree = 0; tree < TREE_COUNT_WITH_DIFF; tree++) {
+        const char *commit = commits[tree].hex;
+        struct checked_tree checked;
+        if (tree == TREE_TRUSTED || !*commit || strings_contain(&done, commit))
+            continue;
+        if (repository_check(&checked, repository, commit, err) < 0)
             return -1;
+        strings_add(&done, commit);
         *has_submodules |= checked.has_submodules;
     }
     return 0;
@@ -127,8 +131,9 @@ static int fetch_submodule(struct submodule_fetch *fetch, const struct parent *p
     }
     if (check_commits(&has_submodules, repository, commits, err) < 0)
         return -1;
-    *list_add(&repository->submodules) =
-        (struct submodule){xstrdup(path), {commits[TREE_HEAD], commits[TREE_BASE]}};
+    struct submodule *fetched = list_add(&repository->submodules);
+    fetched->path = xstrdup(path);
+    memcpy(fetched->commit, commits, sizeof fetched->commit);
     cleanup_free char *prefix = xasprintf("%s/", path);
     struct parent inner = {prefix, url, commits, parent->depth + 1};
     return has_submodules ? fetch_children(fetch, &inner, err) : 0;
@@ -159,7 +164,7 @@ static int fetch_children(struct submodule_fetch *fetch, const struct parent *pa
     cleanup_json json_t *on_a_side = json_object();
     if (list_by_path(&urls, repository, parent, TREE_TRUSTED, REQUEST_SUBMODULE_URLS, err) < 0)
         return -1;
-    for (enum tree tree = 0; tree < TREE_COUNT; tree++) {
+    for (enum tree tree = 0; tree < TREE_COUNT_WITH_DIFF; tree++) {
         cleanup_json json_t *listed = NULL;
         if (list_by_path(&listed, repository, parent, tree, REQUEST_LIST_SUBMODULES, err) < 0)
             return -1;
@@ -170,8 +175,8 @@ static int fetch_children(struct submodule_fetch *fetch, const struct parent *pa
     for (void *at = json_object_iter(on_a_side); at && fetch->tried <= SUBMODULES_MAX;
          at = json_object_iter_next(on_a_side, at)) {
         const char *name = json_object_iter_key(at);
-        struct object_id commits[TREE_COUNT] = {0};
-        for (enum tree tree = 0; tree < TREE_COUNT; tree++) {
+        struct object_id commits[TREE_COUNT_WITH_DIFF] = {0};
+        for (enum tree tree = 0; tree < TREE_COUNT_WITH_DIFF; tree++) {
             const char *id = json_string_value(json_object_get(json_array_get(pins, tree), name));
             if (object_id_is_valid(id))
                 memcpy(commits[tree].hex, id, OBJECT_ID_LENGTH);

@@ -111,16 +111,17 @@ struct outcome state_outcome(const struct comment_state *state)
 void state_record(struct comment_state *state, const struct outcome *outcome)
 {
     const struct report *report = outcome->report;
-    struct comment_state next = {.last_report = {.schema = REPORT_SCHEMA,
-                                                 .status = outcome->status,
-                                                 .reason = xstrdup(outcome->reason),
-                                                 .base = xstrdup(report->base),
-                                                 .head = xstrdup(report->head)},
-                                 .replies_through =
-                                     LARGER(state->replies_through, report->replies_through),
-                                 .features = state->features,
-                                 .paused = state->paused,
-                                 .pause_comment = state->pause_comment};
+    struct comment_state next = {
+        .last_report = {.schema = REPORT_SCHEMA,
+                        .status = outcome->status,
+                        .reason = xstrdup(outcome->reason),
+                        .base = xstrdup(report->base),
+                        .head = xstrdup(report->head),
+                        .merge = {xstrdup(report->merge.target), report->merge.state}},
+        .replies_through = LARGER(state->replies_through, report->replies_through),
+        .features = state->features,
+        .paused = state->paused,
+        .pause_comment = state->pause_comment};
     /* A run that ended before it read the settings leaves the known ones. */
     const struct report *configured = report->config ? report : &state->last_report;
     next.last_report.config = configured->config ? policy_of(configured) : NULL;

@@ -282,10 +282,13 @@ static int detect_in(struct detection *out, const struct repository *repository,
 static void select_touched(struct detection *detection, const struct change *change)
 {
     cleanup_strings struct strings paths = {0};
-    list_each (file, change)
+    list_each (file, change) {
         for (enum side side = 0; side < SIDE_COUNT; side++)
             if (file->version[side].path)
                 strings_add(&paths, file->version[side].path);
+        if (file->merged_path)
+            strings_add(&paths, file->merged_path);
+    }
     detection_select(detection, &paths);
 }
 

@@ -106,10 +106,11 @@ static int check_with_git(struct report *report, struct settings *settings, bool
     cleanup_workdir struct workdir workdir = {0};
     CLEANUP(repository_close_at) struct repository *repository = NULL;
     struct git_source source = pull_run_git_source(run);
+    source.skips_merge = true;
     if (workdir_open(&workdir, err) < 0 ||
         repository_open(&repository, &source, &workdir, deadline_in(FETCH_MS), err) < 0)
         return -1;
-    const char *base = repository_commit(repository, TREE_BASE);
+    const char *base = repository_commit(repository, TREE_DIFF_BASE);
     *is_stale = run->target.pr && report->base && !text_equal(report->base, base);
     if (*is_stale)
         return error_set(err, 0,

@@ -45,12 +45,15 @@ struct git_source pull_run_git_source(struct pull_run *run)
 {
     const struct target *target = &run->target;
     replace_text(&run->git_url, xasprintf("%s/%s.git", run->github.server_url, target->repository));
-    return (struct git_source){.location = run->git_url,
-                               .token = run->github.token,
-                               .is_public = target_is_public(target, &run->github),
-                               .base = {target->base_ref, target->base_id},
-                               .head = {target->head_ref, target->head_id},
-                               .trusted = {target->default_ref, NULL}};
+    return (struct git_source){
+        .location = run->git_url,
+        .token = run->github.token,
+        .is_public = target_is_public(target, &run->github),
+        .base = {target->base_ref, target->base_id},
+        .head = {target->head_ref, target->head_id},
+        .trusted = {target->default_ref, NULL},
+        /* A push is compared with the commit that it replaced, and has landed. */
+        .skips_merge = !target->pr && target->base_id};
 }
 
 struct review *pull_run_open_review(struct pull_run *run, const struct pull_review_request *request,

@@ -79,6 +79,9 @@ static void add_status(struct page *page)
         buf_printf(&page->out, "Commit `%.*s`", SHORT_COMMIT, report->head);
     if (has_head && text_is_hex(report->base))
         buf_printf(&page->out, " against `%.*s`", SHORT_COMMIT, report->base);
+    const char *merge = merge_in_words(report->merge.state);
+    if (has_head && merge && text_is_hex(report->merge.target))
+        buf_printf(&page->out, ", %s `%.*s`", merge, SHORT_COMMIT, report->merge.target);
     if (page->options->run_url)
         buf_printf(&page->out, "%s[run log](%s)", has_head ? " · " : "", page->options->run_url);
     if (has_head || page->options->run_url)

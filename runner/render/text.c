@@ -217,6 +217,12 @@ static void put_verdict(struct terminal *page, const struct outcome *outcome)
     if (report->base && report->head)
         terminal_put(page, DIM, " (%.*s..%.*s)", SHORT_ID, report->base, SHORT_ID, report->head);
     terminal_end_line(page);
+    const char *merge = merge_in_words(report->merge.state);
+    if (merge && report->merge.target) {
+        cleanup_free char *line =
+            xasprintf("The change was %s %.*s.", merge, SHORT_ID, report->merge.target);
+        terminal_prose(page, line);
+    }
     terminal_prose(page, text_or(outcome->reason, ""));
     terminal_prose(page, outcome->is_only_read ? ONLY_READ : "");
     list_each (caveat, &outcome->caveats) {

@@ -34,18 +34,37 @@ static int failed(const struct error *err)
     return is_temporary ? EXIT_INCOMPLETE : EXIT_USAGE;
 }
 
-/* The commit on which the comment's evidence holds. A fixed finding's is the one that fixed it, and
- * a finding on deleted lines names only the base. */
-static const char *head_of(const struct pull_replay *replay, const struct finding *finding)
+struct commits {
+    const char *head;
+    const char *merged_into; /* or NULL */
+};
+
+static bool commits_equal(struct commits a, struct commits b)
 {
-    if (finding->side == SIDE_HEAD && finding->standing != STANDING_FIXED &&
-        is_commit_id(finding->commit))
-        return finding->commit;
-    return is_commit_id(replay->posted.head) ? replay->posted.head : replay->target.head_id;
+    return text_equal(a.head, b.head) &&
+           text_equal(text_or(a.merged_into, ""), text_or(b.merged_into, ""));
 }
 
-static int replay_head(const struct pull_replay *replay, const char *head)
+/* The commits on which the comment's evidence holds. A fixed finding's are those that fixed it, and
+ * a finding on deleted lines names only the base. */
+static struct commits commits_of(const struct pull_replay *replay, const struct finding *finding)
 {
+    const struct report *posted = &replay->posted;
+    struct commits commits = {replay->target.head_id, NULL};
+    if (finding->side == SIDE_HEAD && finding->standing != STANDING_FIXED &&
+        is_commit_id(finding->commit))
+        commits = (struct commits){finding->commit, finding->merged_into};
+    else if (is_commit_id(posted->head))
+        commits = (struct commits){
+            posted->head, posted->merge.state == MERGE_TESTED ? posted->merge.target : NULL};
+    if (!is_commit_id(commits.merged_into))
+        commits.merged_into = NULL;
+    return commits;
+}
+
+static int replay_head(const struct pull_replay *replay, struct commits commits)
+{
+    const char *head = commits.head;
     const struct target *target = &replay->target;
     cleanup_free char *url = xasprintf("%s/%s.git", replay->github.server_url, target->repository);
     struct project_request request = {
@@ -53,9 +72,10 @@ static int replay_head(const struct pull_replay *replay, const char *head)
         .source = {.location = url,
                    .token = replay->github.token,
                    .is_public = target_is_public(target, &replay->github),
-                   .base = {target->base_ref, target->base_id},
+                   .base = {target->base_ref, text_or(commits.merged_into, target->base_id)},
                    .head = {target->head_ref, head},
-                   .trusted = {target->default_ref, NULL}},
+                   .trusted = {target->default_ref, NULL},
+                   .skips_merge = !commits.merged_into},
         .operator_files = &replay->request->operator_files,
         .reads_settings_file = true,
         .allow = replay->request->allow,
@@ -71,17 +91,20 @@ static int replay_head(const struct pull_replay *replay, const char *head)
         log_error("%s", err.message);
         return EXIT_INCOMPLETE;
     }
+    if (replay_check_merge(&project, commits.merged_into) < 0)
+        return EXIT_INCOMPLETE;
     if ((project.settings.automatic && !request.automatic) ||
         project.settings.sandbox.network.allow.count > request.allow.count)
         log_info("the default branch's settings allow downloads, as they do in a review");
-    log_info("the head is %.12s%s, and the base %.12s", head,
+    log_info("the head is %.12s%s, %s %.12s", head,
              text_equal(head, replay->target.head_id) ? ""
                                                       : " (the pull request has moved on since)",
+             commits.merged_into ? "merged into the base" : "and the base",
              repository_commit(project.repository, TREE_BASE));
 
     CLEANUP(finding_list_free) struct finding_list findings = {0};
     list_each (finding, &replay->posted.findings)
-        if (text_equal(head_of(replay, finding), head))
+        if (commits_equal(commits_of(replay, finding), commits))
             record_copy(&finding_type, list_add(&findings), finding);
     return replay_run(&project, &findings, replay->request);
 }
@@ -117,16 +140,22 @@ int replay_pull(const struct replay_request *request)
     struct error err;
     if (load(&replay, &err) < 0)
         return failed(&err);
-    cleanup_strings struct strings heads = {0};
-    list_each (finding, &replay.posted.findings)
-        if (heads.count <= HEADS_MAX && !strings_contain(&heads, head_of(&replay, finding)))
-            strings_add(&heads, head_of(&replay, finding));
-    if (heads.count > HEADS_MAX) {
-        log_error("the findings are about more than %d commits; name one by its id", HEADS_MAX);
-        return EXIT_USAGE;
+    struct commits heads[HEADS_MAX];
+    size_t count = 0;
+    list_each (finding, &replay.posted.findings) {
+        struct commits commits = commits_of(&replay, finding);
+        size_t at = 0;
+        while (at < count && !commits_equal(heads[at], commits))
+            at++;
+        if (at == HEADS_MAX) {
+            log_error("the findings are about more than %d commits; name one by its id", HEADS_MAX);
+            return EXIT_USAGE;
+        }
+        if (at == count)
+            heads[count++] = commits;
     }
     int code = EXIT_CLEAN;
-    for (size_t i = 0; i < heads.count && code != EXIT_USAGE; i++)
-        code = replay_worse_code(code, replay_head(&replay, heads.items[i]));
+    for (size_t i = 0; i < count && code != EXIT_USAGE; i++)
+        code = replay_worse_code(code, replay_head(&replay, heads[i]));
     return code;
 }

@@ -46,11 +46,17 @@ static void name_differences(const struct report *report, const struct project *
         suggest_hosts(report);
 }
 
+/* Given the target, the repository makes the review's merge again. */
+static const char *base_that_ran(const struct report *report)
+{
+    return report->merge.state == MERGE_TESTED ? report->merge.target : report->base;
+}
+
 static int load(struct report *out, const struct replay_request *request, struct error *err)
 {
     if (report_load(out, request->report_path, err) < 0)
         return -1;
-    if (!object_id_is_valid(out->base) || !object_id_is_valid(out->head))
+    if (!object_id_is_valid(base_that_ran(out)) || !object_id_is_valid(out->head))
         return error_set(err, 0,
                          "the report names no base and head commits, so it has nothing to replay");
     return replay_choose_findings(&out->findings, request, "the report", err);
@@ -71,7 +77,7 @@ int replay_report(const struct replay_request *request)
     struct project_request wanted = {
         .use = PROJECT_CHANGE,
         .source = {.location = text_or(request->repo, "."),
-                   .base.id = report.base,
+                   .base.id = base_that_ran(&report),
                    .head.id = report.head},
         .operator_files = &request->operator_files,
         .replayed = &report,
@@ -83,10 +89,13 @@ int replay_report(const struct replay_request *request)
     if (project_open(&project, &wanted, &err) < 0) {
         log_error("%s", err.message);
         if (project.fetch_failed)
-            log_info("--repo must be a clone that has the report's commits: `git fetch origin %s`",
-                     report.head);
+            log_info(
+                "--repo must be a clone that has the report's commits: `git fetch origin %s %s`",
+                report.head, base_that_ran(&report));
         return err.kind == ERROR_USAGE ? EXIT_USAGE : EXIT_INCOMPLETE;
     }
     name_differences(&report, &project);
+    if (replay_check_merge(&project, report.merge.state == MERGE_TESTED) < 0)
+        return EXIT_INCOMPLETE;
     return replay_run(&project, &report.findings, request);
 }

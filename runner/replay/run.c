@@ -160,6 +160,16 @@ static int open_shell(struct sides *sides, const struct finding *finding, enum s
     return ending_explain(&result, COMMAND_SECONDS_MAX);
 }
 
+int replay_check_merge(const struct project *project, bool was_merged)
+{
+    if (!was_merged || repository_merge_state(project->repository) == MERGE_TESTED)
+        return 0;
+    log_error("the review ran the change merged into %.12s, and that merge cannot be made here; "
+              "use a complete clone, and the review's version of libgit2",
+              repository_target(project->repository));
+    return -1;
+}
+
 int replay_run(struct project *project, const struct finding_list *findings,
                const struct replay_request *request)
 {

@@ -13,3 +13,5 @@ int replay_run(struct project *project, const struct finding_list *findings,
                const struct replay_request *request);
 /* Of two replays' exit codes, the one to exit with: a mismatch first, then a failure to run. */
 int replay_worse_code(int a, int b);
+/* Fails, and logs why, if the review ran a merge that could not be made here. */
+MUST_CHECK int replay_check_merge(const struct project *project, bool was_merged);

@@ -59,6 +59,19 @@ static const struct field sandbox_fields[] = {
 };
 static const struct record_type sandbox_type = RECORD_TYPE(struct sandbox_summary, sandbox_fields);
 
+static const struct field merge_fields[] = {
+    FIELD(struct merge_summary, target, FIELD_TEXT),
+    FIELD(struct merge_summary, state, FIELD_ENUM, .names = merge_state_names),
+};
+static const struct record_type merge_type = RECORD_TYPE(struct merge_summary, merge_fields);
+
+/* An older report says nothing about a merge, and must not seem to have needed none. */
+static json_t *write_merge(const struct field *field, const void *slot)
+{
+    const struct merge_summary *merge = slot;
+    return merge->target ? record_to_json(field->record, merge) : json_null();
+}
+
 static const struct field run_fields[] = {
     FIELD(struct run_facts, version, FIELD_TEXT), FIELD(struct run_facts, started, FIELD_TEXT),
     FIELD(struct run_facts, seconds, FIELD_REAL), FIELD(struct run_facts, runner, FIELD_TEXT),
@@ -86,6 +99,7 @@ static const struct field report_fields[] = {
     FIELD(struct report, shard, FIELD_TEXT),
     FIELD(struct report, base, FIELD_TEXT),
     FIELD(struct report, head, FIELD_TEXT),
+    FIELD(struct report, merge, FIELD_RECORD, .record = &merge_type, .write = write_merge),
     FIELD(struct report, replies_through, FIELD_NONZERO),
     FIELD(struct report, config, FIELD_JSON),
     FIELD(struct report, plan, FIELD_JSON),

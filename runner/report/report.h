@@ -2,6 +2,7 @@
  * All of its text is untrusted, and a text field may be NULL unless report.c requires it. */
 #pragma once
 
+#include "runner/common/merge_state.h"
 #include "runner/finding/finding.h"
 #include "runner/model/usage.h"
 #include "runner/report/check.h"
@@ -75,6 +76,12 @@ struct sandbox_summary {
     char *check; /* the digest of the set-up that passed `glovebox check`, or NULL */
 };
 
+struct merge_summary {
+    char
+        *target; /* the tip of the branch that the change is for; NULL if the report does not say */
+    enum merge_state state;
+};
+
 struct run_facts {
     char *version;
     char *started; /* in UTC, as RFC 3339 has it */
@@ -105,6 +112,7 @@ struct report {
     char *shard; /* "I/N" */
     char *base;  /* the merge base */
     char *head;
+    struct merge_summary merge;
     int64_t replies_through; /* the id of the newest maintainer's reply that the run was given */
     json_t *config;
     json_t *plan;                 /* only from --preview */

@@ -195,6 +195,13 @@ static void merge_shard(struct report *out, struct report *shard)
     fill_in(&out->id, &shard->id);
     fill_in(&out->base, &shard->base);
     fill_in(&out->head, &shard->head);
+    /* The target can move between the starts of two shards, whose findings hold all the same. */
+    if (!out->merge.target)
+        SWAP(out->merge, shard->merge);
+    else if (shard->merge.target && (conflict(out->merge.target, shard->merge.target) ||
+                                     out->merge.state != shard->merge.state))
+        report_caveat(out, "The shards did not all test the same merge, as the target branch moved "
+                           "between their starts. Run all of them again.");
     if (!out->config)
         out->config = TAKE(shard->config);
     if (!out->sandbox.vmm) {

@@ -24,6 +24,13 @@ const char *left_out_in_words(const char *reason)
     return text_or(reason, "not reviewed");
 }
 
+const char *merge_in_words(enum merge_state state)
+{
+    return state == MERGE_TESTED     ? "merged for testing into"
+           : state == MERGE_CONFLICT ? "tested alone, as it does not merge cleanly into"
+                                     : NULL;
+}
+
 void wording_add_dollars(struct buf *out, double cost)
 {
     if (isfinite(cost))

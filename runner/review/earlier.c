@@ -157,8 +157,7 @@ static void follow(struct finding *finding, struct recheck *recheck,
         return;
     const struct changed_file *file = change_find(current->change, place.path);
     replace_text(&finding->path, xstrdup(file ? file->path : place.path));
-    replace_text(&finding->commit,
-                 xstrdup(repository_commit(current->repository, tree_of(finding->side))));
+    source_set_commits(current, finding);
     finding->start_line = place.first_line;
     finding->line = place.last_line;
     recheck->lines = TAKE(place.lines);

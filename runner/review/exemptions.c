@@ -121,7 +121,7 @@ static bool is_generated(const struct settings *settings, const struct repositor
         (!is_renamed || is_listed_as_generated(settings, repository, base)))
         return true;
     return starts_with_marker(repository, TREE_TRUSTED, base) &&
-           starts_with_marker(repository, TREE_HEAD, head);
+           starts_with_marker(repository, TREE_DIFF_HEAD, head);
 }
 
 const char *exemption_of(const struct settings *settings, const struct repository *repository,

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "runner/config/script.h"
 
-enum { PARTS_DESCRIBED_MAX = 10 };
+enum { PARTS_DESCRIBED_MAX = 10, MERGED_FILES_NAMED_MAX = 20 };
 
 /* `dir` and `script` may be NULL. */
 static void describe_step(struct buf *out, const char *label, const char *dir, const char *script)
@@ -43,6 +43,27 @@ static void describe_parts(struct buf *out, const struct review *review)
     }
 }
 
+static void describe_merge(struct buf *out, const struct change *change)
+{
+    if (!change->incoming)
+        return;
+    buf_add_text(out,
+                 "The target branch has moved on since this change was started. In your machines, "
+                 "the base is its tip, and the head is this change merged into it.\n");
+    size_t count = 0;
+    list_each (file, change) {
+        if (!file->merged_path || count++ >= MERGED_FILES_NAMED_MAX)
+            continue;
+        if (text_equal(file->merged_path, file->path))
+            buf_printf(out,
+                       "There, %s has the target's edits too, so its line numbers may not be the "
+                       "diff's.\n",
+                       file->path);
+        else
+            buf_printf(out, "There, %s is called %s.\n", file->path, file->merged_path);
+    }
+}
+
 void machine_facts_describe(struct buf *trusted, struct buf *untrusted, const struct review *review)
 {
     const struct settings *settings = &review->project.settings;
@@ -52,6 +73,7 @@ void machine_facts_describe(struct buf *trusted, struct buf *untrusted, const st
     buf_add_text(trusted, settings->sandbox.user == BOX_USER_ROOT
                               ? "You are root.\n"
                               : "You are an ordinary user, and have sudo.\n");
+    describe_merge(trusted, &review->project.change);
     if (!setup && !build && !project_plan_find(plan, STEP_INSTALL, TREE_HEAD))
         buf_add_text(trusted,
                      "Nothing is set up: no dependency was installed, and nothing was built. "

@@ -89,7 +89,7 @@ static void add_finding(struct finding_list *findings, const struct review *revi
     struct finding finding = {
         .path = xstrdup(head->file.name),
         .side = SIDE_HEAD,
-        .commit = xstrdup(repository_commit(review->project.repository, TREE_HEAD)),
+        .commit = xstrdup(repository_commit(review->project.repository, TREE_DIFF_HEAD)),
         .severity = LARGER(SEVERITY_HIGH, review->project.settings.review.min_severity),
         .title = xstrdup(FINDING_TITLE),
         .body = buf_take(&body),
@@ -138,8 +138,8 @@ void other_settings_report(struct report *report, struct finding_list *earlier,
     if (!review->project.has_settings)
         return;
     cleanup_version struct version trusted = load(review, TREE_TRUSTED, NULL);
-    cleanup_version struct version base = load(review, TREE_BASE, NULL);
-    cleanup_version struct version head = load(review, TREE_HEAD, NULL);
+    cleanup_version struct version base = load(review, TREE_DIFF_BASE, NULL);
+    cleanup_version struct version head = load(review, TREE_DIFF_HEAD, NULL);
     const char *commit = repository_commit(review->project.repository, TREE_TRUSTED);
     cleanup_free char *used =
         xasprintf("%s %.7s%s",
@@ -153,7 +153,7 @@ void other_settings_report(struct report *report, struct finding_list *earlier,
         note_unused(report, review, &head, "This branch's", used);
     if (!location_is_url(review->job->source.location)) {
         cleanup_version struct version on_disk =
-            load(review, TREE_HEAD, review->job->source.location);
+            load(review, TREE_DIFF_HEAD, review->job->source.location);
         if (!same_effect(&on_disk, &head) && !same_effect(&on_disk, &trusted))
             note_unused(report, review, &on_disk, "The working tree's uncommitted", used);
     }

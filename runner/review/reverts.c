@@ -122,16 +122,6 @@ static bool undoes_a_move_or_mode(const struct changed_file *earlier,
                          (then->mode != old->mode && now->mode == old->mode));
 }
 
-static bool is_same_change(const struct changed_file *a, const struct changed_file *b)
-{
-    for (enum side side = 0; side < SIDE_COUNT; side++)
-        if (!text_equal(a->version[side].path, b->version[side].path) ||
-            !text_equal(a->version[side].blob.hex, b->version[side].blob.hex) ||
-            a->version[side].mode != b->version[side].mode)
-            return false;
-    return true;
-}
-
 static int load_patch(struct search *search, struct changed_file *file, struct error *err)
 {
     if (file->kind == PATCH_NOT_LOADED && change_load_patch(file, search->repository, err) < 0)
@@ -151,7 +141,7 @@ static int examine_file(struct search *search, struct changed_file *earlier, str
 {
     struct changed_file *since = change_find(&search->since, earlier->path);
     const struct changed_file *today = change_find(search->today, (since ? since : earlier)->path);
-    if (today && (today->kind == PATCH_NOT_LOADED || is_same_change(earlier, today)))
+    if (today && (today->kind == PATCH_NOT_LOADED || changed_files_equal(earlier, today)))
         return 0;
     if (load_patch(search, earlier, err) < 0)
         return -1;

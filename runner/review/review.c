@@ -311,9 +311,11 @@ static void start_report(struct report *report, const struct review_job *job)
 static int describe_change(struct review *review, struct error *err)
 {
     const struct review_job *job = review->job;
-    review->report.base = xstrdup(repository_commit(review->project.repository, TREE_BASE));
-    replace_text(&review->report.head,
-                 xstrdup(repository_commit(review->project.repository, TREE_HEAD)));
+    const struct repository *repository = review->project.repository;
+    review->report.base = xstrdup(repository_commit(repository, TREE_DIFF_BASE));
+    replace_text(&review->report.head, xstrdup(repository_commit(repository, TREE_DIFF_HEAD)));
+    review->report.merge = (struct merge_summary){xstrdup(repository_target(repository)),
+                                                  repository_merge_state(repository)};
     struct buf intent = {.max = INTENT_MAX};
     if (job->title)
         buf_printf(&intent, "%s\n\n%s", job->title, text_or(job->description, ""));

@@ -44,7 +44,7 @@ static const char *reason_for_binary(const struct repository *repository, const 
             return LEFT_OUT_TURNED_BINARY;
     cleanup_buf struct buf content = {.max = strlen("#!")};
     struct error err;
-    if (repository_read_start(repository, TREE_HEAD, path, &content, &err) == 0)
+    if (repository_read_start(repository, TREE_DIFF_HEAD, path, &content, &err) == 0)
         return text_starts_with(buf_text(&content), "#!") ? LEFT_OUT_TURNED_BINARY
                                                           : LEFT_OUT_BINARY;
     if (err.code == ETIMEDOUT)
@@ -130,6 +130,22 @@ static int select_file(struct selector *selector, struct changed_file *file,
     return 0;
 }
 
+/* The checks are judged by what the change does to the target's tests. */
+static int load_tested_patches(const struct selector *selector, struct change *tested,
+                               struct error *err)
+{
+    size_t bytes = 0;
+    list_each (file, tested) {
+        if (bytes > PATCHES_HELD_MAX ||
+            exemption_of(selector->settings, selector->repository, file))
+            continue;
+        if (change_load_patch(file, selector->repository, err) < 0)
+            return err->code == ETIMEDOUT ? 0 : -1;
+        bytes += file->patch_length;
+    }
+    return 0;
+}
+
 int selection_make(struct report *report, struct change *change,
                    const struct repository *repository, const struct settings *settings,
                    const struct strings *known_patches, struct error *err)
@@ -158,5 +174,5 @@ int selection_make(struct report *report, struct change *change,
         describe_limits(&selector, report, &change->items[i]);
     }
     note_undecoded_files(report, change);
-    return 0;
+    return change->tested ? load_tested_patches(&selector, change->tested, err) : 0;
 }

@@ -185,7 +185,8 @@ static void add_result(struct report *report, const struct project *project,
     for (size_t i = 0; i < project->change.count && check_vouches(result); i++) {
         const struct changed_file *file = &project->change.items[i];
         if (check_concerns(setting, file) &&
-            (!setting->detected || project_plan_covers(&project->plan, setting, file->path)))
+            (!setting->detected ||
+             project_plan_covers(&project->plan, setting, text_or(file->merged_path, file->path))))
             strings_add(&report->files.items[i].tested_by, result->name);
     }
 }
@@ -199,7 +200,7 @@ void testing_plan(struct report *report, const struct project *project)
         report->files.items[i].needs_tests =
             file->version[SIDE_HEAD].path &&
             !text_equal(report->files.items[i].reason, LEFT_OUT_IGNORED) &&
-            project_plan_needs_tests(&project->plan, file->path);
+            project_plan_needs_tests(&project->plan, text_or(file->merged_path, file->path));
     }
 }
 
@@ -298,7 +299,7 @@ static void run_all(void *argument)
 {
     struct testing *testing = argument;
     testing->result = for_each_check(testing, run_check);
-    find_old_suite(&testing->old, testing->checks, &testing->project->change);
+    find_old_suite(&testing->old, testing->checks, change_as_tested(&testing->project->change));
     if (testing->result == 0)
         testing->result = for_each_check(testing, run_old_tests);
     *testing->are_running = false;
@@ -316,7 +317,7 @@ struct testing *testing_start(struct checks *checks, atomic_bool *are_running,
                                 .jobs = xcalloc(checks->count, sizeof *testing->jobs)};
     if (checks->count == 0)
         return testing;
-    find_test_edits(&testing->old, &project->change);
+    find_test_edits(&testing->old, change_as_tested(&project->change));
     *are_running = true;
     if (task_start(&testing->task, run_all, testing, &testing->err) < 0) {
         testing->result = -1;

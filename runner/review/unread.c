@@ -27,7 +27,7 @@ static bool may_be_program(const struct repository *repository, const char *path
                                              "\xca\xfe\xba\xbe"};
     cleanup_buf struct buf start = {.max = 4};
     struct error ignored;
-    if (repository_read_start(repository, TREE_HEAD, path, &start, &ignored) < 0)
+    if (repository_read_start(repository, TREE_DIFF_HEAD, path, &start, &ignored) < 0)
         return true;
     for (size_t i = 0; i < COUNT_OF(signatures); i++)
         if (text_starts_with(buf_text(&start), signatures[i]))

@@ -26,7 +26,7 @@ bool check_concerns(const struct check_setting *check, const struct changed_file
         if (file->version[side].path &&
             (!check->paths.count || glob_list_matches(&check->paths, file->version[side].path)))
             return true;
-    return false;
+    return file->merged_path && glob_list_matches(&check->paths, file->merged_path);
 }
 
 void checks_select(struct checks *out, const struct project_plan *plan, const struct change *change)
@@ -251,7 +251,7 @@ static int run_check(const struct check_job *job, struct error *err)
 static bool read_if_present(void *context, const char *path, enum side side, struct buf *out)
 {
     struct error absent;
-    return source_read(context, path, side, out, &absent) == 0;
+    return source_read_tested(context, path, side, out, &absent) == 0;
 }
 
 int checks_run_one(struct planned_check *check, struct sides *sides, const struct source *source,

@@ -197,39 +197,55 @@ static int replay_sides(const struct prover *prover, struct finding *finding,
     return result;
 }
 
-/* Appends the file with the suggestion applied. False if the file cannot be read, or the suggestion
- * cannot be written in its encoding. */
-static bool make_fixed_file(struct buf *out, const struct repository *repository,
-                            const struct finding *finding)
+/* A file of the head that runs, with the suggestion applied. */
+struct fixed_file {
+    const char *path;
+    struct buf content;
+};
+
+static void fixed_file_free(struct fixed_file *fixed)
 {
+    buf_free(&fixed->content);
+}
+
+/* Returns why the suggestion cannot be applied, or NULL. */
+static const char *make_fixed_file(struct fixed_file *out, const struct source *source,
+                                   const struct finding *finding)
+{
+    static const char unwritable[] = "it cannot be written in the file's encoding";
+    int64_t first = finding->start_line;
+    int64_t last = finding->line;
+    out->path = source_to_tested(source, finding->path, &first, &last);
+    if (!out->path)
+        return "the target branch has changed these lines too";
     cleanup_buf struct buf file = {.max = CHANGED_FILE_MAX};
     struct error ignored;
-    if (repository_read_file(repository, TREE_HEAD, finding->path, &file, &ignored) < 0)
-        return false;
+    if (repository_read_file(source->repository, TREE_HEAD, out->path, &file, &ignored) < 0)
+        return unwritable;
     bool is_ascii = true;
     for (const char *at = finding->suggestion; *at; at++)
         is_ascii &= (unsigned char)*at < 0x80;
     if (strlen(buf_text(&file)) != file.length ||
         !(is_ascii || utf8_is_valid(file.data, file.length)))
-        return false;
-    quote_replace_lines(out, buf_text(&file), file.length, finding->start_line, finding->line,
+        return unwritable;
+    quote_replace_lines(&out->content, buf_text(&file), file.length, first, last,
                         finding->suggestion);
-    return !out->overflowed;
+    return out->content.overflowed ? unwritable : NULL;
 }
 
 /* A fresh VM with the suggestion applied and built. If that fails, `*out` stays NULL and the
  * finding says why. */
 static int start_fixed_box(struct box **out, struct slot *slot, const struct replay *replay,
-                           const struct buf *fixed, struct error *err)
+                           const struct fixed_file *fixed, struct error *err)
 {
     struct finding *finding = replay->finding;
     CLEANUP(box_stop_at) struct box *box = NULL;
     if (start_box(&box, slot, replay->prover->sides, SIDE_HEAD, err) < 0)
         return -1;
-    cleanup_free char *path = xasprintf(CHECKOUT_FOLDER "/%s", finding->path);
+    cleanup_free char *path = xasprintf(CHECKOUT_FOLDER "/%s", fixed->path);
     cleanup_free char *failure = NULL;
     struct error problem;
-    if (box_write_file(box, path, buf_text(fixed), fixed->length, &problem) < 0) {
+    if (box_write_file(box, path, buf_text(&fixed->content), fixed->content.length, &problem) < 0) {
         add_failed_step(finding, SIDE_HEAD, true, "applying the fix", problem.message);
         finding->fix_problem = xstrdup("it could not be applied");
         return 0;
@@ -248,7 +264,8 @@ static int start_fixed_box(struct box **out, struct slot *slot, const struct rep
     return 0;
 }
 
-static int replay_with_fix(const struct replay *replay, const struct buf *fixed, struct error *err)
+static int replay_with_fix(const struct replay *replay, const struct fixed_file *fixed,
+                           struct error *err)
 {
     struct finding *finding = replay->finding;
     cleanup_slot struct slot slot = {0};
@@ -266,7 +283,8 @@ static int replay_with_fix(const struct replay *replay, const struct buf *fixed,
 }
 
 /* Runs the checks with the suggestion applied, in a VM that the reproducer has not touched. */
-static int check_with_fix(const struct replay *replay, const struct buf *fixed, struct error *err)
+static int check_with_fix(const struct replay *replay, const struct fixed_file *fixed,
+                          struct error *err)
 {
     const struct prover *prover = replay->prover;
     if (!checks_can_get_worse(prover->checks))
@@ -276,7 +294,7 @@ static int check_with_fix(const struct replay *replay, const struct buf *fixed, 
     if (start_fixed_box(&box, &slot, replay, fixed, err) < 0)
         return -1;
     return box ? checks_judge_fix(prover->checks, prover->sides,
-                                  &(struct tried_fix){box, &prover->source, replay->finding->path},
+                                  &(struct tried_fix){box, &prover->source, fixed->path},
                                   &replay->finding->fix_problem, err)
                : 0;
 }
@@ -293,11 +311,10 @@ bool proof_await_checks(const struct prover *prover, struct deadline deadline)
 static int try_suggestion(const struct replay *replay, bool can_verify, struct error *err)
 {
     struct finding *finding = replay->finding;
-    cleanup_buf struct buf fixed = {.max = BOX_FILE_MAX};
-    if (!make_fixed_file(&fixed, replay->prover->source.repository, finding)) {
-        finding->fix_problem = xstrdup("it cannot be written in the file's encoding");
+    CLEANUP(fixed_file_free) struct fixed_file fixed = {.content.max = BOX_FILE_MAX};
+    finding->fix_problem = xstrdup(make_fixed_file(&fixed, &replay->prover->source, finding));
+    if (finding->fix_problem)
         return 0;
-    }
     if (can_verify && replay_with_fix(replay, &fixed, err) < 0)
         return -1;
     if (!can_verify && !quote_keeps_indentation(text_or(finding->quote, ""), finding->suggestion))
@@ -327,8 +344,8 @@ static void check_late_fix(void *context, size_t index)
 {
     const struct late_fixes *late = context;
     struct finding *finding = late->findings.items[index];
-    cleanup_buf struct buf fixed = {.max = BOX_FILE_MAX};
-    if (!make_fixed_file(&fixed, late->prover->source.repository, finding))
+    CLEANUP(fixed_file_free) struct fixed_file fixed = {.content.max = BOX_FILE_MAX};
+    if (make_fixed_file(&fixed, &late->prover->source, finding))
         return;
     replace_text(&finding->fix_problem, NULL);
     struct error err;

@@ -108,12 +108,37 @@ static void on_the_base_only_deleted_lines_are_in_the_change(void **state)
     assert_true(patch_touches(patch, SIDE_HEAD, 3, 3) && !patch_touches(patch, SIDE_HEAD, 4, 8));
 }
 
+static void only_unchanged_lines_are_renumbered(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *after;
+        enum side from;
+        int64_t first, last;
+        int64_t moved; /* the first line's new number, or 0 */
+    } cases[] = {
+        {"top\na\nb\n" FILLER, SIDE_BASE, 1, 2, 2},    {"top\na\nb\n" FILLER, SIDE_BASE, 8, 8, 9},
+        {"top\na\nb\n" FILLER, SIDE_HEAD, 9, 9, 8},    {"top\na\nb\n" FILLER, SIDE_HEAD, 1, 1, 0},
+        {"a\nb\n" FILLER "end\n", SIDE_BASE, 1, 1, 1}, {"b\n" FILLER, SIDE_BASE, 2, 3, 1},
+        {"a\nnew\nb\n" FILLER, SIDE_BASE, 1, 2, 0},    {"a\n b\n" FILLER, SIDE_BASE, 1, 3, 0},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        cleanup_free char *patch = patch_between("a\nb\n" FILLER, cases[i].after);
+        int64_t first = cases[i].first;
+        int64_t last = cases[i].last;
+        assert_int_equal(patch_renumber(patch, cases[i].from, &first, &last) ? first : 0,
+                         cases[i].moved);
+        assert_int_equal(last - first, cases[i].last - cases[i].first);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(lines_are_followed_through_the_diff),
         cmocka_unit_test(code_is_followed_into_another_file),
         cmocka_unit_test(without_the_old_commit_only_whole_lines_count),
+        cmocka_unit_test(only_unchanged_lines_are_renumbered),
         cmocka_unit_test(on_the_base_only_deleted_lines_are_in_the_change),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -4,7 +4,7 @@
 #include "runner/git/jailed/requests.h"
 #include "runner/git/jailed/shallow.h"
 #include "runner/git/jailed/transport.h"
-#include "runner/git/repository.h"
+#include "runner/git/source.h"
 
 #define REFS_BYTES_MAX (64 * MIB)
 
@@ -168,8 +168,8 @@ static bool merge_base_is_certain(git_repository *git, const git_oid *commits,
                                   const git_oid *common)
 {
     CLEANUP(git_revwalk_free_at) git_revwalk *walk = NULL;
-    if (git_revwalk_new(&walk, git) < 0 || git_revwalk_push(walk, &commits[TREE_HEAD]) < 0 ||
-        git_revwalk_push(walk, &commits[TREE_BASE]) < 0 || git_revwalk_hide(walk, common) < 0)
+    if (git_revwalk_new(&walk, git) < 0 || git_revwalk_push(walk, &commits[FOUND_HEAD]) < 0 ||
+        git_revwalk_push(walk, &commits[FOUND_TARGET]) < 0 || git_revwalk_hide(walk, common) < 0)
         return false;
     git_oid oid;
     int step;
@@ -186,25 +186,26 @@ static int find_commits(const struct session *session, const struct strings *exp
                         const char *const *names, struct error *err)
 {
     bool is_shallow = git_repository_is_shallow(session->git);
-    git_oid commits[TREE_COUNT] = {0};
+    git_oid commits[FOUND_COUNT] = {0};
     for (size_t i = 0; i < expressions->count; i++) {
         if (session_resolve(&commits[i], session, expressions->items[i]))
             continue;
         if (is_shallow)
-            return send_outcome(FETCH_TOO_SHALLOW, commits, TREE_COUNT);
+            return send_outcome(FETCH_TOO_SHALLOW, commits, FOUND_COUNT);
         return error_set(err, 0,
                          "the server did not send the commit %s; if %s has been force-pushed "
                          "since, review its new head",
                          expressions->items[i], *names[i] ? names[i] : "its branch");
     }
     git_oid common;
-    int status = git_merge_base(&common, session->git, &commits[TREE_HEAD], &commits[TREE_BASE]);
+    int status =
+        git_merge_base(&common, session->git, &commits[FOUND_HEAD], &commits[FOUND_TARGET]);
     if (is_shallow && !(status == 0 && merge_base_is_certain(session->git, commits, &common)))
-        return send_outcome(FETCH_TOO_SHALLOW, commits, TREE_COUNT);
+        return send_outcome(FETCH_TOO_SHALLOW, commits, FOUND_COUNT);
     if (status < 0)
         return library_error(err, "the base and the head have no commit in common");
-    commits[TREE_BASE] = common;
-    return send_outcome(FETCH_DONE, commits, TREE_COUNT);
+    commits[FOUND_MERGE_BASE] = common;
+    return send_outcome(FETCH_DONE, commits, FOUND_COUNT);
 }
 
 int serve_fetch(struct session *session, struct message *request, struct error *err)
@@ -213,18 +214,18 @@ int serve_fetch(struct session *session, struct message *request, struct error *
     if (connect_to_server(&connection, session, (int)take_number(request, INT32_MAX), err) < 0)
         return -1;
     bool by_id = take_number(request, 1);
-    const char *names[TREE_COUNT];
+    const char *names[FOUND_MERGE_BASE];
     cleanup_strings struct strings expressions = {0};
-    for (enum tree tree = 0; tree < TREE_COUNT; tree++) {
-        names[tree] = take_text(request);
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        names[i] = take_text(request);
         const char *id = take_text(request);
-        char *expression = plan_revision(&connection, names[tree], id, by_id);
+        char *expression = plan_revision(&connection, names[i], id, by_id);
         if (!expression)
             return error_set_kind(err, ERROR_USAGE, "there is no branch, tag or commit called %s",
-                                  text_equal(names[tree], DEFAULT_BRANCH_REF)
+                                  text_equal(names[i], DEFAULT_BRANCH_REF)
                                       ? "HEAD, main or master; name the base with --base"
-                                  : *names[tree] ? names[tree]
-                                                 : id);
+                                  : *names[i] ? names[i]
+                                              : id);
         *list_add(&expressions) = expression;
     }
     cleanup_buf struct buf tags = {.max = REFS_BYTES_MAX};

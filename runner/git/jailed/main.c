@@ -17,6 +17,7 @@ static request_handler *const handlers[REQUEST_RESUME] = {
     [REQUEST_FETCH] = serve_fetch,
     [REQUEST_FETCH_COMMITS] = serve_fetch_commits,
     [REQUEST_RESOLVE] = serve_resolve,
+    [REQUEST_MERGE] = serve_merge,
     [REQUEST_CHECK] = serve_check,
     [REQUEST_READ_FILE] = serve_read_file,
     [REQUEST_READ_FILES] = serve_read_files,

@@ -14,7 +14,7 @@ struct session {
 typedef int request_handler(struct session *session, struct message *request, struct error *err);
 
 request_handler serve_fetch_default, serve_fetch, serve_fetch_commits;
-request_handler serve_resolve, serve_check;
+request_handler serve_resolve, serve_merge, serve_check;
 request_handler serve_read_file, serve_read_files, serve_list_files, serve_messages;
 request_handler serve_list_entries, serve_attributes;
 request_handler serve_list_change, serve_patch, serve_read_text;

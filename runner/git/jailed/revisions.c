@@ -1,7 +1,6 @@
 /* Which commits a local change is between, and whether their trees are fit to use. */
 #include "runner/git/jailed/requests.h"
 #include "runner/git/jailed/tree_check.h"
-#include "runner/git/repository.h"
 
 #define DEEPEN "the repository is a shallow clone; run `git fetch --unshallow` in it"
 
@@ -9,23 +8,22 @@ int serve_resolve(struct session *session, struct message *request, struct error
 {
     const char *location = take_text(request);
     bool shallow = git_repository_is_shallow(session->git);
-    git_oid commits[TREE_COUNT];
-    for (enum tree tree = 0; tree < TREE_COUNT; tree++) {
+    git_oid commits[FOUND_COUNT];
+    for (size_t i = 0; i < FOUND_MERGE_BASE; i++) {
         const char *name = take_text(request);
-        if (!session_resolve(&commits[tree], session, take_text(request)))
+        if (!session_resolve(&commits[i], session, take_text(request)))
             return error_set_kind(
                 err, ERROR_USAGE, "%s has no commit called %s; %s", location, name,
                 shallow ? DEEPEN : "name a branch, tag or commit that `git log` knows there");
     }
-    git_oid merge_base;
-    if (!session_merge_base(&merge_base, session, &commits[TREE_HEAD], &commits[TREE_BASE]))
+    if (!session_merge_base(&commits[FOUND_MERGE_BASE], session, &commits[FOUND_HEAD],
+                            &commits[FOUND_TARGET]))
         return error_set_kind(
             err, ERROR_USAGE, "the base and the head have no commit in common; %s",
             shallow ? DEEPEN : "choose the branch that the head was started from");
-    commits[TREE_BASE] = merge_base;
     cleanup_buf struct buf fields = fields_new();
-    for (enum tree tree = 0; tree < TREE_COUNT; tree++)
-        put_oid(&fields, &commits[tree]);
+    for (size_t i = 0; i < FOUND_COUNT; i++)
+        put_oid(&fields, &commits[i]);
     reply_send(REPLY_ITEM, &fields);
     return 0;
 }

@@ -79,6 +79,11 @@ static void add_subject(struct html *html, const struct report *report)
         html_markup(html, " · pull request %" PRId64, report->pr);
     add_commit(html, " · commit ", report->head);
     add_commit(html, " against ", report->base);
+    const char *merge = merge_in_words(report->merge.state);
+    if (merge) {
+        cleanup_free char *before = xasprintf(", %s ", merge);
+        add_commit(html, before, report->merge.target);
+    }
     if (report->shard) {
         html_markup(html, " · only shard ");
         html_code(html, report->shard, HTML_LINE_MAX);

@@ -224,7 +224,7 @@ struct reading {
 static void read_files(void *argument)
 {
     struct reading *reading = argument;
-    reading->result = repository_read_files(reading->repository, TREE_HEAD, reading->paths,
+    reading->result = repository_read_files(reading->repository, TREE_DIFF_HEAD, reading->paths,
                                             reading->count, reading->contents, &reading->err);
 }
 
@@ -279,7 +279,7 @@ static int search_tree(struct code_context *context, struct error *err)
             json_object_setn_new(folders, path, (size_t)(slash - path), json_true());
     }
     cleanup_strings struct strings paths = {0};
-    if (repository_list_files(context->source.repository, TREE_HEAD, LISTED_FILES_MAX, &paths,
+    if (repository_list_files(context->source.repository, TREE_DIFF_HEAD, LISTED_FILES_MAX, &paths,
                               err) < 0)
         return -1;
     cleanup_free struct candidate *candidates = xcalloc(paths.count, sizeof *candidates);

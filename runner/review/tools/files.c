@@ -88,6 +88,11 @@ static int read_file(const struct vm_call *call, struct error *err)
     cleanup_free char *path = tools_relative_path(call->path);
     if (attributes_decode(&text, call->context->prover->source.repository, path, &raw).is_binary)
         return tool_reject(call->reply, "this is a binary file; examine it with `run`");
+    const struct source *source = &call->context->prover->source;
+    const struct changed_file *file = change_find(source->change, source_diff_path(source, path));
+    if (file && file->merged_path)
+        buf_add_text(&call->reply->text, "[This has the target branch's edits too, so its line "
+                                         "numbers may not be the diff's.]\n");
     show_lines(call, buf_text(&text));
     if (raw.overflowed)
         buf_printf(&call->reply->text, "[Only its first %zu MiB can be read this way.]",

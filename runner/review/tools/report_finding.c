@@ -10,6 +10,7 @@
 #include "runner/finding/reconcile.h"
 #include "runner/review/tools/context.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -30,18 +31,64 @@ static const struct {
     {"expect", KIB},     {"affected_path", 4 * KIB}, {"affected_quote", 32 * KIB},
 };
 
-/* Sets the finding's path (following a rename), lines and quote. */
-static int locate(struct finding *finding, struct quoted *quoted, const struct source *source,
-                  const char *path, const char *quote, struct error *err)
+static bool holds_line(const struct quoted *quoted, int64_t line)
+{
+    return quoted->first_line <= line && line <= quoted->last_line;
+}
+
+/* A model may have read the line's number in its VM, where the target's edits have moved it. That
+ * decides between equal lines, unless the number fits the diff as it is. */
+static void try_merged_number(struct quoted *quoted, const struct source *source, const char *path,
+                              const char *text, const char *quote, int64_t given)
+{
+    int64_t line =
+        given && !holds_line(quoted, given) ? source_line_in_diff(source, path, given) : 0;
+    cleanup_quoted struct quoted other = {0};
+    struct error ignored;
+    if (line && quote_locate(&other, text, quote, line, &ignored) == 0 &&
+        holds_line(&other, line)) {
+        quoted_free(quoted);
+        *quoted = other;
+        other = (struct quoted){0};
+    }
+}
+
+/* A comment cannot stand on lines that only the target has. Returns -1. */
+static int explain_if_from_target(const struct source *source, const char *path, enum side side,
+                                  const char *quote, struct error *err)
 {
     cleanup_buf struct buf text = {.max = SOURCE_TEXT_MAX};
-    if (source_read(source, path, finding->side, &text, err) < 0)
-        return error_wrap(err, "cannot read the file on the %s", side_names[finding->side]);
-    if (quote_locate(quoted, buf_text(&text), quote, finding->line, err) < 0)
-        return error_wrap(err, "%s on the %s", path, side_names[finding->side]);
+    cleanup_quoted struct quoted quoted = {0};
+    struct error ignored;
+    if (err->code != ENOENT || !change_find(source->change->incoming, path) ||
+        source_read_tested(source, path, side, &text, &ignored) < 0 ||
+        quote_locate(&quoted, buf_text(&text), quote, 1, &ignored) < 0)
+        return -1;
+    return error_set(err, 0,
+                     "these lines of %s come from the target branch, and the change's own branch "
+                     "lacks them; quote the change's lines, and name this place in `body`",
+                     path);
+}
+
+/* Sets the finding's path (following a rename), lines and quote. */
+static int locate(struct finding *finding, struct quoted *quoted, const struct source *source,
+                  const char *given, const char *quote, struct error *err)
+{
+    const char *path = change_find(source->change, given) ? given : source_diff_path(source, given);
+    cleanup_buf struct buf text = {.max = SOURCE_TEXT_MAX};
+    if (source_read(source, path, finding->side, &text, err) < 0) {
+        error_prepend(err, "cannot read the file on the %s", side_names[finding->side]);
+        return explain_if_from_target(source, given, finding->side, quote, err);
+    }
+    if (quote_locate(quoted, buf_text(&text), quote, finding->line, err) < 0) {
+        error_prepend(err, "%s on the %s", path, side_names[finding->side]);
+        return explain_if_from_target(source, given, finding->side, quote, err);
+    }
+    if (finding->side == SIDE_HEAD)
+        try_merged_number(quoted, source, path, buf_text(&text), quote, finding->line);
     const struct changed_file *file = change_find(source->change, path);
     finding->path = xstrdup(file ? file->path : path);
-    finding->commit = xstrdup(repository_commit(source->repository, tree_of(finding->side)));
+    source_set_commits(source, finding);
     finding->quote = xstrdup(quoted->lines);
     finding->start_line = quoted->first_line;
     finding->line = quoted->last_line;
