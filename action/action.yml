@@ -12,6 +12,9 @@ inputs:
   auto:
     description: "`true` detects the project, installs its tools and dependencies, and runs its tests. It lets the VM download from the hosts that the default branch's dependencies come from."
     default: "false"
+  prepare:
+    description: "`true` reviews nothing, and instead runs the default branch, so that later reviews on this runner are quick."
+    default: "false"
   github-token:
     description: "Needs `contents: read` and `pull-requests: write`, and `checks: write` for the check run."
     default: ${{ github.token }}
@@ -73,6 +76,7 @@ runs:
         INPUT_MODEL: ${{ inputs.model }}
         INPUT_FALLBACK_MODEL: ${{ inputs.fallback-model }}
         INPUT_AUTO: ${{ inputs.auto }}
+        INPUT_PREPARE: ${{ inputs.prepare }}
         INPUT_GITHUB_TOKEN: ${{ inputs.github-token }}
         INPUT_ANTHROPIC_API_KEY: ${{ inputs.anthropic-api-key }}
         INPUT_OPENAI_API_KEY: ${{ inputs.openai-api-key }}

@@ -51,6 +51,13 @@ static void add_other_counts(struct buf *out, const struct report *report)
         buf_printf(out, ", %zu test%s run", tests, text_plural(tests));
     if (compared)
         buf_printf(out, " and %zu compared with base", compared);
+    size_t reused = 0;
+    list_each (entry, &report->ledger)
+        reused += text_equal(entry->tool, LEDGER_STORED_CHECK) &&
+                  text_equal(entry->conversation, LEDGER_RUNNER) && ledger_place(entry) == ON_HEAD;
+    if (reused)
+        buf_printf(out, " (%zu check%s had passed on the same code before)", reused,
+                   text_plural(reused));
 }
 
 static void add_command(struct buf *out, const struct ledger_entry *entry, bool with_output,

@@ -111,6 +111,16 @@ def test_inputs_become_flags_and_variables_and_are_never_run(runner):
         assert "KEY" not in seen and "TOKEN" not in seen
 
 
+def test_prepare_takes_the_inputs_that_decide_the_plan_and_refuses_a_change(runner):
+    root, env = runner
+    inputs = {"prepare": "true", "auto": "true", "id": "x", "model": "a/one"}
+    image, prepare = calls(finish(start_action(inputs, env, root)))
+    assert image["arguments"] == ["image", "build"]
+    assert prepare["arguments"] == ["prepare", "--model=a/one", "--auto"]
+    refused = finish(start_action(inputs | {"pr": "7"}, env, root))
+    assert refused.code == 2 and "remove 'pr'" in refused.stdout
+
+
 def test_it_builds_once_outside_its_own_folder(runner):
     def builds():
         return (env["HOME"] / "builds").read_text().count("MAKELEVEL=")
@@ -171,11 +181,14 @@ def test_the_examples_use_only_what_the_action_has():
         workflow = yaml.safe_load(example.read_text())
         for job in workflow["jobs"].values():
             permissions = job.get("permissions", workflow["permissions"])
+            (step,) = (step for step in job["steps"] if "/glovebox/action@" in step["uses"])
+            assert step["with"].keys() <= ACTION["inputs"].keys()
+            if "prepare" in step["with"]:
+                assert permissions == {"contents": "read"} and "concurrency" in job
+                continue
             assert permissions.keys() - {"issues", "checks"} == {"contents", "pull-requests"}
             assert permissions.get("issues", "read") == "read"
             assert permissions["contents"] == "read" and "concurrency" in job | workflow
-            (step,) = (step for step in job["steps"] if "/glovebox/action@" in step["uses"])
-            assert step["with"].keys() <= ACTION["inputs"].keys()
             assert (permissions["pull-requests"] == "read") == ("shard" in step["with"])
             assert ("checks" in permissions) != ("shard" in step["with"])
             kept = ["report"] if "shard" in step["with"] else ["report", "html"]

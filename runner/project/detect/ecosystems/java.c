@@ -5,7 +5,7 @@
 EMBED_TEXT(java_functions, "runner/project/detect/ecosystems/java.sh");
 
 #define MAVEN "quick_jvm mvn -B -ntp"
-#define GRADLE "quick_jvm gradle --no-daemon --console=plain"
+#define GRADLE "quick_jvm gradle --no-daemon --build-cache --console=plain"
 #define GRADLE_SCRIPTS "build.gradle* settings.gradle* */build.gradle* gradle/libs.versions.toml"
 #define TOOLCHAIN "(?:JavaLanguageVersion\\.of|jvmToolchain)\\("
 /* A block with those inside it. */
