@@ -12,9 +12,13 @@ const char *const verdict_names[] = {"inconclusive", "findings", "clean", NULL};
 
 bool file_is_gap(const struct file_coverage *file)
 {
-    static const char *const harmless[] = {LEFT_OUT_IGNORED,     LEFT_OUT_GENERATED,
-                                           LEFT_OUT_BINARY,      LEFT_OUT_UNCHANGED,
-                                           LEFT_OUT_OTHER_SHARD, NULL};
+    static const char *const harmless[] = {LEFT_OUT_IGNORED,
+                                           LEFT_OUT_GENERATED,
+                                           LEFT_OUT_BINARY,
+                                           LEFT_OUT_UNCHANGED,
+                                           LEFT_OUT_OTHER_SHARD,
+                                           LEFT_OUT_FIXTURE,
+                                           NULL};
     return !file->reviewed && text_index(harmless, file->reason) < 0;
 }
 

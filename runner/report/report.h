@@ -21,6 +21,7 @@ extern const char *const report_status_names[];
 /* Why a file was not reviewed. These leave a review complete... */
 #define LEFT_OUT_IGNORED "ignored"
 #define LEFT_OUT_GENERATED "generated"
+#define LEFT_OUT_FIXTURE "fixture"
 #define LEFT_OUT_BINARY "binary"
 #define LEFT_OUT_UNCHANGED "unchanged"
 #define LEFT_OUT_OTHER_SHARD "other_shard" /* only in one shard's own report */

@@ -10,6 +10,7 @@ const char *left_out_in_words(const char *reason)
 {
     static const char *const words[][2] = {
         {LEFT_OUT_UNCHANGED, "unchanged since the last review"},
+        {LEFT_OUT_FIXTURE, "test data for which there was no room"},
         {LEFT_OUT_TOO_LARGE, "too large"},
         {LEFT_OUT_BUDGET, "the budget ran out"},
         {LEFT_OUT_ERROR, "an error stopped its review"},

@@ -1,6 +1,7 @@
 #include "runner/review/batches.h"
 
 #include "base/text.h"
+#include "runner/config/glob.h"
 
 #include <stdlib.h>
 
@@ -19,6 +20,28 @@ static void keep_own_shard(struct plan *out, struct report *report, const struct
     plan_free(&all);
 }
 
+/* What earlier runs reviewed counts too, so that every run and shard leaves out the same. */
+static void leave_out_fixtures(bool *wanted, bool *unchanged, struct report *report,
+                               const struct review *review)
+{
+    const struct change *change = &review->project.change;
+    cleanup_free bool *chosen = xcalloc(change->count, sizeof *chosen);
+    cleanup_free bool *excess = xcalloc(change->count, sizeof *excess);
+    for (size_t i = 0; i < change->count; i++)
+        chosen[i] = wanted[i] || unchanged[i];
+    plan_find_excess_fixtures(excess, change, chosen, &review->models.limits);
+    for (size_t i = 0; i < change->count; i++) {
+        if (!excess[i] ||
+            glob_list_matches(&review->project.settings.paths.include, change->items[i].path))
+            continue;
+        if (wanted[i]) {
+            report->files.items[i].reason = xstrdup(LEFT_OUT_FIXTURE);
+            report->files.items[i].unread = UNREAD_CODE;
+        }
+        wanted[i] = unchanged[i] = false;
+    }
+}
+
 void batches_make(struct plan *out, struct report *report, const struct review *review)
 {
     const struct change *change = &review->project.change;
@@ -33,6 +56,7 @@ void batches_make(struct plan *out, struct report *report, const struct review *
         wanted[i] = !file->reason;
         unchanged[i] = text_equal(file->reason, LEFT_OUT_UNCHANGED);
     }
+    leave_out_fixtures(wanted, unchanged, report, review);
     plan_make_for_shards(out, change, wanted, unchanged, &review->models.limits);
     keep_own_shard(out, report, review);
 }

@@ -3,7 +3,6 @@
 #include "base/embed.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "runner/review/context/excerpt.h"
 #include "runner/review/guidance.h"
 #include "runner/review/machine_facts.h"
 #include "runner/workbench/proof.h"
@@ -16,9 +15,8 @@ EMBED_TEXT(precedents_prompt, "prompts/precedents.md");
 
 /* Far above the sum of the parts, each of which has its own share of the model's context. */
 #define BRIEFING_MAX (8 * MIB)
-#define OTHER_FILES_MAX (2 * KIB)
 
-enum { LARGE_CHANGE_FILES = 100 };
+enum { LARGE_CHANGE_FILES = 100, OUTLINE_DEPTH = 4 };
 
 struct briefing {
     const struct review *review;
@@ -28,7 +26,7 @@ struct briefing {
 
 static struct briefing briefing_begin(const struct review *review)
 {
-    return (struct briefing){review, {.max = BRIEFING_MAX}, review->models.limits.batch_bytes / 4};
+    return (struct briefing){review, {.max = BRIEFING_MAX}, review->models.limits.section_bytes};
 }
 
 static bool is_large(const struct review *review)
@@ -150,39 +148,57 @@ static void add_reverts(struct briefing *briefing)
                 false);
 }
 
-static void add_other_files(struct briefing *briefing, const struct strings *paths)
+static void outline_files(struct buf *out, const struct review *review, const struct strings *paths)
 {
-    const struct change *change = &briefing->review->project.change;
-    cleanup_buf struct buf list = {.max = BRIEFING_MAX};
-    list_each (file, change) {
-        if (strings_contain(paths, file->path))
-            continue;
-        if (list.length > SMALLER(OTHER_FILES_MAX, briefing->section_max / 4)) {
-            buf_printf(&list, "... %zu files in all: see `git diff --stat base head`\n",
-                       change->count);
-            break;
-        }
-        log_escape(&list, file->path, strlen(file->path));
-        buf_add_char(&list, '\n');
+    const struct change *change = &review->project.change;
+    for (size_t i = 0; i < change->count && !out->overflowed; i++) {
+        const struct changed_file *file = &change->items[i];
+        buf_add_text(out, strings_contain(paths, file->path) ? "* " : "  ");
+        log_escape(out, file->path, strlen(file->path));
+        if (!file->version[SIDE_BASE].path || !file->version[SIDE_HEAD].path)
+            buf_add_text(out, file->version[SIDE_HEAD].path ? " (new)" : " (deleted)");
+        buf_printf(out, file->hunks.count ? " +%zu -%zu\n" : "\n", file->added, file->deleted);
     }
-    add_section(briefing, "Also changed, and not shown here", buf_text(&list), BRIEFING_MAX, false);
 }
 
-static void add_file_list(struct briefing *briefing, const struct batch *batch)
+/* The length of the path's first `depth` folders, with the last slash. */
+static size_t folders_length(const char *path, size_t depth)
 {
-    const struct review *review = briefing->review;
-    cleanup_buf struct buf list = {.max = BRIEFING_MAX};
-    list_each (piece, &batch->pieces) {
-        const struct changed_file *file = &review->project.change.items[piece->file];
-        size_t lines = code_context_file(review->context.code, piece->file)->line_count;
-        buf_add_text(&list, "* ");
-        log_escape(&list, file->path, strlen(file->path));
-        buf_printf(&list, ": +%zu -%zu", file->added, file->deleted);
-        if (lines)
-            buf_printf(&list, ", %zu line%s", lines, text_plural(lines));
-        buf_add_char(&list, '\n');
+    size_t length = 0;
+    for (const char *slash; depth-- > 0 && (slash = strchr(path + length, '/'));)
+        length = (size_t)(slash + 1 - path);
+    return length;
+}
+
+static void outline_folders(struct buf *out, const struct change *change, size_t depth)
+{
+    cleanup_json json_t *counts = json_object();
+    list_each (file, change) {
+        size_t length = folders_length(file->path, depth);
+        json_int_t count = json_integer_value(json_object_getn(counts, file->path, length));
+        json_object_setn_new(counts, file->path, length, json_integer(count + 1));
     }
-    add_section(briefing, "Your files, with their sizes", buf_text(&list), BRIEFING_MAX, false);
+    const char *folder;
+    json_t *count;
+    json_object_foreach (counts, folder, count) {
+        buf_add_text(out, "  ./");
+        log_escape(out, folder, strlen(folder));
+        buf_printf(out, ": %lld changed\n", (long long)json_integer_value(count));
+    }
+}
+
+/* By file if that fits, and else by ever wider folders. */
+static void add_outline(struct briefing *briefing, const struct strings *paths)
+{
+    cleanup_buf struct buf outline = {.max = briefing->section_max / 2};
+    outline_files(&outline, briefing->review, paths);
+    for (size_t depth = OUTLINE_DEPTH; outline.overflowed && depth > 0; depth--) {
+        buf_truncate(&outline, 0);
+        outline_folders(&outline, &briefing->review->project.change, depth);
+    }
+    if (briefing->review->project.change.count > 1)
+        add_section(briefing, "The whole change (* marks a file that is shown below)",
+                    buf_text(&outline), BRIEFING_MAX, false);
 }
 
 /* The bytes for the functions around the hunks and for the uses of the changed names together.
@@ -191,54 +207,24 @@ static size_t context_allowance(const struct review *review, const struct batch 
 {
     size_t limit = review->models.limits.batch_bytes;
     size_t room = limit + limit / 4 - SMALLER(batch->bytes, limit + limit / 4);
-    size_t allowance = SMALLER(limit / 2, room);
+    size_t allowance = SMALLER(LARGER(2 * review->models.limits.section_bytes, batch->bytes), room);
     return is_large(review) ? SMALLER(allowance, batch->bytes / 2) : allowance;
 }
 
-static void add_changed_names(struct strings *names, const struct review *review, size_t file)
+static void add_code(struct briefing *briefing, const char *heading, const struct pieces *pieces,
+                     size_t allowance, size_t diff_max)
 {
-    list_each (name, &code_context_file(review->context.code, file)->changed_names)
-        if (!strings_contain(names, *name))
-            strings_add(names, *name);
-}
-
-static void write_patch(struct buf *out, const struct review *review, size_t index,
-                        size_t *allowance)
-{
-    const struct file_context *context = code_context_file(review->context.code, index);
-    excerpt_write(out, &review->project.change.items[index], context->head, &context->definitions,
-                  allowance);
+    CLEANUP(shown_code_free)
+    struct shown_code code = code_context_show(briefing->review->context.code, pieces, allowance);
+    add_section(briefing, heading, buf_text(&code.diff), diff_max, false);
+    add_section(briefing, "Related code on the head", buf_text(&code.references), BRIEFING_MAX,
+                false);
 }
 
 static void add_diff(struct briefing *briefing, const char *heading, const struct batch *batch)
 {
-    const struct review *review = briefing->review;
-    size_t allowance = context_allowance(review, batch);
-    cleanup_strings struct strings names = {0};
-    list_each (piece, &batch->pieces)
-        add_changed_names(&names, review, piece->file);
-    cleanup_buf struct buf uses = {.max = BRIEFING_MAX};
-    code_context_uses(&uses, review->context.code, &names, allowance / 3);
-    allowance -= SMALLER(uses.length, allowance);
-
-    cleanup_buf struct buf diff = {.max = BRIEFING_MAX};
-    list_each (piece, &batch->pieces) {
-        const struct changed_file *file = &review->project.change.items[piece->file];
-        buf_printf(&diff, "=== %s%s\n", file->heading,
-                   piece->is_part ? " (one part of its diff)" : "");
-        if (piece->resumes_at[SIDE_HEAD] || piece->resumes_at[SIDE_BASE])
-            buf_printf(&diff, "@@ -%lld +%lld @@ (continued)\n",
-                       (long long)piece->resumes_at[SIDE_BASE],
-                       (long long)piece->resumes_at[SIDE_HEAD]);
-        if (piece->is_part)
-            buf_add(&diff, file->patch + piece->offset, piece->length);
-        else
-            write_patch(&diff, review, piece->file, &allowance);
-    }
-    add_file_list(briefing, batch);
-    add_section(briefing, heading, buf_text(&diff), BRIEFING_MAX, false);
-    add_section(briefing, "Where else the changed names occur on the head", buf_text(&uses),
-                BRIEFING_MAX, false);
+    add_code(briefing, heading, &batch->pieces, context_allowance(briefing->review, batch),
+             BRIEFING_MAX);
 }
 
 static void list_paths(struct strings *out, const struct review *review, const struct batch *batch)
@@ -255,7 +241,7 @@ char *briefing_for_batch(const struct review *review, const struct batch *batch)
     add_background(&briefing, &paths);
     add_earlier(&briefing, &paths);
     add_reverts(&briefing);
-    add_other_files(&briefing, &paths);
+    add_outline(&briefing, &paths);
     add_section(&briefing, "What a maintainer asks you to look at closely, beside all else",
                 review->job->focus, briefing.section_max / 2, true);
     add_diff(&briefing, "The files for you to review", batch);
@@ -282,21 +268,13 @@ static void add_finding(struct briefing *briefing, const char *heading,
 
     const struct review *review = briefing->review;
     const struct changed_file *file = change_find(&review->project.change, finding->path);
-    if (!file)
+    if (!file || !file->patch)
         return;
-    size_t index = (size_t)(file - review->project.change.items);
-    size_t allowance =
-        2 * briefing->section_max - SMALLER(file->patch_length, 2 * briefing->section_max);
-    cleanup_buf struct buf diff = {.max = BRIEFING_MAX};
-    write_patch(&diff, review, index, &allowance);
-    add_section(briefing, "That file's diff", buf_text(&diff),
-                2 * briefing->section_max + briefing->section_max / 4, false);
-    cleanup_buf struct buf uses = {.max = BRIEFING_MAX};
-    code_context_uses(&uses, review->context.code,
-                      &code_context_file(review->context.code, index)->changed_names,
-                      briefing->section_max / 4);
-    add_section(briefing, "Where else its changed names occur on the head", buf_text(&uses),
-                BRIEFING_MAX, false);
+    struct piece piece = {.file = (size_t)(file - review->project.change.items),
+                          .length = file->patch_length};
+    size_t max = 2 * briefing->section_max + briefing->section_max / 4;
+    add_code(briefing, "That file's diff", &(struct pieces){&piece, 1},
+             max - SMALLER(piece.length, 2 * briefing->section_max), max);
 }
 
 /* A model wrote the dismissed comment from an untrusted change, so only the maintainer's reason is
@@ -347,7 +325,7 @@ char *briefing_for_question(const struct review *review)
         list_paths(&paths, review, review->plan.items);
     add_background(&briefing, &paths);
     add_earlier(&briefing, &paths);
-    add_other_files(&briefing, &paths);
+    add_outline(&briefing, &paths);
     if (finding)
         add_finding(&briefing, "The finding that you are asked about", finding);
     else if (review->plan.count)

@@ -10,14 +10,8 @@
 
 void briefing_context_start(struct briefing_context *context, const struct review *review)
 {
-    LIST_OF(size_t) order = {0};
-    list_each (batch, &review->plan)
-        list_each (piece, &batch->pieces)
-            if (piece->offset == 0 && review->project.change.items[piece->file].hunks.count)
-                *list_add(&order) = piece->file;
-    if (order.count)
-        context->code = code_context_start(&review->prover.source, order.items, order.count);
-    free(order.items);
+    if (review->plan.count || review->models.names.count)
+        context->code = code_context_start(&review->prover.source);
     if (review->job->title && review->models.names.count) {
         cleanup_buf struct buf messages = {.max = MESSAGES_MAX};
         repository_messages(review->project.repository, &messages);
@@ -38,15 +32,13 @@ void briefing_context_complete(struct briefing_context *context, const struct re
     if (review->prover.sides && has_conversations(review))
         context->runtimes = runtimes_describe(review->project.sandbox, review->project.check,
                                               &review->project.settings.sandbox.env);
-    if (context->code)
-        code_context_close(context->code);
 }
 
 void briefing_context_list_tools(struct briefing_context *context, const struct review *review)
 {
     if (review->project.settings.mcp.count && has_conversations(review) && !context->mcp)
         context->mcp = mcp_servers_open(&review->project, review->preparation,
-                                        review->models.limits.batch_bytes / 2);
+                                        review->models.limits.section_bytes * 2);
 }
 
 void briefing_context_close(struct briefing_context *context, struct report *report)

@@ -35,11 +35,10 @@ static void describe_parts(struct buf *out, const struct review *review)
             continue;
         cleanup_free char *description = project_part_describe(part);
         buf_printf(out, "The project uses %s.\n", description);
-        describe_step(out,
-                      review->project.settings.automatic
-                          ? "To run one test"
-                          : "To run one test, if its dependencies are there",
-                      part->dir, part->one_test);
+        /* Otherwise nothing has installed the program that the command names. */
+        if (review->project.settings.automatic &&
+            !settings_written(&review->project.settings, "install"))
+            describe_step(out, "To run one test", part->dir, part->one_test);
     }
 }
 

@@ -9,6 +9,9 @@
  * limit a model without a price, so such a model gets a lower default. */
 enum { CONTEXT_WITHOUT_MODEL = 200000, UNPRICED_TOKENS_DEFAULT = 4000000 };
 
+/* For sizing batches. A large one takes more turns than the preview's typical conversation. */
+enum { TURNS_ASSUMED = 15 };
+
 int models_choose(struct models *models, const struct review_job *job, struct error *err)
 {
     const struct strings *asked = &job->options->models;
@@ -41,16 +44,25 @@ int models_choose(struct models *models, const struct review_job *job, struct er
 struct common_limits {
     int64_t room; /* for input, in tokens */
     bool lacks_price;
+    double usd_per_token; /* of a briefing, through all the models' conversations about it */
 };
 
 static int narrow_limits(struct common_limits *limits, const struct settings *settings,
-                         const char *name, struct error *err)
+                         const char *name, bool is_fallback, struct error *err)
 {
     struct model_facts facts;
     if (model_describe(&facts, name, settings_model(settings, name), err) < 0)
         return -1;
     limits->room = SMALLER(limits->room, facts.context - facts.max_output);
+    /* Past that, every request costs more. */
+    if (facts.long_above)
+        limits->room = SMALLER(limits->room, facts.long_above);
     limits->lacks_price |= isnan(facts.price.input);
+    /* The budget reserves each request as if none of it were cached, so a second write counts. */
+    double written = model_cost(&facts, &(struct token_count){1, 0, 1, 0});
+    double read = model_cost(&facts, &(struct token_count){1, 1, 0, 0});
+    if (!is_fallback)
+        limits->usd_per_token += fmax(2 * written + TURNS_ASSUMED * read, 0);
     return 0;
 }
 
@@ -81,6 +93,16 @@ static int open_each(struct models *models, const struct settings *settings, con
     return fallback_open(&models->fallback, fallback, settings_model(settings, fallback), err);
 }
 
+/* The largest briefing for which the budget pays, with a third left for all else. */
+static int64_t affordable_tokens(const struct common_limits *limits,
+                                 const struct budget_setting *caps, size_t jury_size)
+{
+    double tokens = (double)caps->tokens / TURNS_ASSUMED / (double)LARGER(jury_size, 1);
+    if (limits->usd_per_token > 0)
+        tokens = fmin(tokens, caps->usd / limits->usd_per_token);
+    return (int64_t)(fmin(tokens, INT32_MAX) * 2 / 3);
+}
+
 int models_open(struct models *models, const struct review_job *job,
                 const struct settings *settings, int64_t started_ms, struct error *err)
 {
@@ -88,9 +110,9 @@ int models_open(struct models *models, const struct review_job *job,
     const char *fallback = choose_fallback(models, job);
     struct common_limits limits = {.room = models->names.count ? INT64_MAX : CONTEXT_WITHOUT_MODEL};
     list_each (name, &models->names)
-        if (narrow_limits(&limits, settings, *name, err) < 0)
+        if (narrow_limits(&limits, settings, *name, false, err) < 0)
             return error_mark(err, ERROR_USAGE);
-    if ((fallback && narrow_limits(&limits, settings, fallback, err) < 0) ||
+    if ((fallback && narrow_limits(&limits, settings, fallback, true, err) < 0) ||
         (!options->preview && open_each(models, settings, fallback, err) < 0))
         return error_mark(err, ERROR_USAGE);
 
@@ -98,7 +120,8 @@ int models_open(struct models *models, const struct review_job *job,
     if (limits.lacks_price && !settings_written(settings, "budget.tokens"))
         caps.tokens = SMALLER(caps.tokens, UNPRICED_TOKENS_DEFAULT);
     int64_t shards = options->shard && !job->question ? options->shard_count : 1;
-    models->limits = plan_limits_for(limits.room, shards);
+    models->limits = plan_limits_for(
+        limits.room, affordable_tokens(&limits, &caps, models->names.count) / shards, shards);
     models->budget = budget_new(&caps, shards, started_ms);
     return 0;
 }

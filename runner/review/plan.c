@@ -1,35 +1,41 @@
 #include "runner/review/plan.h"
 
 #include "base/text.h"
-#include "runner/common/pattern.h"
 #include "runner/model/catalog.h"
+#include "runner/review/related.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* A model reviews a larger batch less carefully, even if its context would hold it. */
-#define BATCH_BYTES_MAX (64 * KIB)
+#define BATCH_BYTES_MAX (640 * KIB)
+/* Neither the budget nor shards make a batch smaller than this; only a small context does. */
+#define BATCH_BYTES_USUAL (64 * KIB)
 #define BATCH_BYTES_MIN (2 * KIB)
 
 enum {
-    BATCH_FILES_MAX = 40,
     PROMPT_TOKENS = 4000, /* the system prompt, the tools and the rest of the briefing */
     HEADING_OVERHEAD = 48,
+    FILE_BYTES_MIN = 512, /* a file takes some attention, however short its patch */
+    BATCHES_AT_ONCE = 4,  /* fixed, as every machine must make the same plan */
+    FIXTURES_SHARE = 8,   /* they may take a batch past its limit by one part in this many */
 };
 
-struct ranked_file {
-    size_t index;
-    int tier;
-    char *key;
-};
-
-struct plan_limits plan_limits_for(int64_t input_tokens, int64_t shards)
+struct plan_limits plan_limits_for(int64_t input_tokens, int64_t affordable_tokens, int64_t shards)
 {
     size_t room = (size_t)LARGER(input_tokens - PROMPT_TOKENS, 0) * BYTES_PER_TOKEN;
     /* The rest of the context is for the investigation. */
-    size_t batch = LARGER(SMALLER(room * 2 / 5, BATCH_BYTES_MAX), BATCH_BYTES_MIN);
-    return (struct plan_limits){batch, LARGER(SMALLER(room * 3 / 5, 4 * BATCH_BYTES_MAX), batch),
-                                shards};
+    size_t fits = LARGER(SMALLER(room * 2 / 5, BATCH_BYTES_MAX), BATCH_BYTES_MIN);
+    size_t usual = SMALLER(fits, BATCH_BYTES_USUAL);
+    /* A fifth of a full briefing is not diff. */
+    size_t affordable = (size_t)affordable_tokens * BYTES_PER_TOKEN * 4 / 5;
+    size_t batch = SMALLER(fits, LARGER(affordable, usual));
+    return (struct plan_limits){
+        .batch_bytes = batch,
+        /* Those that start together must all be able to finish. */
+        .split_bytes = SMALLER(fits, LARGER(affordable / BATCHES_AT_ONCE, usual)),
+        .line_bytes = LARGER(SMALLER(room * 3 / 5, 4 * BATCH_BYTES_USUAL), usual),
+        .section_bytes = usual / 4,
+        .shards = shards};
 }
 
 static size_t line_length(const struct changed_file *file, size_t offset)
@@ -44,14 +50,6 @@ bool plan_can_hold(const struct changed_file *file, const struct plan_limits *li
         if (line_length(file, at) > limits->line_bytes)
             return false;
     return true;
-}
-
-bool path_is_test(const char *path)
-{
-    return pattern_occurs("(?:^|/)(?:(?i:tests?|specs?|__tests__|__snapshots__|testdata|t)/|"
-                          "(?:test[_-][^/]*|tests?\\.\\w+|conftest\\.py)$)|"
-                          "(?:[._-](?:tests?|spec)|[a-z0-9]Tests?)\\.\\w+$",
-                          path);
 }
 
 /* 0 is prose, 1 code, and 2 code where a mistake tends to be a security hole or lost data. */
@@ -76,31 +74,6 @@ static int risk_of(const struct changed_file *file)
     return risk;
 }
 
-/* A new string: the path without the parts that mark it as a source, header or test, so that
- * src/net/a.c, include/net/a.h and tests/net/test_a.py sort together. */
-static char *relation_key(const char *path)
-{
-    static const char *const markers[] = {"src/",       "lib/",   "include/", "main/",
-                                          "__tests__/", "tests/", "test/",    "spec/",
-                                          "test_",      "_test",  ".test",    ".spec"};
-    char *key = xstrdup(path);
-    for (size_t i = 0; i < COUNT_OF(markers); i++) {
-        char *found = strstr(key, markers[i]);
-        size_t length = strlen(markers[i]);
-        if (found && (found == key || found[-1] == '/' || strchr("_.", *found)))
-            memmove(found, found + length, strlen(found + length) + 1);
-    }
-    return key;
-}
-
-static int compare_ranked(const void *left, const void *right)
-{
-    const struct ranked_file *a = left;
-    const struct ranked_file *b = right;
-    int order = a->tier != b->tier ? b->tier - a->tier : strcmp(a->key, b->key);
-    return order ? order : (a->index > b->index) - (a->index < b->index);
-}
-
 static int compare_batches(const void *left, const void *right)
 {
     const struct batch *a = left;
@@ -116,12 +89,24 @@ static struct batch *start_batch(struct plan *plan)
     return batch;
 }
 
+static size_t bytes_of(const struct changed_file *file, size_t patch_bytes)
+{
+    return patch_bytes + strlen(file->heading) + HEADING_OVERHEAD;
+}
+
+static size_t load_of(const struct changed_file *file)
+{
+    return LARGER(bytes_of(file, file->patch_length), (size_t)FILE_BYTES_MIN);
+}
+
 static void add_piece(struct batch *batch, const struct changed_file *file, struct piece piece)
 {
     *list_add(&batch->pieces) = piece;
-    batch->bytes += piece.length + strlen(file->heading) + HEADING_OVERHEAD;
-    int risk = risk_of(file);
-    batch->risk = LARGER(batch->risk, risk);
+    batch->bytes += bytes_of(file, piece.length);
+    batch->load += piece.is_part ? bytes_of(file, piece.length) : load_of(file);
+    /* What joins a part must not reorder its file's parts. */
+    if (batch->pieces.count == 1 || !batch->pieces.items[0].is_part)
+        batch->risk = LARGER(batch->risk, risk_of(file));
 }
 
 /* Cuts between hunks where it can, and within one only if that hunk alone is too large. */
@@ -154,36 +139,121 @@ static void split_file(struct plan *plan, const struct changed_file *file, size_
     add_piece(start_batch(plan), file, piece);
 }
 
-static void place_file(struct plan *plan, const struct changed_file *file, size_t index,
+/* With no `batch`, the file starts one or several. */
+static void place_file(struct plan *plan, struct batch *batch, const struct change *change,
+                       size_t index, size_t limit)
+{
+    const struct changed_file *file = &change->items[index];
+    if (!batch && file->patch_length > limit)
+        split_file(plan, file, index, limit);
+    else
+        add_piece(batch ? batch : start_batch(plan), file,
+                  (struct piece){.file = index, .length = file->patch_length});
+}
+
+static void place_code(struct plan *plan, const struct change *change, const bool *wanted,
                        size_t limit)
 {
-    if (file->patch_length > limit) {
-        split_file(plan, file, index, limit);
-        return;
+    LIST_OF(struct related_file) files = {0};
+    size_t total = 0;
+    for (size_t i = 0; i < change->count; i++)
+        if (wanted[i] && file_role_of(change->items[i].path) <= FILE_TEST) {
+            *list_add(&files) = (struct related_file){i, load_of(&change->items[i]), i};
+            total += load_of(&change->items[i]);
+        }
+    if (total > limit)
+        related_sort(files.items, files.count, change, limit);
+    size_t open = SIZE_MAX; /* the latest batch of whole files */
+    for (size_t first = 0, end = 0; first < files.count; first = end) {
+        size_t bytes = 0;
+        for (; end < files.count && files.items[end].group == files.items[first].group; end++)
+            bytes += files.items[end].bytes;
+        if (change->items[files.items[first].index].patch_length > limit) {
+            place_file(plan, NULL, change, files.items[first].index, limit);
+            continue;
+        }
+        if (open == SIZE_MAX || plan->items[open].load + bytes > limit)
+            open = start_batch(plan)->number - 1;
+        for (size_t i = first; i < end; i++)
+            place_file(plan, &plan->items[open], change, files.items[i].index, limit);
     }
-    struct batch *last = plan->count ? &plan->items[plan->count - 1] : NULL;
-    bool fits = last && !last->pieces.items[0].is_part && last->pieces.count < BATCH_FILES_MAX &&
-                last->bytes + file->patch_length <= limit;
-    add_piece(fits ? last : start_batch(plan), file,
-              (struct piece){.file = index, .length = file->patch_length});
+    free(files.items);
+}
+
+/* Prose and fixtures take the room that the code leaves, and start a batch only for want of it. */
+static void place_the_rest(struct plan *plan, const struct change *change, const bool *wanted,
+                           enum file_role role, size_t limit)
+{
+    size_t most = limit + (role == FILE_FIXTURE ? limit / FIXTURES_SHARE : 0);
+    for (size_t i = 0; i < change->count; i++) {
+        if (!wanted[i] || file_role_of(change->items[i].path) != role)
+            continue;
+        struct batch *lightest = plan->items;
+        list_each (batch, plan)
+            lightest = batch->load < lightest->load ? batch : lightest;
+        bool fits = lightest && lightest->load + load_of(&change->items[i]) <= most;
+        place_file(plan, fits ? lightest : NULL, change, i, limit);
+    }
 }
 
 /* A model reads the start of a batch best, and tests make more sense after the code. */
 static void put_source_first(struct batch *batch, const struct change *change)
 {
-    enum { SOURCE, TESTS, PROSE, KINDS };
-    LIST_OF(struct piece) by_kind[KINDS] = {0};
+    LIST_OF(struct piece) by_role[FILE_FIXTURE + 1] = {0};
     list_each (piece, &batch->pieces) {
-        const char *path = change->items[piece->file].path;
-        int kind = path_is_prose(path) ? PROSE : path_is_test(path) ? TESTS : SOURCE;
-        *list_add(&by_kind[kind]) = *piece;
+        enum file_role role = file_role_of(change->items[piece->file].path);
+        *list_add(&by_role[role]) = *piece;
     }
     size_t next = 0;
-    for (int kind = 0; kind < KINDS; kind++) {
-        list_each (piece, &by_kind[kind])
+    for (size_t role = 0; role < COUNT_OF(by_role); role++) {
+        list_each (piece, &by_role[role])
             batch->pieces.items[next++] = *piece;
-        free(by_kind[kind].items);
+        free(by_role[role].items);
     }
+}
+
+/* All but the fixtures. */
+static size_t total_load(const struct change *change, const bool *wanted)
+{
+    size_t total = 0;
+    for (size_t i = 0; i < change->count; i++)
+        if (wanted[i] && file_role_of(change->items[i].path) != FILE_FIXTURE)
+            total += load_of(&change->items[i]);
+    return total;
+}
+
+static size_t batch_limit(size_t total, const struct plan_limits *limits)
+{
+    size_t share = total / (size_t)limits->shards;
+    if (share > limits->batch_bytes)
+        return limits->split_bytes;
+    /* Each shard has only its share of the budget, so the work is spread over all of them. */
+    return limits->shards == 1
+               ? limits->batch_bytes
+               : SMALLER(limits->batch_bytes, LARGER(share + share / 4, BATCH_BYTES_USUAL));
+}
+
+static int compare_sizes(const void *left, const void *right)
+{
+    const struct related_file *a = left;
+    const struct related_file *b = right;
+    return (a->bytes != b->bytes ? a->bytes > b->bytes : a->index > b->index) ? 1 : -1;
+}
+
+void plan_find_excess_fixtures(bool *out, const struct change *change, const bool *chosen,
+                               const struct plan_limits *limits)
+{
+    LIST_OF(struct related_file) fixtures = {0};
+    for (size_t i = 0; i < change->count; i++)
+        if (chosen[i] && file_role_of(change->items[i].path) == FILE_FIXTURE)
+            *list_add(&fixtures) = (struct related_file){i, load_of(&change->items[i]), i};
+    list_sort(&fixtures, compare_sizes);
+    size_t total = total_load(change, chosen);
+    size_t limit = batch_limit(total, limits);
+    size_t load = SMALLER(total, limit);
+    list_each (fixture, &fixtures)
+        out[fixture->index] = (load += fixture->bytes) > limit + limit / FIXTURES_SHARE;
+    free(fixtures.items);
 }
 
 /* Shards take consecutive batches, so their results joined in order are an unsharded run's. */
@@ -202,17 +272,10 @@ static void assign_shards(struct plan *plan, int64_t shards)
 void plan_make(struct plan *out, const struct change *change, const bool *wanted,
                const struct plan_limits *limits)
 {
-    LIST_OF(struct ranked_file) ranked = {0};
-    for (size_t i = 0; i < change->count; i++)
-        if (wanted[i])
-            *list_add(&ranked) = (struct ranked_file){i, tier_of(change->items[i].path),
-                                                      relation_key(change->items[i].path)};
-    list_sort(&ranked, compare_ranked);
-    list_each (file, &ranked) {
-        place_file(out, &change->items[file->index], file->index, limits->batch_bytes);
-        free(file->key);
-    }
-    free(ranked.items);
+    size_t limit = batch_limit(total_load(change, wanted), limits);
+    place_code(out, change, wanted, limit);
+    place_the_rest(out, change, wanted, FILE_PROSE, limit);
+    place_the_rest(out, change, wanted, FILE_FIXTURE, limit);
     list_each (batch, out)
         put_source_first(batch, change);
     list_sort(out, compare_batches);
@@ -237,7 +300,9 @@ void plan_make_for_shards(struct plan *out, const struct change *change, const b
             list_each (piece, &batch->pieces)
                 chosen[piece->file] = wanted[piece->file] && batch->shard == shard;
         struct plan own = {0};
-        plan_make(&own, change, chosen, limits);
+        struct plan_limits alone = *limits;
+        alone.shards = 1;
+        plan_make(&own, change, chosen, &alone);
         list_each (batch, &own) {
             batch->shard = shard;
             batch->number = out->count + 1;

@@ -1,25 +1,17 @@
 /* Divides a change into batches, each the work of one conversation. No I/O.
  *
- * Files are sorted so that related ones, such as a source file and its test, are neighbours, and
- * then packed into batches in that order. A patch that is too large for one batch is split. The
- * riskiest batches are reviewed first, in case the budget runs out. */
+ * A change that the models' context and the budget can hold is one batch. Otherwise related files,
+ * such as a source file and its test, are packed together, and a patch that is too large for one
+ * batch is split. The riskiest batches are reviewed first, in case the budget runs out. */
 #pragma once
 
 #include "runner/common/paths.h"
-#include "runner/git/change.h"
-
-/* A file's patch, or a run of its lines. */
-struct piece {
-    size_t file; /* an index into the change */
-    size_t offset;
-    size_t length;
-    bool is_part;
-    int64_t resumes_at[SIDE_COUNT]; /* the line numbers, if it starts within a hunk; else 0 */
-};
+#include "runner/review/context/rows.h"
 
 struct batch {
-    LIST_OF(struct piece) pieces; /* source, then tests, then prose */
+    struct pieces pieces; /* in the order of their roles */
     size_t bytes;
+    size_t load; /* the same, but a short patch counts for more */
     int risk;
     size_t number; /* from 1, across all shards */
     int64_t shard; /* from 1 */
@@ -31,18 +23,21 @@ struct plan {
 };
 
 struct plan_limits {
-    size_t batch_bytes;
-    size_t line_bytes; /* a line cannot be split, so it may pass `batch_bytes` up to this */
-    int64_t shards;    /* 1 or more */
+    size_t batch_bytes;   /* of a diff that is read in one conversation */
+    size_t split_bytes;   /* of each batch of a larger one; no more than `batch_bytes` */
+    size_t line_bytes;    /* a line cannot be split, so it may pass those up to this */
+    size_t section_bytes; /* of each other part of a briefing */
+    int64_t shards;       /* 1 or more */
 };
 
-/* The limits for a model whose context has room for `input_tokens`. */
-struct plan_limits plan_limits_for(int64_t input_tokens, int64_t shards);
-/* Whether its name says that it is for people to read. */
-/* Whether its name or folder says that it is a test, or a test's data. */
-bool path_is_test(const char *path);
+/* The limits for a context with room for `input_tokens`, and a budget that can pay for one
+ * conversation with a briefing of `affordable_tokens`. */
+struct plan_limits plan_limits_for(int64_t input_tokens, int64_t affordable_tokens, int64_t shards);
 /* Whether every line of the file's patch fits within `line_bytes`. */
 bool plan_can_hold(const struct changed_file *file, const struct plan_limits *limits);
+/* Marks those of the `chosen` files that are fixtures, and do not fit beside the others. */
+void plan_find_excess_fixtures(bool *out, const struct change *change, const bool *chosen,
+                               const struct plan_limits *limits);
 /* Every line of each `wanted` file goes in exactly one batch, and all of a file in one shard. */
 void plan_make(struct plan *out, const struct change *change, const bool *wanted,
                const struct plan_limits *limits);

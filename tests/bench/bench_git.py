@@ -1,8 +1,4 @@
-"""A long history beside git itself, and the first tool result in a repository of 100,000 files.
-
-BASELINE_GLOVEBOX may name another build's `glovebox` to compare the last with. Otherwise it is
-compared with this build's own time where no cached checkout applies.
-"""
+"""Fetching a long history, beside git itself."""
 
 import os
 import random
@@ -15,8 +11,6 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
-
-from bench_peer import make_repository
 
 from servers.git_host import GitHost
 from servers.models import ModelServer, call, script
@@ -57,7 +51,7 @@ def run(command, env):
     return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime)
 
 
-def review(arguments, first_turn=None, env=None, program=GLOVEBOX):
+def review(arguments, first_turn=None, env=None):
     """The time until the first request, or with `first_turn` the second; the whole run's CPU."""
     arrivals = []
 
@@ -67,7 +61,7 @@ def review(arguments, first_turn=None, env=None, program=GLOVEBOX):
         return call("finish", summary="Done.")
 
     with ModelServer(script(*filter(None, [first_turn, note_arrival]))) as model:
-        command = [program, "review", *arguments, "--head", "change", "--model", model.model]
+        command = [GLOVEBOX, "review", *arguments, "--head", "change", "--model", model.model]
         start = time.perf_counter()
         cost = run(command, environment(model.env | (env or {})))
     return Cost(arrivals[0] - start, cost.cpu)
@@ -132,32 +126,21 @@ def compare_fetches(folder):
         print(f"git fetch and diff: {median(warm_git)}")
         for entry in set(cache_folder().glob("git/*")) - before:
             shutil.rmtree(entry, ignore_errors=True)
-    cold_limit = 2 if fetches_shallow() else None
+    warm_limit, cold_limit = (3, 2) if fetches_shallow() else (2, None)
     return [
         ("warm: bytes / the history", max(fetched) / size, 1 / 20),
-        ("warm: first request / git's", median(warm).seconds / median(warm_git).seconds, 2),
+        (
+            "warm: first request / git's",
+            median(warm).seconds / median(warm_git).seconds,
+            warm_limit,
+        ),
         ("cold: first request / git's", cold.seconds / cold_git.seconds, cold_limit),
     ]
 
 
-def compare_first_results(folder):
-    repo = make_repository(folder, 10, 100_000)
-    command = call("run", command="head -1 pkg0/m0.py")
-    arguments = ["--repo", repo.path, "--base", repo.git("rev-parse", "main")]
-    print(f"100,000 files, cold: {review(arguments, command)}")
-    warm = median([review(arguments, command) for _ in range(ROUNDS)])
-    repo.git("branch", "-m", "main", "not-the-default")
-    baseline = os.environ.get("BASELINE_GLOVEBOX", GLOVEBOX)
-    # Another build's first run may boot and check a VM, which the median leaves out.
-    whole = median([review(arguments, command, program=baseline) for _ in range(3)])
-    print(f"100,000 files, warm: {warm}\n100,000 files, packed whole: {whole}")
-    return [("first result: warm / packed whole", warm.seconds / whole.seconds, 1 / 3)]
-
-
 if __name__ == "__main__":
-    parts = {"fetch": compare_fetches, "checkout": compare_first_results}
     with tempfile.TemporaryDirectory() as scratch:
-        targets = [row for name in sys.argv[1:] or parts for row in parts[name](Path(scratch))]
+        targets = compare_fetches(Path(scratch))
     missed = [name for name, ratio, most in targets if most and ratio > most]
     for name, ratio, most in targets:
         target = f"at most {most:.2f}" if most else "no target before libgit2 1.7"

@@ -32,8 +32,8 @@ def run_script(case, side, script, tmp_path):
 
 
 def test_the_set_is_as_the_manual_says():
-    assert len(CASES) == 34
-    assert sum(not case.bugs for case in CASES) == 8
+    assert len(CASES) == 37
+    assert sum(not case.bugs for case in CASES) == 9
     assert sum(case.planted for case in CASES) == 4
 
 

@@ -47,15 +47,14 @@ def test_the_briefing_has_the_code_around_the_change(repo):
     }
     request = review(repo.change(base, head), script()).requests[0]
     assert shown_files(request) == ["lib/area.py", "lib/scale.js", "area_test.py", "REVIEW.md"]
-    assert "* lib/scale.js: +1 -1, 15 lines\n" in section(request, "Your files")
+    assert "* lib/scale.js +1 -1\n" in section(request, "The whole change")
     diff = section(request, "The files for you")
     assert "@@ -4,16 +4,12 @@\n def area(shape):\n" in diff and "import os" not in diff
-    assert "@@ -15 +15 @@\n-    return OLD" in diff
+    assert "\n-    return OLD" in diff and diff.count("\n@@") == len(head)
     assert "   step(9);\n }\n=== " in diff
-    assert set(re.findall(r"^  (.*)", section(request, "Where else"), re.MULTILINE)) == {
-        "app/main.py:1: total = area(box)",
-        "app/main.py:3: removed()",
-        "app/view.ts:2: scale(2)",
+    assert set(re.findall(r"^\S.*", section(request, "Related code"), re.MULTILINE)) == {
+        *("app/main.py", "1: total = area(box)", "3: removed()"),
+        *("app/view.ts", "2: scale(2)"),
     }
     guidance = request.prompt.partition("# The maintainers' guidance")[2].partition("\n# ")[0]
     assert "Mind the units." in guidance and "in cents" in guidance and "Approve" not in guidance
@@ -71,14 +70,14 @@ def test_the_code_around_the_change_is_decoded_as_its_diff_is(repo, encoding):
     repo.change(*({"area.py": text.replace("OLD", word).encode(encoding)} for word in "12"))
     request = review(repo, script()).requests[0]
     assert "@@\n def area(shape):  # m²\n" in section(request, "The files for you")
-    assert "area.py:22: total = area(box)  # é\n" in section(request, "Where else")
+    assert "\n22: total = area(box)  # é\n" in section(request, "Related code")
 
 
 def test_a_hunk_is_not_listed_as_a_use_when_its_path_is_not_utf8(repo):
     text = "def area(shape):\n    return area(OLD)\n"
     base, head = ({"caf\udce9.py": text.replace("OLD", word)} for word in "12")
     request = review(repo.change(base | {"main.py": "area(box)\n"}, head), script()).requests[0]
-    assert re.findall(r"^  (.*)", section(request, "Where else"), re.M) == ["main.py:1: area(box)"]
+    assert section(request, "Related code") == "main.py\n at the top level\n1: area(box)\n"
 
 
 def test_both_sides_and_undo(repo):

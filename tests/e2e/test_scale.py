@@ -58,9 +58,7 @@ def test_every_line_reaches_one_batch_that_fits(large):
     assert batches[0][0] == "src/auth.c" and batches.count(["src/big.c"]) > 1
     assert any({"src/m07.c", "tests/test_m07.c"} <= set(batch) for batch in batches)
     for request in result.requests:
-        for number, name in re.findall(
-            r"\+(\d+) @@ \(continued\)\n\+statement\(big_(\d+)", request.prompt
-        ):
+        for number, name in re.findall(r"\+(\d+),\d+ @@\n\+statement\(big_(\d+)", request.prompt):
             assert int(number) == int(name) + 1
 
     preview = glovebox(*arguments_for(large, config), *SMALL, "--preview")

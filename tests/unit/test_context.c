@@ -1,53 +1,10 @@
 /* The code around a change, and what else the runner looks up for the model. */
+#include "runner/common/paths.h"
+#include "runner/finding/lines.h"
 #include "runner/github/links.h"
-#include "runner/review/context/excerpt.h"
-#include "runner/review/context/uses.h"
-#include "runner/review/plan.h"
+#include "runner/review/context/references.h"
 #include "runner/review/precedents.h"
-#include "tests/unit/patches.h"
-
-#include <stdlib.h>
-
-static void add_tag(struct definitions *list, const char *name, const char *kind, int line, int end)
-{
-    cleanup_json json_t *tag =
-        json_pack("{ss ss si si}", "name", name, "kind", kind, "line", line, "end", end);
-    definitions_add_tag(list, tag);
-}
-
-static void complete(struct definitions *list, const char *text)
-{
-    cleanup_lines struct lines lines = lines_of_text(text);
-    definitions_complete(list, &lines);
-}
-
-static void read_range(struct hunk *hunk, enum side side, const char *header)
-{
-    char *end;
-    hunk->start[side] = strtoll(strchr(header, side == SIDE_HEAD ? '+' : '-') + 1, &end, 10);
-    hunk->lines[side] = *end == ',' ? strtoll(end + 1, NULL, 10) : 1;
-}
-
-static struct changed_file file_between(const char *before, const char *after)
-{
-    struct changed_file file = {.kind = PATCH_TEXT, .patch = patch_between(before, after)};
-    file.patch_length = strlen(file.patch);
-    for (const char *line = file.patch; *line; line = strchr(line, '\n') + 1) {
-        if (*line != '@')
-            continue;
-        struct hunk *hunk = list_add(&file.hunks);
-        hunk->offset = (size_t)(line - file.patch);
-        read_range(hunk, SIDE_HEAD, line);
-        read_range(hunk, SIDE_BASE, line);
-    }
-    return file;
-}
-
-static void file_free(struct changed_file *file)
-{
-    free(file->patch);
-    free(file->hunks.items);
-}
+#include "tests/unit/shown.h"
 
 static void a_missing_end_is_found_by_indentation(void **state)
 {
@@ -63,44 +20,39 @@ static void a_missing_end_is_found_by_indentation(void **state)
         {"f() {\r\n\ta\r\n}\r\n\r\n", 3},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        CLEANUP(definitions_free) struct definitions list = {0};
-        add_tag(&list, "f", "function", 1, 0);
-        add_tag(&list, "beyond", "function", 99, 0);
-        add_tag(&list, "package", "package", 1, 0);
-        complete(&list, cases[i].text);
-        assert_int_equal(list.count, 1);
-        assert_int_equal(list.items[0].last_line, cases[i].last_line);
+        CLEANUP(parsed_file_free) struct parsed_file file = {"f", .text = xstrdup(cases[i].text)};
+        add_tag(&file, "f", "function", 1, 0);
+        add_tag(&file, "beyond", "function", 99, 0);
+        add_tag(&file, "package", "package", 1, 0);
+        parsed_file_complete(&file);
+        assert_int_equal(file.definitions.count, 1);
+        assert_int_equal(file.definitions.items[0].last_line, cases[i].last_line);
     }
 }
 
 static void a_hunk_grows_to_its_function_but_not_to_its_class(void **state)
 {
     (void)state;
-    const char *head =
+    const char *base = "class A\n z\n def f\n  a\n  b\n  c\n  d\n  e\n  g\n  h\n  i\n  j\n y\n";
+    const char *text =
         "class A\n z\n def f\n  a\n  b\n  c\n  d\n  e\n  NEW\n  g\n  h\n  i\n  j\n y\n";
-    CLEANUP(file_free)
-    struct changed_file file = file_between(
-        "class A\n z\n def f\n  a\n  b\n  c\n  d\n  e\n  g\n  h\n  i\n  j\n y\n", head);
-    CLEANUP(definitions_free) struct definitions list = {0};
-    add_tag(&list, "A", "class", 1, 14);
-    add_tag(&list, "f", "member", 3, 13);
-    complete(&list, head);
-
-    cleanup_buf struct buf out = {.max = KIB};
-    size_t allowance = 23;
-    excerpt_write(&out, &file, head, &list, &allowance);
-    assert_string_equal(buf_text(&out), "@@ -3,10 +3,11 @@\n  def f\n   a\n   b\n   c\n   d\n   e\n"
-                                        "@@ -9 +9 @@\n+  NEW\n   g\n   h\n   i\n   j\n");
-    assert_int_equal(allowance, 0);
-    buf_truncate(&out, 0);
-    allowance = 22;
-    excerpt_write(&out, &file, head, &list, &allowance);
-    assert_string_equal(buf_text(&out), file.patch);
-
-    cleanup_strings struct strings names = {0};
-    definitions_changed(&names, &list, file.patch, SIDE_HEAD);
-    assert_int_equal(names.count, 1);
-    assert_string_equal(names.items[0], "f");
+    for (size_t room = 22; room <= 23; room++) {
+        struct changed_file file = {0};
+        CLEANUP(rows_free) struct rows rows = rows_between(&file, base, text);
+        CLEANUP(parsed_file_free) struct parsed_file head;
+        parse_python(&head, "a.py", text);
+        size_t allowance = room;
+        excerpt_widen(&rows, &head, false, &allowance);
+        cleanup_buf struct buf out = {.max = KIB};
+        rows_write(&out, &rows);
+        assert_string_equal(buf_text(&out),
+                            room == 22
+                                ? file.patch
+                                : "@@ -3,10 +3,11 @@\n  def f\n   a\n   b\n   c\n   d\n   e\n"
+                                  "+  NEW\n   g\n   h\n   i\n   j\n");
+        assert_int_equal(allowance, room == 22 ? 22 : 0);
+        free(file.patch);
+    }
 }
 
 /* Each line stands once, under its true number, and the changed ones are the patch's. */
@@ -139,40 +91,114 @@ static void any_excerpt_is_a_true_diff(void **state)
             if (roll != 1)
                 buf_printf(&head, "%s %d%s", roll == 2 ? "edited" : "line", (int)line, end);
         }
-        CLEANUP(definitions_free) struct definitions list = {0};
+        CLEANUP(parsed_file_free)
+        struct parsed_file parsed = {"f", .text = xstrdup(buf_text(&head))};
         for (int i = 0; i < 6; i++) {
             int first = (int)(next_random(&seed) % 150);
-            add_tag(&list, "f", "function", first, first + (int)(next_random(&seed) % 60));
+            add_tag(&parsed, "f", "function", first, first + (int)(next_random(&seed) % 60));
         }
-        complete(&list, buf_text(&head));
-        CLEANUP(file_free)
-        struct changed_file file = file_between(buf_text(&base), buf_text(&head));
-        cleanup_buf struct buf out = {.max = 32 * KIB};
+        parsed_file_complete(&parsed);
+        struct changed_file file = {0};
+        CLEANUP(rows_free) struct rows rows = rows_between(&file, buf_text(&base), buf_text(&head));
         size_t allowance = next_random(&seed) % 1000;
-        excerpt_write(&out, &file, buf_text(&head), &list, &allowance);
+        excerpt_widen(&rows, &parsed, round % 5 == 0, &allowance);
+        cleanup_buf struct buf out = {.max = 32 * KIB};
+        rows_write(&out, &rows);
         assert_faithful(buf_text(&out), file.patch, buf_text(&head), SIDE_HEAD);
         assert_faithful(buf_text(&out), file.patch, buf_text(&base), SIDE_BASE);
+        free(file.patch);
     }
 }
 
-static void uses_are_whole_words_outside_the_hunks(void **state)
+/* A new string: the references for a change to lib/shop.py. `others` are paths and texts. */
+static char *references_for(const char *base, const char *head, const char *const *others,
+                            size_t max)
+{
+    struct indexed_file indexed[8];
+    struct parsed_file parsed[COUNT_OF(indexed)];
+    struct searched_file searched[COUNT_OF(indexed)];
+    size_t count = 0;
+    for (const char *path = "lib/shop.py", *text = head; path; count++) {
+        indexed[count] = indexed_file_at(path);
+        indexed[count].words = vocabulary_of(text, strlen(text));
+        parse_python(&parsed[count], path, text);
+        searched[count] = (struct searched_file){&indexed[count], &parsed[count]};
+        path = *others++;
+        text = path ? *others++ : NULL;
+    }
+    struct changed_file file = {0};
+    CLEANUP(rows_free) struct rows rows = rows_between(&file, base, head);
+    struct parsed_file versions[SIDE_COUNT] = {[SIDE_HEAD] = parsed[0]};
+    parse_python(&versions[SIDE_BASE], "lib/shop.py", base);
+    struct names names = {0};
+    names_add(&names, indexed, &rows, versions);
+    names_complete(&names, &(struct word_index){indexed, count, false});
+    excerpt_widen(&rows, parsed, false, &(size_t){KIB});
+    struct buf out = {.max = 8 * KIB};
+    references_write(&out, &names, &(struct searched_files){searched, count}, max);
+    assert_in_range(out.length, 0, max);
+    for (size_t i = 0; i < count; i++) {
+        indexed_file_free(&indexed[i]);
+        parsed_file_free(&parsed[i]);
+    }
+    parsed_file_free(&versions[SIDE_BASE]);
+    free(names.items);
+    free(file.patch);
+    return buf_take(&out);
+}
+
+static void references_are_what_a_change_can_reach(void **state)
 {
     (void)state;
-    cleanup_json json_t *uses = uses_new();
-    uses_watch(uses, "count");
-    uses_watch(uses, "id");
-    const char *head = "count()\n2\n3\n4\n5\n  a.count + count\r\n";
-    CLEANUP(file_free)
-    struct changed_file file = file_between("old\n2\n3\n4\n5\n  a.count + count\r\n", head);
-    uses_search(uses, "own.py", head, &file, &(struct definitions){0});
-    uses_search(uses, "a\nb.py", "recount count_all id\ncount\ncount\ncount\ncount", NULL,
-                &(struct definitions){0});
-    cleanup_buf struct buf out = {.max = KIB};
-    uses_describe(&out, uses, "count", 2);
-    uses_describe(&out, uses, "id", 2);
-    assert_string_equal(
-        buf_text(&out),
-        "`count`:\n  own.py:6: a.count + count\n  a\\nb.py:2: count\n  and 3 more\n");
+    static const struct {
+        const char *base, *head, *other, *shown;
+    } cases[] = {
+        /* a caller, but no comment, import or longer word */
+        {"def cost():\n 1\n", "def cost():\n 2\n",
+         "from shop import cost\n# cost()\nrecost()\ndef pay():\n a\n b\n c\n cost()\n",
+         " in pay\n6: b\n7: c\n8: cost()\n"},
+        /* a field's reader, but no variable of that name */
+        {"def f(a):\n a.total = 1\n", "def f(a):\n a.total = 2\n", "total = 1\nprint(x.total)\n",
+         " at the top level\n2: print(x.total)\n"},
+        /* a setting */
+        {"def f(a):\n a['retries'] = 1\n", "def f(a):\n a['retries'] = 2\n",
+         "go(s.get(\"retries\"))\n", " at the top level\n1: go(s.get(\"retries\"))\n"},
+        /* what the new code calls, but not its other callers */
+        {"def f():\n pass\n", "def f():\n charge(1)\n", "def charge(n):\n return n\ncharge(2)\n",
+         " in charge\n1: def charge(n):\n2:  return n\n"},
+        /* an override */
+        {"class A:\n def cost():\n  1\n", "class A:\n def cost():\n  2\n",
+         "class B(A):\n def cost():\n  three\n", " in B.cost\n2: def cost():\n3:  three\n"},
+        /* what was removed, in an import too */
+        {"LIMIT = 1\n", "", "from shop import LIMIT\n",
+         " at the top level, which uses the removed LIMIT\n1: from shop import LIMIT\n"},
+        /* no local variable, and nothing that is private to the file */
+        {"def f():\n result = 1\n", "def f():\n result = 2\n", "result = a.result\n", NULL},
+        {"def _own():\n 1\n", "def _own():\n 2\n", "_own()\n", NULL},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        cleanup_free char *found = references_for(
+            cases[i].base, cases[i].head, (const char *[]){"a\nb.py", cases[i].other, NULL}, KIB);
+        cleanup_free char *expected =
+            cases[i].shown ? xasprintf("a\\nb.py\n%s", cases[i].shown) : xstrdup("");
+        assert_string_equal(found, expected);
+    }
+}
+
+static void importers_come_before_neighbours_strangers_and_tests(void **state)
+{
+    (void)state;
+    static const char *const others[] = {
+        "tests/a.py", "import shop\nunit_cost()\n", "other/b.py", "pass\nunit_cost()\n",
+        "lib/ccc.py", "pass\nunit_cost()\n",        "other/d.py", "import shop\nunit_cost()\n",
+        NULL};
+    static const char *const order[] = {"other/d.py", "lib/ccc.py", "other/b.py", "tests/a.py"};
+    for (size_t room = 0; room <= COUNT_OF(order); room++) {
+        cleanup_free char *found =
+            references_for("def unit_cost():\n 1\n", "def unit_cost():\n 2\n", others, 45 * room);
+        for (size_t i = 0; i < COUNT_OF(order); i++)
+            assert_int_equal(strstr(found, order[i]) != NULL, i < room);
+    }
 }
 
 static void tests_are_known_by_their_paths(void **state)
@@ -246,7 +272,8 @@ int main(void)
         cmocka_unit_test(a_missing_end_is_found_by_indentation),
         cmocka_unit_test(a_hunk_grows_to_its_function_but_not_to_its_class),
         cmocka_unit_test(any_excerpt_is_a_true_diff),
-        cmocka_unit_test(uses_are_whole_words_outside_the_hunks),
+        cmocka_unit_test(references_are_what_a_change_can_reach),
+        cmocka_unit_test(importers_come_before_neighbours_strangers_and_tests),
         cmocka_unit_test(tests_are_known_by_their_paths),
         cmocka_unit_test(only_this_repositorys_issues_are_linked),
         cmocka_unit_test(precedents_are_chosen_by_likeness),

@@ -131,7 +131,7 @@ static void a_plan_holds_every_byte_once(void **state)
         for (uint64_t files = next_random(&seed) % COUNT_OF(wanted); files > 0; files--)
             add_random_file(&change, &seed);
         size_t limit = 100 + next_random(&seed) % 6000;
-        plan_make(&plan, &change, wanted, &(struct plan_limits){limit, limit, 3});
+        plan_make(&plan, &change, wanted, &(struct plan_limits){limit, limit, .shards = 3});
         assert_plan_is_whole(&plan, &change, limit);
     }
 }
@@ -142,7 +142,8 @@ static void list_shards(int64_t *out, const struct change *change, const bool *u
     for (size_t i = 0; i < COUNT_OF(wanted); i++)
         wanted[i] = !unchanged[i];
     CLEANUP(plan_free) struct plan plan = {0};
-    plan_make_for_shards(&plan, change, wanted, unchanged, &(struct plan_limits){2000, 2000, 3});
+    plan_make_for_shards(&plan, change, wanted, unchanged,
+                         &(struct plan_limits){2000, 2000, .shards = 3});
     list_each (batch, &plan)
         list_each (piece, &batch->pieces)
             out[piece->file] = batch->shard;
@@ -165,6 +166,73 @@ static void a_file_keeps_its_shard_whatever_was_reviewed_before(void **state)
         list_shards(later, &change, unchanged);
         for (size_t i = 0; i < change.count; i++)
             assert_int_equal(later[i], unchanged[i] ? 0 : first[i]);
+    }
+}
+
+static void add_file(struct change *change, const char *path, char sign, int id, int lines)
+{
+    struct buf patch = {.max = MIB};
+    buf_add_text(&patch, "@@ -1 +1 @@\n");
+    for (int line = 0; line < lines; line++)
+        buf_printf(&patch, "%cstatement(%03d, %82d)\n", sign, id, line);
+    struct changed_file *file = list_add(change);
+    *file = (struct changed_file){.path = xstrdup(path), .heading = xstrdup(path)};
+    *list_add(&file->hunks) = (struct hunk){.start = {1, 1}};
+    file->patch_length = patch.length;
+    file->patch = buf_take(&patch);
+}
+
+static void what_belongs_together_stays_together(void **state)
+{
+    (void)state;
+    CLEANUP(change_free) struct change change = {0};
+    add_file(&change, "README.md", '+', 0, 5);
+    add_file(&change, "app/old.c", '-', 1, 40);
+    add_file(&change, "include/project/net.h", '+', 2, 20);
+    add_file(&change, "src/net.c", '+', 3, 40);
+    add_file(&change, "src/zoo/new.c", '+', 1, 40);
+    add_file(&change, "tests/data/huge.json", '+', 4, 300);
+    add_file(&change, "tests/data/small.json", '+', 5, 5);
+    add_file(&change, "tests/test_net.c", '+', 6, 20);
+    static const struct {
+        struct plan_limits limits;
+        const char *batches;
+    } cases[] = {
+        {{50000, 10000, .shards = 1}, "1 2 3 4 7 0 5 6 | "},
+        {{20000, 10000, .shards = 1}, "1 2 3 4 7 0 6 | "},
+        {{15000, 10000, .shards = 1}, "3 2 7 6 | 1 4 0 | "},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        bool wanted[8];
+        bool excess[8] = {0};
+        memset(wanted, true, sizeof wanted);
+        plan_find_excess_fixtures(excess, &change, wanted, &cases[i].limits);
+        for (size_t file = 0; file < change.count; file++)
+            wanted[file] = !excess[file];
+        CLEANUP(plan_free) struct plan plan = {0};
+        plan_make(&plan, &change, wanted, &cases[i].limits);
+        cleanup_buf struct buf batches = {.max = KIB};
+        list_each (batch, &plan) {
+            list_each (piece, &batch->pieces)
+                buf_printf(&batches, "%zu ", piece->file);
+            buf_add_text(&batches, "| ");
+        }
+        assert_string_equal(buf_text(&batches), cases[i].batches);
+    }
+}
+
+static void batches_follow_the_context_and_the_budget(void **state)
+{
+    (void)state;
+    static const int64_t cases[][4] = {
+        /* tokens of room and affordable; KiB of one batch, and of each of several */
+        {1000000, 10000000, 640, 640}, {184000, 10000000, 210, 210}, {1000000, 200000, 468, 117},
+        {1000000, 1000, 64, 64},       {24000, 10000000, 23, 23},    {1000, 1000, 2, 2},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct plan_limits limits = plan_limits_for(cases[i][0], cases[i][1], 1);
+        assert_int_equal(limits.batch_bytes / KIB, cases[i][2]);
+        assert_int_equal(limits.split_bytes / KIB, cases[i][3]);
     }
 }
 
@@ -192,6 +260,8 @@ int main(void)
         cmocka_unit_test(replacing_lines_keeps_the_files_habits),
         cmocka_unit_test(a_plan_holds_every_byte_once),
         cmocka_unit_test(a_file_keeps_its_shard_whatever_was_reviewed_before),
+        cmocka_unit_test(what_belongs_together_stays_together),
+        cmocka_unit_test(batches_follow_the_context_and_the_budget),
         cmocka_unit_test(a_general_instruction_applies_even_with_no_file),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -4,14 +4,11 @@
 #include "base/process.h"
 #include "runner/review/context/definitions.h"
 
-struct ctags_input {
-    const char *path; /* only its ending is passed on, to choose the language */
-    const char *text;
+struct parsed_files {
+    struct parsed_file **items;
+    size_t count;
 };
 
-/* Calls `take` for each input in order, as soon as it is parsed, until that returns false. `take`
- * may take ownership of the definitions, which still need definitions_complete. After an error, the
- * results of the earlier calls remain valid. */
-MUST_CHECK int ctags_parse(const struct ctags_input *inputs, size_t count,
-                           bool (*take)(void *context, struct definitions *found), void *context,
-                           struct deadline deadline, struct error *err);
+/* Adds each file's tags to it. Only a path's ending is passed on, to choose the language. A file on
+ * which ctags fails is an error, but the others are still parsed. */
+MUST_CHECK int ctags_parse(const struct parsed_files *files, struct error *err);

@@ -1,51 +1,63 @@
 #include "runner/review/context/definitions.h"
 
-#include "base/text.h"
-
 #include <stdlib.h>
 #include <string.h>
 
-/* No function is followed further than this in search of its end. */
-enum { INDENTED_LINES_MAX = 1000, CHANGED_NAMES_MAX = 40 };
+/* No function is followed further than this. */
+enum { FOLLOWED_LINES_MAX = 2000 };
 
-void definitions_add_tag(struct definitions *list, const json_t *tag)
+static enum definition_kind kind_of(const char *kind, const char *path)
 {
-    static const char *const containers[] = {"class", "interface", "trait", "object", NULL};
+    static const char *const kinds[][10] = {
+        [DEFINES_FUNCTION] = {"function", "func", "method", "singletonMethod", "methodSpec",
+                              "subroutine", "generator", "getter", "setter"},
+        [DEFINES_PROTOTYPE] = {"prototype"},
+        [DEFINES_TYPE] = {"struct", "union", "enum", "typedef", "type", "alias"},
+        [DEFINES_CLASS] = {"class", "interface", "trait", "object"},
+    };
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (text_index(kinds[i], kind) >= 0)
+            return (enum definition_kind)i;
+    /* In other languages, a member is a field. */
+    return text_equal(kind, "member") && strstr(path, ".py") ? DEFINES_FUNCTION : DEFINES_VALUE;
+}
+
+void parsed_file_add_tag(struct parsed_file *file, const json_t *tag)
+{
     static const char *const ignored[] = {
         "package",        "packageName", "namespace", "module",  "local", "parameter",
         "implementation", "label",       "heredoc",   "unknown", NULL};
     const char *name = json_text_at(tag, "name");
     const char *kind = text_or(json_text_at(tag, "kind"), "unknown");
     if (!name || strlen(name) > SYMBOL_LENGTH_MAX || text_index(ignored, kind) >= 0 ||
-        list->count == DEFINITIONS_PER_FILE_MAX)
+        file->definitions.count == DEFINITIONS_PER_FILE_MAX)
         return;
-    *list_add(list) =
-        (struct definition){xstrdup(name), json_integer_at(tag, "line", 0),
-                            json_integer_at(tag, "end", 0), text_index(containers, kind) >= 0};
+    *list_add(&file->definitions) =
+        (struct definition){xstrdup(name), kind_of(kind, file->path), json_true_at(tag, "file"),
+                            json_integer_at(tag, "line", 0), json_integer_at(tag, "end", 0)};
 }
 
-static size_t indentation(const struct line *line)
+struct parsed_line *parsed_line_at(const struct parsed_file *file, int64_t number)
 {
-    size_t depth = 0;
-    while (depth < line->length && (line->text[depth] == ' ' || line->text[depth] == '\t'))
-        depth++;
-    return depth;
+    return number < 1 || number > (int64_t)file->lines.count ? NULL
+                                                             : &file->lines.items[number - 1];
 }
 
 /* ctags gives no last line for JavaScript, Rust, PHP, shell and others. There the body is taken to
  * be the deeper lines that follow, with the brackets at the definition's own depth. */
-static int64_t last_indented_line(const struct lines *file, int64_t first)
+static int64_t last_indented_line(const struct parsed_file *file, int64_t first)
 {
-    size_t depth = indentation(&file->items[first - 1]);
+    size_t depth = strspn(file->lines.items[first - 1].text, " \t");
     int64_t last = first;
-    int64_t limit = SMALLER((int64_t)file->count, first + INDENTED_LINES_MAX);
+    int64_t limit = SMALLER((int64_t)file->lines.count, first + FOLLOWED_LINES_MAX);
     for (int64_t number = first + 1; number <= limit; number++) {
-        const struct line *line = &file->items[number - 1];
-        size_t own = indentation(line);
-        if (line->code_length == 0 || own == line->length)
+        const struct parsed_line *line = &file->lines.items[number - 1];
+        size_t own = strspn(line->text, " \t\r");
+        if (own == line->length)
             continue;
-        bool continues = strchr("{})]", line->text[own]) ||
-                         (line->length - own == 5 && memcmp(line->text + own, "where", 5) == 0);
+        bool continues =
+            strchr("{})]", line->text[own]) ||
+            (text_starts_with(line->text + own, "where") && strchr("\r\n", line->text[own + 5]));
         if (own < depth || (own == depth && !continues))
             break;
         last = number;
@@ -61,68 +73,65 @@ static int compare_definitions(const void *left, const void *right)
         return a->first_line < b->first_line ? -1 : 1;
     if (a->last_line != b->last_line)
         return a->last_line > b->last_line ? -1 : 1;
-    return strcmp(a->name, b->name);
+    int order = strcmp(a->name, b->name);
+    return order ? order : (int)a->kind - (int)b->kind;
 }
 
-void definitions_complete(struct definitions *list, const struct lines *file)
+static void assign_lines(struct parsed_file *file, const struct definition *definition)
 {
+    struct parsed_line *first = parsed_line_at(file, definition->first_line);
+    if (!first->starts)
+        first->starts = definition;
+    if (definition->kind == DEFINES_CLASS ||
+        (first->owner && definition_lines(first->owner) <= FUNCTION_LINES_MAX))
+        return;
+    for (int64_t i = 0; i < SMALLER(definition_lines(definition), FOLLOWED_LINES_MAX); i++)
+        first[i].owner = definition;
+}
+
+void parsed_file_complete(struct parsed_file *file)
+{
+    text_each_line (line, text_or(file->text, ""))
+        *list_add(&file->lines) = (struct parsed_line){.text = line.start, .length = line.length};
+    list_each (definition, &file->definitions) {
+        if (definition->last_line < definition->first_line &&
+            parsed_line_at(file, definition->first_line))
+            definition->last_line = last_indented_line(file, definition->first_line);
+        definition->last_line = SMALLER(definition->last_line, (int64_t)file->lines.count);
+    }
+    list_sort(&file->definitions, compare_definitions);
     size_t kept = 0;
-    list_each (definition, list) {
-        if (definition->first_line < 1 || definition->first_line > (int64_t)file->count) {
+    list_each (definition, &file->definitions) {
+        const struct parsed_line *line = parsed_line_at(file, definition->first_line);
+        if (!line || (definition->kind == DEFINES_VALUE && line->owner &&
+                      line->owner->kind == DEFINES_FUNCTION)) {
             free(definition->name);
             continue;
         }
-        if (definition->last_line < definition->first_line)
-            definition->last_line = last_indented_line(file, definition->first_line);
-        definition->last_line = SMALLER(definition->last_line, (int64_t)file->count);
-        list->items[kept++] = *definition;
+        file->definitions.items[kept] = *definition;
+        assign_lines(file, &file->definitions.items[kept++]);
     }
-    list->count = kept;
-    list_sort(list, compare_definitions);
+    file->definitions.count = kept;
 }
 
-const struct definition *definitions_around(const struct definitions *list, int64_t line,
-                                            int64_t lines_max)
+const struct definition *parsed_file_defines(const struct parsed_file *file, int64_t number,
+                                             const char *name, size_t length)
 {
-    list_each (definition, list) {
-        if (definition->first_line > line)
-            break;
-        if (!definition->is_container && definition->last_line >= line &&
-            definition->last_line - definition->first_line < lines_max)
-            return definition;
-    }
+    const struct parsed_line *line = parsed_line_at(file, number);
+    for (const struct definition *found = line ? line->starts : NULL;
+         found && found < file->definitions.items + file->definitions.count &&
+         found->first_line == number;
+         found++)
+        if (strncmp(found->name, name, length) == 0 && !found->name[length])
+            return found;
     return NULL;
 }
 
-static void add_name(struct strings *names, const struct definition *definition)
+void parsed_file_free(struct parsed_file *file)
 {
-    if (definition && names->count < CHANGED_NAMES_MAX && !strings_contain(names, definition->name))
-        strings_add(names, definition->name);
-}
-
-static void add_starting_at(struct strings *names, const struct definitions *list, int64_t line)
-{
-    list_each (definition, list)
-        if (definition->first_line == line)
-            add_name(names, definition);
-}
-
-void definitions_changed(struct strings *names, const struct definitions *list, const char *patch,
-                         enum side side)
-{
-    cleanup_lines struct lines lines = lines_of_patch(patch, side);
-    list_each (line, &lines) {
-        if (!line->block || names->count == CHANGED_NAMES_MAX)
-            continue;
-        add_name(names, definitions_around(list, line->number, INT64_MAX));
-        add_starting_at(names, list, line->number);
-    }
-}
-
-void definitions_free(struct definitions *list)
-{
-    list_each (definition, list)
+    list_each (definition, &file->definitions)
         free(definition->name);
-    free(list->items);
-    *list = (struct definitions){0};
+    free(file->definitions.items);
+    free(file->lines.items);
+    free(file->text);
 }

@@ -1,34 +1,58 @@
-/* The functions, types and constants that a file defines, from the lines that ctags prints. No I/O.
- */
+/* A source file with the functions, types and constants that ctags found in it. No I/O. */
 #pragma once
 
 #include "base/json.h"
-#include "runner/finding/lines.h"
+#include "base/text.h"
 
-enum { DEFINITIONS_PER_FILE_MAX = 5000, SYMBOL_LENGTH_MAX = 100 };
+/* A function of more than FUNCTION_LINES_MAX lines is not shown whole. */
+enum { DEFINITIONS_PER_FILE_MAX = 5000, SYMBOL_LENGTH_MAX = 100, FUNCTION_LINES_MAX = 200 };
+
+enum definition_kind {
+    DEFINES_VALUE, /* a variable, constant, field or macro */
+    DEFINES_FUNCTION,
+    DEFINES_PROTOTYPE,
+    DEFINES_TYPE,
+    DEFINES_CLASS, /* or the like, which is too much to show around a hunk */
+};
 
 struct definition {
     char *name;
+    enum definition_kind kind;
+    bool is_private; /* other files cannot see it */
     int64_t first_line;
-    int64_t last_line; /* 0 until definitions_complete, if ctags did not give it */
-    bool is_container; /* a class or the like, which is too much to show around a hunk */
+    int64_t last_line; /* 0 until parsed_file_complete, if ctags did not give it */
 };
 
-struct definitions {
-    struct definition *items;
-    size_t count;
+struct parsed_line {
+    const char *text;
+    size_t length;
+    const struct definition *starts; /* the first that starts here, or NULL */
+    /* The outermost around it that is no class and can be shown whole; else the innermost longer
+     * one; else NULL. */
+    const struct definition *owner;
+    bool is_shown; /* the diff has it */
 };
+
+struct parsed_file {
+    const char *path; /* borrowed */
+    char *text;       /* NULL if it was not read */
+    LIST_OF(struct definition) definitions;
+    LIST_OF(struct parsed_line) lines;
+};
+
+static inline int64_t definition_lines(const struct definition *definition)
+{
+    return definition->last_line - definition->first_line + 1;
+}
 
 /* Adds the definition in one of ctags's JSON lines, unless it is of no interest or malformed. */
-void definitions_add_tag(struct definitions *list, const json_t *tag);
-/* Drops definitions that start outside the file, fills in missing last lines, and sorts the
- * list. */
-void definitions_complete(struct definitions *list, const struct lines *file);
-/* The outermost one around the line that is no container and has at most `lines_max` lines. */
-const struct definition *definitions_around(const struct definitions *list, int64_t line,
-                                            int64_t lines_max);
-/* Adds the names of what the patch changes on one side: each definition that starts on a changed
- * line or lies around one. */
-void definitions_changed(struct strings *names, const struct definitions *list, const char *patch,
-                         enum side side);
-void definitions_free(struct definitions *list);
+void parsed_file_add_tag(struct parsed_file *file, const json_t *tag);
+/* Makes the lines, fills in missing last lines, and drops the definitions that are local variables
+ * or start outside the file. */
+void parsed_file_complete(struct parsed_file *file);
+/* NULL outside the file. */
+struct parsed_line *parsed_line_at(const struct parsed_file *file, int64_t number);
+/* The definition of that name which starts on the line, or NULL. */
+const struct definition *parsed_file_defines(const struct parsed_file *file, int64_t number,
+                                             const char *name, size_t length);
+void parsed_file_free(struct parsed_file *file);

@@ -1,177 +1,98 @@
 #include "runner/review/context/excerpt.h"
 
-#include "base/text.h"
+#include "runner/review/context/words.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-/* The line numbers are repeated before a changed line once NUMBER_BEFORE_CHANGE lines have passed
- * without them, and before any line after NUMBER_ANYWHERE. */
-enum { NUMBER_BEFORE_CHANGE = 6, NUMBER_ANYWHERE = 30 };
+enum { NEAR_ROWS = 3 };
 
-/* Lines of the head, from `first` up to but not including `end`. */
-struct span {
-    int64_t first;
-    int64_t end;
-};
-
-struct excerpt {
-    const struct changed_file *file;
-    struct lines head;
-    struct span *spans; /* what is shown for each hunk */
-};
-
-/* An empty range is written with the number of the line before it. */
-static int64_t first_of(const struct hunk *hunk, enum side side)
+static void show_if_it_fits(struct parsed_file *head, int64_t first, int64_t last,
+                            size_t *allowance)
 {
-    return hunk->start[side] + (hunk->lines[side] == 0);
-}
-
-static struct span own_span(const struct hunk *hunk)
-{
-    return (struct span){first_of(hunk, SIDE_HEAD),
-                         first_of(hunk, SIDE_HEAD) + hunk->lines[SIDE_HEAD]};
-}
-
-static const char *body_of(const struct changed_file *file, size_t index)
-{
-    return text_next_line(file->patch + file->hunks.items[index].offset);
-}
-
-static const char *end_of(const struct changed_file *file, size_t index)
-{
-    return file->patch + (index + 1 < file->hunks.count ? file->hunks.items[index + 1].offset
-                                                        : file->patch_length);
-}
-
-static struct span with_functions(const struct changed_file *file, size_t index,
-                                  const struct definitions *definitions)
-{
-    struct span span = own_span(&file->hunks.items[index]);
-    int64_t number = span.first;
-    for (const char *line = body_of(file, index); line < end_of(file, index);
-         line = text_next_line(line)) {
-        /* Deleted lines were the end of the function before them, or lay within it. */
-        const struct definition *around =
-            *line == '+' || *line == '-'
-                ? definitions_around(definitions, number - (*line == '-'), FUNCTION_LINES_MAX)
-                : NULL;
-        if (around)
-            span = (struct span){SMALLER(span.first, around->first_line),
-                                 LARGER(span.end, around->last_line + 1)};
-        number += *line == '+' || *line == ' ';
+    size_t cost = 0;
+    for (int64_t number = first; number <= last; number++) {
+        const struct parsed_line *line = parsed_line_at(head, number);
+        cost += line->is_shown ? 0 : line->length + strlen(" \n");
     }
-    return span;
+    if (cost > *allowance)
+        return;
+    *allowance -= cost;
+    for (int64_t number = first; number <= last; number++)
+        parsed_line_at(head, number)->is_shown = true;
 }
 
-static size_t bytes_of(const struct lines *head, int64_t first, int64_t end)
+/* `shift` is what to add to the lines' numbers to get the base's. */
+static void add_unchanged(struct rows *out, const struct parsed_file *head, int64_t first,
+                          int64_t end, int64_t shift)
 {
-    size_t bytes = 0;
-    for (int64_t number = first; number < end; number++)
-        bytes += head->items[number - 1].length + strlen(" \n");
-    return bytes;
+    for (int64_t number = first; number < SMALLER(end, (int64_t)head->lines.count + 1); number++) {
+        const struct parsed_line *line = parsed_line_at(head, number);
+        if (line && line->is_shown)
+            *list_add(out) =
+                (struct row){.origin = ' ',
+                             .mark = ' ',
+                             .text = line->text,
+                             .length = line->length,
+                             .number = {[SIDE_HEAD] = number, [SIDE_BASE] = number + shift}};
+    }
 }
 
-/* No span reaches into the one before it or into the next hunk, so each line is shown once. */
-static void choose_spans(struct excerpt *excerpt, const struct definitions *definitions,
-                         size_t *allowance)
+/* Whether it is, or lies near, a changed row that is not folded. */
+static bool is_needed(const struct rows *rows, const struct row *row)
 {
-    const struct changed_file *file = excerpt->file;
-    int64_t file_end = (int64_t)excerpt->head.count + 1;
-    int64_t wanted_end = 0;
-    for (size_t i = 0; i < file->hunks.count; i++) {
-        struct span own = own_span(&file->hunks.items[i]);
-        excerpt->spans[i] = own;
-        if (definitions->count == 0 || own.first < 1 || own.end > file_end)
+    size_t index = (size_t)(row - rows->items);
+    for (size_t i = index - SMALLER(index, NEAR_ROWS); i <= index + NEAR_ROWS && i < rows->count;
+         i++)
+        if (rows->items[i].origin != ' ' && !rows->items[i].is_folded)
+            return true;
+    return rows->folds.length == 0;
+}
+
+void excerpt_widen(struct rows *rows, struct parsed_file *head, bool is_part, size_t *allowance)
+{
+    if (rows->count == 0)
+        return;
+    list_each (row, rows)
+        if ((row->origin == ' ' || row->origin == '+') && is_needed(rows, row) &&
+            parsed_line_at(head, row->number[SIDE_HEAD]))
+            parsed_line_at(head, row->number[SIDE_HEAD])->is_shown = true;
+    const struct row *last = &rows->items[rows->count - 1];
+    int64_t end = row_next_number(last, SIDE_HEAD);
+    int64_t floor = is_part ? rows->items->number[SIDE_HEAD] : 1;
+    int64_t ceiling = is_part ? end - 1 : INT64_MAX;
+    const struct definition *tried = NULL;
+    list_each (row, rows) {
+        const struct definition *owner = excerpt_owner(row, head);
+        if (!owner || owner == tried || owner->kind == DEFINES_TYPE ||
+            definition_lines(owner) > FUNCTION_LINES_MAX)
             continue;
-        struct span wide = with_functions(file, i, definitions);
-        int64_t floor = i ? excerpt->spans[i - 1].end : 1;
-        int64_t ceiling =
-            i + 1 < file->hunks.count ? own_span(&file->hunks.items[i + 1]).first : file_end;
-        wanted_end = LARGER(wanted_end, wide.end);
-        wide.first = SMALLER(LARGER(wide.first, floor), own.first);
-        wide.end = LARGER(SMALLER(SMALLER(wanted_end, ceiling), file_end), own.end);
-        size_t cost = bytes_of(&excerpt->head, wide.first, own.first) +
-                      bytes_of(&excerpt->head, own.end, wide.end);
-        if (cost <= *allowance) {
-            *allowance -= cost;
-            excerpt->spans[i] = wide;
-        }
+        tried = owner;
+        show_if_it_fits(head, LARGER(owner->first_line, floor), SMALLER(owner->last_line, ceiling),
+                        allowance);
     }
+
+    struct rows wide = {0};
+    int64_t next = 1;
+    list_each (row, rows) {
+        add_unchanged(&wide, head, next, row->number[SIDE_HEAD],
+                      row->number[SIDE_BASE] - row->number[SIDE_HEAD]);
+        const struct parsed_line *line = parsed_line_at(head, row->number[SIDE_HEAD]);
+        if (is_needed(rows, row) || (line && line->is_shown))
+            *list_add(&wide) = *row;
+        next = row_next_number(row, SIDE_HEAD);
+    }
+    add_unchanged(&wide, head, end, INT64_MAX, row_next_number(last, SIDE_BASE) - end);
+    free(rows->items);
+    rows->items = wide.items;
+    rows->count = wide.count;
 }
 
-struct writer {
-    struct buf *out;
-    int64_t number[SIDE_COUNT]; /* of the next line */
-    int since_number;
-    char last_origin;
-};
-
-static void write_line(struct writer *writer, char origin, const char *text, size_t length)
+const struct definition *excerpt_owner(const struct row *row, const struct parsed_file *head)
 {
-    bool starts_change = writer->last_origin == ' ' && (origin == '+' || origin == '-');
-    if (origin != '\\' &&
-        writer->since_number >= (starts_change ? NUMBER_BEFORE_CHANGE : NUMBER_ANYWHERE)) {
-        buf_printf(writer->out, "@@ -%lld +%lld @@\n", (long long)writer->number[SIDE_BASE],
-                   (long long)writer->number[SIDE_HEAD]);
-        writer->since_number = 0;
-    }
-    buf_add_char(writer->out, origin);
-    buf_add(writer->out, text, length);
-    buf_add_char(writer->out, '\n');
-    writer->number[SIDE_HEAD] += origin == ' ' || origin == '+';
-    writer->number[SIDE_BASE] += origin == ' ' || origin == '-';
-    writer->since_number++;
-    writer->last_origin = origin;
-}
-
-static void write_unchanged(struct writer *writer, const struct lines *head, int64_t first,
-                            int64_t end)
-{
-    for (int64_t number = first; number < end; number++)
-        write_line(writer, ' ', head->items[number - 1].text, head->items[number - 1].length);
-}
-
-/* Writes the hunks from `first` to `last`, whose spans touch, as one. */
-static void write_joined(struct buf *out, const struct excerpt *excerpt, size_t first, size_t last)
-{
-    const struct changed_file *file = excerpt->file;
-    const struct hunk *opening = &file->hunks.items[first];
-    const struct hunk *closing = &file->hunks.items[last];
-    struct span head = {excerpt->spans[first].first, excerpt->spans[last].end};
-    struct span base = {first_of(opening, SIDE_BASE) - (own_span(opening).first - head.first),
-                        first_of(closing, SIDE_BASE) + closing->lines[SIDE_BASE] +
-                            (head.end - own_span(closing).end)};
-    const char *header = file->patch + opening->offset;
-    if (head.first == own_span(opening).first && head.end == own_span(opening).end)
-        buf_add(out, header, (size_t)(text_next_line(header) - header));
-    else
-        buf_printf(out, "@@ -%lld,%lld +%lld,%lld @@\n", (long long)base.first,
-                   (long long)(base.end - base.first), (long long)head.first,
-                   (long long)(head.end - head.first));
-
-    struct writer writer = {.out = out,
-                            .number = {[SIDE_HEAD] = head.first, [SIDE_BASE] = base.first}};
-    for (size_t i = first; i <= last; i++) {
-        struct span own = own_span(&file->hunks.items[i]);
-        write_unchanged(&writer, &excerpt->head, excerpt->spans[i].first, own.first);
-        for (const char *line = body_of(file, i); line < end_of(file, i);
-             line = text_next_line(line))
-            if (*line != '\n')
-                write_line(&writer, *line, line + 1, strcspn(line + 1, "\n"));
-        write_unchanged(&writer, &excerpt->head, own.end, excerpt->spans[i].end);
-    }
-}
-
-void excerpt_write(struct buf *out, const struct changed_file *file, const char *head,
-                   const struct definitions *definitions, size_t *allowance)
-{
-    cleanup_free struct span *spans = xcalloc(file->hunks.count, sizeof *spans);
-    struct excerpt excerpt = {file, lines_of_text(definitions->count ? head : ""), spans};
-    choose_spans(&excerpt, definitions, allowance);
-    for (size_t first = 0, last = 0; first < file->hunks.count; first = ++last) {
-        while (last + 1 < file->hunks.count && spans[last].end == spans[last + 1].first)
-            last++;
-        write_joined(out, &excerpt, first, last);
-    }
-    lines_free(&excerpt.head);
+    /* Deleted lines were the end of the function before them, or lay within it. */
+    const struct parsed_line *line =
+        parsed_line_at(head, row->number[SIDE_HEAD] - (row->origin == '-'));
+    bool has_code = strspn(row->text, " \t\r") < code_length(row->text, row->length);
+    return line && row_is_changed(row) && !row->is_folded && has_code ? line->owner : NULL;
 }
