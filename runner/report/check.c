@@ -56,7 +56,8 @@ static enum check_status status_from_exits(int64_t head, int64_t base)
 static void omit_empty_tests(json_t *object, const void *record)
 {
     const struct check_result *check = record;
-    if (!check->tests.total && !check->tests.missing.count && !check->tests.changed.count)
+    if (!check->tests.total && !check->tests.broken.count && !check->tests.missing.count &&
+        !check->tests.changed.count)
         json_object_set_new(object, "tests", json_null());
 }
 

@@ -212,6 +212,18 @@ static void some_tests_confirm_but_never_excuse(void **state)
     }
 }
 
+static void a_break_is_reported_although_the_suite_ran_no_test(void **state)
+{
+    (void)state;
+    CLEANUP(check_runs_free)
+    struct check_runs runs = {
+        .head = run_of("."), .nearest = run_of("C"), .nearest_failed = {run_of("C"), run_of("c")}};
+    CLEANUP(check_result_free) struct check_result result = {0};
+    check_classify(&result, &runs, NULL);
+    cleanup_json json_t *json = record_to_json(&check_type, &result);
+    assert_int_equal(json_array_size(json_at(json_at(json, "tests"), "broken")), 1);
+}
+
 static void a_run_counts_only_for_the_tests_that_it_names(void **state)
 {
     (void)state;
@@ -264,6 +276,7 @@ int main(void)
         cmocka_unit_test(each_tool_is_asked_for_files),
         cmocka_unit_test(tests_are_ranked_by_nearness),
         cmocka_unit_test(some_tests_confirm_but_never_excuse),
+        cmocka_unit_test(a_break_is_reported_although_the_suite_ran_no_test),
         cmocka_unit_test(a_run_counts_only_for_the_tests_that_it_names),
         cmocka_unit_test(a_failure_is_alike_in_another_run),
     };
