@@ -102,7 +102,7 @@ void check_narrowing(struct narrowing *out, const struct check_setting *check,
     cleanup_buf struct buf text = {.max = PACKAGE_FILE_MAX};
     cleanup_json json_t *package = NULL;
     struct error absent;
-    bool has_package = source_read(source, path, SIDE_HEAD, &text, &absent) == 0 &&
+    bool has_package = source_read_tested(source, path, SIDE_HEAD, &text, &absent) == 0 &&
                        json_parse(&package, buf_text(&text), text.length, &absent) == 0;
     narrowing_find(out, check->run, has_package ? json_at(package, "scripts") : NULL);
 }
@@ -158,7 +158,7 @@ void test_files_nearest(struct strings *out, const struct test_files *files,
     cleanup_strings struct strings changed = {0};
     if (changed_path)
         strings_add(&changed, changed_path);
-    list_each (file, files->source->change)
+    list_each (file, change_as_tested(files->source->change))
         if (!changed_path && changed.count < CHANGED_FILES_USED_MAX)
             strings_add(&changed, file->path);
     size_t count = files->paths.count;

@@ -49,7 +49,8 @@ def test_revisions_of_every_kind(server):
 def test_a_distant_merge_base_is_found(server):
     fork = server.repo.git("rev-parse", "main")
     server.repo.add_commits("main", 70)
-    assert server.preview().json["base"] == fork
+    report = server.preview().json
+    assert (report["base"], report["merge"]["state"]) == (fork, "tested")
     server.repo.add_commits("change", 1100)
     report = server.preview().json
     assert (report["base"], [item["path"] for item in report["files"]]) == (
