@@ -6,7 +6,10 @@
 int session_open(struct session *session, struct error *err)
 {
     session_close(session);
-    if (git_repository_open_bare(&session->git, session->path) < 0 ||
+    /* git_repository_open_bare would not read the `shallow` file. */
+    unsigned flags =
+        GIT_REPOSITORY_OPEN_BARE | GIT_REPOSITORY_OPEN_NO_SEARCH | GIT_REPOSITORY_OPEN_NO_DOTGIT;
+    if (git_repository_open_ext(&session->git, session->path, flags, NULL) < 0 ||
         git_repository_odb(&session->objects, session->git) < 0)
         return library_error(err, "open %s", session->path);
     return 0;
