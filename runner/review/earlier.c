@@ -226,6 +226,13 @@ static bool has_replay(const struct finding *finding)
     return finding_was_reproduced(finding) && finding->standing != STANDING_DISMISSED;
 }
 
+static bool has_same_target(const struct finding *posted, const struct repository *repository)
+{
+    return repository_merge_state(repository) == MERGE_TESTED
+               ? text_equal(posted->merged_into, repository_target(repository))
+               : !posted->merged_into;
+}
+
 void earlier_load(struct earlier *earlier, const struct source *current,
                   const struct review_history *history, bool reuses_results)
 {
@@ -242,7 +249,8 @@ void earlier_load(struct earlier *earlier, const struct source *current,
                      only_prose_changed(&prose, current, history);
     for (size_t i = 0; i < posted->count; i++) {
         struct finding *finding = &earlier->findings.items[i];
-        if (has_replay(finding) && (!are_known || concerns_any(finding, &prose))) {
+        bool is_known = are_known && has_same_target(&posted->items[i], current->repository);
+        if (has_replay(finding) && (!is_known || concerns_any(finding, &prose))) {
             struct earlier_replay *replay = list_add(&earlier->replays);
             *replay = (struct earlier_replay){.index = i, .recheck = rechecks[i]};
             replay->recheck.lines = xstrdup(rechecks[i].lines);
