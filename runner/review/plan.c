@@ -264,8 +264,9 @@ static void assign_shards(struct plan *plan, int64_t shards)
         bool continues_file =
             i > 0 && batch[-1].pieces.items[0].file == batch->pieces.items[0].file;
         batch->number = i + 1;
-        batch->shard =
-            continues_file ? batch[-1].shard : (int64_t)i * shards / (int64_t)plan->count + 1;
+        /* A file of many parts can outlast its shard's turn, and no shard is skipped for that. */
+        int64_t turn = (int64_t)i * shards / (int64_t)plan->count + 1;
+        batch->shard = i == 0 ? 1 : batch[-1].shard + (!continues_file && turn > batch[-1].shard);
     }
 }
 

@@ -82,7 +82,8 @@ def test_a_file_with_one_unfinished_part_is_not_reviewed(large):
     result = review(large, responder, *SMALL, config=CONFIG)
     assert (result.code, result.json["status"]) == (3, "partial")
     assert {path: why for path, why in coverage(result.json).items() if why is not True} == {
-        "src/big.c": "error"
+        "src/big.c": "error",
+        "README.md": "error",  # It has the room that the last part left.
     }
 
 
