@@ -156,7 +156,7 @@ static void references_are_what_a_change_can_reach(void **state)
         /* a caller, but no comment, import or longer word */
         {"def cost():\n 1\n", "def cost():\n 2\n",
          "from shop import cost\n# cost()\nrecost()\ndef pay():\n a\n b\n c\n cost()\n",
-         " in pay\n6: b\n7: c\n8: cost()\n"},
+         " in pay\n7: c\n8: cost()\n"},
         /* a field's reader, but no variable of that name */
         {"def f(a):\n a.total = 1\n", "def f(a):\n a.total = 2\n", "total = 1\nprint(x.total)\n",
          " at the top level\n2: print(x.total)\n"},

@@ -47,19 +47,23 @@ static void add_definition(struct collector *collector, const struct definition 
 {
     const char *name = definition->name;
     add_name(collector, (struct name){word_next(name, name + strlen(name)), role, weight,
-                                      .is_private = definition->is_private});
+ .function = definition,                                      .is_private = definition->is_private});
 }
 
-/* A local variable has none of the shapes that count, and the file does not define it. */
-static void add_use(struct collector *collector, struct word word, unsigned shape, enum side side)
+static void add_use(struct collector *collector, struct word word, unsigned shape, enum side side,
+                    const struct definition *owner)
 {
     bool is_constant = word_is_compound(word) && *word.text >= 'A' && *word.text <= 'Z';
-    struct name name = {.word = word, .role = NAME_TOUCHED};
+    struct name name = {word, NAME_LOCAL, shape & SHAPE_ASSIGNED ? WEIGHT_ASSIGNED : WEIGHT_READ,
+                        .function = owner, .is_assigned = shape & SHAPE_ASSIGNED};
     if (shape & SHAPE_CALL)
         name = (struct name){.word = word, .role = NAME_CALLED, .weight = WEIGHT_CALLED};
     else if (shape & (SHAPE_MEMBER | SHAPE_QUOTED) || is_constant ||
              vocabulary_has(&collector->values, word.hash))
-        name.weight = shape & SHAPE_ASSIGNED ? WEIGHT_ASSIGNED : WEIGHT_READ;
+        name.role = NAME_TOUCHED;
+    else if (!owner || definition_lines(owner) <= FUNCTION_LINES_MAX)
+        return; /* The diff has all of its function. */
+    name.is_private = name.role == NAME_LOCAL;
     /* What is on both sides was probably not the point of the change. */
     if (vocabulary_has(&collector->words[side == SIDE_HEAD ? SIDE_BASE : SIDE_HEAD], word.hash))
         name.weight /= 2;
@@ -81,7 +85,7 @@ static void add_row(struct collector *collector, const struct row *row)
             &collector->versions[side], row->number[side], word.text, word.length);
         /* Code that only moved uses what it did before. */
         if (!defined && row->mark == row->origin)
-            add_use(collector, word, word_shape(word, row->text, length), side);
+            add_use(collector, word, word_shape(word, row->text, length), side, owner);
         else if (defined && side == SIDE_HEAD)
             add_definition(collector, defined, NAME_CHANGED, WEIGHT_SIGNATURE);
         else if (defined && !vocabulary_has(&collector->words[SIDE_HEAD], word.hash))

@@ -7,6 +7,7 @@
 
 /* Where a name has several roles, the later one counts. */
 enum name_role {
+    NAME_LOCAL,   /* a variable, which is followed only within its function */
     NAME_CALLED,  /* the changed lines call it */
     NAME_TOUCHED, /* they read or write this field, constant or setting */
     NAME_REMOVED, /* they were its definition */
@@ -18,6 +19,8 @@ struct name {
     enum name_role role;
     int weight;
     const struct indexed_file *home; /* the changed file that it comes from */
+    const struct definition *function; /* that those lines are in, or NULL */
+    bool is_assigned; /* by them */
     bool is_private;                 /* to that file */
     size_t order;                    /* in which it was found */
     size_t files;                    /* how many have the word */

@@ -14,10 +14,12 @@
 enum {
     HITS_MAX = 100000,
     HITS_SHOWN_MAX = 4, /* of one passage */
-    WEAK_HIT_RATIO = 8, /* a hit so many times weaker than its passage's best is not shown */
-    LINES_AROUND = 2,
-    DEFINITION_LINES_SHOWN = 14,
+    OWN_HITS_SHOWN_MAX = 8,
+    WEAK_HIT_RATIO = 16, /* a hit so many times weaker than its passage's best is not shown */
+    LINES_AROUND = 1,
+    DEFINITION_LINES_SHOWN = 10,
     LINE_BYTES_MAX = 160,
+    PASSAGE_BYTES_MIN = 300, /* with less room left, the search for one that fits ends */
     SCALE = 1000,
 };
 
@@ -35,6 +37,7 @@ struct passage {
     size_t first_hit;
     size_t hit_count;
     int64_t score;
+    bool is_changed; /* it is the rest of a changed function */
     char *text; /* once it is chosen */
 };
 
@@ -51,13 +54,19 @@ struct search {
     LIST_OF(struct passage) passages;
 };
 
-static bool is_reference(const struct name *name, const struct definition *defined, unsigned shape,
-                         bool is_at_home)
+static bool is_reference(const struct name *name, const struct parsed_line *line,
+                         const struct definition *defined, unsigned shape, bool is_at_home)
 {
     if (defined)
-        return defined->kind != DEFINES_PROTOTYPE && name->role != NAME_REMOVED;
+        return defined != name->function && defined->kind != DEFINES_PROTOTYPE &&
+               name->role != NAME_REMOVED && name->role != NAME_LOCAL &&
+               (is_at_home || !defined->is_private);
     if (name->role == NAME_CALLED)
         return false;
+    /* One side must assign it, which no keyword passes. */
+    if (name->role == NAME_LOCAL)
+        return line->owner == name->function && !(shape & SHAPE_MEMBER) &&
+               (name->is_assigned || shape & SHAPE_ASSIGNED);
     /* A bare simple word is most often another function's local variable. */
     return word_is_compound(name->word) || shape & (SHAPE_MEMBER | SHAPE_CALL | SHAPE_QUOTED) ||
            (name->role >= NAME_REMOVED && (is_at_home || *name->word.text < 'a'));
@@ -92,11 +101,9 @@ static void search_line(struct search *search, const struct searched_file *file,
             continue;
         const struct definition *defined =
             parsed_file_defines(file->parsed, number, word.text, word.length);
-        bool is_at_home = name->home == file->indexed;
-        int64_t worth = name_worth_in(name, file->indexed);
         unsigned shape = word_shape(word, line->text, length);
-        if (worth && is_reference(name, defined, shape, is_at_home) &&
-            (is_at_home || !defined || !defined->is_private) &&
+        int64_t worth = name_worth_in(name, file->indexed);
+        if (worth && is_reference(name, line, defined, shape, name->home == file->indexed) &&
             (name->role == NAME_REMOVED || !line_is_import(line->text, length)))
             add_hit(search, file, line->owner,
                     (struct hit){name, number, defined != NULL, .score = worth});
@@ -121,7 +128,11 @@ static void score_passage(struct search *search, struct passage *passage)
     struct hit *hits = &search->hits.items[passage->first_hit];
     for (struct hit *hit = hits; hit < hits + passage->hit_count; hit++) {
         size_t rivals = search->tallies[hit->name - search->names->items].passages[hit->defines];
-        hit->score = hit->score * SCALE / (int64_t)(2 + rivals + hit->name->files / 4);
+        /* Within the changed function, a word means what it does on the changed lines. */
+        bool is_within = passage->owner && passage->owner == hit->name->function;
+        size_t spread = is_within ? 2 : 2 + rivals + hit->name->files / 4;
+        hit->score = hit->score * SCALE / (int64_t)spread;
+        passage->is_changed |= is_within;
         passage->score += hit->is_first ? hit->score : 0;
     }
     list_sort_items(hits, passage->hit_count, sizeof *hits, compare_hits);
@@ -168,7 +179,8 @@ static void write_heading(struct buf *out, const struct passage *passage, const 
 
 static bool is_near(const struct passage *passage, const struct hit *hits, int64_t number)
 {
-    for (size_t i = 0; i < SMALLER(passage->hit_count, HITS_SHOWN_MAX); i++) {
+    size_t most = passage->is_changed ? OWN_HITS_SHOWN_MAX : HITS_SHOWN_MAX;
+    for (size_t i = 0; i < SMALLER(passage->hit_count, most); i++) {
         if (hits[i].score * WEAK_HIT_RATIO < hits->score)
             continue;
         bool has_body = hits[i].defines && passage->owner && passage->owner->kind != DEFINES_TYPE;
@@ -225,8 +237,10 @@ size_t references_write(struct buf *out, const struct names *names,
         cleanup_free char *text = describe(passage, &search.hits.items[passage->first_hit]);
         bool *is_named = &named[passage->file - files->items];
         size_t cost = strlen(text) + (*is_named ? 0 : strlen(passage->file->indexed->path) + 1);
-        if (cost > max)
+        if (cost > max && max < PASSAGE_BYTES_MIN)
             break;
+        if (cost > max)
+            continue;
         max -= cost;
         *is_named = true;
         passage->text = TAKE(text);

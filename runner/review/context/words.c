@@ -12,6 +12,11 @@ static inline bool is_digit(char byte)
     return byte >= '0' && byte <= '9';
 }
 
+static bool is_upper(char byte)
+{
+    return byte >= 'A' && byte <= 'Z';
+}
+
 static inline bool is_word_byte(char byte)
 {
     return ((byte | 0x20) >= 'a' && (byte | 0x20) <= 'z') || is_digit(byte) || byte == '_' ||
@@ -71,7 +76,7 @@ bool word_is_compound(struct word word)
     for (size_t i = 1; i + 1 < word.length; i++) {
         char byte = word.text[i];
         if (word.text[i - 1] != '_' &&
-            (byte == '_' ? word.text[i + 1] != '_' : byte >= 'A' && byte <= 'Z'))
+            (byte == '_' ? word.text[i + 1] != '_' : is_upper(byte) && !is_upper(word.text[i - 1])))
             return true;
     }
     return false;
@@ -81,7 +86,7 @@ size_t code_length(const char *line, size_t length)
 {
     size_t indent = SMALLER(strspn(line, " \t"), length);
     for (size_t at = indent; at < length; at++) {
-        if (at > indent && !is_one_of(line[at - 1], " \t"))
+        if (at > indent && line[at - 1] != ' ' && line[at - 1] != '\t')
             continue;
         bool stands_alone = at + 1 == length || line[at + 1] == ' ';
         if ((line[at] == '/' && is_one_of(line[at + 1], "/*")) ||
