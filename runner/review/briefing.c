@@ -233,7 +233,8 @@ static void list_paths(struct strings *out, const struct review *review, const s
         strings_add(out, review->project.change.items[piece->file].path);
 }
 
-char *briefing_for_batch(const struct review *review, const struct batch *batch)
+char *briefing_for_batch(const struct review *review, const struct batch *batch,
+                         const char *findings)
 {
     struct briefing briefing = briefing_begin(review);
     cleanup_strings struct strings paths = {0};
@@ -242,6 +243,8 @@ char *briefing_for_batch(const struct review *review, const struct batch *batch)
     add_earlier(&briefing, &paths);
     add_reverts(&briefing);
     add_outline(&briefing, &paths);
+    add_section(&briefing, "Found in its other parts so far, and not to be reported again",
+                findings, briefing.section_max / 2, false);
     add_section(&briefing, "What a maintainer asks you to look at closely, beside all else",
                 review->job->focus, briefing.section_max / 2, true);
     add_diff(&briefing, "The files for you to review", batch);

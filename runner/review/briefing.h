@@ -4,7 +4,9 @@
 #include "runner/review/precedents.h"
 #include "runner/review/state.h"
 
-NEVER_NULL char *briefing_for_batch(const struct review *review, const struct batch *batch);
+/* `findings` lists those of the conversations that have ended, or is NULL. */
+NEVER_NULL char *briefing_for_batch(const struct review *review, const struct batch *batch,
+                                    const char *findings);
 NEVER_NULL char *briefing_for_opinion(const struct review *review, const struct finding *finding,
                                       const struct relevant_precedents *precedents);
 NEVER_NULL char *briefing_for_question(const struct review *review);

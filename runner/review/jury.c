@@ -27,7 +27,27 @@ struct jury {
     struct batch_review *batch_reviews; /* by batch, then by model */
     atomic_int failures[JURY_MAX];
     atomic_bool has_finished[JURY_MAX];
+    /* What each model has found, for its own later conversations: the models stay independent. */
+    pthread_mutex_t lock;
+    struct buf found[JURY_MAX];
 };
+
+static char *findings_so_far(struct jury *jury, size_t model_index)
+{
+    LOCK_SCOPE(&jury->lock);
+    return xstrdup(buf_text(&jury->found[model_index]));
+}
+
+static void pass_on(struct jury *jury, size_t model_index, const struct finding_list *findings)
+{
+    LOCK_SCOPE(&jury->lock);
+    struct buf *found = &jury->found[model_index];
+    found->max = MIB;
+    list_each (finding, findings)
+        if (finding_is_pending(finding))
+            buf_printf(found, "- %s:%lld: %s\n", finding->path, (long long)finding->line,
+                       finding->title);
+}
 
 static void review_batch(void *context, size_t index)
 {
@@ -43,12 +63,14 @@ static void review_batch(void *context, size_t index)
     const struct batch *batch = &review->plan.items[index / jury->size];
     cleanup_free char *name = xasprintf("batch %zu%s%s", batch->number, jury->size > 1 ? " " : "",
                                         jury->size > 1 ? model : "");
-    cleanup_free char *briefing = briefing_for_batch(review, batch);
+    cleanup_free char *findings = findings_so_far(jury, model_index);
+    cleanup_free char *briefing = briefing_for_batch(review, batch, findings);
     batch_review->claims = (struct claims){&review->earlier.findings, model, {0}};
     dialogue_run(review,
                  &(struct dialogue){ROLE_REVIEW, name, review->models.items[model_index], briefing,
                                     &batch_review->claims},
                  &batch_review->outcome);
+    pass_on(jury, model_index, &batch_review->claims.findings);
     if (batch_review->outcome.ending == DIALOGUE_FINISHED)
         jury->has_finished[model_index] = true;
     else
@@ -136,6 +158,7 @@ struct jury *jury_new(const struct review *review)
 {
     struct jury *jury = xcalloc(1, sizeof *jury);
     jury->review = review;
+    pthread_mutex_init(&jury->lock, NULL);
     jury->size = review->models.names.count;
     jury->count = review->plan.count * jury->size;
     jury->batch_reviews = xcalloc(jury->count, sizeof *jury->batch_reviews);
@@ -195,6 +218,9 @@ void jury_close(struct jury *jury, struct report *report)
         dialogue_outcome_free(&jury->batch_reviews[i].outcome);
         finding_list_free(&jury->batch_reviews[i].claims.findings);
     }
+    for (size_t i = 0; i < jury->size; i++)
+        buf_free(&jury->found[i]);
+    pthread_mutex_destroy(&jury->lock);
     free(jury->batch_reviews);
     free(jury);
 }

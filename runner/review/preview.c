@@ -46,7 +46,7 @@ int preview_make(json_t **out, const struct review *review, struct error *err)
     struct traffic traffic = {0};
     size_t overhead = dialogue_overhead(ROLE_REVIEW);
     list_each (batch, &review->plan) {
-        cleanup_free char *briefing = briefing_for_batch(review, batch);
+        cleanup_free char *briefing = briefing_for_batch(review, batch, NULL);
         size_t tokens = (overhead + strlen(briefing)) / BYTES_PER_TOKEN;
         add_conversation(&traffic, (double)tokens);
         json_array_append_new(batches, describe_batch(review, batch, tokens));

@@ -75,6 +75,14 @@ def test_every_line_reaches_one_batch_that_fits(large):
     assert "Batch 1:" in text.stdout and re.search(r"about \$\d", text.stdout)
 
 
+def test_a_conversation_is_told_of_the_whole_change_and_the_findings_so_far(large):
+    config = CONFIG | {"review": {"concurrency": 1, "second_opinion": False}}
+    first, *_, last = review(large, first_line_of_each_batch, *SMALL, config=config).requests
+    assert "\n* src/auth.c (new) +200 -0\n  src/big.c (new) +2500 -0\n" in first.prompt
+    assert "- src/auth.c:1: Fault in statement(auth_0);" in last.prompt
+    assert "Fault in" not in first.prompt
+
+
 def test_a_file_with_one_unfinished_part_is_not_reviewed(large):
     def responder(request):
         return status(400) if "big_2499" in request.prompt else finish()

@@ -39,10 +39,10 @@ static void a_hunk_grows_to_its_function_but_not_to_its_class(void **state)
     for (size_t room = 22; room <= 23; room++) {
         struct changed_file file = {0};
         CLEANUP(rows_free) struct rows rows = rows_between(&file, base, text);
-        CLEANUP(parsed_file_free) struct parsed_file head;
-        parse_python(&head, "a.py", text);
+        struct parsed_file versions[SIDE_COUNT] = {0};
+        parse_python(&versions[SIDE_HEAD], "a.py", text);
         size_t allowance = room;
-        excerpt_widen(&rows, &head, false, &allowance);
+        excerpt_widen(&rows, versions, false, &allowance);
         cleanup_buf struct buf out = {.max = KIB};
         rows_write(&out, &rows);
         assert_string_equal(buf_text(&out),
@@ -51,6 +51,7 @@ static void a_hunk_grows_to_its_function_but_not_to_its_class(void **state)
                                 : "@@ -3,10 +3,11 @@\n  def f\n   a\n   b\n   c\n   d\n   e\n"
                                   "+  NEW\n   g\n   h\n   i\n   j\n");
         assert_int_equal(allowance, room == 22 ? 22 : 0);
+        parsed_file_free(&versions[SIDE_HEAD]);
         free(file.patch);
     }
 }
@@ -101,7 +102,8 @@ static void any_excerpt_is_a_true_diff(void **state)
         struct changed_file file = {0};
         CLEANUP(rows_free) struct rows rows = rows_between(&file, buf_text(&base), buf_text(&head));
         size_t allowance = next_random(&seed) % 1000;
-        excerpt_widen(&rows, &parsed, round % 5 == 0, &allowance);
+        excerpt_widen(&rows, (struct parsed_file[SIDE_COUNT]){[SIDE_HEAD] = parsed}, round % 5 == 0,
+                      &allowance);
         cleanup_buf struct buf out = {.max = 32 * KIB};
         rows_write(&out, &rows);
         assert_faithful(buf_text(&out), file.patch, buf_text(&head), SIDE_HEAD);
@@ -133,7 +135,7 @@ static char *references_for(const char *base, const char *head, const char *cons
     struct names names = {0};
     names_add(&names, indexed, &rows, versions);
     names_complete(&names, &(struct word_index){indexed, count, false});
-    excerpt_widen(&rows, parsed, false, &(size_t){KIB});
+    excerpt_widen(&rows, versions, false, &(size_t){KIB});
     struct buf out = {.max = 8 * KIB};
     references_write(&out, &names, &(struct searched_files){searched, count}, max);
     assert_in_range(out.length, 0, max);
@@ -172,6 +174,9 @@ static void references_are_what_a_change_can_reach(void **state)
         /* what was removed, in an import too */
         {"LIMIT = 1\n", "", "from shop import LIMIT\n",
          " at the top level, which uses the removed LIMIT\n1: from shop import LIMIT\n"},
+        /* nothing for a change within a comment or docstring */
+        {"def cost():\n \"\"\"A\n b\n \"\"\"\n", "def cost():\n \"\"\"A\n c\n \"\"\"\n", "cost()\n",
+         NULL},
         /* no local variable, and nothing that is private to the file */
         {"def f():\n result = 1\n", "def f():\n result = 2\n", "result = a.result\n", NULL},
         {"def _own():\n 1\n", "def _own():\n 2\n", "_own()\n", NULL},

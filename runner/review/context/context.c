@@ -251,7 +251,7 @@ struct shown_code code_context_show(struct code_context *context, const struct p
         if (role <= FILE_TEST)
             names_add(&gathering.names, &gathering.indexed[i], rows, gathering.versions[i]);
         /* The rest of a test says little about the change. */
-        excerpt_widen(rows, &gathering.versions[i][SIDE_HEAD], piece->is_part,
+        excerpt_widen(rows, gathering.versions[i], piece->is_part,
                       role == FILE_SOURCE ? &allowance : &(size_t){0});
         buf_printf(&code.diff, "=== %s%s\n", context->source.change->items[piece->file].heading,
                    piece->is_part ? " (one part of its diff)" : "");

@@ -89,10 +89,36 @@ static void assign_lines(struct parsed_file *file, const struct definition *defi
         first[i].owner = definition;
 }
 
+/* `*closer` is what ends the comment or docstring that is open, or NULL. */
+static size_t code_length(struct text_line line, const char **closer)
+{
+    const char *end = line.start + line.length;
+    if (*closer) {
+        *closer = memmem(line.start, line.length, *closer, strlen(*closer)) ? NULL : *closer;
+        return 0;
+    }
+    const char *code = line.start + strspn(line.start, " \t\r");
+    const char *at = code;
+    for (; at < end; at++) {
+        bool is_docstring = *at == '"' && text_starts_with(at, "\"\"\"");
+        bool starts_word = at == code || at[-1] == ' ' || at[-1] == '\t';
+        if (is_docstring || (starts_word && *at == '/' && at[1] == '*')) {
+            const char *mark = is_docstring ? "\"\"\"" : "*/";
+            *closer = memmem(at + 2, (size_t)(end - at - 2), mark, strlen(mark)) ? NULL : mark;
+            break;
+        }
+        if (starts_word && ((*at == '/' && at[1] == '/') || (*at == '#' && strchr(" \n", at[1]))))
+            break;
+    }
+    return at == code ? 0 : (size_t)(at - line.start);
+}
+
 void parsed_file_complete(struct parsed_file *file)
 {
+    const char *closer = NULL;
     text_each_line (line, text_or(file->text, ""))
-        *list_add(&file->lines) = (struct parsed_line){.text = line.start, .length = line.length};
+        *list_add(&file->lines) = (struct parsed_line){
+            .text = line.start, .length = line.length, .code_length = code_length(line, &closer)};
     list_each (definition, &file->definitions) {
         if (definition->last_line < definition->first_line &&
             parsed_line_at(file, definition->first_line))

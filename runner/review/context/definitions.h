@@ -26,6 +26,7 @@ struct definition {
 struct parsed_line {
     const char *text;
     size_t length;
+    size_t code_length; /* without its comment; 0 if it has no code. A guess, for ranking only */
     const struct definition *starts; /* the first that starts here, or NULL */
     /* The outermost around it that is no class and can be shown whole; else the innermost longer
      * one; else NULL. */

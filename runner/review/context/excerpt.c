@@ -1,7 +1,5 @@
 #include "runner/review/context/excerpt.h"
 
-#include "runner/review/context/words.h"
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -49,8 +47,10 @@ static bool is_needed(const struct rows *rows, const struct row *row)
     return rows->folds.length == 0;
 }
 
-void excerpt_widen(struct rows *rows, struct parsed_file *head, bool is_part, size_t *allowance)
+void excerpt_widen(struct rows *rows, struct parsed_file versions[SIDE_COUNT], bool is_part,
+                   size_t *allowance)
 {
+    struct parsed_file *head = &versions[SIDE_HEAD];
     if (rows->count == 0)
         return;
     list_each (row, rows)
@@ -63,7 +63,7 @@ void excerpt_widen(struct rows *rows, struct parsed_file *head, bool is_part, si
     int64_t ceiling = is_part ? end - 1 : INT64_MAX;
     const struct definition *tried = NULL;
     list_each (row, rows) {
-        const struct definition *owner = excerpt_owner(row, head);
+        const struct definition *owner = excerpt_owner(row, versions);
         if (!owner || owner == tried || owner->kind == DEFINES_TYPE ||
             definition_lines(owner) > FUNCTION_LINES_MAX)
             continue;
@@ -88,11 +88,24 @@ void excerpt_widen(struct rows *rows, struct parsed_file *head, bool is_part, si
     rows->count = wide.count;
 }
 
-const struct definition *excerpt_owner(const struct row *row, const struct parsed_file *head)
+size_t excerpt_code_length(const struct row *row, const struct parsed_file versions[SIDE_COUNT])
 {
-    /* Deleted lines were the end of the function before them, or lay within it. */
+    enum side side = row->origin == '+' ? SIDE_HEAD : SIDE_BASE;
+    const struct parsed_line *line = parsed_line_at(&versions[side], row->number[side]);
+    return line ? SMALLER(line->code_length, row->length) : row->length;
+}
+
+const struct definition *excerpt_owner(const struct row *row,
+                                       const struct parsed_file versions[SIDE_COUNT])
+{
+    if (!row_is_changed(row) || row->is_folded || !excerpt_code_length(row, versions))
+        return NULL;
     const struct parsed_line *line =
-        parsed_line_at(head, row->number[SIDE_HEAD] - (row->origin == '-'));
-    bool has_code = strspn(row->text, " \t\r") < code_length(row->text, row->length);
-    return line && row_is_changed(row) && !row->is_folded && has_code ? line->owner : NULL;
+        parsed_line_at(&versions[SIDE_HEAD], row->number[SIDE_HEAD] - (row->origin == '-'));
+    const struct definition *owner = line ? line->owner : NULL;
+    if (!owner || row->origin == '+' || row->number[SIDE_HEAD] <= owner->last_line)
+        return owner;
+    /* A deleted line was the end of the function before it, or else a part of what followed. */
+    const struct parsed_line *old = parsed_line_at(&versions[SIDE_BASE], row->number[SIDE_BASE]);
+    return old && old->owner && text_equal(old->owner->name, owner->name) ? owner : NULL;
 }

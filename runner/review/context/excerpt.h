@@ -7,6 +7,10 @@
 /* Adds the rest of each function whose bytes fit in `*allowance`, from which they are subtracted,
  * and marks the head's lines that the rows then have. A part of a patch grows only inwards, as the
  * lines beyond it may be changed ones. */
-void excerpt_widen(struct rows *rows, struct parsed_file *head, bool is_part, size_t *allowance);
-/* The definition that a changed row changes, or NULL. */
-const struct definition *excerpt_owner(const struct row *row, const struct parsed_file *head);
+void excerpt_widen(struct rows *rows, struct parsed_file versions[SIDE_COUNT], bool is_part,
+                   size_t *allowance);
+/* The length of a changed row's code, as in `struct parsed_line`. */
+size_t excerpt_code_length(const struct row *row, const struct parsed_file versions[SIDE_COUNT]);
+/* The head's definition whose code the row changes, or NULL. */
+const struct definition *excerpt_owner(const struct row *row,
+                                       const struct parsed_file versions[SIDE_COUNT]);

@@ -123,11 +123,11 @@ static void find_edits(struct edits *edits, struct rows *rows, size_t file,
         size_t added = run_length(rows, at + deleted, '+');
         /* A last line that has lost its line end has changed in more than its words. */
         bool is_paired = deleted == added && !run_length(rows, at + deleted + added, '\\');
-        for (size_t i = at; is_paired && i < at + deleted; i++) {
+        for (size_t i = at; i < at + SMALLER(deleted, added); i++) {
             struct edit edit = {
                 .file = file,
                 .rows = {[SIDE_BASE] = &rows->items[i], [SIDE_HEAD] = &rows->items[i + deleted]}};
-            if (is_mechanical(&edit, &evidence))
+            if (is_mechanical(&edit, &evidence) && (is_paired || edit.is_definition))
                 *list_add(edits) = edit;
         }
         at += LARGER(deleted + added, 1);

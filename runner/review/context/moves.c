@@ -76,8 +76,9 @@ static size_t free_rows_at(const struct rows *rows, size_t index, char origin)
     return count;
 }
 
-/* Takes in the nearest twins below the move's end. After an edit, only a telling line will do. */
-static bool grow_down(struct move *move, struct rows *files)
+/* Takes in the nearest twins below the move's end. After an edit, only a line that was deleted
+ * once will do: the parameters of two functions are often the same. */
+static bool grow_down(struct move *move, struct rows *files, const struct deleted_lines *all)
 {
     const struct rows *from = &files[move->from.file];
     struct rows *to = &files[move->to.file];
@@ -89,7 +90,7 @@ static bool grow_down(struct move *move, struct rows *files)
                 continue;
             const struct row *old = &from->items[move->from.end + deleted];
             struct row *new = &to->items[move->to.end + edited - deleted];
-            if ((edited && code_size(old) < TELLING_LENGTH) || !are_twins(old, new, move->indent))
+            if (!are_twins(old, new, move->indent) || (edited && !only_deletion_of(all, new)))
                 continue;
             new->twin = old;
             move->from.end += deleted + 1;
@@ -100,7 +101,7 @@ static bool grow_down(struct move *move, struct rows *files)
 }
 
 /* Returns whether it is large enough to be a move. If so, its rows are taken. */
-static bool grow(struct move *move, struct rows *files)
+static bool grow(struct move *move, struct rows *files, const struct deleted_lines *all)
 {
     struct rows *from = &files[move->from.file];
     struct rows *to = &files[move->to.file];
@@ -114,7 +115,7 @@ static bool grow(struct move *move, struct rows *files)
     }
     move->from.end = move->from.first;
     move->to.end = move->to.first;
-    while (grow_down(move, files)) {
+    while (grow_down(move, files, all)) {
     }
     size_t telling = 0;
     for (size_t i = move->to.first; i < move->to.end; i++)
@@ -148,7 +149,7 @@ struct moves moves_find(struct rows *files, size_t count)
             struct move move = {{old->file, (size_t)(old->row - files[old->file].items), 0},
                                 {file, i, 0},
                                 (int64_t)row_indent(new) - (int64_t)row_indent(old->row)};
-            if (grow(&move, files))
+            if (grow(&move, files, &deleted))
                 *list_add(&moves) = move;
         }
     free(deleted.items);

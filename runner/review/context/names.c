@@ -46,8 +46,9 @@ static void add_definition(struct collector *collector, const struct definition 
                            enum name_role role, int weight)
 {
     const char *name = definition->name;
-    add_name(collector, (struct name){word_next(name, name + strlen(name)), role, weight,
- .function = definition,                                      .is_private = definition->is_private});
+    add_name(collector,
+             (struct name){word_next(name, name + strlen(name)), role, weight,
+                           .function = definition, .is_private = definition->is_private});
 }
 
 static void add_use(struct collector *collector, struct word word, unsigned shape, enum side side,
@@ -73,10 +74,10 @@ static void add_use(struct collector *collector, struct word word, unsigned shap
 static void add_row(struct collector *collector, const struct row *row)
 {
     enum side side = row->origin == '+' ? SIDE_HEAD : SIDE_BASE;
-    size_t length = code_length(row->text, row->length);
-    if (strspn(row->text, " \t\r") >= length || line_is_import(row->text, length))
+    size_t length = excerpt_code_length(row, collector->versions);
+    if (length == 0 || line_is_import(row->text, length))
         return;
-    const struct definition *owner = excerpt_owner(row, &collector->versions[SIDE_HEAD]);
+    const struct definition *owner = excerpt_owner(row, collector->versions);
     if (owner)
         add_definition(collector, owner, NAME_CHANGED,
                        owner->kind == DEFINES_TYPE ? WEIGHT_TYPE : WEIGHT_BODY);

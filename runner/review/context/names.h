@@ -18,12 +18,12 @@ struct name {
     struct word word;
     enum name_role role;
     int weight;
-    const struct indexed_file *home; /* the changed file that it comes from */
+    const struct indexed_file *home;   /* the changed file that it comes from */
     const struct definition *function; /* that those lines are in, or NULL */
-    bool is_assigned; /* by them */
-    bool is_private;                 /* to that file */
-    size_t order;                    /* in which it was found */
-    size_t files;                    /* how many have the word */
+    bool is_assigned;                  /* by them */
+    bool is_private;                   /* to that file */
+    size_t order;                      /* in which it was found */
+    size_t files;                      /* how many have the word */
 };
 
 struct names {

@@ -17,10 +17,12 @@ enum {
     OWN_HITS_SHOWN_MAX = 8,
     WEAK_HIT_RATIO = 16, /* a hit so many times weaker than its passage's best is not shown */
     LINES_AROUND = 1,
-    DEFINITION_LINES_SHOWN = 10,
+    SHORT_DEFINITION_LINES = 20, /* it is shown whole, and of a longer one only... */
+    OPENING_LINES = 4,
     LINE_BYTES_MAX = 160,
     PASSAGE_BYTES_MIN = 300, /* with less room left, the search for one that fits ends */
     SCALE = 1000,
+    SCORE_MIN = 3000, /* about that of a field's reader among a hundred in its file */
 };
 
 struct hit {
@@ -38,7 +40,7 @@ struct passage {
     size_t hit_count;
     int64_t score;
     bool is_changed; /* it is the rest of a changed function */
-    char *text; /* once it is chosen */
+    char *text;      /* once it is chosen */
 };
 
 /* For each name: the passages that use it, and those that define it. */
@@ -93,7 +95,7 @@ static void add_hit(struct search *search, const struct searched_file *file,
 static void search_line(struct search *search, const struct searched_file *file, int64_t number)
 {
     const struct parsed_line *line = parsed_line_at(file->parsed, number);
-    size_t length = line->is_shown ? 0 : code_length(line->text, line->length);
+    size_t length = line->is_shown ? 0 : line->code_length;
     words_each (word, line->text, length) {
         const struct name *name = names_find(search->names, word.hash);
         if (!name || name->word.length != word.length ||
@@ -185,8 +187,9 @@ static bool is_near(const struct passage *passage, const struct hit *hits, int64
             continue;
         bool has_body = hits[i].defines && passage->owner && passage->owner->kind != DEFINES_TYPE;
         int64_t around = !hits[i].defines && passage->owner ? LINES_AROUND : 0;
+        bool is_short = has_body && definition_lines(passage->owner) <= SHORT_DEFINITION_LINES;
         if (number >= hits[i].line - around &&
-            number <= hits[i].line + (has_body ? DEFINITION_LINES_SHOWN : around))
+            (is_short || number <= hits[i].line + (has_body ? OPENING_LINES : around)))
             return true;
     }
     return false;
@@ -202,7 +205,7 @@ static char *describe(const struct passage *passage, const struct hit *hits)
          number <= (passage->owner ? passage->owner->last_line : hits->line); number++) {
         const struct parsed_line *line = parsed_line_at(file, number);
         if (line->is_shown || !is_near(passage, hits, number) ||
-            !word_next(line->text, line->text + code_length(line->text, line->length)).length)
+            !word_next(line->text, line->text + line->code_length).length)
             continue;
         *list_add(&numbers) = number;
         indent = SMALLER(indent, strspn(line->text, " \t"));
@@ -237,7 +240,7 @@ size_t references_write(struct buf *out, const struct names *names,
         cleanup_free char *text = describe(passage, &search.hits.items[passage->first_hit]);
         bool *is_named = &named[passage->file - files->items];
         size_t cost = strlen(text) + (*is_named ? 0 : strlen(passage->file->indexed->path) + 1);
-        if (cost > max && max < PASSAGE_BYTES_MIN)
+        if (passage->score < SCORE_MIN || (cost > max && max < PASSAGE_BYTES_MIN))
             break;
         if (cost > max)
             continue;

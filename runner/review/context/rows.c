@@ -71,14 +71,16 @@ static void write_hunk(struct buf *out, const struct row *first, const struct ro
     write_range(out, first, last, SIDE_HEAD);
     const char *function = text_or(first->function, "@@");
     buf_printf(out, "%.*s\n", (int)strcspn(function, "\n"), function);
-    const struct row *numbered = first;
+    size_t unnumbered = 0;
     for (const struct row *row = first; row <= last; row++) {
-        bool starts_change = row > first && row[-1].origin == ' ' && row_is_changed(row);
+        bool starts_change = row > first && row[-1].mark == ' ' && strchr("+-", row->mark);
         if (row->origin != '\\' && row->mark != MARK_HIDDEN &&
-            row - numbered >= (starts_change ? NUMBER_BEFORE_CHANGE : NUMBER_ANYWHERE)) {
-            buf_printf(out, "\\ line %lld (base %lld)\n", (long long)row->number[SIDE_HEAD],
-                       (long long)row->number[SIDE_BASE]);
-            numbered = row;
+            unnumbered++ >= (starts_change ? NUMBER_BEFORE_CHANGE : NUMBER_ANYWHERE)) {
+            buf_printf(out, "\\ line %lld", (long long)row->number[SIDE_HEAD]);
+            if (row->origin == '-')
+                buf_printf(out, " (base %lld)", (long long)row->number[SIDE_BASE]);
+            buf_add_char(out, '\n');
+            unnumbered = 1;
         }
         buf_add_text(out, text_or(row->before, ""));
         if (row->mark == MARK_HIDDEN)

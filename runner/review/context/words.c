@@ -82,20 +82,6 @@ bool word_is_compound(struct word word)
     return false;
 }
 
-size_t code_length(const char *line, size_t length)
-{
-    size_t indent = SMALLER(strspn(line, " \t"), length);
-    for (size_t at = indent; at < length; at++) {
-        if (at > indent && line[at - 1] != ' ' && line[at - 1] != '\t')
-            continue;
-        bool stands_alone = at + 1 == length || line[at + 1] == ' ';
-        if ((line[at] == '/' && is_one_of(line[at + 1], "/*")) ||
-            (stands_alone && (line[at] == '#' || (line[at] == '*' && at == indent))))
-            return at;
-    }
-    return length;
-}
-
 bool line_is_import(const char *line, size_t length)
 {
     static const char *const keywords[] = {"import", "from", "use", "using", "include", "package"};

@@ -28,8 +28,6 @@ unsigned word_shape(struct word word, const char *line, size_t length);
 /* Whether it is made of several words, as max_size and maxSize are, and so likely to mean one
  * thing throughout a project. */
 bool word_is_compound(struct word word);
-/* The length of the line without its comment. It is a guess, so use it only for ranking. */
-size_t code_length(const char *line, size_t length);
 bool line_is_import(const char *line, size_t length);
 
 /* The hashes of the words that a text has, in order and each once. */
