@@ -51,7 +51,8 @@ def test_a_test_that_fails_only_after_another_is_not_flaky(repo):
 def test_the_nearest_tests_show_a_break_that_the_suite_never_reaches(repo):
     base = {f"other/test_{i}.py": "" for i in range(100)} | {
         "cart.py": CART,
-        "test_a.py": case("pass", "os._exit(1)").replace(", cart", ""),
+        "far/__init__.py": "",
+        "far/test_a.py": case("pass", "os._exit(1)").replace(", cart", ""),
         "test_cart.py": case("assert cart.total() == 2"),
     }
     repo.change(base, {"cart.py": CART.replace("2", "3")})
