@@ -30,4 +30,5 @@ CONDA_TOOLS ?= $(abspath $(BUILD))/conda-tools
 test-package-managers: test-programs image
 	test -d $(CONDA_TOOLS) || micromamba create -y -p $(CONDA_TOOLS) -c conda-forge curl git pip uv \
 		poetry py-rattler nodejs pnpm yarn go-nocgo rust maven gradle ruby
-	GLOVEBOX_TEST_TOOLS=$(CONDA_TOOLS) $(SLOW_PYTEST) tests/gate/slow_package_managers.py
+	GLOVEBOX_TEST_TOOLS=$(CONDA_TOOLS) $(SLOW_PYTEST) tests/gate/slow_package_managers.py \
+		tests/gate/slow_recorded_downloads.py
