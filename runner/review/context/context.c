@@ -17,7 +17,7 @@
 /* For one batch: the text of its own files, and of the others that are searched. */
 #define OWN_TEXT_MAX (16 * MIB)
 #define OTHER_TEXT_MAX (2 * MIB)
-#define REFERENCES_MIN (2 * KIB)
+#define REFERENCES_MIN (7 * KIB / 4)
 
 enum { OTHER_FILES_MAX = 100 };
 
