@@ -1,9 +1,9 @@
 """What a push costs on a prepared runner.
 
-PROJECTS names a folder of git repositories, each with a default branch and a branch `change` that edits
-one file. They are reviewed under `auto`, with CONFIG as the operator's settings if it is set. A folder whose
-name ends in `+` is one where the build dominates. Without PROJECTS, a generated C project is used.
-BASELINE_GLOVEBOX names the `glovebox` to compare with; without it, that is this one with `--full`.
+PROJECTS names a folder of git repositories, each on its default branch and with a branch `change`
+that edits one file. They are reviewed under `auto`, with CONFIG as the operator's settings if it is
+set. A name that ends in `+` says that the build dominates. Without PROJECTS, a generated C project
+is used. BASELINE_GLOVEBOX names the `glovebox` to compare with, or else it is this one's `--full`.
 """
 
 import base64
@@ -54,12 +54,13 @@ def other_review(repo):
 
 
 def own_seconds(repo, default, config):
-    """The project's own incremental build and tests, in a VM that has just run the default branch's."""
+    """The project's own incremental build and tests, in a VM that has run them before."""
     checks = [f"(cd ./{check.get('dir') or ''}\n{check['run']}\n)" for check in config["checks"]]
     work = "\n".join([f"({config.get('build') or ':'}\n)", *checks])
     patch = base64.b64encode((repo.git("diff", default, "change") + "\n\n").encode()).decode()
     script = (
-        f"set -e; work() {{\n{work}\n}}; work >/dev/null 2>&1; echo {patch} | base64 -d | git apply\n"
+        f"set -e; work() {{\n{work}\n}}; work >/dev/null 2>&1\n"
+        f"echo {patch} | base64 -d | git apply\n"
         "TIMEFORMAT='took %R'; time work >/dev/null 2>&1"
     )
     arguments = ["--repo", repo.path, "--auto", "--timeout", HOURS, *CONFIG]
@@ -85,9 +86,8 @@ def measure(repo):
     repo.git("branch", "-D", branch)
     own = own_seconds(repo, default, report["config"])
     other = other_review(repo)
-    print(
-        f"  ours {ours:.1f} s, again {title:.2f}, prose {prose:.2f}; own {own:.1f}; other {other:.1f}"
-    )
+    print(f"  ours {ours:.1f} s, with nothing changed {title:.2f}, with prose {prose:.2f}")
+    print(f"  the project's own {own:.1f} s, the other build {other:.1f}")
     target("times sooner", other / ours, other / ours >= 5 or not repo.path.name.endswith("+"))
     target("times the project's own", ours / own, ours / own <= 1.5)
     target("times sooner, nothing changed", other / title, other / title >= 20)

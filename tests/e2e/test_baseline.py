@@ -6,11 +6,12 @@ import signal
 import time
 
 from support.boxes import write_settings
+from support.hosted import hosted_pull
 from support.program import cache_folder, finish, glovebox, start
 from support.reviews import check_outputs
 
 SETTINGS = ".github/glovebox.yml"
-TEST = "#!/bin/sh\n[ \"$(cat value)\" = 1 ] && echo 'ok 1 - value' || echo 'not ok 1 - value'\necho 1..1\n"
+TEST = '#!/bin/sh\necho 1..1\n[ "$(cat value)" = 1 ] || printf "not "\necho ok 1 - value\n'
 PROJECT = {SETTINGS: "checks: [./test]", "test": TEST, "value": "1", "README.md": "Old."}
 
 
@@ -61,6 +62,21 @@ def test_the_same_inputs_are_not_run_again(repo):
     assert ran(review(repo, "--full")) == ["base", "head"]
     push(repo, {"README.md": None})
     assert ran(review(repo)) == ["head"]
+
+
+def test_a_workflow_prepares_the_default_branch_whatever_its_event(repo, tmp_path):
+    repo.commit(PROJECT)
+    with hosted_pull(repo, tmp_path) as pull:
+        config = "--config", write_settings(tmp_path)
+        step = pull.pull_event().start("prepare", *config, env=pull.env).finish()
+        assert (step.outcome, step.report["head"]) == (
+            (0, "complete"),
+            repo.git("rev-parse", "main"),
+        )
+        assert ran(pull.review(*config).report) == ["head"]
+        edited = pull.review(*config)
+        assert (ran(edited.report), pull.model.requests) == ([], [])
+        assert "1 check had passed on the same code before" in pull.summary
 
 
 def test_a_failure_is_run_again_and_so_is_a_check_that_reads_prose(repo):
@@ -119,8 +135,8 @@ C_PROJECT = {
         '#define IS(name) printf("%sok - " #name "\\n", name == 1 ? "" : "not ");\n'
         "int main(void) { IS(unlisted) IS(hidden) IS(flag) IS(made) IS(reverted) IS(deleted) }\n"
     ),
-    "headers.c": '#include "unlisted.h"\n#include "made.h"\nint unlisted = UNLISTED, made = MADE;\n',
-    "unlisted.h": "#define UNLISTED 1\n",
+    "headers.c": '#include "unlisted.h"\n#include "made.h"\nint unlisted = ONE, made = MADE;\n',
+    "unlisted.h": "#define ONE 1\n",
     "made.in": "1",
     "hidden.c": "#include <hidden.h>\nint hidden = HIDDEN;\n",
     "second/hidden.h": "#define HIDDEN 1\n",
@@ -138,7 +154,7 @@ def test_a_warm_build_hides_no_break(repo):
     repo.git("checkout", "-q", "-b", "change")
     repo.commit(
         {
-            "unlisted.h": "#define UNLISTED 0\n",
+            "unlisted.h": "#define ONE 0\n",
             "first/hidden.h": "#define HIDDEN 0\n",
             "made.in": "0",
             "Makefile": C_PROJECT["Makefile"].replace("FLAG = 1", "FLAG = 0"),
