@@ -6,6 +6,7 @@
 #include "runner/cli/flags.h"
 #include "runner/cli/location.h"
 #include "runner/github/actions.h"
+#include "runner/github/target.h"
 #include "runner/net/http.h"
 #include "runner/project/detect/select.h"
 #include "runner/project/plan_report.h"
@@ -140,6 +141,9 @@ int command_prepare(int argc, char **argv)
     const char *name = location ? NULL : text_from_environment("GITHUB_REPOSITORY");
     cleanup_free char *url = name ? location_on_github(name) : NULL;
     request->source.location = text_or(location, text_or(url, "."));
+    cleanup_free char *default_ref = name ? event_default_ref() : NULL;
+    if (default_ref)
+        request->source.head.ref = request->source.trusted.ref = default_ref;
     request->source.token = location_token(request->source.location);
     report_init(&preparation.report);
     report_start_run(&preparation.report);

@@ -46,23 +46,56 @@ static void add_lfs_and_submodules(struct packing *packing, const struct reposit
     }
 }
 
+static int begin_part(struct packing *packing, enum pack_part part, const struct checkout *checkout,
+                      const struct repository *repository, enum side side, enum checkout_git git,
+                      struct error *err)
+{
+    if (packing_begin(packing, repository,
+                      part == PACK_TREE ? &repository->default_branch : &repository->change,
+                      err) < 0)
+        return -1;
+    put_text(&packing->call.fields, repository->commit[TREE_HEAD].hex);
+    put_text(&packing->call.fields, repository->commit[TREE_BASE].hex);
+    put_number(&packing->call.fields, side);
+    put_number(&packing->call.fields, git);
+    put_number(&packing->call.fields, part);
+    put_number(&packing->call.fields, (size_t)drive_mtime(checkout->drive));
+    return 0;
+}
+
+/* What the default branch's files build is kept in the baseline. So they come from a worker that
+ * cannot read the change's objects, and the one that can adds only the history. */
+static int pack_parts(struct checkout *checkout, const struct repository *repository,
+                      enum side side, enum checkout_git git, struct error *err)
+{
+    bool is_split = side == SIDE_BASE && repository_is_fetched_default(repository, TREE_BASE) &&
+                    repository->submodules.count == 0;
+    cleanup_packing struct packing files = {0};
+    cleanup_packing struct packing history = {0};
+    if (begin_part(&files, is_split ? PACK_TREE : PACK_ALL, checkout, repository, side, git, err) <
+            0 ||
+        stack_on_default(&files, checkout->drive, repository, git, err) < 0)
+        return -1;
+    add_lfs_and_submodules(&files, repository, side);
+    if (packing_run(&files, repository, REQUEST_PACK, checkout, err) < 0)
+        return -1;
+    if (!is_split)
+        return 0;
+    if (begin_part(&history, PACK_HISTORY, checkout, repository, side, git, err) < 0)
+        return -1;
+    history.only_history = true;
+    put_text(&history.call.fields, NULL);
+    put_text(&history.call.fields, files.scratch);
+    put_text(&history.call.fields, NULL);
+    strings_add(&history.readable, files.scratch);
+    return packing_run(&history, repository, REQUEST_PACK, checkout, err);
+}
+
 static int fill_drive(struct checkout *checkout, const struct repository *repository,
                       enum side side, enum checkout_git git, struct error *err)
 {
-    cleanup_packing struct packing packing = {0};
-    if (packing_begin(&packing, repository, &repository->change, err) < 0)
-        return -1;
-    put_text(&packing.call.fields, repository->commit[TREE_HEAD].hex);
-    put_text(&packing.call.fields, repository->commit[TREE_BASE].hex);
-    put_number(&packing.call.fields, side);
-    put_number(&packing.call.fields, git);
-    put_number(&packing.call.fields, (size_t)drive_mtime(checkout->drive));
-    if (stack_on_default(&packing, checkout->drive, repository, git, err) < 0)
-        return -1;
-    add_lfs_and_submodules(&packing, repository, side);
-    if (packing_run(&packing, repository, REQUEST_PACK, checkout, err) < 0)
+    if (pack_parts(checkout, repository, side, git, err) < 0)
         return repository_add_remedy(repository, err);
-
     checkout->history_files[HISTORY_ALTERNATES] = xstrdup(BOX_WORK_FOLDER "/history\n");
     checkout->history_files[HISTORY_HEAD] = xasprintf("ref: refs/heads/%s\n", side_names[side]);
     for (size_t i = 0; git == CHECKOUT_HISTORY && i < HISTORY_FILE_COUNT; i++) {

@@ -20,6 +20,9 @@ enum checkout_git {
     CHECKOUT_STAND_IN, /* anonymous commits, until checkout_reveal_history */
 };
 
+/* What one worker packs. */
+enum pack_part { PACK_ALL, PACK_TREE, PACK_HISTORY };
+
 /* The files in `.git` that make git see the history. */
 enum history_file {
     HISTORY_REFS,

@@ -50,12 +50,16 @@ int packed_entry_take(struct packed_entry *out, struct message *item, size_t *by
     return 0;
 }
 
-static int copy_entry(struct call *call, struct drive *drive, size_t *bytes_left, struct error *err)
+static int copy_entry(struct packing *packing, struct drive *drive, size_t *bytes_left,
+                      struct error *err)
 {
+    struct call *call = &packing->call;
     struct packed_entry entry = {0};
     if (packed_entry_take(&entry, &call->reply, bytes_left, err) < 0)
         return -1;
     cleanup_free char *path = entry.path;
+    if (packing->only_history && !is_within(path, "history"))
+        return call_malformed(err);
     if (entry.kind == DRIVE_SYMLINK) {
         cleanup_buf struct buf target = {.max = PATH_MAX};
         if (call_data(call, &target, entry.size, err) < 0)
@@ -99,7 +103,7 @@ int packing_run(struct packing *packing, const struct repository *repository,
     size_t bytes_left = CHECKOUT_BYTES_MAX;
     int more;
     while ((more = call_next(call, err)) > 0)
-        if ((call->reply.type == REPLY_ITEM ? copy_entry(call, checkout->drive, &bytes_left, err)
+        if ((call->reply.type == REPLY_ITEM ? copy_entry(packing, checkout->drive, &bytes_left, err)
                                             : take_history_file(call, checkout, err)) < 0)
             return -1;
     worker_stop(TAKE(call->worker));

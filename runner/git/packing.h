@@ -8,6 +8,7 @@ struct packing {
     struct call call; /* its first field is the scratch folder */
     char *scratch;    /* the one folder that the worker may write in */
     struct strings readable;
+    bool only_history; /* an entry outside history/ is refused */
 };
 
 /* The caller then adds the other fields of the request, and what else the worker may read. */

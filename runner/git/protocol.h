@@ -63,8 +63,9 @@ enum message_type {
     REQUEST_PLAN_CHECKOUT,
     /* scratch folder, commit, default branch's tip -> entries, as for REQUEST_PACK */
     REQUEST_PACK_DEFAULT,
-    /* scratch folder, head, merge base, enum side, enum checkout_git, commit and folder of the
-     * checkout to build on, folder of LFS objects, path and commit of each submodule
+    /* scratch folder, head, merge base, enum side, enum checkout_git, enum pack_part, the files'
+     * time, commit and folder of the checkout to build on (for PACK_HISTORY, the folder is
+     * PACK_TREE's scratch), folder of LFS objects, path and commit of each submodule
      * -> enum drive_entry_kind, path, size, and the content as data; and REPLY_HISTORY_FILE */
     REQUEST_PACK,
 

@@ -273,3 +273,14 @@ int target_resolve(struct target *out, struct github *github, const char *pr, co
         return error_wrap(err, "read the event in GITHUB_EVENT_PATH");
     return target_from_event(out, github, name, payload, base, err);
 }
+
+char *event_default_ref(void)
+{
+    const char *path = text_from_environment("GITHUB_EVENT_PATH");
+    cleanup_json json_t *payload = NULL;
+    struct error ignored;
+    if (!path || json_read_file(&payload, path, EVENT_FILE_MAX, &ignored) < 0)
+        return NULL;
+    const char *branch = json_text_at(payload, "repository.default_branch");
+    return branch ? xasprintf(BRANCH_PREFIX "%s", branch) : NULL;
+}

@@ -45,6 +45,8 @@ MUST_CHECK int target_resolve(struct target *out, struct github *github, const c
 /* The part of target_resolve that reads an event, given the event's name and payload. */
 MUST_CHECK int target_from_event(struct target *out, struct github *github, const char *name,
                                  const json_t *payload, const char *base, struct error *err);
+/* A new string: the default branch's ref, if the workflow's event names it; or NULL. */
+char *event_default_ref(void);
 /* Fills in the pull request `target->pr` of `target->repository`, as it is now. */
 MUST_CHECK int target_read_pull(struct target *target, struct github *github, struct error *err);
 /* Whether the pull request in an event or a reply comes from a fork or Dependabot. */

@@ -100,15 +100,17 @@ static int run_in_fresh_box(struct check_attempt *out, struct sides *sides,
     return 0;
 }
 
-/* A private change may download only what the default branch's run has. If it failed for want of a
- * URL, that run may be under way or too old, so it is made now, and the change tries once more. */
+/* A private change may download only what the default branch's run has. If it failed, or skipped a
+ * test, for want of a URL, that run may be under way or too old, so it is made now, and the change
+ * tries once more. */
 static int run_on_head(struct check_attempt *out, struct sides *sides,
                        const struct run_inputs *inputs, struct error *err)
 {
     const struct check_setting *check = inputs->check;
     if (run_in_fresh_box(out, sides, check, SIDE_HEAD, inputs, err) < 0)
         return -1;
-    if (!out->wants_new_url || attempt_passed(out) ||
+    bool is_unharmed = attempt_passed(out) && !results_total(&out->tests, TEST_SKIPPED);
+    if (!out->wants_new_url || is_unharmed ||
         project_learned_access(inputs->project, SIDE_BASE) != LEARNED_RECORDING)
         return 0;
     log_info("the check runs again once the default branch's downloads are on record");

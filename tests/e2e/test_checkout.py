@@ -34,6 +34,11 @@ def test_git_describe_works_in_the_build_for_the_model_and_in_replays(repo, tmp_
     reproducer = f'[ "$(git describe --abbrev=0)" = v1.2 ] || exit 0\n{PAGES_SCRIPT}'
     turn = [
         call("run", command="cat /tmp/built; git describe --tags; git fsck --no-dangling"),
+        call(
+            "run",
+            command="cat /tmp/built; git describe --tags head; git fsck --no-dangling",
+            side="base",
+        ),
         finding(reproducer=reproducer, expect="got 3"),
     ]
     build = f"({describe}) >/tmp/built"
@@ -41,7 +46,7 @@ def test_git_describe_works_in_the_build_for_the_model_and_in_replays(repo, tmp_
         report = review_served(host, tmp_path, script(turn), build=build).json
     assert report["status"] == "complete"
     described = repo.git("describe", "--tags", "change")
-    assert outputs(report, "run") == [f"exit code 0\nnightly\nv1.2\n{described}\n"]
+    assert outputs(report, "run") == [f"exit code 0\nnightly\nv1.2\n{described}\n"] * 2
     assert report["findings"][0]["evidence"] == "regression"
 
 

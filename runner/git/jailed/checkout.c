@@ -87,6 +87,7 @@ struct pack_request {
     git_oid commits[SIDE_COUNT];
     enum side side;
     enum checkout_git git;
+    enum pack_part part;
     git_oid lower_commit;
     const char *lower_folder;
     struct work_tree_extras extras;
@@ -100,6 +101,7 @@ static void read_pack_request(struct pack_request *out, struct message *request)
         out->commits[side] = take_oid(request);
     out->side = (enum side)take_number(request, SIDE_COUNT - 1);
     out->git = (enum checkout_git)take_number(request, CHECKOUT_STAND_IN);
+    out->part = (enum pack_part)take_number(request, PACK_HISTORY);
     out->extras.mtime = (int32_t)take_number(request, INT32_MAX);
     out->lower_commit = take_oid(request);
     out->lower_folder = take_text(request);
@@ -171,26 +173,35 @@ static int send_history(struct object_writer *writer, const git_oid *commits,
     return 0;
 }
 
+static int send_tree(struct object_writer *writer, const struct pack_request *pack,
+                     const struct tags *tags, struct error *err)
+{
+    cleanup_free char *index_path = xasprintf("%s/" INDEX_NAME, pack->scratch);
+    struct work_tree work_tree = {writer, TOP, index_path, NULL, &pack->extras};
+    CLEANUP(git_tree_free_at) git_tree *tree = NULL;
+    CLEANUP(git_tree_free_at) git_tree *lower = NULL;
+    if (session_tree(&tree, writer->session, pack->commits[pack->side], err) < 0 ||
+        (!git_oid_is_zero(&pack->lower_commit) && load_lower(&lower, &work_tree, pack, err) < 0))
+        return -1;
+    work_tree.lower = lower;
+    if (work_tree_send(&work_tree, tree, err) < 0 || work_tree_send_git_folder(&work_tree, err) < 0)
+        return -1;
+    return pack->git == CHECKOUT_STAND_IN ? send_stand_in(&work_tree, tree, tags, err) : 0;
+}
+
 int serve_pack(struct session *session, struct message *request, struct error *err)
 {
     CLEANUP(pack_request_free) struct pack_request pack = {0};
     read_pack_request(&pack, request);
-    cleanup_free char *index_path = xasprintf("%s/" INDEX_NAME, pack.scratch);
     cleanup_object_writer struct object_writer writer = {0};
     objects_begin(&writer, session, OBJECTS);
-    struct work_tree work_tree = {&writer, TOP, index_path, NULL, &pack.extras};
-    CLEANUP(git_tree_free_at) git_tree *tree = NULL;
-    CLEANUP(git_tree_free_at) git_tree *lower = NULL;
-    if (session_tree(&tree, session, pack.commits[pack.side], err) < 0 ||
-        (!git_oid_is_zero(&pack.lower_commit) && load_lower(&lower, &work_tree, &pack, err) < 0))
-        return -1;
-    work_tree.lower = lower;
-
     cleanup_tags struct tags tags = {0};
     tags_load(&tags, session, &pack.commits[SIDE_BASE]);
-    if (work_tree_send(&work_tree, tree, err) < 0 ||
-        work_tree_send_git_folder(&work_tree, err) < 0 ||
-        (pack.git == CHECKOUT_STAND_IN && send_stand_in(&work_tree, tree, &tags, err) < 0))
+    cleanup_free char *list_path = xasprintf(
+        "%s/" OBJECT_LIST_NAME, pack.part == PACK_HISTORY ? pack.lower_folder : pack.scratch);
+    if ((pack.part == PACK_HISTORY ? objects_load_list(&writer, list_path, err)
+                                   : send_tree(&writer, &pack, &tags, err)) < 0)
         return -1;
-    return send_history(&writer, pack.commits, &tags, err);
+    return pack.part == PACK_TREE ? objects_save_list(&writer, list_path, err)
+                                  : send_history(&writer, pack.commits, &tags, err);
 }

@@ -136,6 +136,16 @@ static int add_refs(const struct session *session, const char *lines, struct err
     return file_append(path, lines, strlen(lines), err);
 }
 
+static int download_with_tags(struct connection *connection, const struct session *session,
+                              struct error *err)
+{
+    cleanup_buf struct buf tags = {.max = REFS_BYTES_MAX};
+    list_tags(&tags, connection);
+    if (download(connection, err) < 0)
+        return -1;
+    return tags.overflowed ? 0 : add_refs(session, buf_text(&tags), err);
+}
+
 static int send_outcome(enum fetch_outcome outcome, const git_oid *commits, size_t count)
 {
     cleanup_buf struct buf fields = fields_new();
@@ -156,7 +166,7 @@ int serve_fetch_default(struct session *session, struct message *request, struct
     git_oid cached_tip = take_oid(request);
     if (ref)
         want(&connection, ref->name, &tip);
-    if (download(&connection, err) < 0)
+    if (download_with_tags(&connection, session, err) < 0)
         return -1;
     bool grew = git_oid_is_zero(&cached_tip) || session_reaches(session, &tip, &cached_tip);
     return send_outcome(grew ? FETCH_DONE : FETCH_REWRITTEN, &tip, 1);
@@ -228,10 +238,7 @@ int serve_fetch(struct session *session, struct message *request, struct error *
                                               : id);
         *list_add(&expressions) = expression;
     }
-    cleanup_buf struct buf tags = {.max = REFS_BYTES_MAX};
-    list_tags(&tags, &connection);
-    if (download(&connection, err) < 0 ||
-        (!tags.overflowed && add_refs(session, buf_text(&tags), err) < 0))
+    if (download_with_tags(&connection, session, err) < 0)
         return -1;
     return find_commits(session, &expressions, names, err);
 }
