@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/task.h"
 #include "base/text.h"
+#include "runner/common/pattern.h"
 #include "runner/git/checkout.h"
 #include "runner/project/downloads.h"
 #include "runner/project/layers.h"
@@ -11,9 +12,13 @@
 #include <errno.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Debian's ccache stands in for the compilers here. An image without it has no such folder. */
 #define CCACHE_PROGRAMS "/usr/lib/ccache"
+
+/* A detected `setup` reads these only to describe the package that it installs. */
+#define PACKAGE_PROSE "(?i)(?:^|/)(?:readme|change|history|news|licen|copying|notice|authors)[^/]*$"
 
 enum { START_ATTEMPTS = 2 };
 
@@ -130,31 +135,35 @@ static bool fills_caches(struct sides *sides, enum side side)
            tool_caches_wanted(sides->caches, side, &sides->trees[side]);
 }
 
+enum prose { PROSE_OF_PACKAGE = 1, PROSE_OTHER = 2, PROSE_ALL = 3 };
+
 /* A stored result can outlast a change to prose only if its run opened none. */
-static void watch_prose(const struct sides *sides, struct box *box, enum side side)
+static void watch_prose(const struct sides *sides, struct box *box, enum side side,
+                        enum prose which)
 {
+    cleanup_pattern struct pattern *of_package = pattern_compile(PACKAGE_PROSE);
     cleanup_strings struct strings paths = {0};
     list_each (path, &sides->trees[side].prose)
-        *list_add(&paths) = xasprintf(CHECKOUT_FOLDER "/%s", *path);
+        if (which &
+            (pattern_find(of_package, *path, strlen(*path), 0) ? PROSE_OF_PACKAGE : PROSE_OTHER))
+            *list_add(&paths) = xasprintf(CHECKOUT_FOLDER "/%s", *path);
     if (paths.count && sides->project->plan.checks.count)
         box_watch_files(box, &paths);
 }
 
-/* The learned hosts are open only while the steps run. A detected `setup` reads a README only to
- * describe the package that it installs, so the watch begins after it. */
+/* The learned hosts are open only while the steps run. */
 static int set_up(const struct sides *sides, struct box *box, enum side side,
                   struct step_outcome *outcome, struct error *err)
 {
     const struct project *project = sides->project;
     const struct step *setup = project_plan_find(&project->plan, STEP_SETUP, tree_of(side));
-    bool watches_setup = setup && setup->origin != ORIGIN_DETECTED;
+    bool is_detected = setup && setup->origin == ORIGIN_DETECTED;
     box_set_learned_access(box, project_learned_access(project, side));
-    if (watches_setup)
-        watch_prose(sides, box, side);
+    watch_prose(sides, box, side, is_detected ? PROSE_OTHER : PROSE_ALL);
     if (run_steps(project, box, side, STEP_SETUP, outcome, err) < 0)
         return -1;
-    if (!watches_setup)
-        watch_prose(sides, box, side);
+    if (is_detected)
+        watch_prose(sides, box, side, PROSE_OF_PACKAGE);
     int result = run_steps(project, box, side, STEP_BUILD, outcome, err);
     box_set_learned_access(box, LEARNED_CLOSED);
     return result;
@@ -353,7 +362,7 @@ int sides_check_box(struct sides *sides, enum side side, enum box_use use, struc
     if (fresh_box(out, sides, side, use, err) < 0)
         return -1;
     if (!sides->prepared[side].frozen && !sides->prepared[side].repeats_steps)
-        watch_prose(sides, *out, side);
+        watch_prose(sides, *out, side, PROSE_ALL);
     box_set_learned_access(*out, project_learned_access(sides->project, side));
     return 0;
 }

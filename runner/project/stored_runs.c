@@ -2,14 +2,20 @@
 
 #include "base/text.h"
 #include "base/version.h"
+#include "runner/common/paths.h"
 #include "runner/common/pattern.h"
+#include "runner/config/glob.h"
 #include "runner/project/shelf.h"
 #include "runner/project/step.h"
 #include "sandbox/image/image.h"
 #include "sandbox/inspect.h"
 
+#include <string.h>
+
 /* A check that seems to be about prose may find a new file without having opened an old one. */
 #define ABOUT_PROSE "(?i)\\.(?:md|rst|adoc|txt)\\b|markdown|\\bdoc|spell|readme|changelog"
+
+static const char *const documents[] = {".md", ".rst", ".adoc", NULL};
 
 static void hash_step(struct hasher *hasher, const struct step *step)
 {
@@ -44,6 +50,11 @@ static struct digest key_of(const struct run_inputs *inputs, enum shelf shelf, b
     struct hasher *hasher = hash_check(project, inputs->check, with_prose ? "run" : "code run");
     hasher_add_text(hasher, shelf == SHELF_CHANGES ? project->change_name : NULL);
     hasher_add_text(hasher, with_prose ? inputs->tree->all.hex : inputs->tree->without_prose.hex);
+    /* A new file that is no document may be a test's data, which a run finds without having opened
+     * an old one. */
+    list_each (path, &inputs->tree->prose)
+        if (path_is_test(*path) || text_index(documents, strrchr(*path, '.')) < 0)
+            hasher_add_text(hasher, *path);
     hasher_add(hasher, &inputs->check->timeout_minutes, sizeof inputs->check->timeout_minutes);
     hasher_add_text(hasher, sandbox_identity(project->sandbox).hex);
     hasher_add(hasher, &project->machine.user, sizeof project->machine.user);
@@ -85,6 +96,15 @@ json_t *stored_run_find(const struct run_inputs *inputs)
     return NULL;
 }
 
+static bool installs_from_prose(const struct run_inputs *inputs)
+{
+    list_each (step, &inputs->project->plan.steps)
+        list_each (path, &inputs->tree->prose)
+            if (step->tree == tree_of(inputs->side) && glob_list_matches(&step->files, *path))
+                return true;
+    return false;
+}
+
 void stored_run_add(const struct run_inputs *inputs, json_t *run, bool opened_prose)
 {
     const struct project *project = inputs->project;
@@ -93,6 +113,7 @@ void stored_run_add(const struct run_inputs *inputs, json_t *run, bool opened_pr
     if (shelf == SHELF_CHANGES && !project->change_name)
         return;
     bool with_prose = opened_prose || inputs->tree->prose_overflowed ||
+                      installs_from_prose(inputs) ||
                       pattern_occurs(ABOUT_PROSE, inputs->check->run);
     cleanup_json json_t *entry = json_pack("{s:O,s:[]}", "run", run, "prose");
     for (size_t i = 0; i < inputs->tree->prose.count && !with_prose; i++)

@@ -60,13 +60,15 @@ def test_the_same_inputs_are_not_run_again(repo):
         1,
     )
     assert ran(review(repo, "--full")) == ["base", "head"]
-    push(repo, {"README.md": None})
-    assert ran(review(repo)) == ["head"]
+    for files in {"README.md": None}, {"README.md": "Back.", "cases/new.txt": "Data."}:
+        push(repo, files)
+        assert ran(review(repo)) == ["head"]
 
 
 def test_a_workflow_prepares_the_default_branch_whatever_its_event(repo, tmp_path):
     repo.commit(PROJECT)
     with hosted_pull(repo, tmp_path) as pull:
+        pull.push({"other": "new"})
         config = "--config", write_settings(tmp_path)
         step = pull.pull_event().start("prepare", *config, env=pull.env).finish()
         assert (step.outcome, step.report["head"]) == (
@@ -89,6 +91,14 @@ def test_a_failure_is_run_again_and_so_is_a_check_that_reads_prose(repo):
         report = review(repo)
         assert "head" in ran(report)
         assert report["checks"][0]["tests"]["broken"] == ["value"]
+
+
+def test_prose_that_install_reads_is_an_input(repo):
+    install = {"run": "cp pins.txt /opt/pins", "files": ["pins.txt"]}
+    settings = json.dumps({"install": install, "checks": ["grep 1 /opt/pins"]})
+    repo.change({SETTINGS: settings, "pins.txt": "1"}, {"pins.txt": "2"})
+    assert prepare(repo).code == 0
+    assert review(repo)["checks"][0]["result"] == "broken"
 
 
 def test_a_change_gives_nothing_to_the_baseline_or_to_another_change(repo):
