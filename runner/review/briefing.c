@@ -201,14 +201,16 @@ static void add_outline(struct briefing *briefing, const struct strings *paths)
                     buf_text(&outline), BRIEFING_MAX, false);
 }
 
-/* The bytes for the functions around the hunks and for the uses of the changed names together.
- * docs/investigation.md states this rule. */
+/* The bytes for the functions around the hunks and for the related code together. The batches were
+ * sized to leave a quarter for them. */
 static size_t context_allowance(const struct review *review, const struct batch *batch)
 {
-    size_t limit = review->models.limits.batch_bytes;
+    const struct plan_limits *limits = &review->models.limits;
+    bool is_one_of_several =
+        review->plan.count > 1 && batch->bytes <= limits->split_bytes + limits->split_bytes / 4;
+    size_t limit = is_one_of_several ? limits->split_bytes : limits->batch_bytes;
     size_t room = limit + limit / 4 - SMALLER(batch->bytes, limit + limit / 4);
-    size_t allowance = SMALLER(LARGER(2 * review->models.limits.section_bytes, batch->bytes), room);
-    return is_large(review) ? SMALLER(allowance, batch->bytes / 2) : allowance;
+    return SMALLER(LARGER(2 * limits->section_bytes, batch->bytes), room);
 }
 
 static void add_code(struct briefing *briefing, const char *heading, const struct pieces *pieces,

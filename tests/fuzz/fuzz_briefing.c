@@ -53,11 +53,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct names names = {0};
     names_add(&names, &indexed, &rows, versions);
     names_complete(&names, &(struct word_index){0});
-    excerpt_widen(&rows, versions, size % 2, &(size_t){size / 4});
+    excerpt_choose(&rows, versions, size % 2, &(size_t){size / 4});
     cleanup_buf struct buf out = {.max = PATCH_MAX};
     struct searched_file searched = {&indexed, &versions[SIDE_HEAD]};
     references_write(&out, &names, &(struct searched_files){&searched, 1}, size);
     fuzz_require(out.length <= size);
+    excerpt_apply(&rows, &versions[SIDE_HEAD]);
     rows_write(&out, &rows);
 
     for (enum side side = 0; side < SIDE_COUNT; side++)

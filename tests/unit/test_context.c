@@ -42,7 +42,8 @@ static void a_hunk_grows_to_its_function_but_not_to_its_class(void **state)
         struct parsed_file versions[SIDE_COUNT] = {0};
         parse_python(&versions[SIDE_HEAD], "a.py", text);
         size_t allowance = room;
-        excerpt_widen(&rows, versions, false, &allowance);
+        excerpt_choose(&rows, versions, false, &allowance);
+        excerpt_apply(&rows, &versions[SIDE_HEAD]);
         cleanup_buf struct buf out = {.max = KIB};
         rows_write(&out, &rows);
         assert_string_equal(buf_text(&out),
@@ -102,12 +103,16 @@ static void any_excerpt_is_a_true_diff(void **state)
         struct changed_file file = {0};
         CLEANUP(rows_free) struct rows rows = rows_between(&file, buf_text(&base), buf_text(&head));
         size_t allowance = next_random(&seed) % 1000;
-        excerpt_widen(&rows, (struct parsed_file[SIDE_COUNT]){[SIDE_HEAD] = parsed}, round % 5 == 0,
-                      &allowance);
+        excerpt_choose(&rows, (struct parsed_file[SIDE_COUNT]){[SIDE_HEAD] = parsed},
+                       round % 5 == 0, &allowance);
+        excerpt_apply(&rows, &parsed);
         cleanup_buf struct buf out = {.max = 32 * KIB};
         rows_write(&out, &rows);
         assert_faithful(buf_text(&out), file.patch, buf_text(&head), SIDE_HEAD);
         assert_faithful(buf_text(&out), file.patch, buf_text(&base), SIDE_BASE);
+        cleanup_free char *undone = base_text_of(&file, buf_text(&head), MIB);
+        assert_true(text_starts_with(undone, buf_text(&base)));
+        assert_true(text_is_blank(undone + base.length));
         free(file.patch);
     }
 }
@@ -135,7 +140,7 @@ static char *references_for(const char *base, const char *head, const char *cons
     struct names names = {0};
     names_add(&names, indexed, &rows, versions);
     names_complete(&names, &(struct word_index){indexed, count, false});
-    excerpt_widen(&rows, versions, false, &(size_t){KIB});
+    excerpt_choose(&rows, versions, false, &(size_t){KIB});
     struct buf out = {.max = 8 * KIB};
     references_write(&out, &names, &(struct searched_files){searched, count}, max);
     assert_in_range(out.length, 0, max);

@@ -29,7 +29,8 @@ static char *show(const char *ending, const char *texts[FILES][2])
     free(moves.items);
     struct buf out = {.max = MIB};
     for (size_t i = 0; i < FILES; i++) {
-        excerpt_widen(&rows[i], versions[i], false, &(size_t){200});
+        excerpt_choose(&rows[i], versions[i], false, &(size_t){200});
+        excerpt_apply(&rows[i], &versions[i][SIDE_HEAD]);
         buf_printf(&out, "=== %s\n", files[i].path);
         rows_write(&out, &rows[i]);
         rows_free(&rows[i]);

@@ -102,14 +102,12 @@ static void parse(struct code_context *context, struct parsed_files *files)
 
 /* A new string, or NULL. A symbolic link is skipped: its patch shows the target's name, but reading
  * it would give the target's content. */
-static char *read_version(struct code_context *context, const struct changed_file *file,
-                          enum side side)
+static char *read_head(struct code_context *context, const struct changed_file *file)
 {
     cleanup_buf struct buf text = {.max = SOURCE_TEXT_MAX};
     struct error ignored;
-    if (!S_ISREG(file->version[side].mode) || !file->hunks.count ||
-        (side == SIDE_BASE && !file->deleted) ||
-        change_read_text(file, side, context->source.repository, &text, &ignored) < 0 ||
+    if (!S_ISREG(file->version[SIDE_HEAD].mode) || !file->hunks.count ||
+        change_read_text(file, SIDE_HEAD, context->source.repository, &text, &ignored) < 0 ||
         text.length > SOURCE_FILE_MAX)
         return NULL;
     return xstrdup(buf_text(&text));
@@ -127,15 +125,19 @@ static void read_own_files(struct gathering *gathering, const struct pieces *pie
         const struct changed_file *file = &gathering->context->source.change->items[piece->file];
         gathering->rows[i] = rows_of(file, piece);
         gathering->indexed[i] = indexed_file_at(text_or(file->version[SIDE_HEAD].path, file->path));
-        for (enum side side = 0; side < SIDE_COUNT && bytes < OWN_TEXT_MAX; side++) {
-            struct parsed_file *version = &gathering->versions[i][side];
-            version->path = file->path;
-            version->text = read_version(gathering->context, file, side);
-            bytes += strlen(text_or(version->text, ""));
-            if (version->text)
-                *list_add(&files) = version;
+        struct parsed_file *versions = gathering->versions[i];
+        versions[SIDE_HEAD].text =
+            bytes < OWN_TEXT_MAX ? read_head(gathering->context, file) : NULL;
+        const char *head = text_or(versions[SIDE_HEAD].text, "");
+        /* Reading is the slow part, and the patch has all else that the base had. */
+        if (file->deleted && (versions[SIDE_HEAD].text || !file->version[SIDE_HEAD].path))
+            versions[SIDE_BASE].text = base_text_of(file, head, SOURCE_FILE_MAX);
+        for (enum side side = 0; side < SIDE_COUNT; side++) {
+            versions[side].path = file->path;
+            bytes += strlen(text_or(versions[side].text, ""));
+            if (versions[side].text)
+                *list_add(&files) = &versions[side];
         }
-        const char *head = text_or(gathering->versions[i][SIDE_HEAD].text, "");
         gathering->indexed[i].words = vocabulary_of(head, strlen(head));
     }
     parse(gathering->context, &files);
@@ -229,6 +231,14 @@ static void gathering_free(struct gathering *gathering)
     free(gathering->names.items);
 }
 
+/* The rest of a test says little about the change, so only source grows. */
+static void widen(struct gathering *gathering, const struct pieces *pieces, size_t *allowance)
+{
+    for (size_t i = 0; i < gathering->count; i++)
+        excerpt_choose(&gathering->rows[i], gathering->versions[i], pieces->items[i].is_part,
+                       gathering->indexed[i].is_test ? &(size_t){0} : allowance);
+}
+
 struct shown_code code_context_show(struct code_context *context, const struct pieces *pieces,
                                     size_t allowance)
 {
@@ -240,24 +250,28 @@ struct shown_code code_context_show(struct code_context *context, const struct p
     moves_show(gathering.rows, &moves);
     free(moves.items);
     size_t bytes = 0;
-    list_each (piece, pieces)
-        bytes += piece->length;
-    size_t for_references = SMALLER(allowance / 2, REFERENCES_MIN + bytes / 8);
-    allowance -= for_references;
+    for (size_t i = 0; i < gathering.count; i++) {
+        bytes += pieces->items[i].length;
+        if (file_role_of(gathering.rows[i].path) <= FILE_TEST)
+            names_add(&gathering.names, &gathering.indexed[i], &gathering.rows[i],
+                      gathering.versions[i]);
+    }
+
+    /* References leave out what the functions show, and functions get what references leave. */
+    size_t reserved = SMALLER(allowance / 2, REFERENCES_MIN + bytes / 8);
+    allowance -= reserved;
+    widen(&gathering, pieces, &allowance);
+    write_references(&code.references, &gathering, reserved);
+    allowance += reserved - SMALLER(code.references.length, reserved);
+    widen(&gathering, pieces, &allowance);
+
     for (size_t i = 0; i < gathering.count; i++) {
         const struct piece *piece = &pieces->items[i];
-        struct rows *rows = &gathering.rows[i];
-        enum file_role role = file_role_of(rows->path);
-        if (role <= FILE_TEST)
-            names_add(&gathering.names, &gathering.indexed[i], rows, gathering.versions[i]);
-        /* The rest of a test says little about the change. */
-        excerpt_widen(rows, gathering.versions[i], piece->is_part,
-                      role == FILE_SOURCE ? &allowance : &(size_t){0});
         buf_printf(&code.diff, "=== %s%s\n", context->source.change->items[piece->file].heading,
                    piece->is_part ? " (one part of its diff)" : "");
-        rows_write(&code.diff, rows);
+        excerpt_apply(&gathering.rows[i], &gathering.versions[i][SIDE_HEAD]);
+        rows_write(&code.diff, &gathering.rows[i]);
     }
-    write_references(&code.references, &gathering, for_references);
     return code;
 }
 

@@ -47,8 +47,8 @@ static bool is_needed(const struct rows *rows, const struct row *row)
     return rows->folds.length == 0;
 }
 
-void excerpt_widen(struct rows *rows, struct parsed_file versions[SIDE_COUNT], bool is_part,
-                   size_t *allowance)
+void excerpt_choose(const struct rows *rows, struct parsed_file versions[SIDE_COUNT], bool is_part,
+                    size_t *allowance)
 {
     struct parsed_file *head = &versions[SIDE_HEAD];
     if (rows->count == 0)
@@ -57,10 +57,9 @@ void excerpt_widen(struct rows *rows, struct parsed_file versions[SIDE_COUNT], b
         if ((row->origin == ' ' || row->origin == '+') && is_needed(rows, row) &&
             parsed_line_at(head, row->number[SIDE_HEAD]))
             parsed_line_at(head, row->number[SIDE_HEAD])->is_shown = true;
-    const struct row *last = &rows->items[rows->count - 1];
-    int64_t end = row_next_number(last, SIDE_HEAD);
     int64_t floor = is_part ? rows->items->number[SIDE_HEAD] : 1;
-    int64_t ceiling = is_part ? end - 1 : INT64_MAX;
+    int64_t ceiling =
+        is_part ? row_next_number(&rows->items[rows->count - 1], SIDE_HEAD) - 1 : INT64_MAX;
     const struct definition *tried = NULL;
     list_each (row, rows) {
         const struct definition *owner = excerpt_owner(row, versions);
@@ -71,8 +70,12 @@ void excerpt_widen(struct rows *rows, struct parsed_file versions[SIDE_COUNT], b
         show_if_it_fits(head, LARGER(owner->first_line, floor), SMALLER(owner->last_line, ceiling),
                         allowance);
     }
+}
 
+void excerpt_apply(struct rows *rows, const struct parsed_file *head)
+{
     struct rows wide = {0};
+    int64_t shift = 0;
     int64_t next = 1;
     list_each (row, rows) {
         add_unchanged(&wide, head, next, row->number[SIDE_HEAD],
@@ -81,8 +84,9 @@ void excerpt_widen(struct rows *rows, struct parsed_file versions[SIDE_COUNT], b
         if (is_needed(rows, row) || (line && line->is_shown))
             *list_add(&wide) = *row;
         next = row_next_number(row, SIDE_HEAD);
+        shift = row_next_number(row, SIDE_BASE) - next;
     }
-    add_unchanged(&wide, head, end, INT64_MAX, row_next_number(last, SIDE_BASE) - end);
+    add_unchanged(&wide, head, next, INT64_MAX, shift);
     free(rows->items);
     rows->items = wide.items;
     rows->count = wide.count;

@@ -33,6 +33,28 @@ struct rows rows_of(const struct changed_file *file, const struct piece *piece)
     return rows;
 }
 
+char *base_text_of(const struct changed_file *file, const char *head, size_t max)
+{
+    CLEANUP(rows_free)
+    struct rows rows = rows_of(file, &(struct piece){.length = file->patch_length});
+    cleanup_buf struct buf base = {.max = max};
+    int64_t number = 1;
+    list_each (row, &rows) {
+        const char *unchanged = head;
+        for (; *head && number < row->number[SIDE_HEAD]; number++)
+            head = text_next_line(head);
+        buf_add(&base, unchanged, (size_t)(head - unchanged));
+        if (row->origin == '-')
+            buf_add(&base, row->text, row->length + 1);
+        if (row->origin == '+') {
+            head = text_next_line(head);
+            number++;
+        }
+    }
+    buf_add_text(&base, head);
+    return base.overflowed ? NULL : xstrdup(buf_text(&base));
+}
+
 size_t row_indent(const struct row *row)
 {
     return strspn(row->text, " \t");

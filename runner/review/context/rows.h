@@ -30,7 +30,7 @@ struct row {
     size_t length;
     int64_t number[SIDE_COUNT]; /* on a side that lacks the line, that of the next one */
     const char *function;       /* for a hunk's first row, the rest of git's @@ line */
-    const struct row *twin;     /* where an added line was moved from, until the rows are widened */
+    const struct row *twin;     /* where an added line was moved from, until excerpt_apply */
     const char *before, *after; /* whole lines to print around it, or NULL */
 };
 
@@ -55,6 +55,8 @@ static inline int64_t row_next_number(const struct row *row, enum side side)
 }
 
 struct rows rows_of(const struct changed_file *file, const struct piece *piece);
+/* A new string: the head's text with the patch undone, or NULL if that passes `max` bytes. */
+char *base_text_of(const struct changed_file *file, const char *head, size_t max);
 size_t row_indent(const struct row *row);
 /* Whether they are equal after their indentation. */
 bool row_same_code(const struct row *a, const struct row *b);
