@@ -6,7 +6,9 @@
 #include "runner/cli/flags.h"
 #include "runner/cli/starter_files.h"
 #include "runner/config/repository_file.h"
-#include "runner/workbench/plan_trial.h"
+#include "runner/project/plan_report.h"
+#include "runner/render/environment.h"
+#include "runner/review/recipe_writer.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -27,6 +29,7 @@ static const struct usage_text usage = {
 
 struct init {
     struct strings configs;
+    struct strings models;
     const char *action;
     bool force;
     bool no_trial;
@@ -39,7 +42,24 @@ static void init_free(struct init *init)
 {
     replace_text(&init->root, NULL);
     strings_free(&init->configs);
+    strings_free(&init->models);
     project_close(&init->project);
+}
+
+static int find_recipe(struct init *init, const struct tally *tally, struct error *err)
+{
+    cleanup_recipe_search struct recipe_search search = {&init->project, tally,
+                                                         .model = recipe_model(&init->models)};
+    cleanup_report struct report report = {0};
+    if (recipe_write(&search, &report.usage, err) < 0)
+        return -1;
+    if (search.is_best_new)
+        init->failed = !plan_trial_passed(&search.trial);
+    if (report.usage.cost_usd > 0)
+        log_info("the model cost $%.2f", report.usage.cost_usd);
+    plan_report_write(&report, &init->project);
+    environment_log_recipe(&report.environment);
+    return 0;
 }
 
 static int detect_and_try(struct init *init, struct error *err)
@@ -55,15 +75,22 @@ static int detect_and_try(struct init *init, struct error *err)
                                       .minutes_at_least = TRIAL_MINUTES};
     if (project_open(&init->project, &request, err) < 0)
         return -1;
-    cleanup_free char *detected = detection_describe(&init->project.plan.detection);
-    if (init->no_trial || !detected)
+    if (init->no_trial)
         return 0;
+    struct project *project = &init->project;
+    cleanup_free char *detected = detection_describe(&project->plan.detection);
     cleanup_plan_trial struct plan_trial trial = {0};
-    if (project_start(&init->project, &(struct project_start){0}, err) < 0 ||
-        plan_trial_run(&trial, &init->project, err) < 0)
+    cleanup_tally struct tally tally = {0};
+    if ((detected || project->plan.recipe.text) &&
+        (project_start(project, &(struct project_start){0}, err) < 0 ||
+         plan_trial_run(&trial, project, err) < 0))
         return -1;
-    sides_save_baseline(init->project.sides);
     init->failed = !plan_trial_passed(&trial);
+    tally_add_trial(&tally, project, &trial, 0);
+    if (find_recipe(init, &tally, err) < 0)
+        return -1;
+    if (project->sides)
+        sides_save_baseline(project->sides);
     return 0;
 }
 
@@ -95,7 +122,7 @@ static int write_unless_present(const struct init *init, const char *name, char 
 
 static int write_files(const struct init *init, struct error *err)
 {
-    if (write_unless_present(init, SETTINGS_PATH, starter_settings(&init->project.plan), err) < 0 ||
+    if (write_unless_present(init, SETTINGS_PATH, starter_settings(&init->project), err) < 0 ||
         write_unless_present(init, WORKFLOW_PATH,
                              starter_workflow(text_or(init->action, STARTER_ACTION)), err) < 0)
         return -1;
@@ -117,6 +144,8 @@ int command_init(int argc, char **argv)
         {"action", "REFERENCE", "the action that the workflow uses, as OWNER/REPO/action@REF",
          .value = &init.action},
         {"config", "FILE", "the operator's settings, for the trial", .values = &init.configs},
+        {"model", "PREFIX/NAME", "writes a recipe if the tests need one (default: by the API key)",
+         .values = &init.models},
         {"no-trial", NULL, "start no VM and download nothing", .on = &init.no_trial},
         {"force", NULL, "replace files that exist", .on = &init.force},
     };

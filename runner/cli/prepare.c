@@ -10,8 +10,10 @@
 #include "runner/net/http.h"
 #include "runner/project/detect/select.h"
 #include "runner/project/plan_report.h"
+#include "runner/render/environment.h"
 #include "runner/render/output.h"
-#include "runner/workbench/plan_trial.h"
+#include "runner/review/recipe_writer.h"
+#include "runner/review/review.h"
 
 #include <stdlib.h>
 
@@ -25,40 +27,42 @@ static const struct usage_text usage = {
         "not.",
 };
 
-struct preparation {
+struct preparing {
     struct strings configs;
+    struct strings models;
     struct operator_files files;
     struct project_request request;
     struct report report;
     int64_t started_ms;
+    struct tally tally;
     bool failed;
 };
 
-static void preparation_free(struct preparation *preparation)
+static void preparing_free(struct preparing *preparation)
 {
     strings_free(&preparation->configs);
+    strings_free(&preparation->models);
+    tally_free(&preparation->tally);
     operator_files_free(&preparation->files);
     report_free(&preparation->report);
 }
 
-static int try_project(struct preparation *preparation, struct project *project, struct error *err)
+static int try_project(struct preparing *preparation, struct project *project,
+                       struct plan_trial *trial, struct error *err)
 {
-    struct report *report = &preparation->report;
-    cleanup_plan_trial struct plan_trial trial = {0};
-    if (project_start(project, &(struct project_start){0}, err) < 0)
+    if (project_start(project, &(struct project_start){0}, err) < 0 ||
+        plan_trial_run(trial, project, err) < 0)
         return -1;
-    int result = plan_trial_run(&trial, project, err);
-    if (result == 0)
-        plan_trial_report(report, &trial);
-    preparation->failed |= !plan_trial_passed(&trial);
-    project_finish(project, report);
-    return result;
+    plan_trial_report(&preparation->report, trial);
+    tally_add_trial(&preparation->tally, project, trial, 0);
+    preparation->failed |= !plan_trial_passed(trial);
+    return 0;
 }
 
 /* A review prepares only the projects that its change touches, and what is kept for one set of them
  * does not serve another. So each project of a repository that has several is prepared by itself.
  */
-static int try_each_project(struct preparation *preparation, const struct detection *detection,
+static int try_each_project(struct preparing *preparation, const struct detection *detection,
                             struct error *err)
 {
     list_each (part, &detection->parts) {
@@ -68,14 +72,57 @@ static int try_each_project(struct preparation *preparation, const struct detect
         struct project_request request = preparation->request;
         request.touched = &touched;
         cleanup_project struct project project = {0};
+        cleanup_plan_trial struct plan_trial trial = {0};
         if (project_open(&project, &request, err) < 0 ||
-            try_project(preparation, &project, err) < 0)
+            try_project(preparation, &project, &trial, err) < 0)
             return -1;
+        project_finish(&project, &preparation->report);
     }
     return 0;
 }
 
-static int prepare(struct preparation *preparation, struct error *err)
+/* A new recipe's results replace those of the plan that failed. */
+static int find_recipe(struct preparing *preparation, struct project *project, struct error *err)
+{
+    struct report *report = &preparation->report;
+    cleanup_recipe_search struct recipe_search search = {
+        project, &preparation->tally, .model = recipe_model(&preparation->models)};
+    if (recipe_write(&search, &report->usage, err) < 0)
+        return -1;
+    if (search.is_best_new) {
+        list_free(&report->checks, check_result_free);
+        strings_free(&report->caveats);
+        plan_trial_report(report, &search.trial);
+        preparation->failed = !plan_trial_passed(&search.trial);
+    }
+    if (project->sides)
+        plan_report_write(report, project);
+    environment_log_recipe(&report->environment);
+    preparation->failed |= project->plan.recipe.trial.failure && !project->plan.checks.count;
+    return 0;
+}
+
+static int try_all(struct preparing *preparation, struct project *project, struct error *err)
+{
+    const struct project_plan *plan = &project->plan;
+    size_t projects = 0;
+    list_each (part, &plan->detection.parts)
+        projects += part->workspace == NO_VALUE && part->selected;
+    bool is_divided = plan->checks_detected && projects > 1 && !plan->prepares_all;
+    cleanup_plan_trial struct plan_trial trial = {0};
+    if (is_divided ? try_each_project(preparation, &plan->detection, err) < 0
+                   : (plan->steps.count || plan->checks.count) &&
+                         try_project(preparation, project, &trial, err) < 0)
+        return -1;
+    recipe_confirm(project, is_divided ? NULL : &trial, &preparation->tally);
+    if (find_recipe(preparation, project, err) < 0)
+        return -1;
+    if (!plan->steps.count && !plan->checks.count)
+        log_warning("there is nothing to prepare: turn on `auto`, or write `checks`");
+    return 0;
+}
+
+static int prepare(struct preparing *preparation, struct error *err)
 {
     struct report *report = &preparation->report;
     cleanup_project struct project project = {0};
@@ -88,19 +135,12 @@ static int prepare(struct preparation *preparation, struct error *err)
     plan_report_write(report, &project);
     list_each (note, &project.notes)
         report_note(report, "%s", *note);
-    if (!project.plan.steps.count && !project.plan.checks.count) {
-        log_warning("there is nothing to prepare: turn on `auto`, or write `checks`");
-        return 0;
-    }
-    size_t projects = 0;
-    list_each (part, &project.plan.detection.parts)
-        projects += part->workspace == NO_VALUE && part->selected;
-    return project.plan.checks_detected && projects > 1
-               ? try_each_project(preparation, &project.plan.detection, err)
-               : try_project(preparation, &project, err);
+    int result = try_all(preparation, &project, err);
+    project_finish(&project, report);
+    return result;
 }
 
-static int finish(struct preparation *preparation, const struct output_options *output, int code)
+static int finish(struct preparing *preparation, const struct output_options *output, int code)
 {
     cancel_grant_grace(MINUTE_MS);
     preparation->report.run.seconds = (double)(clock_ms() - preparation->started_ms) / SECOND_MS;
@@ -113,7 +153,7 @@ static int finish(struct preparation *preparation, const struct output_options *
 
 int command_prepare(int argc, char **argv)
 {
-    CLEANUP(preparation_free) struct preparation preparation = {.started_ms = clock_ms()};
+    CLEANUP(preparing_free) struct preparing preparation = {.started_ms = clock_ms()};
     struct project_request *request = &preparation.request;
     *request = (struct project_request){.use = PROJECT_WHOLE,
                                         .source.head.ref = DEFAULT_BRANCH_REF,
@@ -128,7 +168,10 @@ int command_prepare(int argc, char **argv)
         {"config", "FILE", "the operator's settings", .values = &preparation.configs},
         {"auto", NULL, "detect the project's tools, steps and checks, and allow their downloads",
          .on = &request->automatic},
-        {"full", NULL, "run checks whose results are known too", .on = &request->runs_anew},
+        {"model", "PREFIX/NAME", "writes a recipe if the tests need one (default: by the API key)",
+         .values = &preparation.models},
+        {"full", NULL, "run checks whose results are known too, and ask again for a recipe",
+         .on = &request->runs_anew},
         {"report", "FILE", "save the JSON report", .value = &report_path},
     };
     int outcome = flags_parse(&usage, flags, COUNT_OF(flags), NULL, argc, argv);
@@ -138,6 +181,9 @@ int command_prepare(int argc, char **argv)
     struct error err;
     if (output_choose(&output, NULL, report_path, &err) < 0)
         return flags_mistake(&usage, "%s", err.message);
+    list_each (model, &preparation.models)
+        if (!text_equal(*model, MODEL_NONE) && model_prefix_of(*model, &err) < 0)
+            return flags_mistake(&usage, "--model: %s", err.message);
     const char *name = location ? NULL : text_from_environment("GITHUB_REPOSITORY");
     cleanup_free char *url = name ? location_on_github(name) : NULL;
     request->source.location = text_or(location, text_or(url, "."));

@@ -18,16 +18,19 @@ static void add_comment(struct buf *out, const char *label, const char *text)
     buf_add_char(out, '\n');
 }
 
-char *starter_settings(const struct project_plan *plan)
+char *starter_settings(const struct project *project)
 {
+    const struct project_plan *plan = &project->plan;
+    cleanup_free char *recipe = project_recipe(project);
     struct buf out = {.max = SETTINGS_FILE_MAX};
     cleanup_free char *detected = detection_describe(&plan->detection);
     buf_add_text(
         &out,
         "# Glovebox reads this file from the default branch. Check it with `glovebox validate`.\n\n"
         "# Installs the project's tools and dependencies, and runs its tests.\n");
-    add_comment(&out,
-                "Detected: ", text_or(detected, "nothing, so write `setup` and `checks` below"));
+    add_comment(
+        &out, "Detected: ",
+        text_or(detected, recipe ? "nothing" : "nothing, so write `setup` and `checks` below"));
     for (size_t i = 0; i < SMALLER(plan->checks.count, CHECKS_NAMED_MAX); i++)
         add_comment(&out, "Check: ", text_or(plan->checks.items[i].name, "unnamed"));
     buf_add_text(
@@ -36,12 +39,18 @@ char *starter_settings(const struct project_plan *plan)
               "# dependencies come from. List any other host that they need. The model's commands\n"
               "# can reach the listed hosts too.\n"
               "# network: {allow: [packages.example.com]}\n");
-    buf_add_text(&out, "\n# A key that you write replaces what was detected:\n"
-                       "# packages: [libpq-dev]\n"
-                       "# tools: {node: \"22\"}\n"
-                       "# setup: ./scripts/start-database\n"
-                       "# checks: [make test]\n\n"
-                       "# To fail the job, and not only comment:\n"
+    if (recipe)
+        buf_printf(&out,
+                   "\n# A model wrote these, and the runner tried them. `detected` stands for the "
+                   "detected steps.\n%s",
+                   recipe);
+    else
+        buf_add_text(&out, "\n# A key that you write replaces what was detected:\n"
+                           "# packages: [libpq-dev]\n"
+                           "# tools: {node: \"22\"}\n"
+                           "# setup: [detected, ./scripts/start-database]\n"
+                           "# checks: [make test]\n");
+    buf_add_text(&out, "\n# To fail the job, and not only comment:\n"
                        "# review: {fail_on: high, fail_on_checks: true}\n");
     return buf_take(&out);
 }

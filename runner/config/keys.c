@@ -192,6 +192,7 @@ static const struct field budget_keys[] = {
     SETTING(budget, usd, FIELD_REAL, RULES(.max = 1e6)),
     SETTING(budget, tokens, FIELD_INTEGER, RULES(.min = 1, .max = 1e12)),
     SETTING(budget, minutes, FIELD_REAL, RULES(.min = 0.01, .max = 7200)),
+    SETTING(budget, prepare_usd, FIELD_REAL, RULES(.max = 1e6)),
 };
 
 static const struct field limit_keys[] = {

@@ -4,6 +4,7 @@
 #include "base/io.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 
 static int add_file(struct operator_files *files, const char *path, struct error *err)
@@ -70,6 +71,8 @@ static void apply_limits(struct settings *settings)
     const struct limits_setting *limits = &settings->limits;
     struct budget_setting *budget = &settings->budget;
     budget->usd = apply_ceiling(settings, "budget.usd", budget->usd, "limits.usd", limits->usd);
+    budget->prepare_usd = apply_ceiling(settings, "budget.prepare_usd", budget->prepare_usd,
+                                        "limits.usd", limits->usd);
     budget->minutes = apply_ceiling(settings, "budget.minutes", budget->minutes, "limits.minutes",
                                     limits->minutes);
     if (limits->tokens)
@@ -84,10 +87,18 @@ static void apply_limits(struct settings *settings)
 int settings_apply_operators(struct settings *settings, const struct operator_files *files,
                              struct error *err)
 {
+    struct budget_setting *budget = &settings->budget;
+    struct budget_setting before = *budget;
+    budget->usd = budget->prepare_usd = NAN;
     list_each (file, files)
         if (settings_apply(settings, file->name, buf_text(&file->content), file->content.length,
                            SETTINGS_OPERATOR, err) < 0)
             return -1;
+    /* A repository must not get round the operator's `usd` by way of `prepare_usd`. */
+    if (isnan(budget->prepare_usd))
+        budget->prepare_usd = fmin(before.prepare_usd, budget->usd);
+    if (isnan(budget->usd))
+        budget->usd = before.usd;
     apply_limits(settings);
     return 0;
 }

@@ -383,6 +383,10 @@ static int read_install(struct reader *reader, const struct field *key, void *sl
 {
     (void)slot;
     struct settings *settings = reader->settings;
+    if (node->kind == NODE_SCALAR && script_is_detected(node->text)) {
+        list_add(&settings->install)->run = xstrdup(node->text);
+        return 0;
+    }
     if (node->kind == NODE_SCALAR)
         return expected(reader, "{run: COMMAND, files: [what it reads]}", node);
     struct install_setting *step = list_add(&settings->install);

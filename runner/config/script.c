@@ -1,6 +1,6 @@
 #include "runner/config/script.h"
 
-#include "base/buf.h"
+#include "base/text.h"
 
 #include <string.h>
 
@@ -26,4 +26,36 @@ char *script_display(const char *script)
     }
     buf_add_text(&text, script);
     return buf_take(&text);
+}
+
+static bool line_is_detected(struct text_line line)
+{
+    return line.length == strlen(SCRIPT_DETECTED) && text_starts_with(line.start, SCRIPT_DETECTED);
+}
+
+bool script_is_detected(const char *script)
+{
+    return text_equal(script, SCRIPT_DETECTED);
+}
+
+bool script_has_detected(const char *script)
+{
+    text_each_line (line, text_or(script, ""))
+        if (line_is_detected(line))
+            return true;
+    return false;
+}
+
+char *script_expand(const char *script, const char *detected)
+{
+    struct buf out = {.max = 4 * MIB};
+    text_each_line (line, script) {
+        if (line_is_detected(line))
+            buf_add_text(&out, *detected ? detected : ":");
+        else
+            buf_add(&out, line.start, line.length);
+        if (line.start[line.length])
+            buf_add_char(&out, '\n');
+    }
+    return buf_take(&out);
 }

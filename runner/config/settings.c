@@ -31,7 +31,7 @@ void settings_init(struct settings *settings)
                    .second_opinion = true,
                    .max_turns = 60},
         .github = {.check_run = true},
-        .budget = {.usd = 3, .tokens = 40000000, .minutes = 30},
+        .budget = {.usd = 3, .tokens = 40000000, .minutes = 30, .prepare_usd = 2},
         .limits = {.usd = NAN, .minutes = NAN},
         .origins = json_object(),
     };

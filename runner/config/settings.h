@@ -26,7 +26,8 @@ struct check_setting {
     char *dir;              /* where it runs, from the repository's root; NULL is the root */
     double timeout_minutes; /* 0 where not given */
     struct strings results; /* patterns of its JUnit files, from `dir` */
-    bool detected;          /* it came from detection, so failing to run is only a caveat */
+    bool detected;          /* nobody wrote it, so failing to run is only a caveat */
+    bool from_recipe;       /* a model did */
 };
 
 /* A step that sees only its files, so that its result can be cached. */
@@ -70,6 +71,7 @@ struct budget_setting {
     double usd;
     int64_t tokens;
     double minutes;
+    double prepare_usd; /* for a recipe, beside `usd` */
 };
 
 /* The operator's ceilings. Where none is given, an integer is 0 and a real is NAN. */

@@ -206,7 +206,7 @@ int cached_step_run(const struct cached_step **out, struct cached_steps *done,
         /* The pull request chooses the files' sizes, so this fails the step and not the review. */
         char remedy[] = "list fewer files for `install`, or move the command to `setup`";
         step_failure_keep(&result.failure,
-                          &(struct step_failure){name, first->origin == ORIGIN_DETECTED, NO_VALUE,
+                          &(struct step_failure){name, first->origin != ORIGIN_WRITTEN, NO_VALUE,
                                                  err->message, remedy, remedy});
         *out = remember(done, &result);
         return 0;

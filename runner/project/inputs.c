@@ -21,7 +21,8 @@ static int read_input(struct buf *out, const struct inputs *inputs, const char *
 static bool is_input(const struct inputs *inputs, const char *path)
 {
     for (size_t i = 0; i < inputs->step_count; i++)
-        if (glob_list_matches(&inputs->steps[i].files, path))
+        if (glob_list_matches(&inputs->steps[i].files, path) &&
+            (inputs->steps[i].origin != ORIGIN_MODEL || path_is_manifest(path)))
             return true;
     return false;
 }

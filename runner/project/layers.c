@@ -101,6 +101,12 @@ static struct cached_request request_for(const struct layers *layers, const stru
     return request;
 }
 
+/* The default branch's steps have public downloads, where a recipe's `env` could name a host. */
+static const struct strings *env_for(const struct project_plan *plan, enum tree tree)
+{
+    return tree == TREE_TRUSTED ? &plan->public_env : &plan->env;
+}
+
 static void add_result(struct layers *layers, struct stack *stack, const struct step *step,
                        const struct cached_step *result)
 {
@@ -124,7 +130,7 @@ static void add_result(struct layers *layers, struct stack *stack, const struct 
     stack->spec.path = result->layer ? TOOLCHAIN_PREFIX "/bin" : NULL;
     list_each (variable, &result->toolchain.env)
         variables_set(&stack->spec.env, *variable);
-    list_each (variable, &layers->project->plan.env)
+    list_each (variable, env_for(&layers->project->plan, step->tree))
         variables_set(&stack->spec.env, *variable);
 }
 
@@ -133,7 +139,7 @@ static int run_steps(struct layers *layers, enum tree tree, struct error *err)
     const struct project_plan *plan = &layers->project->plan;
     struct stack *stack = &layers->stacks[tree];
     stack_free(stack);
-    strings_add_all(&stack->spec.env, &plan->env);
+    strings_add_all(&stack->spec.env, env_for(plan, tree));
     for (size_t i = 0; i < plan->steps.count && !step_failure_stops(&stack->failure); i++) {
         const struct step *step = &plan->steps.items[i];
         if (step->tree != tree || step->cache == CACHE_NOTHING)

@@ -46,6 +46,11 @@ void project_plan_add_install(struct project_plan *plan, enum step_kind kind, en
     strings_add_all(&step->files, &install->files);
 }
 
+static enum step_origin origin_of(size_t written, size_t in_recipe)
+{
+    return written ? ORIGIN_WRITTEN : in_recipe ? ORIGIN_MODEL : ORIGIN_DETECTED;
+}
+
 void project_plan_add_packages(struct project_plan *plan, enum tree tree,
                                const struct settings *settings, const struct strings *detected)
 {
@@ -60,7 +65,7 @@ void project_plan_add_packages(struct project_plan *plan, enum tree tree,
     struct buf names = {.max = 4 * KIB};
     list_each (name, &all)
         buf_printf(&names, "%s%s", names.length ? ", " : "", *name);
-    enum step_origin origin = settings->packages.count ? ORIGIN_WRITTEN : ORIGIN_DETECTED;
+    enum step_origin origin = origin_of(settings->packages.count, plan->added.packages.count);
     struct step *step = project_plan_add(plan, STEP_PACKAGES, tree, origin, script);
     step->title = buf_take(&names);
     strings_add_all(&step->packages, detected);
@@ -71,7 +76,7 @@ void project_plan_add_tools(struct project_plan *plan, enum tree tree,
 {
     if (settings->tools.count + others->count == 0)
         return;
-    enum step_origin origin = settings->tools.count ? ORIGIN_WRITTEN : ORIGIN_DETECTED;
+    enum step_origin origin = origin_of(settings->tools.count, plan->added.tools.count);
     struct step *step = project_plan_add(plan, STEP_TOOLS, tree, origin, toolchain_script);
     list_each (tool, others)
         tool_versions_set(&step->tools, tool->name, tool->version);
@@ -106,6 +111,27 @@ bool project_plan_needs_tests(const struct project_plan *plan, const char *path)
     return plan->checks_detected && path_language(path) && !path_is_auxiliary(path);
 }
 
+static struct digest digest_of_preparation(const struct project_plan *plan)
+{
+    struct hasher *hasher = hasher_new();
+    hasher_add_text(hasher, plan->checks.count ? "checks" : NULL);
+    step_hash_set(hasher, &plan->env);
+    step_hash_set(hasher, &plan->path);
+    list_each (step, &plan->steps) {
+        hasher_add_text(hasher, step_kind_names[step->kind]);
+        hasher_add_text(hasher, step->script);
+        hasher_add_text(hasher, step->dir);
+        step_hash_set(hasher, &step->files);
+        toolchain_hash(hasher, &step->tools);
+    }
+    return hasher_finish(hasher);
+}
+
+bool project_plans_prepare_alike(const struct project_plan *a, const struct project_plan *b)
+{
+    return text_equal(digest_of_preparation(a).hex, digest_of_preparation(b).hex);
+}
+
 void project_plan_free(struct project_plan *plan)
 {
     list_each (step, &plan->steps) {
@@ -122,6 +148,9 @@ void project_plan_free(struct project_plan *plan)
     free(plan->checks.items);
     free(plan->image);
     strings_free(&plan->env);
+    strings_free(&plan->public_env);
+    recipe_free(&plan->recipe);
+    settings_free(&plan->added);
     strings_free(&plan->path);
     strings_free(&plan->hosts);
     detection_free(&plan->detection);

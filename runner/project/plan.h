@@ -5,6 +5,7 @@
 
 #include "runner/git/change.h"
 #include "runner/project/detect/detection.h"
+#include "runner/project/recipe.h"
 #include "runner/report/report.h"
 
 /* A tree's steps run in this order. */
@@ -32,8 +33,9 @@ enum step_cache {
     CACHE_HOSTS,   /* it sees only its files, and only the names of its hosts are kept */
 };
 
-/* Nobody asked for a detected step, so its failure is a caveat and the later steps still run. */
-enum step_origin { ORIGIN_WRITTEN, ORIGIN_DETECTED };
+/* Unless a step was written, nobody asked for it, so its failure is a caveat and the later steps
+ * still run. */
+enum step_origin { ORIGIN_WRITTEN, ORIGIN_DETECTED, ORIGIN_MODEL };
 
 struct step {
     enum step_kind kind;
@@ -42,7 +44,7 @@ struct step {
     char *title;                /* shown in the place of the script, or NULL */
     char *dir;                  /* from the repository's root; NULL is the root */
     struct strings files;       /* patterns (config/glob.h) */
-    struct strings packages;    /* of a `packages` step: those that were detected */
+    struct strings packages;    /* of a `packages` step: those that were not written */
     struct tool_versions tools; /* of a `tools` step */
     enum step_network network;
     enum step_cache cache;
@@ -52,12 +54,16 @@ struct step {
 struct project_plan {
     LIST_OF(struct step) steps;
     LIST_OF(struct check_setting) checks;
-    bool automatic;       /* it was made under `auto`. This grants nothing: only steps do */
-    char *image;          /* a detected one, in the place of the settings'; or NULL */
-    struct strings env;   /* detected, as NAME=VALUE, under the written `env` */
-    struct strings path;  /* detected folders for the front of PATH, from `setup` on */
-    struct strings hosts; /* that count as learned from the start */
+    bool automatic;     /* it was made under `auto`. This grants nothing: only steps do */
+    char *image;        /* a detected one, in the place of the settings'; or NULL */
+    struct strings env; /* detected or the recipe's, as NAME=VALUE, under the written `env` */
+    struct strings public_env; /* the detected alone, for the steps with public downloads */
+    struct strings path;       /* detected folders for the front of PATH, from `setup` on */
+    struct strings hosts;      /* that count as learned from the start */
 
+    struct recipe recipe;       /* what is saved for the repository, under `auto` */
+    struct settings added;      /* its text, as read; all zeros if there is none */
+    bool prepares_all;          /* every part, whatever a change touches */
     struct detection detection; /* the default branch's, with the touched parts selected */
     struct strings notes;       /* a sentence for each file that detection could not read */
     struct strings caveats;     /* sentences on what the detected checks leave untested */
@@ -76,14 +82,16 @@ bool project_plan_covers(const struct project_plan *plan, const struct check_set
 /* Whether `auto` chose the checks, the default branch has some, and the path is source code of the
  * program itself. */
 bool project_plan_needs_tests(const struct project_plan *plan, const char *path);
+/* Whether a VM that was prepared for one plan serves the other. */
+bool project_plans_prepare_alike(const struct project_plan *a, const struct project_plan *b);
 void project_plan_free(struct project_plan *plan);
 
-/* Lays the settings over what is detected. It prepares the parts that the `change` touches, or else
- * those of the `touched` paths, or else all. */
+/* Lays the recipe in `out`, and then the settings, over what is detected. It prepares the parts
+ * that the `change` touches, or else those of the `touched` paths, or else all. */
 MUST_CHECK int project_plan_make(struct project_plan *out, const struct settings *settings,
                                  const struct repository *repository, const struct change *change,
                                  const struct strings *touched, struct error *err);
-/* Its second half, which reads no file. `plan` has only its `detection` so far. */
+/* Its second half, which reads no file. `plan` has only its `detection` and `added` so far. */
 void project_plan_merge(struct project_plan *plan, const struct settings *settings,
                         const struct detection sides[SIDE_COUNT]);
 

@@ -1,7 +1,10 @@
 /* Lays the settings over what was detected. The default branch decides which parts there are and
  * how they are tested. A side only says which versions and dependencies it wants for those parts,
  * so nothing that a pull request writes can reach a step that learns hosts, the environment or the
- * checks. */
+ * checks.
+ *
+ * A model's recipe lies between the two. Of it, the steps that learn hosts get only the names of
+ * packages and tools. */
 #include "base/log.h"
 #include "base/text.h"
 #include "runner/config/script.h"
@@ -75,6 +78,30 @@ static void find_own_parts(struct own_parts *out, const struct detection *truste
     }
 }
 
+/* Whether the recipe has the key, and no file overrides it. */
+static bool recipe_gives(const struct project_plan *plan, const struct settings *settings,
+                         const char *key)
+{
+    return settings_written(&plan->added, key) && !settings_written(settings, key);
+}
+
+static bool lists_detected_install(const struct settings *settings)
+{
+    list_each (install, &settings->install)
+        if (script_is_detected(install->run))
+            return true;
+    return false;
+}
+
+static bool uses_detected_checks(const struct project_plan *plan, const struct settings *settings)
+{
+    const struct settings *from = recipe_gives(plan, settings, "checks") ? &plan->added : settings;
+    list_each (check, &from->checks)
+        if (script_is_detected(check->run))
+            return true;
+    return !settings_written(from, "checks");
+}
+
 static void add_tools(struct project_plan *plan, enum tree tree, const struct settings *settings,
                       const struct own_parts *parts)
 {
@@ -90,8 +117,33 @@ static void add_tools(struct project_plan *plan, enum tree tree, const struct se
         list_each (tool, &(*part)->tools)
             merge_tool_version(&tools, tool);
     }
+    list_each (name, &plan->added.packages)
+        strings_add_once(&packages, *name);
+    list_each (tool, &plan->added.tools)
+        tool_versions_set(&tools, tool->name, tool->version);
     project_plan_add_packages(plan, tree, settings, &packages);
     project_plan_add_tools(plan, tree, settings, &tools);
+}
+
+/* This empties `parts`, so that none is installed twice. */
+static void add_detected_installs(struct project_plan *plan, enum tree tree,
+                                  struct own_parts *parts)
+{
+    list_each (part, parts)
+        if ((*part)->install.run)
+            project_plan_add_install(plan, STEP_INSTALL, tree, ORIGIN_DETECTED, &(*part)->install);
+    parts->count = 0;
+}
+
+static void add_installs(struct project_plan *plan, enum tree tree, enum step_origin origin,
+                         const struct settings *from, struct own_parts *parts)
+{
+    list_each (install, &from->install) {
+        if (script_is_detected(install->run))
+            add_detected_installs(plan, tree, parts);
+        else
+            project_plan_add_install(plan, STEP_INSTALL, tree, origin, install);
+    }
 }
 
 static void add_side(struct project_plan *plan, enum side side, const struct settings *settings,
@@ -105,11 +157,11 @@ static void add_side(struct project_plan *plan, enum side side, const struct set
     enum step_origin origin = settings->automatic && !settings_written(settings, "install")
                                   ? ORIGIN_DETECTED
                                   : ORIGIN_WRITTEN;
-    list_each (install, &settings->install)
-        project_plan_add_install(plan, STEP_INSTALL, tree_of(side), origin, install);
-    list_each (part, &parts)
-        if (origin == ORIGIN_DETECTED && (*part)->install.run)
-            project_plan_add_install(plan, STEP_INSTALL, tree_of(side), origin, &(*part)->install);
+    add_installs(plan, tree_of(side), origin, settings, &parts);
+    if (recipe_gives(plan, settings, "install"))
+        add_installs(plan, tree_of(side), ORIGIN_MODEL, &plan->added, &parts);
+    else if (origin == ORIGIN_DETECTED)
+        add_detected_installs(plan, tree_of(side), &parts);
 }
 
 /* `install_hosts` runs the scripts of dependencies with public downloads, and so lets them name a
@@ -125,7 +177,8 @@ static bool may_learn_install_hosts(const struct settings *settings)
     list_each (install, &settings->install)
         if (install->files.count)
             return false;
-    return network->private.count == 0 && !settings_written(settings, "install");
+    return network->private.count == 0 &&
+           (!settings_written(settings, "install") || lists_detected_install(settings));
 }
 
 static void add_learning(struct project_plan *plan, const struct settings *settings)
@@ -145,7 +198,9 @@ static void add_learning(struct project_plan *plan, const struct settings *setti
     if (!may_learn_install_hosts(settings))
         return;
     list_each (install, &settings->install)
-        project_plan_add_install(plan, STEP_INSTALL_HOSTS, TREE_TRUSTED, ORIGIN_DETECTED, install);
+        if (!script_is_detected(install->run))
+            project_plan_add_install(plan, STEP_INSTALL_HOSTS, TREE_TRUSTED, ORIGIN_DETECTED,
+                                     install);
     list_each (part, &parts)
         if ((*part)->install.run)
             project_plan_add_install(plan, STEP_INSTALL_HOSTS, TREE_TRUSTED, ORIGIN_DETECTED,
@@ -165,14 +220,22 @@ static void add_script(struct strings *scripts, const char *dir, const char *scr
 }
 
 static void add_for_both_sides(struct project_plan *plan, enum step_kind kind,
-                               const struct settings *settings, const char *written,
-                               const struct strings *detected)
+                               const struct settings *settings, const struct strings *detected)
 {
-    bool is_detected = detected->count && !settings_written(settings, step_kind_names[kind]);
-    cleanup_free char *script = is_detected ? script_join(detected) : xstrdup(written);
-    for (enum side side = 0; script && side < SIDE_COUNT; side++)
-        project_plan_add(plan, kind, tree_of(side), is_detected ? ORIGIN_DETECTED : ORIGIN_WRITTEN,
-                         script);
+    bool by_model = recipe_gives(plan, settings, step_kind_names[kind]);
+    const struct settings *from = by_model ? &plan->added : settings;
+    const char *given = kind == STEP_SETUP ? from->setup : from->build;
+    if (!settings_written(from, step_kind_names[kind]))
+        given = SCRIPT_DETECTED;
+    if (!given || (script_is_detected(given) && !detected->count))
+        return;
+    cleanup_free char *joined = script_join(detected);
+    cleanup_free char *script = script_expand(given, joined);
+    enum step_origin origin = script_is_detected(given) ? ORIGIN_DETECTED
+                              : by_model                ? ORIGIN_MODEL
+                                                        : ORIGIN_WRITTEN;
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        project_plan_add(plan, kind, tree_of(side), origin, script);
 }
 
 /* Takes over `run`. */
@@ -207,7 +270,7 @@ static void add_parts(struct project_plan *plan, struct strings *setups, struct 
             variables_set(&plan->env, *variable);
         strings_add_all(&plan->path, &part->path);
         list_each (check, &part->checks)
-            if (part->runs_checks && !settings_written(settings, "checks"))
+            if (part->runs_checks && uses_detected_checks(plan, settings))
                 add_check(plan, check, part_check_script(trusted, part, check, sides))->detected =
                     true;
     }
@@ -235,6 +298,19 @@ static void find_untested(struct project_plan *plan, const struct detection *hea
     detection_find_added(&plan->added_parts, &plan->detection, head);
 }
 
+static void add_recipe(struct project_plan *plan, const struct settings *settings)
+{
+    strings_add_all(&plan->public_env, &plan->env);
+    list_each (variable, &plan->added.sandbox.env)
+        variables_set(&plan->env, *variable);
+    list_each (check, &plan->added.checks) {
+        if (script_is_detected(check->run) || !recipe_gives(plan, settings, "checks"))
+            continue;
+        struct check_setting *copy = add_check(plan, check, xstrdup(check->run));
+        plan->checks_detected = copy->detected = copy->from_recipe = true;
+    }
+}
+
 void project_plan_merge(struct project_plan *plan, const struct settings *settings,
                         const struct detection sides[SIDE_COUNT])
 {
@@ -242,19 +318,21 @@ void project_plan_merge(struct project_plan *plan, const struct settings *settin
     cleanup_strings struct strings builds = {0};
     plan->automatic = settings->automatic;
     list_each (check, &settings->checks)
-        add_check(plan, check, xstrdup(check->run));
+        if (!script_is_detected(check->run))
+            add_check(plan, check, xstrdup(check->run));
     if (settings->automatic) {
         if (!settings_written(settings, "sandbox.image"))
             plan->image = xstrdup(plan->detection.image);
         add_learning(plan, settings);
         add_parts(plan, &setups, &builds, settings, sides);
-        if (!settings_written(settings, "checks"))
+        if (uses_detected_checks(plan, settings))
             find_untested(plan, &sides[SIDE_HEAD]);
+        add_recipe(plan, settings);
     }
     for (enum side side = 0; side < SIDE_COUNT; side++)
         add_side(plan, side, settings, &sides[side]);
-    add_for_both_sides(plan, STEP_SETUP, settings, settings->setup, &setups);
-    add_for_both_sides(plan, STEP_BUILD, settings, settings->build, &builds);
+    add_for_both_sides(plan, STEP_SETUP, settings, &setups);
+    add_for_both_sides(plan, STEP_BUILD, settings, &builds);
 }
 
 struct tree_reader {
@@ -292,6 +370,28 @@ static void select_touched(struct detection *detection, const struct change *cha
     detection_select(detection, &paths);
 }
 
+/* Nothing says which parts a recipe's own commands need, and they were tried with all. Those that
+ * a change leaves alone are prepared too, but not tested. */
+static void select_parts(struct project_plan *plan, const struct settings *settings,
+                         const struct change *change, const struct strings *touched)
+{
+    struct detection *detection = &plan->detection;
+    plan->prepares_all = lists_detected_install(settings);
+    for (enum step_kind kind = STEP_INSTALL; kind <= STEP_BUILD; kind++)
+        plan->prepares_all |= recipe_gives(plan, settings, step_kind_names[kind]);
+    plan->prepares_all |= recipe_gives(plan, settings, "checks");
+    bool in_whole[DETECTED_PARTS_MAX];
+    detection_select(detection, NULL);
+    for (size_t i = 0; i < detection->parts.count; i++)
+        in_whole[i] = detection->parts.items[i].selected;
+    if (change)
+        select_touched(detection, change);
+    else
+        detection_select(detection, touched);
+    for (size_t i = 0; i < detection->parts.count; i++)
+        detection->parts.items[i].selected |= plan->prepares_all && in_whole[i];
+}
+
 /* A fault that several trees share is reported for the first of them only. */
 static void report_unreadable(struct project_plan *plan, const struct detection sides[SIDE_COUNT])
 {
@@ -317,6 +417,8 @@ int project_plan_make(struct project_plan *out, const struct settings *settings,
                       const struct repository *repository, const struct change *change,
                       const struct strings *touched, struct error *err)
 {
+    if (out->recipe.text && recipe_read(&out->added, out->recipe.text, err) < 0)
+        return -1;
     if (detect_in(&out->detection, repository, TREE_TRUSTED, err) < 0) {
         /* Without `auto`, the result is only advice. */
         if (settings->automatic || err->code == ECANCELED)
@@ -330,10 +432,7 @@ int project_plan_make(struct project_plan *out, const struct settings *settings,
     if (result == 0) {
         for (enum side side = 0; side < SIDE_COUNT; side++)
             detection_add_needs(&out->detection, &sides[side]);
-        if (change)
-            select_touched(&out->detection, change);
-        else
-            detection_select(&out->detection, touched);
+        select_parts(out, settings, change, touched);
         report_unreadable(out, sides);
         project_plan_merge(out, settings, sides);
     }

@@ -1,6 +1,7 @@
 #include "runner/project/plan_report.h"
 
 #include "base/text.h"
+#include "runner/config/script.h"
 #include "runner/project/step.h"
 
 #include <stdlib.h>
@@ -8,7 +9,7 @@
 
 static const char *const network_names[] = {"project", "install", "public", NULL};
 static const char *const cache_names[] = {"nothing", "shared", "layer", "hosts", NULL};
-static const char *const origin_names[] = {"written", "detected", NULL};
+static const char *const origin_names[] = {"written", "detected", "model", NULL};
 
 static const struct field step_fields[] = {
     FIELD(struct step, kind, FIELD_ENUM, .names = step_kind_names),
@@ -82,11 +83,14 @@ void plan_report_write(struct report *report, const struct project *project)
         strings_add(&out->detected_steps, "install");
     strings_add_all(&out->env, &plan->env);
     strings_add_all(&out->path, &plan->path);
+    out->recipe = project_recipe(project);
+    if (out->recipe || plan->recipe.trial.failure)
+        record_copy(&recipe_trial_type, &out->recipe_trial, &plan->recipe.trial);
     out->plan = json_array();
     list_each (step, &plan->steps) {
         json_array_append_new(out->plan, record_to_json(&step_type, step));
         if (step->cache == CACHE_NOTHING && step->tree == TREE_HEAD &&
-            step->origin == ORIGIN_DETECTED)
+            step->origin != ORIGIN_WRITTEN)
             strings_add(&out->detected_steps, step_kind_names[step->kind]);
         if (!out->sides &&
             (step->packages.count || step->kind == STEP_TOOLS || step->kind == STEP_INSTALL))
@@ -127,6 +131,20 @@ static enum step_origin origin_in(const struct environment_summary *summary, enu
                                                                             : ORIGIN_WRITTEN;
 }
 
+/* The report has the operator's steps with the detected ones in their place. */
+static const char *script_to_replay(const struct report *report, const char *key, const char *own)
+{
+    return script_has_detected(own) ? json_text_at(report->config, key) : own;
+}
+
+static bool replaces_install(const struct settings *settings)
+{
+    list_each (install, &settings->install)
+        if (script_is_detected(install->run))
+            return false;
+    return settings_written(settings, "install");
+}
+
 int plan_report_read(struct project_plan *out, const struct report *report,
                      const struct settings *settings, struct error *err)
 {
@@ -140,16 +158,16 @@ int plan_report_read(struct project_plan *out, const struct report *report,
             return -1;
         project_plan_add_packages(out, tree, settings, &own.packages);
         project_plan_add_tools(out, tree, settings, &own.tools);
-        const struct settings *chosen = settings_written(settings, "install") ? settings : &own;
+        const struct settings *chosen = replaces_install(settings) ? settings : &own;
         list_each (install, &chosen->install)
             project_plan_add_install(out, STEP_INSTALL, tree, origin_in(summary, STEP_INSTALL),
                                      install);
-        if (settings->setup)
-            project_plan_add(out, STEP_SETUP, tree, origin_in(summary, STEP_SETUP),
-                             settings->setup);
-        if (settings->build)
-            project_plan_add(out, STEP_BUILD, tree, origin_in(summary, STEP_BUILD),
-                             settings->build);
+        const char *setup = script_to_replay(report, "setup", settings->setup);
+        const char *build = script_to_replay(report, "build", settings->build);
+        if (setup)
+            project_plan_add(out, STEP_SETUP, tree, origin_in(summary, STEP_SETUP), setup);
+        if (build)
+            project_plan_add(out, STEP_BUILD, tree, origin_in(summary, STEP_BUILD), build);
     }
     list_each (step, &out->steps)
         step->network = NETWORK_PROJECT;

@@ -136,6 +136,8 @@ static int make_plan(struct project *project, const struct project_request *requ
         return plan_report_read(plan, request->replayed, &project->settings, err) < 0
                    ? mark_usage_error(err)
                    : 0;
+    if (project->settings.automatic)
+        recipe_load(&plan->recipe, project->repository, &project->settings);
     if (project_plan_make(plan, &project->settings, project->repository, change, request->touched,
                           err) < 0)
         return -1;
@@ -144,6 +146,9 @@ static int make_plan(struct project *project, const struct project_request *requ
         log_info("detected %s",
                  text_or(found, change ? "nothing to prepare for this change"
                                        : "no project that Glovebox knows how to test"));
+    cleanup_free char *recipe = project_recipe(project);
+    if (recipe)
+        log_info("using the recipe that a model wrote for this repository");
     if (plan->image) {
         project->machine.image = plan->image;
         project->machine.image_untrusted = true;
@@ -204,11 +209,43 @@ int project_start(struct project *project, const struct project_start *how, stru
     if (!how->skips_check && check_require_pass(&project->check, project->sandbox, err) < 0)
         return mark_usage_error(err);
     project->checks_deadline.at_ms = project->deadline.at_ms - how->reserve_ms;
-    project->slots =
-        slots_new(SMALLER((size_t)host_processors(""), sandbox_vms_that_fit(&project->machine)));
+    project->borrows_slots = how->slots != NULL;
+    project->slots = how->slots ? how->slots
+                                : slots_new(SMALLER((size_t)host_processors(""),
+                                                    sandbox_vms_that_fit(&project->machine)));
     if (project->use != PROJECT_UNPREPARED)
         project->sides = sides_new(project);
     return 0;
+}
+
+int project_use_recipe(struct project *project, const struct recipe *recipe, struct error *err)
+{
+    CLEANUP(project_plan_free) struct project_plan plan = {0};
+    record_copy(&recipe_type, &plan.recipe, recipe);
+    strings_add_all(&plan.hosts, &project->plan.hosts);
+    if (project_plan_make(&plan, &project->settings, project->repository,
+                          project->use == PROJECT_CHANGE ? &project->change : NULL, NULL, err) < 0)
+        return -1;
+    const struct step_failure *failure = sides_failure(project->sides, SIDE_HEAD);
+    if (!failure || failure->step || !project_plans_prepare_alike(&plan, &project->plan))
+        sides_free(TAKE(project->sides));
+    /* `machine` borrows the image's name. */
+    replace_text(&plan.image, TAKE(project->plan.image));
+    project_plan_free(&project->plan);
+    project->plan = plan;
+    plan = (struct project_plan){0};
+    if (project->sides)
+        sides_renew_checks(project->sides);
+    else
+        project->sides = sides_new(project);
+    return 0;
+}
+
+char *project_recipe(const struct project *project)
+{
+    const struct project_plan *plan = &project->plan;
+    return recipe_as_settings(plan->recipe.text, &project->settings,
+                              plan->prepares_all && plan->detection.parts.count);
 }
 
 void project_finish(struct project *project, struct report *report)
@@ -266,7 +303,8 @@ void project_close(struct project *project)
     free(project->check);
     free(project->change_name);
     sandbox_close_at(&project->sandbox);
-    slots_free_at(&project->slots);
+    if (!project->borrows_slots)
+        slots_free_at(&project->slots);
     ledger_discard_at(&project->ledger);
     strings_free(&project->notes);
     project_plan_free(&project->plan);

@@ -1,5 +1,5 @@
 /* A project, as every command opens one: its settings, its repository, its plan, and the VMs that
- * run the plan. Once it is started nothing in it changes, so threads may share it. */
+ * run the plan. Once it is started only project_use_recipe changes it, so threads may share it. */
 #pragma once
 
 #include "base/digest.h"
@@ -59,6 +59,7 @@ struct project {
     char *change_name;
     bool runs_anew;
     bool is_replay;
+    bool is_trying_recipe; /* so a step that fails ends the try, and all its output is kept */
     /* How far project_open got. */
     bool fetch_failed;
     bool has_settings;
@@ -68,6 +69,7 @@ struct project {
     char *check; /* the digest under which the walls passed, or NULL */
     struct sides *sides;
     struct slots *slots;
+    bool borrows_slots;
     struct deadline checks_deadline; /* of the steps and checks */
 };
 
@@ -81,12 +83,19 @@ struct project_start {
     bool skips_check;         /* of the walls, for the user's own commands */
     const char *config_place; /* where the operator would choose emulation for an outsider */
     int64_t reserve_ms;       /* the steps and checks end this long before the deadline */
+    struct slots *slots;      /* if set, those of another project that runs at the same time */
 };
 
 /* Opens the sandbox, and makes `sides` (sides.h). A detected image that cannot be used gives way to
  * the settings'. ERROR_USAGE is the operator's to fix. */
 MUST_CHECK int project_start(struct project *project, const struct project_start *how,
                              struct error *err);
+/* Makes the plan anew with this recipe. Nothing may be running, and no box may be left. `sides` is
+ * replaced, unless it was prepared well and only the checks differ. */
+MUST_CHECK int project_use_recipe(struct project *project, const struct recipe *recipe,
+                                  struct error *err);
+/* A new string: the recipe in use, as settings that mean the same. NULL if there is none. */
+char *project_recipe(const struct project *project);
 /* Ends the VMs, keeps what belongs in the baseline, and adds to the report what ran and where. Stop
  * the boxes first. Nothing can run afterwards. */
 void project_finish(struct project *project, struct report *report);

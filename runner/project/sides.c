@@ -45,6 +45,15 @@ struct sides {
     struct base_run *base_runs; /* one for each of the plan's checks */
 };
 
+void sides_renew_checks(struct sides *sides)
+{
+    const struct project *project = sides->project;
+    free(sides->base_runs);
+    sides->base_runs = xcalloc(project->plan.checks.count, sizeof *sides->base_runs);
+    for (size_t i = 0; i < project->plan.checks.count; i++)
+        pthread_mutex_init(&sides->base_runs[i].lock, NULL);
+}
+
 struct sides *sides_new(const struct project *project)
 {
     struct sides *sides = xcalloc(1, sizeof *sides);
@@ -52,9 +61,7 @@ struct sides *sides_new(const struct project *project)
     sides->layers = layers_new(project);
     sides->caches = tool_caches_new(project);
     pthread_mutex_init(&sides->tree_lock, NULL);
-    sides->base_runs = xcalloc(project->plan.checks.count, sizeof *sides->base_runs);
-    for (size_t i = 0; i < project->plan.checks.count; i++)
-        pthread_mutex_init(&sides->base_runs[i].lock, NULL);
+    sides_renew_checks(sides);
     for (enum side side = 0; side < SIDE_COUNT; side++)
         pthread_mutex_init(&sides->prepared[side].lock, NULL);
     return sides;
@@ -296,9 +303,12 @@ int sides_find_blocker(struct sides *sides, enum side side, const struct step_fa
 {
     const struct step_failure *own;
     const struct step_failure *other = NULL;
+    const struct repository *repository = sides->project->repository;
+    bool is_one_commit = text_equal(repository_commit(repository, TREE_HEAD),
+                                    repository_commit(repository, TREE_BASE));
+    enum side opposite = is_one_commit ? side : side == SIDE_HEAD ? SIDE_BASE : SIDE_HEAD;
     if (sides_prepare(sides, side, &own, err) < 0 ||
-        (own->step && own->detected &&
-         sides_prepare(sides, side == SIDE_HEAD ? SIDE_BASE : SIDE_HEAD, &other, err) < 0))
+        (own->step && own->detected && sides_prepare(sides, opposite, &other, err) < 0))
         return -1;
     *out = !own->step || (other && text_equal(own->step, other->step)) ? NULL : own;
     return 0;

@@ -9,6 +9,8 @@
 
 /* Borrows the project. */
 NEVER_NULL struct sides *sides_new(const struct project *project);
+/* Call it when the plan has got other checks, while nothing runs. */
+void sides_renew_checks(struct sides *sides);
 const struct project *sides_project(const struct sides *sides);
 struct tool_caches *sides_caches(const struct sides *sides);
 /* Lends what identifies the side's files. It prepares nothing. */

@@ -93,13 +93,18 @@ int step_run_check(const struct project *project, struct box *box, enum side sid
     return run_and_record(project, box, tree_of(side), name, shown, *script, SLOT_CHECK, out, err);
 }
 
+static size_t output_max_for(const struct project *project)
+{
+    return project->is_trying_recipe ? MIB : STEP_OUTPUT_MAX;
+}
+
 static void keep_failure(struct step_failure *first, const struct project *project,
                          const struct step *step, const struct shell_result *result)
 {
     const struct sandbox_options *machine = &project->settings.sandbox;
     cleanup_step_failure struct step_failure failure = {
-        step_kind_names[step->kind], step->origin == ORIGIN_DETECTED,
-        shell_exit(&result->box),    shell_description(&result->box, STEP_OUTPUT_MAX),
+        step_kind_names[step->kind], step->origin != ORIGIN_WRITTEN && !project->is_trying_recipe,
+        shell_exit(&result->box),    shell_description(&result->box, output_max_for(project)),
         shell_obstacle(result),      NULL};
     log_warning("%s failed on the %s", failure.step, tree_names[step->tree]);
     failure.remedy = failure_remedy(&(struct failure_evidence){
@@ -116,11 +121,11 @@ int step_run(const struct project *project, struct box *box, const struct step *
              struct step_outcome *outcome, struct error *err)
 {
     const char *name = step_kind_names[step->kind];
-    struct shell_script script = {step->script, 0, STEP_OUTPUT_MAX, step->dir,
+    struct shell_script script = {step->script, 0, output_max_for(project), step->dir,
                                   .as_root = step->kind == STEP_PACKAGES};
     cleanup_shell_result struct shell_result result = {0};
     cleanup_free char *shown = script_display(text_or(step->title, step->script));
-    cleanup_free char *label = label_of(shown, step->origin == ORIGIN_DETECTED);
+    cleanup_free char *label = label_of(shown, step->origin != ORIGIN_WRITTEN);
     PROGRESS_SCOPE("%s on the %s%s%s: %.100s", name, tree_names[step->tree],
                    step->dir ? ", in " : "", text_or(step->dir, ""), label);
     if (run_and_record(project, box, step->tree, name, shown, script, SLOT_STEP, &result, err) < 0)

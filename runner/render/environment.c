@@ -1,11 +1,14 @@
 #include "runner/render/environment.h"
 
+#include "base/log.h"
 #include "base/text.h"
 #include "runner/render/markdown.h"
 
 #define LINE_MAX_BYTES (4 * KIB)
 
-enum { PARTS_NAMED_MAX = 4 };
+#define RECIPE_SHOWN_MAX (8 * KIB)
+
+enum { PARTS_NAMED_MAX = 4, FILES_NAMED_MAX = 5, RECIPE_LINES_MAX = 200 };
 
 static void add_list(struct buf *line, const struct strings *items, size_t max, const char *quote)
 {
@@ -60,6 +63,64 @@ static void list_facts(struct strings *out, const struct environment_summary *en
     add_hosts(out, "Hosts learned for its install scripts alone: ", &environment->install_hosts);
 }
 
+/* Adds a sentence or two for each thing that a reader must know of a recipe. */
+static void describe_recipe(struct strings *out, const struct environment_summary *environment)
+{
+    const struct recipe_trial *trial = &environment->recipe_trial;
+    struct buf line = {.max = LINE_MAX_BYTES};
+    if (environment->recipe) {
+        buf_add_text(&line, "A model wrote the recipe that sets this project up.");
+        if (trial->passed)
+            buf_printf(&line, " With it, %lld of %lld tests pass on the default branch.",
+                       (long long)trial->passed, (long long)(trial->passed + trial->failed));
+        if (trial->left_out.count) {
+            buf_add_text(&line, " It leaves out ");
+            add_list(&line, &trial->left_out, FILES_NAMED_MAX, "`");
+            buf_add_char(&line, '.');
+        }
+        *list_add(out) = buf_take(&line);
+        if (trial->remark)
+            *list_add(out) = xasprintf("The model says: %s", trial->remark);
+    }
+    if (trial->failure)
+        *list_add(out) =
+            xasprintf("A model found no recipe with which the tests pass: %s", trial->failure);
+    if (trial->hosts.count) {
+        buf_add_text(&line, "A download was refused. If you trust its host, add this line to "
+                            "`.github/glovebox.yml`: `network: {allow: [");
+        add_list(&line, &trial->hosts, SIZE_MAX, "");
+        buf_add_text(&line, "]}`");
+        *list_add(out) = buf_take(&line);
+    }
+}
+
+void environment_log_recipe(const struct environment_summary *environment)
+{
+    cleanup_strings struct strings sentences = {0};
+    describe_recipe(&sentences, environment);
+    list_each (sentence, &sentences)
+        log_info("%s", *sentence);
+    if (environment->recipe)
+        log_output(environment->recipe);
+}
+
+static void add_recipe_markdown(struct buf *out, const struct environment_summary *environment,
+                                const struct allowance *allowance)
+{
+    cleanup_strings struct strings sentences = {0};
+    describe_recipe(&sentences, environment);
+    list_each (sentence, &sentences) {
+        markdown_line(out, *sentence, 2 * allowance->line);
+        buf_add_text(out, "\n\n");
+    }
+    if (!environment->recipe || !markdown_fence_is_exact(environment->recipe, RECIPE_SHOWN_MAX))
+        return;
+    buf_add_text(out, "<details><summary>The recipe, to add to <code>.github/glovebox.yml</code>"
+                      "</summary>\n\n");
+    markdown_fence(out, "yaml", environment->recipe, RECIPE_SHOWN_MAX);
+    buf_add_text(out, "</details>\n\n");
+}
+
 void environment_add_markdown(struct buf *out, const struct report *report,
                               const struct allowance *allowance)
 {
@@ -69,6 +130,8 @@ void environment_add_markdown(struct buf *out, const struct report *report,
         markdown_line(out, advice, 2 * allowance->line);
         buf_add_text(out, "\n\n");
     }
+    if (allowance->items)
+        add_recipe_markdown(out, &report->environment, allowance);
     cleanup_strings struct strings facts = {0};
     list_facts(&facts, &report->environment);
     if (!facts.count || !allowance->items)
@@ -89,8 +152,11 @@ void environment_put_text(struct terminal *page, const struct report *report)
     char *advice = advice_for(report);
     if (advice)
         *list_add(&facts) = advice;
+    describe_recipe(&facts, &report->environment);
     if (facts.count)
         terminal_heading(page, "Environment");
     list_each (fact, &facts)
         terminal_prose(page, *fact);
+    if (report->environment.recipe)
+        terminal_code(page, PLAIN, "  ", report->environment.recipe, RECIPE_LINES_MAX);
 }

@@ -8,6 +8,17 @@ static const struct field tool_fields[] = {
 };
 const struct record_type tool_summary_type = RECORD_TYPE(struct tool_summary, tool_fields);
 
+static const struct field trial_fields[] = {
+    FIELD(struct recipe_trial, model, FIELD_TEXT),
+    FIELD(struct recipe_trial, passed, FIELD_INTEGER),
+    FIELD(struct recipe_trial, failed, FIELD_INTEGER),
+    FIELD(struct recipe_trial, left_out, FIELD_STRINGS),
+    FIELD(struct recipe_trial, remark, FIELD_TEXT),
+    FIELD(struct recipe_trial, failure, FIELD_TEXT),
+    FIELD(struct recipe_trial, hosts, FIELD_STRINGS),
+};
+const struct record_type recipe_trial_type = RECORD_TYPE(struct recipe_trial, trial_fields);
+
 static const struct field environment_fields[] = {
     {.name = "auto", .offset = offsetof(struct environment_summary, automatic), .kind = FIELD_BOOL},
     FIELD(struct environment_summary, detected, FIELD_STRINGS),
@@ -15,6 +26,8 @@ static const struct field environment_fields[] = {
     FIELD(struct environment_summary, hosts, FIELD_STRINGS),
     FIELD(struct environment_summary, install_hosts, FIELD_STRINGS),
     FIELD(struct environment_summary, plan, FIELD_JSON),
+    FIELD(struct environment_summary, recipe, FIELD_TEXT),
+    FIELD(struct environment_summary, recipe_trial, FIELD_RECORD, .record = &recipe_trial_type),
     FIELD(struct environment_summary, detected_steps, FIELD_STRINGS),
     FIELD(struct environment_summary, sides, FIELD_JSON),
     FIELD(struct environment_summary, env, FIELD_STRINGS),
@@ -22,3 +35,8 @@ static const struct field environment_fields[] = {
 };
 const struct record_type environment_summary_type =
     RECORD_TYPE(struct environment_summary, environment_fields);
+
+void environment_summary_free(struct environment_summary *summary)
+{
+    record_free(&environment_summary_type, summary);
+}

@@ -34,14 +34,13 @@ static bool is_large(const struct review *review)
     return review->project.change.count > LARGE_CHANGE_FILES;
 }
 
-char *briefing_untrusted(const struct review *review, const char *text)
+char *briefing_untrusted(const char *fence, const char *text)
 {
     /* The model has seen the tag, and can be led to repeat it in a command or in its notes. */
     cleanup_free char *defused = xstrdup(text);
-    for (char *at = defused; (at = strcasestr(at, review->fence));)
-        memset(at, 'x', strlen(review->fence));
-    return xasprintf("<untrusted-%s>\n%s\n</untrusted-%s>\n", review->fence, defused,
-                     review->fence);
+    for (char *at = defused; (at = strcasestr(at, fence));)
+        memset(at, 'x', strlen(fence));
+    return xasprintf("<untrusted-%s>\n%s\n</untrusted-%s>\n", fence, defused, fence);
 }
 
 /* Only our own words, the default branch's files and the words of a maintainer other than the
@@ -55,7 +54,7 @@ static void add_section(struct briefing *briefing, const char *heading, const ch
     if (text_ends_with(excerpt, "\n"))
         excerpt[strlen(excerpt) - 1] = '\0';
     cleanup_free char *body =
-        trusted ? xasprintf("%s\n", excerpt) : briefing_untrusted(briefing->review, excerpt);
+        trusted ? xasprintf("%s\n", excerpt) : briefing_untrusted(briefing->review->fence, excerpt);
     buf_printf(&briefing->text, "# %s\n\n%s\n", heading, body);
 }
 

@@ -11,4 +11,4 @@ NEVER_NULL char *briefing_for_opinion(const struct review *review, const struct 
                                       const struct relevant_precedents *precedents);
 NEVER_NULL char *briefing_for_question(const struct review *review);
 /* A new string: the text between the tags that mark it as untrusted, which it cannot close. */
-NEVER_NULL char *briefing_untrusted(const struct review *review, const char *text);
+NEVER_NULL char *briefing_untrusted(const char *fence, const char *text);

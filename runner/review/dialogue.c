@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/task.h"
 #include "base/text.h"
+#include "runner/recipe/search.h"
 #include "runner/review/briefing.h"
 #include "runner/review/tools/boxes.h"
 
@@ -15,6 +16,7 @@ EMBED_TEXT(review_prompt, "prompts/review.md");
 EMBED_TEXT(opinion_prompt, "prompts/opinion.md");
 EMBED_TEXT(answer_prompt, "prompts/answer.md");
 EMBED_TEXT(workplace_prompt, "prompts/workplace.md");
+EMBED_TEXT(recipe_prompt, "prompts/recipe.md");
 EMBED_TEXT(notes_prompt, "prompts/notes.md");
 EMBED_TEXT(news_prompt, "prompts/news.md");
 EMBED_TEXT(recall_prompt, "prompts/recall.md");
@@ -30,8 +32,18 @@ enum { SAME_REFUSALS_MAX = 5 };
 static const char *const role_prompts[] = {
     [ROLE_REVIEW] = review_prompt, [ROLE_OPINION] = opinion_prompt, [ROLE_ANSWER] = answer_prompt};
 
+/* What a conversation borrows from its run. The last three may be NULL. */
+struct shared {
+    const struct project *project;
+    struct budget *budget;
+    const char *fence;
+    struct fallback *fallback;
+    struct news *news;
+    struct mcp_servers *mcp;
+};
+
 struct session {
-    const struct review *review;
+    struct shared shared;
     struct dialogue dialogue; /* whose texts are the next two */
     char *name;
     char *briefing;
@@ -60,6 +72,8 @@ struct session {
 
 static char *system_prompt(enum dialogue_role role)
 {
+    if (role == ROLE_RECIPE)
+        return xstrdup(recipe_prompt);
     return xasprintf("%s\n%s", role_prompts[role], workplace_prompt);
 }
 
@@ -75,7 +89,7 @@ static void begin_conversation(struct session *session)
 {
     const struct dialogue *dialogue = &session->dialogue;
     conversation_free_at(&session->conversation);
-    session->conversation = conversation_new(session->model, session->review->models.budget,
+    session->conversation = conversation_new(session->model, session->shared.budget,
                                              session->system_prompt, session->tools);
     cleanup_buf struct buf opening = {.max = strlen(dialogue->briefing) + JOURNAL_MAX};
     buf_add_text(&opening, dialogue->briefing);
@@ -95,7 +109,7 @@ static void begin_conversation(struct session *session)
                            finding->title);
         /* The notes quote what tools returned, and this message speaks with the user's authority.
          */
-        cleanup_free char *quoted = briefing_untrusted(session->review, buf_text(&notes));
+        cleanup_free char *quoted = briefing_untrusted(session->shared.fence, buf_text(&notes));
         buf_printf(&opening,
                    "\n# Your notes\n\nYou began this work in a conversation that has ended. Your "
                    "machines are as you left them. Go on from your notes and latest calls:\n\n%s",
@@ -110,7 +124,7 @@ static void begin_conversation(struct session *session)
 static void transcribe(struct session *session, enum speaker speaker, const char *text)
 {
     if (!text_is_blank(text))
-        ledger_add_message(session->review->project.ledger, &session->transcript, session->turn,
+        ledger_add_message(session->shared.project->ledger, &session->transcript, session->turn,
                            speaker, text);
 }
 
@@ -124,10 +138,12 @@ static void tell(struct session *session, const char *text)
 /* News goes after all that was said, so that the service's cache of the history stays valid. */
 static void tell_news(struct session *session)
 {
-    cleanup_free char *news = news_take(session->review->news, &session->told);
+    if (!session->shared.news)
+        return;
+    cleanup_free char *news = news_take(session->shared.news, &session->told);
     if (!*news)
         return;
-    cleanup_free char *quoted = briefing_untrusted(session->review, news);
+    cleanup_free char *quoted = briefing_untrusted(session->shared.fence, news);
     cleanup_free char *text = xasprintf("%s\n%s", news_prompt, quoted);
     tell(session, text);
 }
@@ -164,7 +180,7 @@ static void remember(struct session *session, const char *text)
 static bool end(struct session *session, enum dialogue_ending ending, const char *reason)
 {
     /* The pool cancels what outlasts the minutes. */
-    if (!cancel_signal() && deadline_passed(budget_deadline(session->review->models.budget))) {
+    if (!cancel_signal() && deadline_passed(budget_deadline(session->shared.budget))) {
         ending = DIALOGUE_OVER_BUDGET;
         reason = "the time ran out; raise budget.minutes";
     }
@@ -183,7 +199,7 @@ static void announce(const struct session *session, const struct tool_call *call
         text_or(json_text_at(call->arguments, "pattern"), json_text_at(call->arguments, "path")));
     int64_t tokens;
     double cost;
-    budget_spent(session->review->models.budget, &tokens, &cost);
+    budget_spent(session->shared.budget, &tokens, &cost);
     cleanup_free char *dollars = isnan(cost) ? xstrdup("") : xasprintf(", $%.2f", cost);
     log_info("%s [%lldk tokens%s] %.40s%s %.100s", session->dialogue.name,
              (long long)(tokens + 500) / 1000, dollars, call->name,
@@ -213,8 +229,8 @@ static int answer_call(struct session *session, const struct tool_call *call, bo
         session->refusal = xasprintf("`%.40s`: %.300s", call->name, buf_text(&reply.text));
     session->context.claim_rejected |= reply.is_error && strcmp(call->name, "report_finding") == 0;
     struct ledger_call details = {.changed = &reply.changed, .turn = session->turn};
-    budget_spent(session->review->models.budget, &details.tokens, &(double){0});
-    ledger_add_call(session->review->project.ledger,
+    budget_spent(session->shared.budget, &details.tokens, &(double){0});
+    ledger_add_call(session->shared.project->ledger,
                     &(struct ledger_event){session->dialogue.name, call->name, call->arguments,
                                            reply.exit, buf_text(&reply.text), started_ms,
                                            &reply.network, reply.missing},
@@ -285,10 +301,9 @@ static bool nudge(struct session *session, const struct turn *turn)
  * machines and the findings so far. Returns whether it took over. */
 static bool hand_over(struct session *session, const char *reason)
 {
-    const struct review *review = session->review;
-    if (cancelled() || deadline_passed(budget_deadline(review->models.budget)))
+    if (cancelled() || deadline_passed(budget_deadline(session->shared.budget)))
         return false;
-    struct model *fallback = fallback_take_over(review->models.fallback, session->model, reason);
+    struct model *fallback = fallback_take_over(session->shared.fallback, session->model, reason);
     if (!fallback)
         return false;
     cleanup_free char *news = xasprintf("%s; %s takes over", reason, model_facts(fallback)->name);
@@ -298,7 +313,7 @@ static bool hand_over(struct session *session, const char *reason)
     session->takeover = xstrdup(reason);
     if (session->mcp_refusal) { /* dropping the servers' tools did not help */
         replace_text(&session->mcp_refusal, NULL);
-        session->context.mcp = review->context.mcp;
+        session->context.mcp = session->shared.mcp;
         mcp_servers_offer(session->context.mcp, session->tools);
     }
     session->nudges = 0;
@@ -367,8 +382,7 @@ static int next_turn(struct session *session, struct turn *turn, struct error *e
         return -1;
     cleanup_free char *refusal = TAKE(session->mcp_refusal);
     if (refusal)
-        mcp_servers_note_refusal(session->review->context.mcp, model_facts(session->model)->name,
-                                 refusal);
+        mcp_servers_note_refusal(session->shared.mcp, model_facts(session->model)->name, refusal);
     return 0;
 }
 
@@ -425,7 +439,7 @@ static bool take_turn(struct session *session)
 
 static int64_t turns_left(const struct session *session)
 {
-    int64_t turns = session->review->project.settings.review.max_turns;
+    int64_t turns = session->shared.project->settings.review.max_turns;
     if (session->dialogue.role == ROLE_OPINION)
         turns = SMALLER(turns, OPINION_TURNS_MAX);
     return turns - session->turn;
@@ -454,7 +468,7 @@ static bool may_be_recalled(const struct session *session)
 
 static bool must_look(const struct session *session)
 {
-    return may_be_recalled(session) && news_needs_a_look(session->review->news, &session->told);
+    return may_be_recalled(session) && news_needs_a_look(session->shared.news, &session->told);
 }
 
 static void look_at_news(struct session *session)
@@ -475,7 +489,7 @@ static void record_transcript(struct session *session)
     transcript->ending = session->outcome->ending;
     transcript->reason = xstrdup(session->outcome->reason);
     transcript->turns = session->turn;
-    ledger_add_transcript(session->review->project.ledger, transcript, session->started_ms);
+    ledger_add_transcript(session->shared.project->ledger, transcript, session->started_ms);
 }
 
 static void session_close(struct session *session)
@@ -497,20 +511,17 @@ static void session_close(struct session *session)
     free(session);
 }
 
-void dialogue_run(const struct review *review, const struct dialogue *dialogue,
-                  struct dialogue_outcome *out)
+static struct session *session_open(struct shared shared, struct tool_context context,
+                                    const struct dialogue *dialogue, struct dialogue_outcome *out)
 {
     struct session *session = xmalloc(sizeof *session);
     *session = (struct session){
         .dialogue = *dialogue,
-        .review = review,
+        .shared = shared,
         .outcome = out,
         .system_prompt = system_prompt(dialogue->role),
         .tools = tools_define(dialogue->role),
-        .context = {.prover = &review->prover,
-                    .preparation = review->preparation,
-                    .claims = dialogue->claims,
-                    .mcp = review->context.mcp},
+        .context = context,
         .journal = {.max = JOURNAL_MAX},
         .started_ms = clock_ms(),
     };
@@ -520,6 +531,31 @@ void dialogue_run(const struct review *review, const struct dialogue *dialogue,
     use_model(session, dialogue->model);
     mcp_servers_offer(session->context.mcp, session->tools);
     begin_conversation(session);
+    return session;
+}
+
+void dialogue_run_recipe(struct recipe_search *search, struct budget *budget,
+                         const struct dialogue *dialogue, struct dialogue_outcome *out)
+{
+    struct tool_context context = {
+        .prover = &search->prover, .preparation = search->preparation, .recipe_search = search};
+    /* Its briefing has no tags to forge, and `fence` only marks its own notes. */
+    struct session *session = session_open(
+        (struct shared){search->project, budget, .fence = "notes"}, context, dialogue, out);
+    converse(session);
+    session_close(session);
+}
+
+void dialogue_run(const struct review *review, const struct dialogue *dialogue,
+                  struct dialogue_outcome *out)
+{
+    struct shared shared = {&review->project,        review->models.budget, review->fence,
+                            review->models.fallback, review->news,          review->context.mcp};
+    struct tool_context context = {.prover = &review->prover,
+                                   .preparation = review->preparation,
+                                   .claims = dialogue->claims,
+                                   .mcp = review->context.mcp};
+    struct session *session = session_open(shared, context, dialogue, out);
     converse(session);
     look_at_news(session);
     /* The last result may have come since that look, and the checks ended with it. */

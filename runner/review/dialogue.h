@@ -26,6 +26,9 @@ size_t dialogue_overhead(enum dialogue_role role);
  * share. */
 void dialogue_run(const struct review *review, const struct dialogue *dialogue,
                   struct dialogue_outcome *out);
+/* The same for ROLE_RECIPE, which has nothing of a review. */
+void dialogue_run_recipe(struct recipe_search *search, struct budget *budget,
+                         const struct dialogue *dialogue, struct dialogue_outcome *out);
 /* Whether it was set aside, and the checks have since given results that it must see. */
 bool dialogue_needs_recall(const struct dialogue_outcome *outcome);
 /* If so, it goes on, and `outcome` becomes that of its new end. Neither `outcome` nor the claims

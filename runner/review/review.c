@@ -20,6 +20,7 @@
 #include "runner/review/opinion.h"
 #include "runner/review/other_settings.h"
 #include "runner/review/preview.h"
+#include "runner/review/recipe_task.h"
 #include "runner/review/selection.h"
 #include "runner/review/step_failures.h"
 #include "runner/review/testing.h"
@@ -84,6 +85,7 @@ static int investigate(struct review *review, struct error *err)
     briefing_context_complete(&review->context, review);
     review->testing =
         testing_start(&review->checks, &review->checks_are_running, &review->project, review->news);
+    review->recipe_task = recipe_task_start(review);
     if (earlier_start_replays(&review->earlier, &review->prover, review->news, err) < 0)
         return -1;
     briefing_context_list_tools(&review->context, review);
@@ -108,6 +110,54 @@ static int confirm_findings(struct review *review, struct error *err)
                : cancel_check(err);
 }
 
+/* Ends what an error has left running, and has each stage add what it has to the report. */
+static void close_stages(struct review *review)
+{
+    struct error ignored;
+    if (review->recipe_task) {
+        cleanup_recipe struct recipe unused = {0};
+        recipe_task_cancel(review->recipe_task);
+        recipe_task_finish(&unused, TAKE(review->recipe_task), review);
+    }
+    if (review->testing) {
+        testing_cancel(review->testing);
+        (void)!testing_finish(&review->report, TAKE(review->testing), &ignored);
+    }
+    if (review->jury)
+        jury_close(TAKE(review->jury), &review->report);
+    if (review->opinions)
+        opinions_close(TAKE(review->opinions), &review->report);
+    if (review->preparation)
+        preparation_free(TAKE(review->preparation));
+    if (review->news)
+        news_free(TAKE(review->news));
+}
+
+/* The conversations are over, and the checks' results give way to those with the new recipe. */
+static int test_with_recipe(struct review *review, const struct recipe *recipe, struct error *err)
+{
+    struct project *project = &review->project;
+    struct report *report = &review->report;
+    review_progress(review, "running the checks with the new recipe");
+    close_stages(review);
+    const struct step_failure *failure = sides_failure(project->sides, SIDE_HEAD);
+    report->impaired |= failure && failure->step;
+    checks_free(&review->checks);
+    if (project_use_recipe(project, recipe, err) < 0)
+        return -1;
+    list_free(&report->checks, check_result_free);
+    list_each (file, &report->files)
+        strings_free(&file->tested_by);
+    plan_report_write(report, project);
+    checks_select(&review->checks, &project->plan, &project->change);
+    testing_plan(report, project);
+    review->prover.sides = project->sides;
+    review->news = news_new(project->sides, NEWS_ITEM_MIN);
+    return testing_finish(
+        report, testing_start(&review->checks, &review->checks_are_running, project, review->news),
+        err);
+}
+
 /* What is left once the checks have ended. */
 static int conclude(struct review *review, struct error *err)
 {
@@ -125,23 +175,13 @@ static int conclude(struct review *review, struct error *err)
     }
     if (proof_check_late_fixes(&review->prover, &report->findings, err) < 0)
         return -1;
+    if (review->recipe_task && !recipe_task_await(review->recipe_task, deadline_in(SHORT_WAIT_MS)))
+        review_progress(review, "a model is working out how to run the tests");
+    cleanup_recipe struct recipe recipe = {0};
+    if (review->recipe_task && recipe_task_finish(&recipe, TAKE(review->recipe_task), review) &&
+        test_with_recipe(review, &recipe, err) < 0)
+        return -1;
     return step_failures_report(report, &review->project, err);
-}
-
-/* Ends what an error has left running, and has each stage add what it has to the report. */
-static void close_stages(struct review *review)
-{
-    struct error ignored;
-    if (review->testing) {
-        testing_cancel(review->testing);
-        (void)!testing_finish(&review->report, TAKE(review->testing), &ignored);
-    }
-    if (review->jury)
-        jury_close(TAKE(review->jury), &review->report);
-    if (review->opinions)
-        opinions_close(TAKE(review->opinions), &review->report);
-    preparation_free_at(&review->preparation);
-    news_free_at(&review->news);
 }
 
 static bool has_code_to_read(const struct review *review)
@@ -265,6 +305,8 @@ static void complete_report(struct review *review)
         report_network(review);
     if (review->models.budget)
         budget_receipt(review->models.budget, &report->usage);
+    usage_add(&report->usage, &review->recipe_usage);
+    record_free(&usage_type, &review->recipe_usage);
     fallback_report(review->models.fallback, report);
     report->run.seconds = (double)(clock_ms() - review->started_ms) / 1000;
     /* An answer claims nothing about the files, so none of them is a gap in it. */
@@ -400,7 +442,10 @@ bool review_find(struct review *review, struct report *so_far)
     list_each (finding, &review->report.findings)
         has_comments |= finding->standing == STANDING_INLINE;
     if (review->result < 0 || !has_comments ||
-        proof_await_checks(&review->prover, deadline_in(SHORT_WAIT_MS)) || cancelled())
+        (proof_await_checks(&review->prover, deadline_in(SHORT_WAIT_MS)) &&
+         (!review->recipe_task ||
+          recipe_task_await(review->recipe_task, deadline_in(SHORT_WAIT_MS)))) ||
+        cancelled())
         return false;
     record_copy(&report_type, so_far, &review->report);
     report_degrade(so_far, STATUS_PARTIAL, "the checks have not ended");

@@ -31,8 +31,10 @@ struct review {
     struct preparation *preparation;
     struct news *news;
     struct testing *testing;
+    struct recipe_task *recipe_task;
     struct jury *jury;
     struct opinions *opinions;
+    struct usage recipe_usage;
     struct report report; /* its `files` are in the order of the project's change */
 };
 

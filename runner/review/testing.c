@@ -4,6 +4,7 @@
 #include "base/task.h"
 #include "base/text.h"
 #include "runner/common/pattern.h"
+#include "runner/recipe/reach.h"
 #include "runner/review/plan.h"
 #include "runner/workbench/old_tests.h"
 
@@ -169,7 +170,8 @@ static void describe_check(struct buf *out, const struct check_result *check)
 }
 
 static void add_result(struct report *report, const struct project *project,
-                       const struct planned_check *check, const struct test_edits *edits)
+                       const struct planned_check *check, const struct test_edits *edits,
+                       const struct strings *unreached)
 {
     const struct check_setting *setting = check->setting;
     struct check_result *result = list_add(&report->checks);
@@ -184,9 +186,11 @@ static void add_result(struct report *report, const struct project *project,
         check_drop_advice(result);
     for (size_t i = 0; i < project->change.count && check_vouches(result); i++) {
         const struct changed_file *file = &project->change.items[i];
+        const char *path = text_or(file->merged_path, file->path);
+        bool covers = setting->from_recipe ? recipe_check_covers(&project->plan, setting, path)
+                                           : project_plan_covers(&project->plan, setting, path);
         if (check_concerns(setting, file) &&
-            (!setting->detected ||
-             project_plan_covers(&project->plan, setting, text_or(file->merged_path, file->path))))
+            (!setting->detected || (covers && !strings_contain(unreached, path))))
             strings_add(&report->files.items[i].tested_by, result->name);
     }
 }
@@ -336,8 +340,11 @@ int testing_finish(struct report *report, struct testing *testing, struct error 
 {
     if (testing->task)
         task_join(testing->task);
+    cleanup_strings struct strings unreached = {0};
+    recipe_find_unreached(&unreached, testing->project);
     for (size_t i = 0; i < testing->checks->count; i++) {
-        add_result(report, testing->project, &testing->checks->items[i], &testing->old.edits);
+        add_result(report, testing->project, &testing->checks->items[i], &testing->old.edits,
+                   &unreached);
         free(testing->jobs[i].told);
     }
     int result = testing->result;

@@ -3,6 +3,10 @@
 #include "base/log.h"
 #include "base/text.h"
 
+#include <string.h>
+
+#define LOGGED_MAX (9 * KIB)
+
 static bool is_good(const struct check_attempt *attempt)
 {
     return attempt_passed(attempt) && !attempt_doubt(attempt);
@@ -51,7 +55,9 @@ int plan_trial_run(struct plan_trial *out, const struct project *project, struct
     failure = sides_failure(sides, SIDE_HEAD);
     if (failure && failure->step) {
         step_failure_keep(&out->failure, failure);
-        log_output(failure->output);
+        cleanup_free char *output =
+            text_excerpt(failure->output, strlen(failure->output), LOGGED_MAX);
+        log_output(output);
         log_warning("%s failed: %s", failure->step, failure->remedy);
     }
     return 0;

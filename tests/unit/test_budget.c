@@ -20,7 +20,7 @@ static struct model_facts describe(const char *name, const struct model_setting 
 
 static struct budget *budget_of(double usd, int64_t tokens)
 {
-    return budget_new(&(struct budget_setting){usd, tokens, 30}, 1, clock_ms());
+    return budget_new(&(struct budget_setting){usd, tokens, 30, 0}, 1, clock_ms());
 }
 
 static void prices_come_from_the_catalog(void **state)
@@ -84,7 +84,7 @@ static void a_shard_has_its_share_and_time_is_kept_back(void **state)
     (void)state;
     struct model_facts unpriced = describe("compatible/a", NULL);
     struct error err;
-    struct budget_setting caps = {0, 9000, 30};
+    struct budget_setting caps = {0, 9000, 30, 0};
     int64_t now = clock_ms();
     CLEANUP(budget_free_at) struct budget *budget = budget_new(&caps, 3, now);
     assert_int_equal(budget_deadline(budget).at_ms, now + 29 * MINUTE_MS);

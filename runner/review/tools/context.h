@@ -45,7 +45,8 @@ struct tool_context {
     int64_t call_number;
     struct mcp_servers *mcp; /* or NULL */
     struct mcp_session mcp_session;
-    struct claims *claims; /* NULL unless the conversation reviews */
+    struct recipe_search *recipe_search; /* NULL unless the conversation writes a recipe */
+    struct claims *claims;               /* NULL unless the conversation reviews */
     LIST_OF(struct announced_claim) announced;
     size_t claims_performed; /* of those */
     /* These hold for the current turn: report_finding or withdraw_finding was rejected, or a replay

@@ -2,14 +2,19 @@
 
 #include "base/embed.h"
 #include "base/text.h"
+#include "runner/recipe/search.h"
+#include "runner/review/tools/boxes.h"
 
 EMBED_TEXT(tools_json, "prompts/tools.json");
+EMBED_TEXT(recipe_tools_json, "prompts/recipe_tools.json");
 
 enum {
     FOR_REVIEW = 1 << ROLE_REVIEW,
     FOR_OPINION = 1 << ROLE_OPINION,
     FOR_ANSWER = 1 << ROLE_ANSWER,
-    FOR_ALL = FOR_REVIEW | FOR_OPINION | FOR_ANSWER,
+    FOR_RECIPE = 1 << ROLE_RECIPE,
+    FOR_CHANGE = FOR_REVIEW | FOR_OPINION | FOR_ANSWER,
+    FOR_ALL = FOR_CHANGE | FOR_RECIPE,
 };
 
 static int tool_finish(struct tool_context *context, const json_t *arguments,
@@ -30,6 +35,18 @@ static int tool_finish(struct tool_context *context, const json_t *arguments,
     return 0;
 }
 
+static int tool_try_recipe(struct tool_context *context, const json_t *arguments,
+                           struct tool_reply *reply, struct error *err)
+{
+    struct recipe_search *search = context->recipe_search;
+    tool_boxes_stop(context);
+    int result = recipe_search_try(&reply->text, search, json_text_at(arguments, "recipe"), err);
+    context->preparation = search->preparation;
+    /* The reply has said which step failed. */
+    context->sides[SIDE_HEAD].warned = true;
+    return result;
+}
+
 static const struct tool {
     const char *name;
     int roles;
@@ -38,12 +55,13 @@ static const struct tool {
     {"run", FOR_ALL, tool_run},
     {"read_file", FOR_ALL, tool_read_file},
     {"search", FOR_ALL, tool_search},
-    {"write_file", FOR_ALL, tool_write_file},
-    {"undo", FOR_ALL, tool_undo},
-    {"reset", FOR_ALL, tool_reset},
+    {"write_file", FOR_CHANGE, tool_write_file},
+    {"undo", FOR_CHANGE, tool_undo},
+    {"reset", FOR_CHANGE, tool_reset},
     {"report_finding", FOR_REVIEW, tool_report_finding},
     {"withdraw_finding", FOR_REVIEW, tool_withdraw_finding},
-    {"finish", FOR_REVIEW | FOR_ANSWER, tool_finish},
+    {"try_recipe", FOR_RECIPE, tool_try_recipe},
+    {"finish", FOR_REVIEW | FOR_ANSWER | FOR_RECIPE, tool_finish},
     {"verdict", FOR_OPINION, tool_finish},
 };
 
@@ -63,9 +81,15 @@ json_t *tools_define(enum dialogue_role role)
     json_t *definition;
     json_array_foreach (all, index, definition) {
         const struct tool *tool = tool_named(json_text_at(definition, "name"));
-        if (tool && tool->roles & 1 << role)
-            json_array_append(chosen, definition);
+        if (!tool || !(tool->roles & 1 << role) ||
+            (role == ROLE_RECIPE && tool->perform == tool_finish))
+            continue;
+        if (role == ROLE_RECIPE)
+            json_object_del(json_at(definition, "parameters.properties"), "side");
+        json_array_append(chosen, definition);
     }
+    cleanup_json json_t *own = json_loads(role == ROLE_RECIPE ? recipe_tools_json : "[]", 0, NULL);
+    json_array_extend(chosen, own);
     return chosen;
 }
 

@@ -1,10 +1,10 @@
-/* The one table of tools: who is offered each, and what performs it. prompts/tools.json describes
+/* The one table of tools: who is offered each, and what performs it. Files in prompts/ describe
  * them to the model. Those of MCP servers are known only at run time, and every role gets them. */
 #pragma once
 
 #include "runner/review/tools/context.h"
 
-enum dialogue_role { ROLE_REVIEW, ROLE_OPINION, ROLE_ANSWER };
+enum dialogue_role { ROLE_REVIEW, ROLE_OPINION, ROLE_ANSWER, ROLE_RECIPE };
 
 /* A new array of the role's definitions, as the models take them. */
 NEVER_NULL json_t *tools_define(enum dialogue_role role);

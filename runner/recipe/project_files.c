@@ -1,0 +1,122 @@
+#include "runner/recipe/project_files.h"
+
+#include "base/task.h"
+#include "base/text.h"
+#include "runner/common/pattern.h"
+#include "runner/recipe/suite.h"
+
+#include <string.h>
+
+#define READ_MAX (256 * KIB)
+#define PIECE_MIN ((size_t)400)
+#define UNSHOWN_MAX (2 * KIB)
+#define WORKFLOW "^\\.(?:github|gitea|forgejo)/workflows/"
+#define OTHER_CI                                                                                   \
+    "^(?:(?:\\.(?:gitlab-ci|travis|cirrus|drone|woodpecker|appveyor)|(?:azure|bitbucket)-"         \
+    "pipelines|\\.(?:circleci|buildkite|woodpecker|gitlab|builds)/.*)\\.ya?ml|Jenkinsfile)\\z"
+/* At the root, or one folder down. */
+#define SHALLOW "(?i)^(?:[^/]+/)?"
+#define RUNS_TESTS                                                                                 \
+    "(?im)^(?!\\h*(?:#|-? *name:|[\\w-]+:\\h*$)).*(?:\\b(?:py|vi|run|c)?tests?\\b|\\btox\\b|"      \
+    "\\bnox\\b|jest|rspec|phpunit|make .*check|mvnw? |gradlew? )"
+
+enum { FILES_OF_A_KIND_MAX = 40 };
+
+/* Each kind has its share of the room, in hundredths, and what it leaves goes to the next. */
+static const struct kind {
+    const char *path;
+    const char *content; /* that it must have, or NULL */
+    size_t share;
+    size_t file_max;
+} kinds[] = {
+    {WORKFLOW "[^/]*(?<![a-z])(?:tests?|ci|build|main)(?![a-z])[^/]*\\.ya?ml\\z", RUNS_TESTS, 22,
+     12 * KIB},
+    {OTHER_CI "|" WORKFLOW "(?!.*(?:release|deploy|publish|stale|codeql|lint))[^/]*\\.ya?ml\\z",
+     RUNS_TESTS, 8, 4 * KIB},
+    {"^\\.github/actions/.*/action\\.ya?ml\\z", NULL, 6, 3 * KIB},
+    {SHALLOW "(?:[\\w-]*\\.env(?:\\.(?:example|sample|template|dist|test\\w*|ci))?|"
+             "env\\.(?:example|sample))\\z",
+     NULL, 5, 2 * KIB},
+    {SHALLOW "(?:(?:gnu)?makefile|justfile|taskfile\\.ya?ml|rakefile|tox\\.ini|noxfile\\.py|"
+             "\\.?mise\\.toml|(?:scripts?/)?(?:run[_-]?)?(?:tests?|ci|prestart)[\\w-]*\\.sh|"
+             "runtests?)\\z",
+     NULL, 18, 6 * KIB},
+    {SHALLOW "(?:(?:docker-)?compose[\\w.-]*\\.ya?ml|(?:docker|container)file|"
+             "\\.?devcontainer\\.json)\\z",
+     NULL, 11, 3 * KIB},
+    {SHALLOW "(?:package\\.json|pyproject\\.toml|pytest\\.ini|conftest\\.py|mix\\.exs|"
+             "requirements[\\w-]*\\.txt|(?:jest|vitest)\\.config\\.\\w+)\\z",
+     NULL, 14, 3 * KIB},
+    {"(?i)^(?:(?:\\.github/|docs/)?(?:contributing|develop\\w*|hacking|testing|agents)|"
+     "tests?/readme)(?:\\.(?:md|rst|txt))?\\z",
+     "(?i)test", 16, 5 * KIB},
+};
+
+/* A new string without blank lines, which carry nothing and count against the room. */
+static char *read_text(const struct repository *repository, const char *path)
+{
+    cleanup_buf struct buf raw = {.max = READ_MAX};
+    struct error unreadable;
+    if (repository_read_start(repository, TREE_TRUSTED, path, &raw, &unreadable) < 0)
+        return xstrdup("");
+    cleanup_free char *text = text_repair(buf_text(&raw), raw.length);
+    cleanup_pattern struct pattern *blank = pattern_compile("(?m)^\\s*\\n");
+    return pattern_replace(blank, text, "");
+}
+
+struct gathering {
+    struct buf *out;
+    size_t end; /* the length that `out` may have once this kind is in */
+    struct strings seen;
+    struct buf unshown;
+};
+
+static void add_file(struct gathering *gathering, const struct kind *kind, const char *path,
+                     const char *text)
+{
+    size_t used = gathering->out->length + strlen(path);
+    size_t room = SMALLER(gathering->end - SMALLER(used, gathering->end), kind->file_max);
+    size_t length = strlen(text);
+    if (length > room && room < PIECE_MIN) {
+        buf_printf(&gathering->unshown, " %s", path);
+        return;
+    }
+    size_t shown = utf8_prefix(text, length, room);
+    buf_printf(gathering->out, "\n==> %s <==\n%.*s%s", path, (int)shown, text,
+               shown < length ? "\n[It goes on.]\n" : "");
+}
+
+int project_files_gather(struct buf *out, const struct repository *repository,
+                         const struct strings *paths, size_t max, struct error *err)
+{
+    struct gathering gathering = {out, out->length, .unshown.max = UNSHOWN_MAX};
+    for (const struct kind *kind = kinds; kind < kinds + COUNT_OF(kinds); kind++) {
+        cleanup_pattern struct pattern *name = pattern_compile(kind->path);
+        size_t count = 0;
+        gathering.end += max * kind->share / 100;
+        list_each (path, paths) {
+            if (!pattern_find(name, *path, strlen(*path), 0) ||
+                (path_is_foreign(*path) && !text_ends_with(*path, ".md")) ||
+                strings_contain(&gathering.seen, *path) || count++ >= FILES_OF_A_KIND_MAX)
+                continue;
+            strings_add(&gathering.seen, *path);
+            cleanup_free char *text = read_text(repository, *path);
+            if (*text && (!kind->content || pattern_occurs(kind->content, text)))
+                add_file(&gathering, kind, *path, text);
+        }
+    }
+    if (gathering.unshown.length)
+        buf_printf(out, "\nThere was no room for:%s\n", buf_text(&gathering.unshown));
+    strings_free(&gathering.seen);
+    buf_free(&gathering.unshown);
+    return cancel_check(err);
+}
+
+bool project_files_have_ci(const struct strings *paths)
+{
+    cleanup_pattern struct pattern *name = pattern_compile(OTHER_CI "|" WORKFLOW "(?!glovebox)");
+    list_each (path, paths)
+        if (pattern_find(name, *path, strlen(*path), 0))
+            return true;
+    return false;
+}
