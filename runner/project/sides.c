@@ -7,6 +7,7 @@
 #include "runner/git/checkout.h"
 #include "runner/project/downloads.h"
 #include "runner/project/layers.h"
+#include "runner/project/stored_runs.h"
 #include "runner/project/tool_caches.h"
 
 #include <errno.h>
@@ -154,8 +155,13 @@ static void watch_prose(const struct sides *sides, struct box *box, enum side si
         if (which &
             (pattern_find(of_package, *path, strlen(*path), 0) ? PROSE_OF_PACKAGE : PROSE_OTHER))
             *list_add(&paths) = xasprintf(CHECKOUT_FOLDER "/%s", *path);
-    if (paths.count && sides->project->plan.checks.count)
+    if (paths.count)
         box_watch_files(box, &paths);
+}
+
+bool sides_opened_prose(const struct sides *sides, struct box *box, enum side side)
+{
+    return sides->trees[side].prose.count && box_watch_files(box, &(struct strings){0});
 }
 
 /* The learned hosts are open only while the steps run. */
@@ -274,6 +280,9 @@ static int prepare(struct sides *sides, enum side side, struct error *err)
             return -1;
     }
     step_failure_keep(&prepared->failure, &outcome.failure);
+    if (!prepared->failure.step && !project->plan.checks.count)
+        stored_run_add(&(struct run_inputs){project, side, &sides->trees[side], &stored_steps},
+                       json_true(), sides_opened_prose(sides, box, side));
     /* If a step took the VM down, boxes start without `setup` and `build`. */
     if (box_is_lost(box) || box_freeze(&prepared->frozen, TAKE(box), err) == 0)
         return 0;
@@ -296,6 +305,16 @@ int sides_prepare(struct sides *sides, enum side side, const struct step_failure
         return 0;
     error_prepend(err, "prepare the %s", side_names[side]);
     return cache_explain_space(err);
+}
+
+bool sides_steps_worked_before(struct sides *sides, enum side side)
+{
+    struct run_inputs inputs = {sides->project, side, NULL, &stored_steps};
+    struct error ignored;
+    if (sides->project->runs_anew || sides_tree(sides, side, &inputs.tree, &ignored) < 0)
+        return false;
+    cleanup_json json_t *run = stored_run_find(&inputs);
+    return json_is_true(run);
 }
 
 int sides_find_blocker(struct sides *sides, enum side side, const struct step_failure **out,

@@ -24,6 +24,10 @@ MUST_CHECK int sides_prepare(struct sides *sides, enum side side, const struct s
  * compared. */
 MUST_CHECK int sides_find_blocker(struct sides *sides, enum side side,
                                   const struct step_failure **out, struct error *err);
+/* For a plan with no checks: whether an earlier run prepared the same inputs without a failure. */
+bool sides_steps_worked_before(struct sides *sides, enum side side);
+/* Whether the steps, or a check in this box, may have depended on the checkout's prose. */
+bool sides_opened_prose(const struct sides *sides, struct box *box, enum side side);
 /* Lends the side's failure, whose `step` is NULL if all went well. It does not wait, and returns
  * NULL if the side has not been prepared. */
 const struct step_failure *sides_failure(const struct sides *sides, enum side side);

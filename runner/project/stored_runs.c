@@ -17,12 +17,10 @@
 
 static const char *const documents[] = {".md", ".rst", ".adoc", NULL};
 
+const struct check_setting stored_steps = {.run = (char[]){""}};
+
 static void hash_step(struct hasher *hasher, const struct step *step)
 {
-    /* These build the parts that a change touches, and a check passes as well after more of them.
-     */
-    if (step->cache == CACHE_NOTHING && step->origin == ORIGIN_DETECTED)
-        return;
     hasher_add_text(hasher, step_kind_names[step->kind]);
     hasher_add_text(hasher, step->script);
     hasher_add_text(hasher, step->dir);
@@ -64,9 +62,14 @@ static struct digest key_of(const struct run_inputs *inputs, enum shelf shelf, b
     step_hash_hosts(hasher, &project->settings.sandbox.network);
     step_hash_set(hasher, &project->plan.env);
     step_hash_set(hasher, &project->plan.path);
-    list_each (step, &project->plan.steps)
-        if (step->tree == tree_of(inputs->side))
+    list_each (step, &project->plan.steps) {
+        /* Such a step builds the parts that a change touches, and a check passes as well after
+         * more. */
+        bool follows_change = step->cache == CACHE_NOTHING && step->origin == ORIGIN_DETECTED;
+        if (step->tree == tree_of(inputs->side) &&
+            (!follows_change || inputs->check == &stored_steps))
             hash_step(hasher, step);
+    }
     return hasher_finish(hasher);
 }
 

@@ -12,6 +12,9 @@ struct run_inputs {
     const struct check_setting *check;
 };
 
+/* Stands for the steps alone, as the check of a plan that has none. */
+extern const struct check_setting stored_steps;
+
 /* Gives the caller a run that was stored for these inputs, or NULL. */
 json_t *stored_run_find(const struct run_inputs *inputs);
 /* A run that has not `opened_prose` also serves trees that differ from its own only in prose. */

@@ -89,7 +89,7 @@ static bool head_is_worth_preparing(const struct report *report, const struct pr
             return false;
     list_each (file, &project->change)
         if (!path_is_prose(file->path))
-            return true;
+            return !sides_steps_worked_before(project->sides, SIDE_HEAD);
     return false;
 }
 

@@ -92,8 +92,7 @@ static int run_in_fresh_box(struct check_attempt *out, struct sides *sides,
     }
     if (inputs && is_worth_storing(out) && !sides_failure(sides, side)->step) {
         cleanup_json json_t *json = attempt_to_json(out);
-        stored_run_add(inputs, json,
-                       inputs->tree->prose.count && box_watch_files(box, &(struct strings){0}));
+        stored_run_add(inputs, json, sides_opened_prose(sides, box, side));
     }
     if (fills_caches && out->ending == ATTEMPT_EXITED)
         tool_caches_take(sides_caches(sides), TAKE(box));

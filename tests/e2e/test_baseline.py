@@ -8,7 +8,7 @@ import time
 from support.boxes import write_settings
 from support.hosted import hosted_pull
 from support.program import cache_folder, finish, glovebox, start
-from support.reviews import check_outputs
+from support.reviews import arguments_for, check_outputs
 
 SETTINGS = ".github/glovebox.yml"
 TEST = '#!/bin/sh\necho 1..1\n[ "$(cat value)" = 1 ] || printf "not "\necho ok 1 - value\n'
@@ -91,6 +91,18 @@ def test_a_failure_is_run_again_and_so_is_a_check_that_reads_prose(repo):
         report = review(repo)
         assert "head" in ran(report)
         assert report["checks"][0]["tests"]["broken"] == ["value"]
+
+
+def test_a_build_that_worked_is_not_run_again(repo):
+    repo.change({SETTINGS: "build: grep 1 value", "value": "1"}, {"other": "new"})
+
+    def steps():
+        report = glovebox(*arguments_for(repo), "--model", "none").json
+        return [(entry["tool"], entry["exit"]) for entry in report["ledger"]][:1]
+
+    assert [steps(), steps()] == [[("build", 0)], []]
+    push(repo, {"value": "2"})
+    assert [steps(), steps()] == [[("build", 1)]] * 2
 
 
 def test_prose_that_install_reads_is_an_input(repo):
