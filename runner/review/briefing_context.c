@@ -10,8 +10,9 @@
 
 void briefing_context_start(struct briefing_context *context, const struct review *review)
 {
-    if (review->plan.count || review->models.names.count)
-        context->code = code_context_start(&review->prover.source);
+    context->code = code_context_new(&review->prover.source);
+    if (review->plan.count)
+        code_context_start(context->code);
     if (review->job->title && review->models.names.count) {
         cleanup_buf struct buf messages = {.max = MESSAGES_MAX};
         repository_messages(review->project.repository, &messages);

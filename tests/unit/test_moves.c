@@ -53,7 +53,7 @@ static void moved_code_is_a_diff_from_its_old_place(void **state)
                                "\\ 8 lines moved from here to b.py:1-8\n"
                                "=== b.py\n@@ -0,0 +1,8 @@\n"
                                "\\ moved here from the base's a.py:2-9\n"
-                               "\\ where it stood below:\n\\ @guarded\n"
+                               "\\ where it stood below:\n\\ > @guarded\n"
                                " def act(a):\n" BODY("  ") "- a < 1\n+ a <= 1\n  return total\n"
                                                            "\\ end of the moved code\n");
 }
@@ -121,8 +121,9 @@ static void read_fold(struct reader *reader, const char *note)
                 continue;
             }
             assert_non_null(strstr(note, "old_name becomes new_name"));
-            memcpy(strstr(line, "new_name"), "old", 3);
-            strings_add(&reader->deleted[reader->file], line);
+            const char *name = strstr(line, "new_name");
+            *list_add(&reader->deleted[reader->file]) =
+                xasprintf("%.*sold%s", (int)(name - line), line, name + strlen("new"));
         }
     }
 }
@@ -200,6 +201,7 @@ static void assert_told(struct reader *reader, size_t file)
 
 static void add_block(struct buf *out, uint64_t seed, int id, bool is_head, unsigned style)
 {
+    const char *name = is_head && (style & 2) ? "new_name" : "old_name";
     for (int line = 0, count = 1 + (int)(next_random(&seed) % 9); line < count; line++) {
         uint64_t roll = next_random(&seed) % 16;
         bool is_shifted = is_head && (style & 1) && (roll != 2 || id % 2);
@@ -208,9 +210,7 @@ static void add_block(struct buf *out, uint64_t seed, int id, bool is_head, unsi
             buf_add_text(out, roll == 3 ? "\n" : "}\n");
         else if (roll != 1 || is_head)
             buf_printf(out, "%s(%d, %d)%s\n",
-                       roll < 10                ? "step"
-                       : is_head && (style & 2) ? "new_name"
-                                                : "old_name",
+                       roll < 10                ? "step" : name,
                        id, line, roll % 11 == 0 && is_head ? " + 1" : "");
         else
             buf_add_text(out, "gone\n");

@@ -23,7 +23,8 @@ enum { OTHER_FILES_MAX = 100 };
 
 struct code_context {
     struct source source;
-    pthread_mutex_t lock; /* of `task` */
+    pthread_mutex_t lock; /* of the next two */
+    bool is_started;
     struct task *task;    /* makes the index. NULL once it has been joined */
     struct word_index index;
     atomic_bool has_warned;
@@ -43,20 +44,27 @@ static void make_index(void *argument)
         warn(context, &err);
 }
 
-struct code_context *code_context_start(const struct source *source)
+struct code_context *code_context_new(const struct source *source)
 {
     struct code_context *context = xcalloc(1, sizeof *context);
     context->source = *source;
     pthread_mutex_init(&context->lock, NULL);
+    return context;
+}
+
+void code_context_start(struct code_context *context)
+{
     struct error err;
+    context->is_started = true;
     if (task_start(&context->task, make_index, context, &err) < 0)
         warn(context, &err);
-    return context;
 }
 
 static const struct word_index *await_index(struct code_context *context)
 {
     LOCK_SCOPE(&context->lock);
+    if (!context->is_started)
+        code_context_start(context);
     if (context->task)
         task_join(TAKE(context->task));
     return &context->index;
@@ -64,9 +72,10 @@ static const struct word_index *await_index(struct code_context *context)
 
 void code_context_free(struct code_context *context)
 {
-    if (context->task)
+    if (context->task) {
         task_cancel(context->task);
-    await_index(context);
+        task_join(context->task);
+    }
     word_index_free(&context->index);
     pthread_mutex_destroy(&context->lock);
     free(context);

@@ -110,7 +110,7 @@ static size_t code_length(struct text_line line, const char **closer)
         if (starts_word && ((*at == '/' && at[1] == '/') || (*at == '#' && strchr(" \n", at[1]))))
             break;
     }
-    return at == code ? 0 : (size_t)(at - line.start);
+    return at == code || line.length > CODE_LINE_MAX ? 0 : (size_t)(at - line.start);
 }
 
 void parsed_file_complete(struct parsed_file *file)

@@ -6,6 +6,8 @@
 
 /* A function of more than FUNCTION_LINES_MAX lines is not shown whole. */
 enum { DEFINITIONS_PER_FILE_MAX = 5000, SYMBOL_LENGTH_MAX = 100, FUNCTION_LINES_MAX = 200 };
+/* A longer line is minified or data, and is not looked into. */
+enum { CODE_LINE_MAX = 1000 };
 
 enum definition_kind {
     DEFINES_VALUE, /* a variable, constant, field or macro */

@@ -88,7 +88,7 @@ static bool is_mechanical(struct edit *edit, const struct evidence *evidence)
 {
     if (row_same_code(edit->rows[SIDE_BASE], edit->rows[SIDE_HEAD]))
         return evidence->ignores_indentation;
-    if (!find_rename(edit) ||
+    if (edit->rows[SIDE_BASE]->length > CODE_LINE_MAX || !find_rename(edit) ||
         vocabulary_has(&evidence->words[SIDE_HEAD], edit->words[SIDE_BASE].hash) ||
         vocabulary_has(&evidence->words[SIDE_BASE], edit->words[SIDE_HEAD].hash))
         return false;

@@ -183,7 +183,7 @@ static void write_lines_above(struct buf *out, const struct rows *rows, size_t i
     if (count)
         buf_add_text(out, "\\ where it stood below:\n");
     while (count--)
-        buf_printf(out, "\\ %.*s\n", (int)above[count]->length, above[count]->text);
+        buf_printf(out, "\\ > %.*s\n", (int)above[count]->length, above[count]->text);
 }
 
 static void show_new_place(struct rows *files, const struct move *move)

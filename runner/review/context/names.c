@@ -174,19 +174,18 @@ static bool in_one_folder(const char *a, const char *b)
 
 int64_t name_worth_in(const struct name *name, const struct indexed_file *file)
 {
-    enum { ELSEWHERE = 2, SAME_FOLDER = 3, IMPORTED = 6, SAME_FILE = 12 };
+    enum { ELSEWHERE = 2, SAME_FOLDER = 3, IMPORTED = 6, SAME_FILE = 12, NOT_A_TEST = 6 };
     const struct indexed_file *home = name->home;
-    int64_t closeness = ELSEWHERE;
-    if (text_equal(file->path, home->path))
-        closeness = SAME_FILE;
-    else if (name->is_private || !text_equal(file->language, home->language))
+    bool is_home = text_equal(file->path, home->path);
+    if (!is_home && (name->is_private || !text_equal(file->language, home->language)))
         return 0;
+    int64_t closeness = 0;
+    if (is_home)
+        closeness = SAME_FILE;
     else if (file->module == home->module || vocabulary_has(&file->words, home->module) ||
              vocabulary_has(&home->words, file->module))
         closeness = IMPORTED;
-    else if (name->files > (word_is_compound(name->word) ? COMMON_FILES : RARE_FILES))
-        return 0;
-    else if (in_one_folder(file->path, home->path))
-        closeness = SAME_FOLDER;
-    return name->weight * closeness * (file->is_test ? 1 : 6);
+    else if (name->files <= (word_is_compound(name->word) ? COMMON_FILES : RARE_FILES))
+        closeness = in_one_folder(file->path, home->path) ? SAME_FOLDER : ELSEWHERE;
+    return name->weight * closeness * (file->is_test ? 1 : NOT_A_TEST);
 }
