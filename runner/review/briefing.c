@@ -204,7 +204,7 @@ static void add_outline(struct briefing *briefing, const struct strings *paths)
  * sized to leave a quarter for them. */
 static size_t context_allowance(const struct review *review, const struct batch *batch)
 {
-    const struct plan_limits *limits = &review->models.limits;
+    const struct batch_limits *limits = &review->models.limits;
     bool is_one_of_several =
         review->plan.count > 1 && batch->bytes <= limits->split_bytes + limits->split_bytes / 4;
     size_t limit = is_one_of_several ? limits->split_bytes : limits->batch_bytes;

@@ -4,7 +4,7 @@
 #include "base/pool.h"
 #include "base/task.h"
 #include "base/text.h"
-#include "runner/review/plan.h"
+#include "runner/common/paths.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -120,7 +120,7 @@ int models_open(struct models *models, const struct review_job *job,
     if (limits.lacks_price && !settings_written(settings, "budget.tokens"))
         caps.tokens = SMALLER(caps.tokens, UNPRICED_TOKENS_DEFAULT);
     int64_t shards = options->shard && !job->question ? options->shard_count : 1;
-    models->limits = plan_limits_for(
+    models->limits = batch_limits_for(
         limits.room, affordable_tokens(&limits, &caps, models->names.count) / shards, shards);
     models->budget = budget_new(&caps, shards, started_ms);
     return 0;

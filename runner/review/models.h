@@ -1,8 +1,8 @@
 /* A review's models, and the limits that follow from them. */
 #pragma once
 
+#include "runner/review/batch_plan.h"
 #include "runner/review/fallback.h"
-#include "runner/review/plan.h"
 #include "runner/review/review.h"
 
 enum { JURY_MAX = 8 };
@@ -13,7 +13,7 @@ struct models {
     struct model *items[JURY_MAX];
     struct fallback *fallback; /* or NULL */
     struct budget *budget;
-    struct plan_limits limits;
+    struct batch_limits limits;
 };
 
 /* Sets `names`, from the options and the keys that are there. */

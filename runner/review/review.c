@@ -328,7 +328,7 @@ static void review_close(struct review *review, struct report *out)
     *out = review->report;
     earlier_free(&review->earlier);
     checks_free(&review->checks);
-    plan_free(&review->plan);
+    batch_plan_free(&review->plan);
     models_close(&review->models);
     free(review->intent);
     project_close(&review->project);

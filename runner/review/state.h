@@ -21,7 +21,7 @@ struct review {
     char fence[9];   /* random, so that untrusted text cannot close its own tags */
 
     struct models models;
-    struct plan plan; /* this shard's batches */
+    struct batch_plan plan; /* this shard's batches */
     struct checks checks;
     atomic_bool checks_are_running;
     struct prover prover; /* its `sides` is NULL until the project is started */

@@ -1,9 +1,9 @@
 #include "runner/review/step_failures.h"
 
 #include "base/text.h"
+#include "runner/common/paths.h"
 #include "runner/report/commands.h"
 #include "runner/report/comparison.h"
-#include "runner/review/plan.h"
 
 static int position_of(const char *step)
 {

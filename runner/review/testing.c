@@ -3,9 +3,9 @@
 #include "base/pool.h"
 #include "base/task.h"
 #include "base/text.h"
+#include "runner/common/paths.h"
 #include "runner/common/pattern.h"
 #include "runner/recipe/reach.h"
-#include "runner/review/plan.h"
 #include "runner/workbench/old_tests.h"
 
 #include <stdlib.h>

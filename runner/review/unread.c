@@ -1,8 +1,8 @@
 #include "runner/review/unread.h"
 
 #include "base/text.h"
+#include "runner/common/paths.h"
 #include "runner/common/pattern.h"
-#include "runner/review/plan.h"
 
 #include <git2/types.h>
 #include <string.h>

@@ -209,9 +209,8 @@ static void add_block(struct buf *out, uint64_t seed, int id, bool is_head, unsi
         if (roll == 3 || roll == 4)
             buf_add_text(out, roll == 3 ? "\n" : "}\n");
         else if (roll != 1 || is_head)
-            buf_printf(out, "%s(%d, %d)%s\n",
-                       roll < 10                ? "step" : name,
-                       id, line, roll % 11 == 0 && is_head ? " + 1" : "");
+            buf_printf(out, "%s(%d, %d)%s\n", roll < 10 ? "step" : name, id, line,
+                       roll % 11 == 0 && is_head ? " + 1" : "");
         else
             buf_add_text(out, "gone\n");
     }

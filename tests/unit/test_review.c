@@ -1,7 +1,7 @@
 /* Quotes, suggestions, plans and guidance. */
 #include "runner/finding/quote.h"
+#include "runner/review/batch_plan.h"
 #include "runner/review/guidance.h"
-#include "runner/review/plan.h"
 #include "tests/unit/unit.h"
 
 #include <stdlib.h>
@@ -97,7 +97,8 @@ static void add_random_file(struct change *change, uint64_t *seed)
     file->patch = buf_take(&patch);
 }
 
-static void assert_plan_is_whole(const struct plan *plan, const struct change *change, size_t limit)
+static void assert_plan_is_whole(const struct batch_plan *plan, const struct change *change,
+                                 size_t limit)
 {
     size_t covered[32] = {0};
     int64_t shard_of[32] = {0};
@@ -127,11 +128,11 @@ static void a_plan_holds_every_byte_once(void **state)
     memset(wanted, true, sizeof wanted);
     for (int round = 0; round < 300; round++) {
         CLEANUP(change_free) struct change change = {0};
-        CLEANUP(plan_free) struct plan plan = {0};
+        CLEANUP(batch_plan_free) struct batch_plan plan = {0};
         for (uint64_t files = next_random(&seed) % COUNT_OF(wanted); files > 0; files--)
             add_random_file(&change, &seed);
         size_t limit = 100 + next_random(&seed) % 6000;
-        plan_make(&plan, &change, wanted, &(struct plan_limits){limit, limit, .shards = 3});
+        batch_plan_make(&plan, &change, wanted, &(struct batch_limits){limit, limit, .shards = 3});
         assert_plan_is_whole(&plan, &change, limit);
     }
 }
@@ -141,9 +142,9 @@ static void list_shards(int64_t *out, const struct change *change, const bool *u
     bool wanted[32];
     for (size_t i = 0; i < COUNT_OF(wanted); i++)
         wanted[i] = !unchanged[i];
-    CLEANUP(plan_free) struct plan plan = {0};
-    plan_make_for_shards(&plan, change, wanted, unchanged,
-                         &(struct plan_limits){2000, 2000, .shards = 3});
+    CLEANUP(batch_plan_free) struct batch_plan plan = {0};
+    batch_plan_make_for_shards(&plan, change, wanted, unchanged,
+                               &(struct batch_limits){2000, 2000, .shards = 3});
     list_each (batch, &plan)
         list_each (piece, &batch->pieces)
             out[piece->file] = batch->shard;
@@ -195,7 +196,7 @@ static void what_belongs_together_stays_together(void **state)
     add_file(&change, "tests/data/small.json", '+', 5, 5);
     add_file(&change, "tests/test_net.c", '+', 6, 20);
     static const struct {
-        struct plan_limits limits;
+        struct batch_limits limits;
         const char *batches;
     } cases[] = {
         {{50000, 10000, .shards = 1}, "1 2 3 4 7 0 5 6 | "},
@@ -206,11 +207,11 @@ static void what_belongs_together_stays_together(void **state)
         bool wanted[8];
         bool excess[8] = {0};
         memset(wanted, true, sizeof wanted);
-        plan_find_excess_fixtures(excess, &change, wanted, &cases[i].limits);
+        batch_plan_find_excess_fixtures(excess, &change, wanted, &cases[i].limits);
         for (size_t file = 0; file < change.count; file++)
             wanted[file] = !excess[file];
-        CLEANUP(plan_free) struct plan plan = {0};
-        plan_make(&plan, &change, wanted, &cases[i].limits);
+        CLEANUP(batch_plan_free) struct batch_plan plan = {0};
+        batch_plan_make(&plan, &change, wanted, &cases[i].limits);
         cleanup_buf struct buf batches = {.max = KIB};
         list_each (batch, &plan) {
             list_each (piece, &batch->pieces)
@@ -230,7 +231,7 @@ static void batches_follow_the_context_and_the_budget(void **state)
         {1000000, 1000, 64, 64},       {24000, 10000000, 23, 23},    {1000, 1000, 2, 2},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        struct plan_limits limits = plan_limits_for(cases[i][0], cases[i][1], 1);
+        struct batch_limits limits = batch_limits_for(cases[i][0], cases[i][1], 1);
         assert_int_equal(limits.batch_bytes / KIB, cases[i][2]);
         assert_int_equal(limits.split_bytes / KIB, cases[i][3]);
     }

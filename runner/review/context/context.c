@@ -25,7 +25,7 @@ struct code_context {
     struct source source;
     pthread_mutex_t lock; /* of the next two */
     bool is_started;
-    struct task *task;    /* makes the index. NULL once it has been joined */
+    struct task *task; /* makes the index. NULL once it has been joined */
     struct word_index index;
     atomic_bool has_warned;
 };

@@ -17,12 +17,12 @@ struct batch {
     int64_t shard; /* from 1 */
 };
 
-struct plan {
+struct batch_plan {
     struct batch *items; /* the riskiest first */
     size_t count;
 };
 
-struct plan_limits {
+struct batch_limits {
     size_t batch_bytes;   /* of a diff that is read in one conversation */
     size_t split_bytes;   /* of each batch of a larger one; no more than `batch_bytes` */
     size_t line_bytes;    /* a line cannot be split, so it may pass those up to this */
@@ -32,18 +32,20 @@ struct plan_limits {
 
 /* The limits for a context with room for `input_tokens`, and a budget that can pay for one
  * conversation with a briefing of `affordable_tokens`. */
-struct plan_limits plan_limits_for(int64_t input_tokens, int64_t affordable_tokens, int64_t shards);
+struct batch_limits batch_limits_for(int64_t input_tokens, int64_t affordable_tokens,
+                                     int64_t shards);
 /* Whether every line of the file's patch fits within `line_bytes`. */
-bool plan_can_hold(const struct changed_file *file, const struct plan_limits *limits);
+bool batch_plan_can_hold(const struct changed_file *file, const struct batch_limits *limits);
 /* Marks those of the `chosen` files that are fixtures, and do not fit beside the others. */
-void plan_find_excess_fixtures(bool *out, const struct change *change, const bool *chosen,
-                               const struct plan_limits *limits);
+void batch_plan_find_excess_fixtures(bool *out, const struct change *change, const bool *chosen,
+                                     const struct batch_limits *limits);
 /* Every line of each `wanted` file goes in exactly one batch, and all of a file in one shard. */
-void plan_make(struct plan *out, const struct change *change, const bool *wanted,
-               const struct plan_limits *limits);
-/* As plan_make, but each file gets the shard that it would have if the `unchanged` ones were wanted
- * too. Shards that run at different times disagree on what is unchanged, and must still agree on
- * whose each file is. */
-void plan_make_for_shards(struct plan *out, const struct change *change, const bool *wanted,
-                          const bool *unchanged, const struct plan_limits *limits);
-void plan_free(struct plan *plan);
+void batch_plan_make(struct batch_plan *out, const struct change *change, const bool *wanted,
+                     const struct batch_limits *limits);
+/* As batch_plan_make, but each file gets the shard that it would have if the `unchanged` ones were
+ * wanted too. Shards that run at different times disagree on what is unchanged, and must still
+ * agree on whose each file is. */
+void batch_plan_make_for_shards(struct batch_plan *out, const struct change *change,
+                                const bool *wanted, const bool *unchanged,
+                                const struct batch_limits *limits);
+void batch_plan_free(struct batch_plan *plan);

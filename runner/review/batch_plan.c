@@ -1,4 +1,4 @@
-#include "runner/review/plan.h"
+#include "runner/review/batch_plan.h"
 
 #include "base/text.h"
 #include "runner/model/catalog.h"
@@ -20,7 +20,8 @@ enum {
     FIXTURES_SHARE = 8,   /* they may take a batch past its limit by one part in this many */
 };
 
-struct plan_limits plan_limits_for(int64_t input_tokens, int64_t affordable_tokens, int64_t shards)
+struct batch_limits batch_limits_for(int64_t input_tokens, int64_t affordable_tokens,
+                                     int64_t shards)
 {
     size_t room = (size_t)LARGER(input_tokens - PROMPT_TOKENS, 0) * BYTES_PER_TOKEN;
     /* The rest of the context is for the investigation. */
@@ -29,7 +30,7 @@ struct plan_limits plan_limits_for(int64_t input_tokens, int64_t affordable_toke
     /* A fifth of a full briefing is not diff. */
     size_t affordable = (size_t)affordable_tokens * BYTES_PER_TOKEN * 4 / 5;
     size_t batch = SMALLER(fits, LARGER(affordable, usual));
-    return (struct plan_limits){
+    return (struct batch_limits){
         .batch_bytes = batch,
         /* Those that start together must all be able to finish. */
         .split_bytes = SMALLER(fits, LARGER(affordable / BATCHES_AT_ONCE, usual)),
@@ -44,7 +45,7 @@ static size_t line_length(const struct changed_file *file, size_t offset)
     return end ? (size_t)(end - file->patch) + 1 - offset : file->patch_length - offset;
 }
 
-bool plan_can_hold(const struct changed_file *file, const struct plan_limits *limits)
+bool batch_plan_can_hold(const struct changed_file *file, const struct batch_limits *limits)
 {
     for (size_t at = 0; at < file->patch_length; at += line_length(file, at))
         if (line_length(file, at) > limits->line_bytes)
@@ -82,7 +83,7 @@ static int compare_batches(const void *left, const void *right)
                               : (a->number > b->number) - (a->number < b->number);
 }
 
-static struct batch *start_batch(struct plan *plan)
+static struct batch *start_batch(struct batch_plan *plan)
 {
     struct batch *batch = list_add(plan);
     batch->number = plan->count;
@@ -110,7 +111,7 @@ static void add_piece(struct batch *batch, const struct changed_file *file, stru
 }
 
 /* Cuts between hunks where it can, and within one only if that hunk alone is too large. */
-static void split_file(struct plan *plan, const struct changed_file *file, size_t index,
+static void split_file(struct batch_plan *plan, const struct changed_file *file, size_t index,
                        size_t limit)
 {
     struct piece piece = {.file = index, .is_part = true};
@@ -140,7 +141,7 @@ static void split_file(struct plan *plan, const struct changed_file *file, size_
 }
 
 /* With no `batch`, the file starts one or several. */
-static void place_file(struct plan *plan, struct batch *batch, const struct change *change,
+static void place_file(struct batch_plan *plan, struct batch *batch, const struct change *change,
                        size_t index, size_t limit)
 {
     const struct changed_file *file = &change->items[index];
@@ -151,7 +152,7 @@ static void place_file(struct plan *plan, struct batch *batch, const struct chan
                   (struct piece){.file = index, .length = file->patch_length});
 }
 
-static void place_code(struct plan *plan, const struct change *change, const bool *wanted,
+static void place_code(struct batch_plan *plan, const struct change *change, const bool *wanted,
                        size_t limit)
 {
     LIST_OF(struct related_file) files = {0};
@@ -181,7 +182,7 @@ static void place_code(struct plan *plan, const struct change *change, const boo
 }
 
 /* Prose and fixtures take the room that the code leaves, and start a batch only for want of it. */
-static void place_the_rest(struct plan *plan, const struct change *change, const bool *wanted,
+static void place_the_rest(struct batch_plan *plan, const struct change *change, const bool *wanted,
                            enum file_role role, size_t limit)
 {
     size_t most = limit + (role == FILE_FIXTURE ? limit / FIXTURES_SHARE : 0);
@@ -222,7 +223,7 @@ static size_t total_load(const struct change *change, const bool *wanted)
     return total;
 }
 
-static size_t batch_limit(size_t total, const struct plan_limits *limits)
+static size_t batch_limit(size_t total, const struct batch_limits *limits)
 {
     size_t share = total / (size_t)limits->shards;
     if (share > limits->batch_bytes)
@@ -240,8 +241,8 @@ static int compare_sizes(const void *left, const void *right)
     return (a->bytes != b->bytes ? a->bytes > b->bytes : a->index > b->index) ? 1 : -1;
 }
 
-void plan_find_excess_fixtures(bool *out, const struct change *change, const bool *chosen,
-                               const struct plan_limits *limits)
+void batch_plan_find_excess_fixtures(bool *out, const struct change *change, const bool *chosen,
+                                     const struct batch_limits *limits)
 {
     LIST_OF(struct related_file) fixtures = {0};
     for (size_t i = 0; i < change->count; i++)
@@ -257,7 +258,7 @@ void plan_find_excess_fixtures(bool *out, const struct change *change, const boo
 }
 
 /* Shards take consecutive batches, so their results joined in order are an unsharded run's. */
-static void assign_shards(struct plan *plan, int64_t shards)
+static void assign_shards(struct batch_plan *plan, int64_t shards)
 {
     for (size_t i = 0; i < plan->count; i++) {
         struct batch *batch = &plan->items[i];
@@ -270,8 +271,8 @@ static void assign_shards(struct plan *plan, int64_t shards)
     }
 }
 
-void plan_make(struct plan *out, const struct change *change, const bool *wanted,
-               const struct plan_limits *limits)
+void batch_plan_make(struct batch_plan *out, const struct change *change, const bool *wanted,
+                     const struct batch_limits *limits)
 {
     size_t limit = batch_limit(total_load(change, wanted), limits);
     place_code(out, change, wanted, limit);
@@ -283,27 +284,28 @@ void plan_make(struct plan *out, const struct change *change, const bool *wanted
     assign_shards(out, limits->shards);
 }
 
-void plan_make_for_shards(struct plan *out, const struct change *change, const bool *wanted,
-                          const bool *unchanged, const struct plan_limits *limits)
+void batch_plan_make_for_shards(struct batch_plan *out, const struct change *change,
+                                const bool *wanted, const bool *unchanged,
+                                const struct batch_limits *limits)
 {
     cleanup_free bool *chosen = xcalloc(change->count, sizeof *chosen);
     for (size_t i = 0; i < change->count; i++)
         chosen[i] = wanted[i] || (limits->shards > 1 && unchanged[i]);
-    plan_make(out, change, chosen, limits);
+    batch_plan_make(out, change, chosen, limits);
     if (memcmp(chosen, wanted, change->count * sizeof *chosen) == 0)
         return;
 
-    CLEANUP(plan_free) struct plan whole = *out;
-    *out = (struct plan){0};
+    CLEANUP(batch_plan_free) struct batch_plan whole = *out;
+    *out = (struct batch_plan){0};
     for (int64_t shard = 1; shard <= limits->shards; shard++) {
         memset(chosen, false, change->count * sizeof *chosen);
         list_each (batch, &whole)
             list_each (piece, &batch->pieces)
                 chosen[piece->file] = wanted[piece->file] && batch->shard == shard;
-        struct plan own = {0};
-        struct plan_limits alone = *limits;
+        struct batch_plan own = {0};
+        struct batch_limits alone = *limits;
         alone.shards = 1;
-        plan_make(&own, change, chosen, &alone);
+        batch_plan_make(&own, change, chosen, &alone);
         list_each (batch, &own) {
             batch->shard = shard;
             batch->number = out->count + 1;
@@ -313,10 +315,10 @@ void plan_make_for_shards(struct plan *out, const struct change *change, const b
     }
 }
 
-void plan_free(struct plan *plan)
+void batch_plan_free(struct batch_plan *plan)
 {
     list_each (batch, plan)
         free(batch->pieces.items);
     free(plan->items);
-    *plan = (struct plan){0};
+    *plan = (struct batch_plan){0};
 }
