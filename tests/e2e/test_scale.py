@@ -83,6 +83,16 @@ def test_a_conversation_is_told_of_the_whole_change_and_the_findings_so_far(larg
     assert "Fault in" not in first.prompt
 
 
+def test_a_fixture_without_room_is_a_caveat_unless_it_is_included(repo):
+    repo.change({}, {"a.c": marked("a", 5), "tests/big.json": marked("big", 1500)})
+    result = review(repo, script(), *SMALL, config=CONFIG)
+    assert coverage(result.json) == {"a.c": True, "tests/big.json": "fixture"}
+    assert (result.json["status"], result.json["verdict"]) == ("complete", "inconclusive")
+    assert len(result.requests) == 1 and "tests/big.json" in " ".join(result.json["caveats"])
+    included = review(repo, script(), *SMALL, config=CONFIG | {"paths": {"include": "tests/**"}})
+    assert set(coverage(included.json).values()) == {True}
+
+
 def test_a_file_with_one_unfinished_part_is_not_reviewed(large):
     def responder(request):
         return status(400) if "big_2499" in request.prompt else finish()
