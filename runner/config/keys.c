@@ -116,6 +116,7 @@ static const struct field check_keys[] = {
     FIELD(struct check_setting, timeout_minutes, FIELD_REAL, .write = write_unless_zero,
           RULES(.min = 0.01, .max = 7200)),
     FIELD(struct check_setting, results, FIELD_STRINGS, RULES(.check = glob_check)),
+    FIELD(struct check_setting, coverage, FIELD_STRINGS, RULES(.check = glob_check)),
 };
 const struct record_type check_setting_type =
     RECORD_TYPE(struct check_setting, check_keys, .omits_null = true);

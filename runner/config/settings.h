@@ -22,12 +22,13 @@ struct instruction {
 struct check_setting {
     char *name;
     char *run;
-    struct strings paths;   /* if any, it runs only when a changed file matches one */
-    char *dir;              /* where it runs, from the repository's root; NULL is the root */
-    double timeout_minutes; /* 0 where not given */
-    struct strings results; /* patterns of its JUnit files, from `dir` */
-    bool detected;          /* nobody wrote it, so failing to run is only a caveat */
-    bool from_recipe;       /* a model did */
+    struct strings paths;    /* if any, it runs only when a changed file matches one */
+    char *dir;               /* where it runs, from the repository's root; NULL is the root */
+    double timeout_minutes;  /* 0 where not given */
+    struct strings results;  /* patterns of its JUnit files, from `dir` */
+    struct strings coverage; /* and of its reports of the lines that ran */
+    bool detected;           /* nobody wrote it, so failing to run is only a caveat */
+    bool from_recipe;        /* a model did */
 };
 
 /* A step that sees only its files, so that its result can be cached. */

@@ -93,17 +93,24 @@ const struct step *project_plan_find(const struct project_plan *plan, enum step_
     return NULL;
 }
 
+const struct project_part *project_plan_part(const struct project_plan *plan,
+                                             const struct check_setting *check)
+{
+    list_each (part, &plan->detection.parts)
+        list_each (own, &part->checks)
+            if (text_equal(own->name, check->name) && text_equal(own->dir, check->dir))
+                return part;
+    return NULL;
+}
+
 bool project_plan_covers(const struct project_plan *plan, const struct check_setting *check,
                          const char *path)
 {
     list_each (dir, &plan->added_parts)
         if (path_is_in(path, *dir))
             return false;
-    list_each (part, &plan->detection.parts)
-        list_each (own, &part->checks)
-            if (text_equal(own->name, check->name) && text_equal(own->dir, check->dir))
-                return detection_covers(&plan->detection, part, path);
-    return false;
+    const struct project_part *part = project_plan_part(plan, check);
+    return part && detection_covers(&plan->detection, part, path);
 }
 
 bool project_plan_needs_tests(const struct project_plan *plan, const char *path)

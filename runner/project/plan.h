@@ -74,6 +74,9 @@ struct project_plan {
 /* The first step of that kind for the tree, or NULL. */
 const struct step *project_plan_find(const struct project_plan *plan, enum step_kind kind,
                                      enum tree tree);
+/* The part that a detected check is from, or NULL. */
+const struct project_part *project_plan_part(const struct project_plan *plan,
+                                             const struct check_setting *check);
 /* Whether a detected check can vouch for a changed path: the path is in the check's part or in
  * something that the part depends on, and is not source code in a language that the part cannot
  * run. */

@@ -249,6 +249,7 @@ static struct check_setting *add_check(struct project_plan *plan, const struct c
     copy->timeout_minutes = check->timeout_minutes;
     strings_add_all(&copy->paths, &check->paths);
     strings_add_all(&copy->results, &check->results);
+    strings_add_all(&copy->coverage, &check->coverage);
     return copy;
 }
 

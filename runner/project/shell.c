@@ -42,10 +42,11 @@ int shell_run(struct box *box, const struct shell_script *script, struct deadlin
     cleanup_free char *list_path = xasprintf("/tmp/.glovebox-missing-%u", runs++);
     cleanup_free char *folder =
         xasprintf(CHECKOUT_FOLDER "%s%s", script->dir ? "/" : "", text_or(script->dir, ""));
+    cleanup_free char *text = xasprintf("%s%s%s", text_or(script->prelude, ""),
+                                        script->prelude ? "; " : "", script->text);
     int64_t left = deadline_left_ms(deadline);
     struct box_command command = {
-        .argv =
-            (const char *const[]){"/bin/sh", "-c", launcher, "sh", script->text, list_path, NULL},
+        .argv = (const char *const[]){"/bin/sh", "-c", launcher, "sh", text, list_path, NULL},
         .folder = folder,
         .as_root = script->as_root,
         .timeout_ms = SMALLER(script->timeout_seconds * SECOND_MS, LARGER(left, 1)),

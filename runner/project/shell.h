@@ -12,6 +12,7 @@ struct shell_script {
     size_t output_max;
     const char *dir; /* from the repository's root; NULL is the root */
     bool as_root;
+    const char *prelude; /* if set, one line of ours that runs first, and that no ledger shows */
 };
 
 struct shell_result {

@@ -6,6 +6,7 @@
 #include "runner/render/markdown.h"
 #include "runner/render/summary.h"
 #include "runner/render/tried.h"
+#include "runner/report/lines_run.h"
 #include "runner/report/wording.h"
 
 #include <inttypes.h>
@@ -16,6 +17,12 @@ static void add_notes(struct buf *out, const struct report *report,
 {
     if (allowance->prose)
         markdown_prose(out, report->summary, allowance->prose);
+    cleanup_strings struct strings remarks = {0};
+    report_test_remarks(&remarks, report);
+    list_each (remark, &remarks) {
+        markdown_line(out, *remark, 2 * allowance->line);
+        buf_add_text(out, "\n\n");
+    }
     for (size_t i = 0; i < SMALLER(report->notes.count, allowance->items); i++) {
         buf_add_text(out, "> **Note:** ");
         markdown_line(out, report->notes.items[i], 2 * allowance->line);

@@ -5,6 +5,7 @@
 #include "runner/render/environment.h"
 #include "runner/render/render.h"
 #include "runner/render/terminal.h"
+#include "runner/report/lines_run.h"
 #include "runner/report/wording.h"
 
 #include <math.h>
@@ -225,6 +226,10 @@ static void put_verdict(struct terminal *page, const struct outcome *outcome)
     }
     terminal_prose(page, text_or(outcome->reason, ""));
     terminal_prose(page, outcome->is_only_read ? ONLY_READ : "");
+    cleanup_strings struct strings remarks = {0};
+    report_test_remarks(&remarks, report);
+    list_each (remark, &remarks)
+        terminal_prose(page, *remark);
     list_each (caveat, &outcome->caveats) {
         cleanup_free char *line = xasprintf("Caveat: %s", *caveat);
         terminal_prose(page, line);

@@ -6,6 +6,13 @@
 
 enum { EXIT_NOT_EXECUTABLE = 126, EXIT_NOT_FOUND = 127 };
 
+static const struct field measure_fields[] = {
+    FIELD(struct measure, files, FIELD_JSON),
+    FIELD(struct measure, failure, FIELD_TEXT),
+    FIELD(struct measure, needs_separate_run, FIELD_BOOL),
+};
+const struct record_type measure_type = RECORD_TYPE(struct measure, measure_fields);
+
 bool attempt_failed(const struct check_attempt *attempt)
 {
     return attempt->ending == ATTEMPT_TIMED_OUT ||
@@ -75,6 +82,7 @@ void attempt_free(struct check_attempt *attempt)
     free(attempt->output);
     free(attempt->obstacle);
     free(attempt->whole_output);
+    record_free(&measure_type, &attempt->measure);
     results_free(&attempt->tests);
     *attempt = (struct check_attempt){0};
 }

@@ -13,6 +13,15 @@ enum attempt_ending {
     ATTEMPT_EXITED,
 };
 
+/* Which lines of the changed files a run executed. All zeros is a run that was not measured. */
+struct measure {
+    json_t *files; /* see runner/results/coverage.h */
+    char *failure; /* a clause, or NULL */
+    bool needs_separate_run;
+};
+
+extern const struct record_type measure_type;
+
 /* All zeros is one that was not made. */
 struct check_attempt {
     enum attempt_ending ending;
@@ -22,9 +31,11 @@ struct check_attempt {
     bool lacks_files;   /* on the base: it needs a file that the change adds */
     bool is_host_fault; /* the obstacle is the runner itself, such as its full disk */
     bool wants_learned_host; /* it was refused a host that only the project's own checks get */
-    char *whole_output; /* of a failure that names no test, as only this can then be compared */
-    bool wants_new_url; /* it was refused a URL that the default branch's run has not fetched */
-    bool was_stored;    /* an earlier run with the same inputs made it */
+    char *whole_output;    /* of a failure that names no test, as only this can then be compared */
+    bool wants_new_url;    /* it was refused a URL that the default branch's run has not fetched */
+    bool was_stored;       /* an earlier run with the same inputs made it */
+    bool was_instrumented; /* so measuring may be why it failed */
+    struct measure measure;
     double seconds;
     struct test_results tests;
 };

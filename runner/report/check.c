@@ -16,6 +16,8 @@ static const struct field names_fields[] = {
     FIELD(struct test_names, flaky, FIELD_STRINGS),
     FIELD(struct test_names, missing, FIELD_STRINGS),
     FIELD(struct test_names, changed, FIELD_STRINGS),
+    FIELD(struct test_names, new, FIELD_STRINGS),
+    FIELD(struct test_names, new_passing_on_base, FIELD_STRINGS),
     FIELD(struct test_names, total, FIELD_INTEGER),
 };
 static const struct record_type names_type = RECORD_TYPE(struct test_names, names_fields);

@@ -20,7 +20,9 @@ struct test_names {
     struct strings flaky;   /* they failed on the head, and then passed there */
     struct strings missing; /* they pass on the base, and are absent or skipped on the head */
     struct strings changed; /* their old version fails on the new code */
-    int64_t total;          /* how many tests ran on the head */
+    struct strings new;     /* they run on the head, and the base has them under no name */
+    struct strings new_passing_on_base;
+    int64_t total; /* how many tests ran on the head */
 };
 
 struct broken_test {

@@ -173,7 +173,8 @@ static bool has_failure_within(const struct check_attempt *attempt, const char *
     return false;
 }
 
-static void find_gone(struct candidates *gone, const struct compared *compared)
+static void find_gone_and_new(struct candidates *gone, struct strings *new,
+                              const struct compared *compared)
 {
     const struct test_results *head = &compared->head->tests;
     cleanup_free bool *is_old = xcalloc(head->tests.count, sizeof *is_old);
@@ -192,9 +193,14 @@ static void find_gone(struct candidates *gone, const struct compared *compared)
     }
     CLEANUP(candidates_free) struct candidates added = {0};
     list_each (test, &head->tests)
-        if (gone->count && test->status != TEST_SKIPPED && !is_old[test - head->tests.items])
-            add_candidate(&added, test->name, true);
+        if (test->status != TEST_SKIPPED && !is_old[test - head->tests.items])
+            add_candidate(&added, test->name, gone->count > 0);
     pair(gone, &added, compared);
+    const struct check_attempt *base = compared->base;
+    if (head->names_passes && base->tests.names_passes && attempt_is_fully_known(base))
+        list_each (test, &added)
+            if (!test->is_paired && !results_find(head, test->name)->stands_for_others)
+                check_add_name(new, test->name);
 }
 
 static bool old_version_passes(const struct check_runs *runs, const char *name)
@@ -404,7 +410,7 @@ char *missing_tests_account(struct check_result *out, const struct compared *com
     const struct check_attempt *base = compared->base;
     const struct check_attempt *old = compared->runs->old;
     CLEANUP(account_free) struct account account = {.out = out, .compared = compared};
-    find_gone(&account.gone, compared);
+    find_gone_and_new(&account.gone, &out->tests.new, compared);
     list_each (test, &account.gone)
         check_add_name(&out->tests.missing, test->name);
     for (enum old_version version = 0; version < OLD_VERSION_COUNT; version++)

@@ -14,8 +14,9 @@ struct compared {
 
 /* The head's result for a test of the base, which follows a renamed file. NULL if it has none. */
 const struct test_result *compared_counterpart(const struct compared *compared, const char *name);
-/* Fills `tests.missing`, `tests.changed` and `edits_verified`. Returns a new clause that names the
- * tests that have gone and are not known to be harmless, or NULL if there is none. */
+/* Fills `tests.missing`, `tests.changed`, `tests.new` and `edits_verified`. Returns a new clause
+ * that names the tests that have gone and are not known to be harmless, or NULL if there is none.
+ */
 char *missing_tests_account(struct check_result *out, const struct compared *compared);
 /* Whether a tool that only counts its tests ran fewer than the base and the patch lead one to
  * expect. */

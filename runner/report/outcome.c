@@ -1,6 +1,7 @@
 #include "runner/report/outcome.h"
 
 #include "base/text.h"
+#include "runner/report/lines_run.h"
 #include "runner/report/wording.h"
 
 #include <stdlib.h>
@@ -99,6 +100,11 @@ static void add_check_caveats(struct report *derived, const struct report *repor
     }
 }
 
+static bool is_unexecuted(const struct file_coverage *file)
+{
+    return !file->tested_by.count && lines_run_count(file->coverage, false);
+}
+
 /* A check that does not vouch has a caveat of its own, which says more than this one could. */
 static void add_untested_caveat(struct report *derived, const struct report *report)
 {
@@ -106,9 +112,14 @@ static void add_untested_caveat(struct report *derived, const struct report *rep
         if (check->result < CHECK_ALREADY_BROKEN)
             return;
     cleanup_strings struct strings untested = {0};
-    list_each (file, &report->files)
-        if (file->needs_tests && !file->tested_by.count)
+    bool ran_no_line = report_ran_no_line(report);
+    list_each (file, &report->files) {
+        if (ran_no_line && is_unexecuted(file))
+            report_caveat(derived, "The checks ran none of the changed lines, so they do not vouch "
+                                   "for this change. Add a test that runs them.");
+        else if (file->needs_tests && !file->tested_by.count)
             strings_add(&untested, file->path);
+    }
     cleanup_free char *names = wording_names(&untested);
     if (untested.count && report->status != STATUS_FAILED)
         report_caveat(derived,
@@ -160,11 +171,13 @@ void caveats_derive(struct strings *out, const struct report *report)
  * the verdict does not depend on that. */
 static bool has_evidence(const struct report *report)
 {
+    bool ran_no_line = report_ran_no_line(report);
     list_each (file, &report->files) {
         bool is_read = file->unread == UNREAD_INERT ||
                        (file->unread == UNREAD_NOTHING && was_read(file)) ||
                        (file->unread == UNREAD_UNKNOWN && !file_is_gap(file));
-        if (!is_read || (file->needs_tests && !file->tested_by.count))
+        if (!is_read || (file->needs_tests && !file->tested_by.count) ||
+            (ran_no_line && is_unexecuted(file)))
             return false;
     }
     list_each (check, &report->checks)

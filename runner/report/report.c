@@ -22,6 +22,7 @@ static const struct field file_fields[] = {
     FIELD(struct file_coverage, diff, FIELD_RECORD, .record = &stored_diff_type),
     FIELD(struct file_coverage, unread, FIELD_ENUM, .names = unread_names),
     FIELD(struct file_coverage, tested_by, FIELD_STRINGS),
+    FIELD(struct file_coverage, coverage, FIELD_JSON),
     FIELD(struct file_coverage, needs_tests, FIELD_BOOL),
 };
 
@@ -92,6 +93,7 @@ static const struct field report_fields[] = {
     FIELD(struct report, reason, FIELD_TEXT),
     FIELD(struct report, caveats, FIELD_STRINGS),
     FIELD(struct report, impaired, FIELD_BOOL),
+    FIELD(struct report, claims_fix, FIELD_BOOL),
     FIELD(struct report, summary, FIELD_TEXT),
     FIELD(struct report, repository, FIELD_TEXT),
     FIELD(struct report, pr, FIELD_NONZERO),

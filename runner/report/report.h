@@ -52,6 +52,7 @@ struct file_coverage {
     struct stored_diff diff;
     enum unread unread;
     struct strings tested_by; /* the names of the checks that vouch for it */
+    json_t *coverage;         /* see lines_run.h */
     bool needs_tests;         /* it is source code of a project whose tests `auto` chose */
 };
 
@@ -105,8 +106,9 @@ struct report {
     enum report_status status;
     char *reason;
     struct strings caveats;
-    bool impaired; /* the model worked in a VM that lacked its setup or its network */
-    char *summary; /* the model's words; its answer, if a question was asked */
+    bool impaired;   /* the model worked in a VM that lacked its setup or its network */
+    bool claims_fix; /* its author says so, and it changes more than tests and prose */
+    char *summary;   /* the model's words; its answer, if a question was asked */
     char *repository;
     int64_t pr;  /* 0 for none */
     char *id;    /* tells two workflows' comments apart */

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "runner/finding/identity.h"
 #include "runner/finding/merge.h"
+#include "runner/report/lines_run.h"
 #include "runner/report/outcome.h"
 #include "runner/report/patch_budget.h"
 #include "runner/report/policy.h"
@@ -116,6 +117,7 @@ static void merge_files(struct report *out, struct report *shard)
         if (text_equal(known->reason, LEFT_OUT_OTHER_SHARD) || theirs->reviewed)
             SWAP(*known, *theirs);
         known->unread = unread;
+        lines_run_merge(&known->coverage, theirs->coverage);
         known->needs_tests |= theirs->needs_tests;
         strings_free(&known->tested_by);
         known->tested_by = tested_by;
@@ -173,6 +175,8 @@ static void merge_checks(struct report *out, struct report *shard)
             SWAP(*known, *check);
         add_names(&known->tests.missing, &check->tests.missing);
         add_names(&known->tests.changed, &check->tests.changed);
+        add_names(&known->tests.new, &check->tests.new);
+        add_names(&known->tests.new_passing_on_base, &check->tests.new_passing_on_base);
         known->edits_verified &= check->edits_verified;
     }
 }
@@ -210,6 +214,7 @@ static void merge_shard(struct report *out, struct report *shard)
     }
     if (!out->run.version)
         SWAP(out->run, shard->run);
+    out->claims_fix |= shard->claims_fix;
     out->impaired |= shard->impaired;
     merge_caveats(out, shard);
     merge_files(out, shard);

@@ -121,7 +121,7 @@ static void close_stages(struct review *review)
     }
     if (review->testing) {
         testing_cancel(review->testing);
-        (void)!testing_finish(&review->report, TAKE(review->testing), &ignored);
+        (void)!testing_finish(&review->report, TAKE(review->testing), review->intent, &ignored);
     }
     if (review->jury)
         jury_close(TAKE(review->jury), &review->report);
@@ -155,7 +155,7 @@ static int test_with_recipe(struct review *review, const struct recipe *recipe, 
     review->news = news_new(project->sides, NEWS_ITEM_MIN);
     return testing_finish(
         report, testing_start(&review->checks, &review->checks_are_running, project, review->news),
-        err);
+        review->intent, err);
 }
 
 /* What is left once the checks have ended. */
@@ -164,7 +164,8 @@ static int conclude(struct review *review, struct error *err)
     struct report *report = &review->report;
     if (review->checks_are_running)
         review_progress(review, "running the checks");
-    if (testing_finish(report, TAKE(review->testing), err) < 0 || cancel_check(err) < 0)
+    if (testing_finish(report, TAKE(review->testing), review->intent, err) < 0 ||
+        cancel_check(err) < 0)
         return -1;
     if (jury_needs_recall(review->jury)) {
         if (jury_recall(review->jury, report, err) < 0)

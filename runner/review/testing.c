@@ -6,7 +6,8 @@
 #include "runner/common/paths.h"
 #include "runner/common/pattern.h"
 #include "runner/recipe/reach.h"
-#include "runner/workbench/old_tests.h"
+#include "runner/review/changed_lines.h"
+#include "runner/workbench/new_tests.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,8 +16,10 @@
 #define RESULT_TEXT_MAX (256 * KIB)
 #define FAILURE_OUTPUT_MAX (2 * KIB)
 #define WINDING_UP_MAX_MS (10 * MINUTE_MS)
+/* A review that has taken less than this waits for a separate run that measures lines. */
+#define SHORT_REVIEW_MS MINUTE_MS
 
-enum { OLD_TESTS_NAMED_MAX = 20 };
+enum { OLD_TESTS_NAMED_MAX = 20, NEW_TESTS_NAMED_MAX = 30, MEASURING_SHARE = 4 };
 
 /* Added lines that turn a test off, by a mark or by leaving it early, and a line that becomes a
  * comment. */
@@ -212,6 +215,7 @@ struct check_job {
     int result;
     struct error err;
     char *told; /* what the conversations have been told of it, or NULL */
+    struct strings new_passing_on_base;
 };
 
 struct testing {
@@ -221,7 +225,11 @@ struct testing {
     struct news *news;
     struct source source;
     struct old_versions old;
-    struct check_job *jobs; /* one for each check */
+    struct new_tests new_tests;
+    struct changed_lines lines;
+    struct check_job *jobs;             /* one for each check */
+    struct deadline measuring_deadline; /* set by the time that the checks end */
+    atomic_bool has_ended;
     struct task *task;
     int result;
     struct error err;
@@ -262,11 +270,30 @@ static void run_check(void *context, size_t index)
     struct check_job *job = &testing->jobs[index];
     job->result = checks_run_one(check, testing->project->sides, &testing->source,
                                  &testing->old.edits, &job->err);
+    record_copy(&measure_type, &testing->lines.measures[index], &check->runs.head.measure);
     if (!needs_old_run(&check->runs, &testing->old.edits))
         tell_result(testing, index);
 }
 
-static void run_old_tests(void *context, size_t index)
+static void run_new_tests(struct testing *testing, size_t index)
+{
+    const struct planned_check *check = &testing->checks->items[index];
+    struct strings *passing = &testing->jobs[index].new_passing_on_base;
+    CLEANUP(check_result_free) struct check_result result = {.name = check_name(check->setting)};
+    check_classify(&result, &check->runs, &testing->old.edits);
+    new_tests_run(passing, &result.tests.new, &testing->new_tests, check, testing->project->sides,
+                  &testing->source);
+    if (!passing->count || !testing->new_tests.changes_code)
+        return;
+    cleanup_buf struct buf text = {.max = RESULT_TEXT_MAX};
+    buf_printf(&text, "Of the check `%s`'s %zu new tests, %zu pass on the base too:\n", result.name,
+               result.tests.new.count, passing->count);
+    for (size_t i = 0; i < SMALLER(passing->count, NEW_TESTS_NAMED_MAX); i++)
+        buf_printf(&text, "%s\n", passing->items[i]);
+    news_add(testing->news, text.data, passing->count == result.tests.new.count);
+}
+
+static void run_old_and_new_tests(void *context, size_t index)
 {
     struct testing *testing = context;
     struct checks one = {&testing->checks->items[index], 1};
@@ -274,6 +301,18 @@ static void run_old_tests(void *context, size_t index)
         old_tests_run(&one, version, &testing->old.files[version], &testing->old.edits,
                       testing->project->sides, &testing->source);
     tell_result(testing, index);
+    run_new_tests(testing, index);
+}
+
+static void measure_separately(void *context, size_t index)
+{
+    struct testing *testing = context;
+    const struct planned_check *check = &testing->checks->items[index];
+    CLEANUP(check_result_free) struct check_result result = {0};
+    check_classify(&result, &check->runs, &testing->old.edits);
+    if (check_vouches(&result))
+        check_measure_separately(&testing->lines.measures[index], &check->runs.head,
+                                 testing->project->sides, check->setting);
 }
 
 /* A check has a VM on each side, which takes memory also while it waits for its slot. The checks
@@ -302,11 +341,25 @@ static int for_each_check(struct testing *testing, void (*run)(void *, size_t))
 static void run_all(void *argument)
 {
     struct testing *testing = argument;
+    const struct change *change = change_as_tested(&testing->project->change);
+    int64_t started_ms = clock_ms();
     testing->result = for_each_check(testing, run_check);
-    find_old_suite(&testing->old, testing->checks, change_as_tested(&testing->project->change));
+    changed_lines_tell(&testing->lines, testing->news);
+    find_old_suite(&testing->old, testing->checks, change);
+    list_each (file, change) {
+        enum side side = file->version[SIDE_HEAD].path ? SIDE_HEAD : SIDE_BASE;
+        new_tests_add_file(&testing->new_tests, file, is_test_file(&file->version[side]),
+                           &testing->source);
+    }
     if (testing->result == 0)
-        testing->result = for_each_check(testing, run_old_tests);
+        testing->result = for_each_check(testing, run_old_and_new_tests);
+    int64_t taken_ms = clock_ms() - started_ms;
+    testing->measuring_deadline =
+        deadline_in(LARGER(taken_ms / MEASURING_SHARE, SHORT_REVIEW_MS - taken_ms));
     *testing->are_running = false;
+    if (testing->result == 0 && for_each_check(testing, measure_separately) == 0)
+        changed_lines_tell(&testing->lines, testing->news);
+    testing->has_ended = true;
 }
 
 struct testing *testing_start(struct checks *checks, atomic_bool *are_running,
@@ -319,6 +372,8 @@ struct testing *testing_start(struct checks *checks, atomic_bool *are_running,
                                 .news = news,
                                 .source = {project->repository, &project->change},
                                 .jobs = xcalloc(checks->count, sizeof *testing->jobs)};
+    testing->lines = (struct changed_lines){checks, &testing->source,
+                                            xcalloc(checks->count, sizeof(struct measure)), NULL};
     if (checks->count == 0)
         return testing;
     find_test_edits(&testing->old, change_as_tested(&project->change));
@@ -336,21 +391,41 @@ void testing_cancel(struct testing *testing)
         task_cancel(testing->task);
 }
 
-int testing_finish(struct report *report, struct testing *testing, struct error *err)
+/* A separate run goes on while the models work, but holds up the verdict only until its deadline.
+ */
+static void await_end(struct testing *testing)
+{
+    struct error ignored;
+    while (!testing->has_ended &&
+           (*testing->are_running || !deadline_passed(testing->measuring_deadline)))
+        if (sleep_ms(CANCEL_POLL_MS, &ignored) < 0)
+            break;
+    task_cancel(testing->task);
+    task_join(testing->task);
+}
+
+int testing_finish(struct report *report, struct testing *testing, const char *intent,
+                   struct error *err)
 {
     if (testing->task)
-        task_join(testing->task);
+        await_end(testing);
     cleanup_strings struct strings unreached = {0};
     recipe_find_unreached(&unreached, testing->project);
     for (size_t i = 0; i < testing->checks->count; i++) {
         add_result(report, testing->project, &testing->checks->items[i], &testing->old.edits,
                    &unreached);
+        report->checks.items[report->checks.count - 1].tests.new_passing_on_base =
+            testing->jobs[i].new_passing_on_base;
         free(testing->jobs[i].told);
     }
+    changed_lines_record(report, &testing->lines);
+    report->claims_fix = testing->new_tests.changes_code && intent_claims_fix(text_or(intent, ""));
     int result = testing->result;
     if (result < 0)
         *err = testing->err;
     old_versions_free(&testing->old);
+    new_tests_free(&testing->new_tests);
+    changed_lines_free(&testing->lines);
     free(testing->jobs);
     free(testing);
     return result;

@@ -7,6 +7,7 @@
 #include "runner/project/stored_runs.h"
 #include "runner/project/tool_caches.h"
 #include "runner/workbench/junit_files.h"
+#include "runner/workbench/measure.h"
 #include "runner/workbench/stored_attempts.h"
 
 #include <math.h>
@@ -29,17 +30,26 @@ static int read_tests(struct test_results *out, const struct check_setting *chec
     return 0;
 }
 
-int check_attempt_in(struct check_attempt *out, struct sides *sides, struct box *box,
-                     const struct check_setting *check, enum side side, const char *step,
-                     struct error *err)
+/* Where and how a check runs once. */
+struct venue {
+    struct box *box;
+    enum side side;
+    const char *step;    /* for the ledger */
+    const char *prelude; /* see struct shell_script */
+};
+
+static int run_at(struct check_attempt *out, struct sides *sides, const struct check_setting *check,
+                  struct venue venue, struct error *err)
 {
+    struct box *box = venue.box;
     int64_t seconds = (int64_t)ceil(check->timeout_minutes * 60);
-    struct shell_script script = {check->run, seconds, RESULTS_INPUT_MAX, .dir = check->dir};
+    struct shell_script script = {check->run, seconds, RESULTS_INPUT_MAX, .dir = check->dir,
+                                  .prelude = venue.prelude};
     cleanup_shell_result struct shell_result result = {0};
     attempt_free(out);
     junit_files_mark_start(box, check);
     int64_t started_ms = clock_ms();
-    if (sides_run_check(sides, box, side, step, &script, &result, err) < 0 ||
+    if (sides_run_check(sides, box, venue.side, venue.step, &script, &result, err) < 0 ||
         read_tests(&out->tests, check, box, &result.box, err) < 0)
         return -1;
     out->seconds = (double)(clock_ms() - started_ms) / SECOND_MS;
@@ -63,15 +73,38 @@ int check_attempt_in(struct check_attempt *out, struct sides *sides, struct box 
     return 0;
 }
 
+int check_attempt_in(struct check_attempt *out, struct sides *sides, struct box *box,
+                     const struct check_setting *check, enum side side, const char *step,
+                     struct error *err)
+{
+    return run_at(out, sides, check, (struct venue){box, side, step, NULL}, err);
+}
+
+static struct digest measure_key(const struct measuring *measuring)
+{
+    struct hasher *hasher = hasher_new();
+    step_hash_set(hasher, &measuring->paths);
+    step_hash_set(hasher, &measuring->check->coverage);
+    return hasher_finish(hasher);
+}
+
+static void store_measure(const struct measure *measure, const struct run_inputs *inputs,
+                          const struct measuring *measuring)
+{
+    cleanup_json json_t *json = record_to_json(&measure_type, measure);
+    stored_extra_add(inputs, measure_key(measuring), json);
+}
+
 static bool is_worth_storing(const struct check_attempt *attempt)
 {
     return attempt_passed(attempt) && !attempt_doubt(attempt) && !attempt->wants_new_url;
 }
 
-/* With `inputs`, what later runs can use of this one is kept. */
+/* With `inputs`, what later runs can use of this one is kept. `measuring` may be NULL too. */
 static int run_in_fresh_box(struct check_attempt *out, struct sides *sides,
                             const struct check_setting *check, enum side side,
-                            const struct run_inputs *inputs, struct error *err)
+                            const struct run_inputs *inputs, const struct measuring *measuring,
+                            struct error *err)
 {
     const struct step_failure *blocker;
     if (sides_find_blocker(sides, side, &blocker, err) < 0)
@@ -86,13 +119,21 @@ static int run_in_fresh_box(struct check_attempt *out, struct sides *sides,
          tries < LOST_VM_ATTEMPTS && (!box || (box_is_lost(box) && !out->is_host_fault)); tries++) {
         if (box)
             box_stop(TAKE(box));
-        if (sides_check_box(sides, side, fills_caches ? BOX_TO_SAVE : BOX_LIGHT, &box, err) < 0 ||
-            check_attempt_in(out, sides, box, check, side, "check", err) < 0)
+        if (sides_check_box(sides, side, fills_caches ? BOX_TO_SAVE : BOX_LIGHT, &box, err) < 0)
             return -1;
+        const char *prelude = measuring ? measuring_start(measuring, box, false) : NULL;
+        if (run_at(out, sides, check, (struct venue){box, side, "check", prelude}, err) < 0)
+            return -1;
+        out->was_instrumented = prelude != NULL;
     }
     if (inputs && is_worth_storing(out) && !sides_failure(sides, side)->step) {
         cleanup_json json_t *json = attempt_to_json(out);
         stored_run_add(inputs, json, sides_opened_prose(sides, box, side));
+    }
+    if (measuring && attempt_is_fully_known(out) && !attempt_doubt(out)) {
+        measuring_finish(&out->measure, measuring, box);
+        if (attempt_passed(out) && !cancelled())
+            store_measure(&out->measure, inputs, measuring);
     }
     if (fills_caches && out->ending == ATTEMPT_EXITED)
         tool_caches_take(sides_caches(sides), TAKE(box));
@@ -103,10 +144,11 @@ static int run_in_fresh_box(struct check_attempt *out, struct sides *sides,
  * test, for want of a URL, that run may be under way or too old, so it is made now, and the change
  * tries once more. */
 static int run_on_head(struct check_attempt *out, struct sides *sides,
-                       const struct run_inputs *inputs, struct error *err)
+                       const struct run_inputs *inputs, const struct measuring *measuring,
+                       struct error *err)
 {
     const struct check_setting *check = inputs->check;
-    if (run_in_fresh_box(out, sides, check, SIDE_HEAD, inputs, err) < 0)
+    if (run_in_fresh_box(out, sides, check, SIDE_HEAD, inputs, measuring, err) < 0)
         return -1;
     bool is_unharmed = attempt_passed(out) && !results_total(&out->tests, TEST_SKIPPED);
     if (!out->wants_new_url || is_unharmed ||
@@ -117,16 +159,17 @@ static int run_on_head(struct check_attempt *out, struct sides *sides,
     if (mutex_wait(&base->lock, err) < 0)
         return -1;
     cleanup_attempt struct check_attempt on_base = {0};
-    int result = base->has_run ? 0 : run_in_fresh_box(&on_base, sides, check, SIDE_BASE, NULL, err);
+    int result =
+        base->has_run ? 0 : run_in_fresh_box(&on_base, sides, check, SIDE_BASE, NULL, NULL, err);
     base->has_run = true;
     pthread_mutex_unlock(&base->lock);
-    return result < 0 ? -1 : run_in_fresh_box(out, sides, check, SIDE_HEAD, inputs, err);
+    return result < 0 ? -1 : run_in_fresh_box(out, sides, check, SIDE_HEAD, inputs, measuring, err);
 }
 
 int check_attempt_run_anew(struct check_attempt *out, struct sides *sides,
                            const struct check_setting *check, enum side side, struct error *err)
 {
-    return run_in_fresh_box(out, sides, check, side, NULL, err);
+    return run_in_fresh_box(out, sides, check, side, NULL, NULL, err);
 }
 
 static json_t *find_stored(struct sides *sides, const struct run_inputs *inputs)
@@ -169,16 +212,66 @@ int check_attempt_run(struct check_attempt *out, struct sides *sides,
     struct run_inputs inputs = {sides_project(sides), side, NULL, check};
     if (sides_tree(sides, side, &inputs.tree, err) < 0)
         return -1;
-    if (take_stored(out, sides, &inputs))
+    cleanup_measuring struct measuring measuring = {0};
+    bool measures = side == SIDE_HEAD && measuring_plan(&measuring, sides, check);
+    if (take_stored(out, sides, &inputs)) {
+        cleanup_json json_t *json =
+            measures ? stored_extra_find(&inputs, measure_key(&measuring)) : NULL;
+        if (measures && record_from_json(&measure_type, &out->measure, json, err) < 0)
+            out->measure.needs_separate_run = true;
         return 0;
+    }
     if (side == SIDE_HEAD)
-        return run_on_head(out, sides, &inputs, err);
+        return run_on_head(out, sides, &inputs, measures ? &measuring : NULL, err);
     struct base_run *base = sides_base_run(sides, check);
     if (mutex_wait(&base->lock, err) < 0)
         return -1;
     CLEANUP(mutex_release) pthread_mutex_t *held = &base->lock;
     base->has_run = true;
-    return run_in_fresh_box(out, sides, check, side, &inputs, err);
+    return run_in_fresh_box(out, sides, check, side, &inputs, NULL, err);
+}
+
+int check_attempt_run_plain(struct check_attempt *out, struct sides *sides,
+                            const struct check_setting *check, struct error *err)
+{
+    struct run_inputs inputs = {sides_project(sides), SIDE_HEAD, NULL, check};
+    if (sides_tree(sides, SIDE_HEAD, &inputs.tree, err) < 0 ||
+        run_on_head(out, sides, &inputs, NULL, err) < 0)
+        return -1;
+    cleanup_measuring struct measuring measuring = {0};
+    if (attempt_passed(out) && measuring_plan(&measuring, sides, check)) {
+        out->measure.failure =
+            xstrdup("it failed while it was measured and then passed, so it may be flaky");
+        store_measure(&out->measure, &inputs, &measuring);
+    }
+    return 0;
+}
+
+void check_measure_separately(struct measure *out, const struct check_attempt *head,
+                              struct sides *sides, const struct check_setting *check)
+{
+    struct run_inputs inputs = {sides_project(sides), SIDE_HEAD, NULL, check};
+    cleanup_measuring struct measuring measuring = {0};
+    CLEANUP(box_stop_at) struct box *box = NULL;
+    cleanup_attempt struct check_attempt run = {0};
+    struct error err;
+    if (!head->measure.needs_separate_run || !measuring_plan(&measuring, sides, check))
+        return;
+    if (sides_tree(sides, SIDE_HEAD, &inputs.tree, &err) < 0 ||
+        sides_check_box(sides, SIDE_HEAD, BOX_LIGHT, &box, &err) < 0 ||
+        run_at(&run, sides, check,
+               (struct venue){box, SIDE_HEAD, "coverage", measuring_start(&measuring, box, true)},
+               &err) < 0)
+        out->failure = xstrdup(err.message);
+    else if (!attempt_is_fully_known(&run) || attempt_test_count(&run) < attempt_test_count(head) ||
+             results_total(&run.tests, TEST_FAILED) > results_total(&head->tests, TEST_FAILED))
+        out->failure = xstrdup("it does not pass while it is measured");
+    else
+        measuring_finish(out, &measuring, box);
+    if (out->failure && (cancelled() || sides_out_of_time(sides)))
+        replace_text(&out->failure, xstrdup("that would have held up the review"));
+    if (inputs.tree && !cancel_signal())
+        store_measure(out, &inputs, &measuring);
 }
 
 bool check_attempt_known(struct check_attempt *out, struct sides *sides,

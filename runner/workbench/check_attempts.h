@@ -6,11 +6,19 @@
 #include "runner/report/commands.h"
 
 /* One run of one of the plan's checks, in a fresh VM so that no check depends on what another left.
- * If it has passed before with the same inputs, that run is taken instead, and no VM starts. */
+ * If it has passed before with the same inputs, that run is taken instead, and no VM starts. On
+ * the head, the changed files' lines are measured. */
 MUST_CHECK int check_attempt_run(struct check_attempt *out, struct sides *sides,
                                  const struct check_setting *check, enum side side,
                                  struct error *err);
-/* The same, but it always runs and stores nothing. `check` need not be one of the plan's. */
+/* The same on the head, for a check that failed while it was measured. */
+MUST_CHECK int check_attempt_run_plain(struct check_attempt *out, struct sides *sides,
+                                       const struct check_setting *check, struct error *err);
+/* Fills a zeroed `out` from a run that serves only to measure, if the `head`'s run asks for one. */
+void check_measure_separately(struct measure *out, const struct check_attempt *head,
+                              struct sides *sides, const struct check_setting *check);
+/* As check_attempt_run, but it always runs and stores nothing. `check` need not be one of the
+ * plan's. */
 MUST_CHECK int check_attempt_run_anew(struct check_attempt *out, struct sides *sides,
                                       const struct check_setting *check, enum side side,
                                       struct error *err);

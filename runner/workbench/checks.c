@@ -111,8 +111,7 @@ struct check_job {
     const struct narrowing *narrowing;
 };
 
-/* Takes a narrowed script or NULL, and gives it a first line that says so in the ledger. */
-static char *with_heading(char *script, const char *which)
+char *with_heading(char *script, const char *which)
 {
     cleanup_free char *taken = script;
     return taken ? xasprintf("# Only some tests: %s\n%s", which, taken) : NULL;
@@ -230,22 +229,52 @@ static int repeat_whole(const struct check_job *job, struct error *err)
                : 0;
 }
 
-static int run_check(const struct check_job *job, struct error *err)
+static int confirm_failures(const struct check_job *job, struct error *err)
 {
     struct check_runs *runs = job->runs;
-    if (run_nearest(job, err) < 0 ||
-        run_sides(check_attempt_run, &runs->head, &runs->base, job->sides, job->setting, err) < 0)
-        return -1;
     if (!attempt_failed(&runs->head))
         return 0;
     runs->base.lacks_files = lacks_files(&runs->base, &runs->head, job->setting, job->source);
     /* After a time-out, the base may not have reached the tests that failed on the head. */
     bool may_be_broken = looks_broken(runs, job->edits) || runs->base.ending == ATTEMPT_TIMED_OUT;
-    if (may_be_broken && !is_settled(job) &&
-        rerun_failures(&runs->failed, job, &runs->head,
-                       runs->base.was_stored || attempt_failed(&runs->base), err) < 0)
+    return may_be_broken && !is_settled(job)
+               ? rerun_failures(&runs->failed, job, &runs->head,
+                                runs->base.was_stored || attempt_failed(&runs->base), err)
+               : 0;
+}
+
+/* A run that fails while its lines are measured stands only if plain runs agree with it: the
+ * base's, or a rerun of the failed tests. Otherwise a plain one takes its place. */
+static int rule_out_measuring(const struct check_job *job, struct error *err)
+{
+    struct check_runs *runs = job->runs;
+    if (!runs->head.was_instrumented || attempt_passed(&runs->head) || runs->head.is_host_fault ||
+        sides_out_of_time(job->sides) ||
+        (runs->head.ending == ATTEMPT_TIMED_OUT && runs->base.ending == ATTEMPT_TIMED_OUT))
+        return 0;
+    CLEANUP(check_result_free) struct check_result result = {0};
+    check_classify(&result, runs, job->edits);
+    if (result.result == CHECK_ALREADY_BROKEN || check_break_is_confirmed(&result, runs))
+        return 0;
+    cleanup_attempt struct check_attempt measured = runs->head;
+    runs->head = (struct check_attempt){0};
+    if (check_attempt_run_plain(&runs->head, job->sides, job->setting, err) < 0)
         return -1;
-    return is_settled(job) ? 0 : repeat_whole(job, err);
+    if (attempt_failed(&runs->head) && attempt_failed(&measured)) {
+        runs->head_again = measured;
+        measured = (struct check_attempt){0};
+    }
+    return 0;
+}
+
+static int run_check(const struct check_job *job, struct error *err)
+{
+    struct check_runs *runs = job->runs;
+    if (run_nearest(job, err) < 0 ||
+        run_sides(check_attempt_run, &runs->head, &runs->base, job->sides, job->setting, err) < 0 ||
+        confirm_failures(job, err) < 0 || rule_out_measuring(job, err) < 0)
+        return -1;
+    return !attempt_failed(&runs->head) || is_settled(job) ? 0 : repeat_whole(job, err);
 }
 
 static bool read_if_present(void *context, const char *path, enum side side, struct buf *out)

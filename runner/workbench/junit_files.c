@@ -16,7 +16,8 @@ void junit_files_mark_start(struct box *box, const struct check_setting *check)
 {
     struct error ignored;
     /* File times advance in ticks of up to 10 ms, and the check's files must be newer. */
-    if (check->results.count && box_write_file(box, STAMP, "", 0, &ignored) == 0)
+    if ((check->results.count || check->coverage.count) &&
+        box_write_file(box, STAMP, "", 0, &ignored) == 0)
         (void)!sleep_ms(20, &ignored);
 }
 
@@ -29,9 +30,10 @@ static char *search_root(const char *pattern)
     return xasprintf("./%.*s", slash && slash[1] ? (int)(slash - pattern) : 0, pattern);
 }
 
-static int list_files(struct strings *out, struct box *box, const char *folder,
-                      const struct strings *patterns, struct error *err)
+int written_files_list(struct strings *out, struct box *box, const struct check_setting *check,
+                       const struct strings *patterns, struct error *err)
 {
+    cleanup_free char *folder = xasprintf(CHECKOUT_FOLDER "/%s", text_or(check->dir, "."));
     static const char script[] = "find \"$@\" \\( -name .git -o -name node_modules \\) -prune -o "
                                  "-type f -newer " STAMP " -print 2>/dev/null | sort -u";
     cleanup_strings struct strings argv = {0};
@@ -59,16 +61,16 @@ int junit_files_read(struct test_results *out, struct box *box, const struct che
 {
     if (!check->results.count || box_is_lost(box))
         return 0;
-    cleanup_free char *folder = xasprintf(CHECKOUT_FOLDER "/%s", text_or(check->dir, "."));
     cleanup_strings struct strings paths = {0};
-    if (list_files(&paths, box, folder, &check->results, err) < 0)
+    if (written_files_list(&paths, box, check, &check->results, err) < 0)
         return -1;
 
     cleanup_strings struct strings contents = {0};
     cleanup_free struct junit_document *documents = xcalloc(paths.count, sizeof *documents);
     size_t room = RESULTS_INPUT_MAX;
     while (contents.count < SMALLER(paths.count, JUNIT_DOCUMENTS_MAX)) {
-        cleanup_free char *path = xasprintf("%s/%s", folder, paths.items[contents.count]);
+        cleanup_free char *path = xasprintf(CHECKOUT_FOLDER "/%s/%s", text_or(check->dir, "."),
+                                            paths.items[contents.count]);
         cleanup_buf struct buf content = {.max = room};
         struct error unreadable;
         if (box_read_file(box, path, &content, &unreadable) < 0 || content.overflowed)

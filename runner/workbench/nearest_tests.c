@@ -79,8 +79,7 @@ enum nearness nearness_of(const char *test_path, const char *text, const char *c
     return imports(text, module) ? NEAR_IMPORTS : is_beside ? NEAR_BESIDE : NEAR_NOT;
 }
 
-/* A new string: the check's folder with a final slash, or "" for the root. */
-static char *folder_of_check(const struct check_setting *check)
+char *folder_of_check(const struct check_setting *check)
 {
     const char *dir = text_or(check->dir, ".");
     dir += text_starts_with(dir, "./") ? 2 : 0;

@@ -14,6 +14,8 @@ enum nearness nearness_of(const char *test_path, const char *text, const char *c
 /* Finds how the check can be narrowed, by its script and the head's package.json. */
 void check_narrowing(struct narrowing *out, const struct check_setting *check,
                      const struct source *source);
+/* A new string: the check's folder with a final slash, or "" for the root. */
+NEVER_NULL char *folder_of_check(const struct check_setting *check);
 /* Lends the part of `path` below the check's folder, or NULL if it lies elsewhere. */
 const char *path_within_check(const struct check_setting *check, const char *path);
 

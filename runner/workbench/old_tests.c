@@ -21,25 +21,24 @@ static int run_program(struct box *box, const char *const *argv, struct error *e
     return shell_passed(&result) ? 0 : error_set(err, 0, "%s", result.output);
 }
 
-/* Restores the base's version of a file, or removes one that the base lacks. One that was only
- * edited keeps its path and mode, so no `rm` or `chmod` has to run. */
-static int restore_old_file(struct box *box, const struct changed_file *file,
-                            const struct source *source, struct error *err)
+/* A file that was only edited keeps its path and mode, so no `rm` or `chmod` has to run. */
+int changed_file_put(struct box *box, const struct changed_file *file, enum side side,
+                     const struct source *source, struct error *err)
 {
-    const struct file_version *old = &file->version[SIDE_BASE];
-    const struct file_version *now = &file->version[SIDE_HEAD];
-    bool stays = text_equal(old->path, now->path) && old->mode == now->mode;
+    const struct file_version *wanted = &file->version[side];
+    const struct file_version *now = &file->version[side == SIDE_BASE ? SIDE_HEAD : SIDE_BASE];
+    bool stays = text_equal(wanted->path, now->path) && wanted->mode == now->mode;
     if (!stays && now->path &&
         run_program(box, (const char *const[]){"rm", "-rf", "--", now->path, NULL}, err) < 0)
         return -1;
-    if (!old->path)
+    if (!wanted->path)
         return 0;
-    cleanup_free char *path = xasprintf(CHECKOUT_FOLDER "/%s", old->path);
+    cleanup_free char *path = xasprintf(CHECKOUT_FOLDER "/%s", wanted->path);
     cleanup_buf struct buf content = {.max = CHANGED_FILE_MAX};
-    if (repository_read_file(source->repository, TREE_BASE, old->path, &content, err) < 0 ||
+    if (repository_read_file(source->repository, tree_of(side), wanted->path, &content, err) < 0 ||
         box_write_file(box, path, buf_text(&content), content.length, err) < 0)
         return -1;
-    return !stays && (old->mode & S_IXUSR)
+    return !stays && (wanted->mode & S_IXUSR)
                ? run_program(box, (const char *const[]){"chmod", "+x", path, NULL}, err)
                : 0;
 }
@@ -59,7 +58,7 @@ static int start_old_box(struct box **box, struct check_attempt *out, const stru
     if (sides_check_box(run->sides, SIDE_HEAD, BOX_LIGHT, box, err) < 0)
         return -1;
     list_each (file, run->files)
-        if (restore_old_file(*box, *file, run->source, err) < 0)
+        if (changed_file_put(*box, *file, SIDE_BASE, run->source, err) < 0)
             return error_wrap(err, "put back %s", (*file)->path);
     if (sides_rebuild(run->sides, *box, &out->output, err) < 0)
         return -1;

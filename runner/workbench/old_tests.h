@@ -9,6 +9,9 @@ struct changed_files {
     size_t count;
 };
 
+/* Gives a box of the other side the file as it is on `side`, which may lack it. */
+MUST_CHECK int changed_file_put(struct box *box, const struct changed_file *file, enum side side,
+                                const struct source *source, struct error *err);
 /* Undoes the change to `files`, builds again, and runs each check that needs that version. The
  * checks must have run. If the build fails, that is the result of each. An error leaves the missing
  * tests unexplained, which is a caveat. */

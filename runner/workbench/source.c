@@ -40,9 +40,11 @@ const char *source_diff_path(const struct source *source, const char *path)
 }
 
 /* `incoming` is shared between threads, so its patch is loaded into a copy. */
-static bool renumber(const struct source *source, const struct changed_file *incoming,
-                     enum side from, int64_t *first_line, int64_t *last_line)
+char *source_incoming_patch(const struct source *source, const char *path)
 {
+    const struct changed_file *incoming = change_find(source->change->incoming, path);
+    if (!incoming)
+        return xstrdup("");
     CLEANUP(change_free) struct change copy = {0};
     struct changed_file *file = list_add(&copy);
     file->path = xstrdup(incoming->path);
@@ -51,8 +53,16 @@ static bool renumber(const struct source *source, const struct changed_file *inc
         file->version[side].path = xstrdup(incoming->version[side].path);
     }
     struct error ignored;
-    return change_load_patch(file, source->repository, &ignored) == 0 && file->kind == PATCH_TEXT &&
-           patch_renumber(file->patch, from, first_line, last_line);
+    return change_load_patch(file, source->repository, &ignored) == 0 && file->kind == PATCH_TEXT
+               ? TAKE(file->patch)
+               : NULL;
+}
+
+static bool renumber(const struct source *source, const char *path, enum side from,
+                     int64_t *first_line, int64_t *last_line)
+{
+    cleanup_free char *patch = source_incoming_patch(source, path);
+    return patch && patch_renumber(patch, from, first_line, last_line);
 }
 
 const char *source_to_tested(const struct source *source, const char *path, int64_t *first_line,
@@ -61,15 +71,14 @@ const char *source_to_tested(const struct source *source, const char *path, int6
     const struct changed_file *file = change_find(source->change->incoming, path);
     if (!file)
         return path;
-    return renumber(source, file, SIDE_BASE, first_line, last_line) ? file->version[SIDE_HEAD].path
+    return renumber(source, path, SIDE_BASE, first_line, last_line) ? file->version[SIDE_HEAD].path
                                                                     : NULL;
 }
 
 int64_t source_line_in_diff(const struct source *source, const char *path, int64_t line)
 {
-    const struct changed_file *file = change_find(source->change->incoming, path);
     int64_t last = line;
-    return !file || renumber(source, file, SIDE_HEAD, &line, &last) ? line : 0;
+    return renumber(source, path, SIDE_HEAD, &line, &last) ? line : 0;
 }
 
 void source_set_commits(const struct source *source, struct finding *finding)

@@ -22,6 +22,9 @@ MUST_CHECK int source_read_tested(const struct source *source, const char *path,
                                   struct buf *out, struct error *err);
 /* Lends the path on the diff's head of a file that the target has renamed, or else `path`. */
 const char *source_diff_path(const struct source *source, const char *path);
+/* A new string: the patch from the diff's head to the head that runs, which is empty if the target
+ * leaves the file alone. NULL if it cannot be made. */
+char *source_incoming_patch(const struct source *source, const char *path);
 /* Moves lines of the diff's head to where they are on the head that runs, and lends their path
  * there. NULL if the target has changed them, or they cannot be followed. */
 const char *source_to_tested(const struct source *source, const char *path, int64_t *first_line,

@@ -60,3 +60,27 @@ bool attempt_from_json(struct check_attempt *out, const json_t *json)
     attempt_free(out);
     return false;
 }
+
+/* It is kept as the run of a check with another command. It is asked for only once the run itself
+ * has been found, which settles whether a change to prose matters. */
+static json_t *find_or_add(const struct run_inputs *inputs, struct digest more, json_t *extra)
+{
+    cleanup_free char *command = xasprintf("%s\n%s", more.hex, inputs->check->run);
+    struct check_setting check = *inputs->check;
+    struct run_inputs own = {inputs->project, inputs->side, inputs->tree, &check};
+    check.run = command;
+    if (!extra)
+        return stored_run_find(&own);
+    stored_run_add(&own, extra, false);
+    return NULL;
+}
+
+json_t *stored_extra_find(const struct run_inputs *inputs, struct digest more)
+{
+    return find_or_add(inputs, more, NULL);
+}
+
+void stored_extra_add(const struct run_inputs *inputs, struct digest more, json_t *extra)
+{
+    find_or_add(inputs, more, extra);
+}

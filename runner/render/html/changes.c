@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "runner/finding/lines.h"
 #include "runner/render/html/sections.h"
+#include "runner/report/lines_run.h"
 #include "runner/report/wording.h"
 
 #include <inttypes.h>
@@ -36,6 +37,7 @@ struct changes {
 struct row {
     char origin;
     int64_t number[SIDE_COUNT]; /* 0 if it is not on that side */
+    bool did_not_run;
 };
 
 /* An earlier finding may still have the line numbers of another commit. */
@@ -121,8 +123,8 @@ static void add_row(struct html *html, const struct row *row, const char *line, 
 {
     bool is_code = strchr(" +-", row->origin);
     const char *kind = row->origin == '+' ? " added" : row->origin == '-' ? " deleted" : "";
-    html_markup(html, "<div class=\"row%s%s\">", is_code ? kind : " hunk",
-                in_finding ? " fault" : "");
+    html_markup(html, "<div class=\"row%s%s%s\">", is_code ? kind : " hunk",
+                row->did_not_run ? " unrun" : "", in_finding ? " fault" : "");
     add_number(html, row->number[SIDE_BASE]);
     add_number(html, row->number[SIDE_HEAD]);
     html_markup(html, "<b>%s</b>", row->origin == '+' ? "+" : row->origin == '-' ? "−" : "");
@@ -131,7 +133,8 @@ static void add_row(struct html *html, const struct row *row, const char *line, 
     cleanup_free char *text = xstrndup(line + is_code, length - ends_in_return);
     html_markup(html, "<code>");
     html_text(html, text, HTML_BLOCK_MAX);
-    html_markup(html, "%s</code></div>\n", ends_in_return ? "<span class=\"cut\">CR</span>" : "");
+    html_markup(html, "%s</code>%s</div>\n", ends_in_return ? "<span class=\"cut\">CR</span>" : "",
+                row->did_not_run ? "<em>not run</em>" : "");
 }
 
 static void add_patch(struct changes *changes, const struct file_coverage *file)
@@ -146,6 +149,7 @@ static void add_patch(struct changes *changes, const struct file_coverage *file)
         if (!html_admit(html, &shown, SIZE_MAX))
             continue;
         struct row row = next_row(next, line);
+        row.did_not_run = lines_run_lacks(file->coverage, row.number[SIDE_HEAD]);
         add_row(html, &row, line, is_in_finding(changes, indexes, &row));
         add_findings_after(changes, indexes, &row);
     }
@@ -176,6 +180,8 @@ static void add_file_heading(const struct changes *changes, const struct file_co
         html_markup(html, "renamed from ");
         html_code(html, file->old_path, HTML_LINE_MAX);
     }
+    if (lines_run_count(file->coverage, false))
+        html_markup(html, " · %zu not run", lines_run_count(file->coverage, false));
     if (file->diff.lines_cut)
         html_markup(html, " · the diff is cut");
     else if (!file->diff.patch && changes->has_diffs)

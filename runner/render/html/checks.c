@@ -79,6 +79,8 @@ static void add_check(struct html *html, const struct check_result *check)
     add_names(html, "Tests that pass on the base and no longer run", &tests->missing, "test");
     add_names(html, "Changed expectations: tests whose old version fails on the new code",
               &tests->changed, "test");
+    add_names(html, "New tests", &tests->new, "test");
+    add_names(html, "New tests that pass on the base too", &tests->new_passing_on_base, "test");
     add_names(html, "Flaky tests", &tests->flaky, "test");
     add_names(html, "Tests that fail on the base too", &tests->already_failing, "test");
     add_names(html, "Files of this check that the change edits", &check->edited_scripts, "file");

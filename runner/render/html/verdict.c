@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "runner/render/html/sections.h"
 #include "runner/report/commands.h"
+#include "runner/report/lines_run.h"
 #include "runner/report/preview.h"
 #include "runner/report/wording.h"
 
@@ -142,6 +143,13 @@ static void add_banner(struct html *html, const struct outcome *outcome,
     if (outcome->is_only_read)
         html_markup(html, "<p>" ONLY_READ "</p>");
     add_sentences(html, "Caveat", &outcome->caveats, "caveat");
+    cleanup_strings struct strings remarks = {0};
+    report_test_remarks(&remarks, outcome->report);
+    list_each (remark, &remarks) {
+        html_markup(html, "<p>");
+        html_sentence(html, *remark);
+        html_markup(html, "</p>");
+    }
     add_warnings(html, outcome->report, totals);
     html_markup(html, "</div></div>\n");
 }

@@ -1,7 +1,11 @@
 /* The runner's side of glovebox-junit. */
+#include "base/text.h"
 #include "runner/common/parser.h"
 #include "runner/results/collect.h"
+#include "runner/results/coverage.h"
 #include "runner/results/junit/reply.h"
+
+#include <string.h>
 
 struct session {
     const struct junit_document *documents;
@@ -37,4 +41,35 @@ int results_from_junit(struct test_results *out, const struct junit_document *do
     if (taken < count)
         results_mark_incomplete(out, false, "the JUnit files are too many or too large");
     return 0;
+}
+
+struct coverage_session {
+    const char *request;
+    const struct buf *reports;
+    json_t *reply;
+};
+
+static int converse_on_coverage(struct parser_link link, void *context, struct error *err)
+{
+    struct coverage_session *session = context;
+    cleanup_buf struct buf reply = {.max = 2 * COVERAGE_MARKS_MAX};
+    uint32_t kind = 0;
+    if (parser_send(link, COVERAGE_REQUEST, session->request, strlen(session->request), err) < 0 ||
+        parser_send(link, COVERAGE_REPORTS, buf_text(session->reports), session->reports->length,
+                    err) < 0 ||
+        parser_receive(link, &kind, &reply, err) < 0)
+        return -1;
+    return json_parse(&session->reply, buf_text(&reply), reply.length, err);
+}
+
+int coverage_read(json_t **out, const json_t *request, const struct buf *reports,
+                  struct deadline deadline, struct error *err)
+{
+    cleanup_free char *text = json_print(request, 0);
+    struct coverage_session session = {text, reports, NULL};
+    if (parser_run("glovebox-junit", converse_on_coverage, &session, deadline, err) < 0)
+        return -1;
+    cleanup_json json_t *reply = session.reply;
+    *out = json_incref(json_at(reply, "files"));
+    return *out ? 0 : error_set(err, 0, "%s", text_or(json_text_at(reply, "error"), "no answer"));
 }

@@ -34,7 +34,7 @@ struct reader {
     struct buf *text; /* where character data goes, or NULL */
 };
 
-static const char *attribute(const XML_Char **attributes, const char *name)
+const char *xml_attribute(const XML_Char **attributes, const char *name)
 {
     for (; *attributes; attributes += 2)
         if (strcmp(attributes[0], name) == 0)
@@ -45,7 +45,7 @@ static const char *attribute(const XML_Char **attributes, const char *name)
 static int64_t count_attribute(const XML_Char **attributes, const char *name)
 {
     int64_t count = 0;
-    return text_to_integer(&count, attribute(attributes, name), 0, INT32_MAX) ? count : 0;
+    return text_to_integer(&count, xml_attribute(attributes, name), 0, INT32_MAX) ? count : 0;
 }
 
 static void refuse(struct reader *reader, const char *why)
@@ -135,15 +135,16 @@ static void start_element(void *context, const XML_Char *tag, const XML_Char **a
         return;
     }
     if (strcmp(tag, "testcase") == 0 && !reader->name)
-        open_test(reader, attribute(attributes, "classname"), attribute(attributes, "name"));
+        open_test(reader, xml_attribute(attributes, "classname"),
+                  xml_attribute(attributes, "name"));
     else if (strcmp(tag, "failure") == 0 || strcmp(tag, "error") == 0)
-        open_failure(reader, attribute(attributes, "message"));
+        open_failure(reader, xml_attribute(attributes, "message"));
     else if (strcmp(tag, "skipped") == 0 && reader->name)
-        open_skipped(reader, attribute(attributes, "message"));
+        open_skipped(reader, xml_attribute(attributes, "message"));
     else if (text_starts_with(tag, "system-") && reader->name)
         reader->text = &reader->printed;
 
-    const char *name = attribute(attributes, "name");
+    const char *name = xml_attribute(attributes, "name");
     reader->open[reader->depth++] = (struct element){
         suite ? xstrndup(name, strnlen(name, TEST_NAME_MAX)) : NULL,
         suites ? count_attribute(attributes, "failures") + count_attribute(attributes, "errors")

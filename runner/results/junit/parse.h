@@ -5,3 +5,5 @@
 
 /* Adds the document's tests, in its order, or marks the results incomplete. */
 void junit_parse(struct test_results *results, const char *bytes, size_t length);
+/* Lends the value of one of the attributes that Expat gives, or "". */
+const char *xml_attribute(const char **attributes, const char *name);

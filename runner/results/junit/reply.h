@@ -7,6 +7,9 @@ enum junit_message {
     JUNIT_DOCUMENT,
     JUNIT_LAST_DOCUMENT,
     JUNIT_REPLY, /* {"tests": [[NAME, STATUS, STANDS_FOR_OTHERS, OUTPUT]...], "incomplete": TEXT} */
+    COVERAGE_REQUEST, /* in the place of a first document; see runner/results/coverage.h */
+    COVERAGE_REPORTS,
+    COVERAGE_REPLY, /* {"files": {PATH: MARKS}} or {"error": TEXT} */
 };
 
 NEVER_NULL char *junit_reply_write(const struct test_results *results);

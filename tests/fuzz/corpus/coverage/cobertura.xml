@@ -1,0 +1,1 @@
+<?xml version="1.0" ?><!DOCTYPE coverage SYSTEM "coverage-04.dtd"><coverage><sources><source>/r/src</source></sources><package name="p"><class filename="a"><line number="2" hits="1"/></class></package></coverage>
