@@ -1,12 +1,15 @@
 """A small project whose tests need a recipe, and runs of `prepare` with a scripted model."""
 
 import json
+import re
 
 import yaml
 
+from servers.apt import use_only
 from servers.models import ModelServer, call
+from servers.packages import site
 from support.boxes import write_settings
-from support.program import glovebox
+from support.program import ROOT, glovebox
 
 WORKFLOW = "jobs:\n  test:\n    steps:\n      - run: cp rate.sample rate && make test\n"
 
@@ -38,3 +41,22 @@ def prepare(repo, responder, *extra, config=None, env=None, timeout=600):
     result.report = json.loads(path.read_text())
     result.requests = server.requests
     return result
+
+
+def serve_debs(world, monkeypatch, folder):
+    """Serves what scripts/fetch-test-debs made. Returns the settings and the runner's environment
+    with which `packages` installs from there."""
+    files = {f"/apt/{path.name}": path.read_bytes() for path in folder.iterdir()}
+    files |= {path.replace("+", "%2b"): content for path, content in files.items()}
+    for server in world.servers:
+        monkeypatch.setattr(server, "respond", site(files))
+    # bash expands this before a step, which spares the tests an image with other sources.
+    redirect = f"$( ({use_only('http://packages.example.com')}) 2>/dev/null)"
+    return {"env": {"BASH_ENV": redirect}}, {"GLOVEBOX_CA_FILE": world.authority.pem}
+
+
+def advice(program):
+    """The commands with which the prompt tells a model to start this package's service."""
+    text = (ROOT / "prompts/recipe.md").read_text()
+    line = re.search(rf"^  - `{program}`.*(\n    .*)*", text, re.MULTILINE)[0]
+    return [code for code in re.findall("`(.*?)`", line) if re.match("sudo|timeout", code)]
