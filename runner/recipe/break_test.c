@@ -26,18 +26,22 @@ static const struct language {
     const char *extensions; /* that the check then vouches for */
     const char *broken;     /* those of the files that get the line */
     const char *line;
-    bool is_slow; /* to compile, so only a few files get it */
+    enum {
+        RUNS_AS_IT_IS,
+        IS_BUILT,
+        IS_BUILT_SLOWLY
+    } use; /* of the last, only a few files get it */
 } known_languages[] = {
-    {"py", "py", "raise RuntimeError('" MARK "')", false},
-    {"rb", "rb", "raise '" MARK "'", false},
-    {"sh", "sh", "exit 97 # " MARK, false},
-    {"php", "php", "throw new \\Error('" MARK "');", false},
+    {"py", "py", "raise RuntimeError('" MARK "')", RUNS_AS_IT_IS},
+    {"rb", "rb", "raise '" MARK "'", RUNS_AS_IT_IS},
+    {"sh", "sh", "exit 97 # " MARK, RUNS_AS_IT_IS},
+    {"php", "php", "throw new \\Error('" MARK "');", RUNS_AS_IT_IS},
     {"js jsx mjs cjs ts tsx mts cts vue svelte astro", "js jsx mjs cjs ts tsx mts cts",
-     ";(() => { throw new Error('" MARK "'); })();", false},
+     ";(() => { throw new Error('" MARK "'); })();", IS_BUILT},
     {"c h cc cpp cxx hh hpp hxx", "c cc cpp cxx",
      "__attribute__((constructor)) static void glovebox_break(void) { __builtin_trap(); } "
      "/* " MARK " */",
-     true},
+     IS_BUILT_SLOWLY},
 };
 
 static struct language language_of(const char *extension)
@@ -45,7 +49,7 @@ static struct language language_of(const char *extension)
     for (size_t i = 0; i < COUNT_OF(known_languages); i++)
         if (words_contain(known_languages[i].extensions, extension))
             return known_languages[i];
-    return (struct language){extension, extension, ")]} " MARK, false};
+    return (struct language){extension, extension, ")]} " MARK, RUNS_AS_IT_IS};
 }
 
 struct candidate {
@@ -130,8 +134,8 @@ static int break_source(const struct project *project, struct box *box,
         buf_printf(&list, "./%s\n", *path);
     cleanup_shell_result struct shell_result result = {0};
     if (box_write_file(box, LIST_PATH, list.data, list.length, err) < 0 ||
-        run_script(&result, project, box, candidate->language.is_slow ? "break_few" : "break",
-                   err) < 0)
+        run_script(&result, project, box,
+                   candidate->language.use == IS_BUILT_SLOWLY ? "break_few" : "break", err) < 0)
         return -1;
     return shell_passed(&result.box) ? 0
                                      : error_set(err, 0, "break the source: %s", result.box.output);
@@ -154,27 +158,40 @@ static int find_edits(char **objection, const struct project *project, struct bo
     return 0;
 }
 
+static int run_broken(bool *noticed, const struct project *project, struct box *box,
+                      const struct planned_check *check, struct error *err)
+{
+    const struct check_attempt *whole = &check->runs.head;
+    struct check_setting limited = *check->setting;
+    limited.timeout_minutes = 2 * whole->seconds / 60 + SPARE_MINUTES;
+    cleanup_attempt struct check_attempt broken = {0};
+    if (check_attempt_in(&broken, project->sides, box, &limited, SIDE_HEAD, "break", err) < 0)
+        return -1;
+    *noticed = attempt_failed(&broken) && broken.exit != 0 &&
+               (attempt_passed(whole) || results_total(&broken.tests, TEST_PASSED) <
+                                             results_total(&whole->tests, TEST_PASSED));
+    return 0;
+}
+
+/* `build` may be long and about another language, so it is repeated only where that is needed. */
 static int try_break(bool *noticed, char **objection, const struct project *project,
                      const struct planned_check *check, const struct candidate *candidate,
                      struct error *err)
 {
     PROGRESS_SCOPE("breaking the source, which the check must notice");
     CLEANUP(box_stop_at) struct box *box = NULL;
-    cleanup_free char *build_failure = NULL;
+    bool has_build = project_plan_find(&project->plan, STEP_BUILD, TREE_HEAD);
     if (sides_check_box(project->sides, SIDE_HEAD, BOX_LIGHT, &box, err) < 0 ||
         break_source(project, box, candidate, err) < 0 ||
-        sides_rebuild(project->sides, box, &build_failure, err) < 0)
+        ((!has_build || candidate->language.use == RUNS_AS_IT_IS) &&
+         run_broken(noticed, project, box, check, err) < 0))
         return -1;
-    const struct check_attempt *whole = &check->runs.head;
-    struct check_setting limited = *check->setting;
-    limited.timeout_minutes = 2 * whole->seconds / 60 + SPARE_MINUTES;
-    cleanup_attempt struct check_attempt broken = {0};
-    if (!build_failure &&
-        check_attempt_in(&broken, project->sides, box, &limited, SIDE_HEAD, "break", err) < 0)
+    cleanup_free char *build_failure = NULL;
+    if (has_build && !*noticed &&
+        (sides_rebuild(project->sides, box, &build_failure, err) < 0 ||
+         (!build_failure && run_broken(noticed, project, box, check, err) < 0)))
         return -1;
-    bool does_worse = attempt_passed(whole) || results_total(&broken.tests, TEST_PASSED) <
-                                                   results_total(&whole->tests, TEST_PASSED);
-    *noticed = build_failure || (attempt_failed(&broken) && broken.exit != 0 && does_worse);
+    *noticed |= build_failure != NULL;
     return find_edits(objection, project, box, err);
 }
 

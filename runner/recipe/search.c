@@ -171,7 +171,8 @@ static int judge(char **objection, struct recipe *recipe, const struct recipe_se
         *objection = xstrdup("The plan has no check.");
     else if (!tally_is_usable(tally))
         *objection = xstrdup("Each check must reach its end, and most tests must pass.");
-    else if (ran < HANDFUL && ran * 2 < defined)
+    else if (ran < HANDFUL && ran * 2 < defined &&
+             !settings_written(&search->project->settings, "checks"))
         *objection = xasprintf("Only %lld of about %lld tests were seen to run. Run more, and have "
                                "the tool name each test.",
                                (long long)ran, (long long)defined);

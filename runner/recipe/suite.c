@@ -27,9 +27,9 @@ enum { TEST_FILES_MAX = 5000, MISSING_SHARE = 4 };
 
 bool path_is_foreign(const char *path)
 {
-    static const char *const folders[] = {"/vendor/",       "/third_party/", "/deps/",
-                                          "/node_modules/", "/testdata/",    "/fixtures/",
-                                          "/docs/",         "/examples/",    NULL};
+    static const char *const folders[] = {
+        "/vendor/",   "/third_party/", "/deps/",     "/node_modules/", "/testdata/",
+        "/fixtures/", "/docs/",        "/examples/", "/benchmarks/",   NULL};
     cleanup_free char *rooted = xasprintf("/%s", path);
     return path_mentions(rooted, folders);
 }
