@@ -1,6 +1,6 @@
 # Tests that are too slow for `make test`, or need a program that Debian lacks.
 
-.PHONY: soak soak-boot sweep-github test-act test-docker test-package-managers
+.PHONY: soak soak-boot sweep-github test-act test-docker test-package-managers test-services
 
 SLOW_PYTEST = GLOVEBOX_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -s
 
@@ -24,6 +24,10 @@ test-act: image
 test-docker: test-programs
 	$(BUILD)/glovebox image build test-docker --package docker.io --package docker-cli
 	$(SLOW_PYTEST) tests/gate/slow_docker.py
+
+test-services: test-programs image
+	scripts/fetch-test-debs $(BUILD)/service-debs postgresql,mariadb-server,redis-server,chromium
+	$(SLOW_PYTEST) tests/gate/slow_services.py
 
 # Needs `micromamba` on PATH. Others than its owner must be able to read the folder.
 CONDA_TOOLS ?= $(abspath $(BUILD))/conda-tools

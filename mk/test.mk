@@ -48,6 +48,10 @@ $(BUILD)/registries:
 	$(PYTHON) -m pip install --quiet --target $@.new/python pypiserver==2.4.3
 	@mv $@.new $@
 
+# Debian's PostgreSQL. Its compiler for queries and its locales are most of its size, and unused.
+$(BUILD)/debs: scripts/fetch-test-debs
+	$< $@ postgresql libllvm19 locales
+
 # A pytest of their own, because they move it into a network namespace with no route out.
-test-gate: test-programs image $(BUILD)/wheels $(BUILD)/registries
+test-gate: test-programs image $(BUILD)/wheels $(BUILD)/registries $(BUILD)/debs
 	$(PYTEST) -n 2 --dist loadfile $(GATE_TESTS)

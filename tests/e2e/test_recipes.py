@@ -101,7 +101,7 @@ def test_a_failure_costs_once_and_a_recipe_that_breaks_is_repaired(repo):
 
 def test_init_writes_the_recipe_as_settings(repo):
     repo.commit(PROJECT)
-    with ModelServer(script(tries('{"setup": ["detected", "%s"]}' % COPY))) as server:
+    with ModelServer(script(tries(f"{{setup: [detected, {COPY}]}}"))) as server:
         config = write_settings(repo.path.parent)
         result = glovebox("init", "--repo", repo.path, "--config", config, env=server.env)
     assert result.code == 0, result
