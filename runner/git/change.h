@@ -24,6 +24,7 @@ enum patch_kind {
     PATCH_BINARY,
     PATCH_TURNED_BINARY, /* text before the change */
     PATCH_TOO_LARGE,
+    PATCH_LISTED, /* a lock file's patch, left empty because a list of packages stands in for it */
 };
 
 enum content_flag {

@@ -25,6 +25,7 @@ static const struct field note_fields[] = {
     FIELD(struct cached_step, toolchain, FIELD_RECORD, .record = &toolchain_type),
     FIELD(struct cached_step, hosts, FIELD_STRINGS),
     FIELD(struct cached_step, was_refused, FIELD_BOOL),
+    FIELD(struct cached_step, network, FIELD_LIST, .record = &network_record_type),
 };
 static const struct record_type note_type = RECORD_TYPE(struct cached_step, note_fields);
 
@@ -39,6 +40,10 @@ static struct digest key_of(const struct project *project, const struct cached_r
         hasher_add_text(hasher, request->steps[i].script);
         hasher_add_text(hasher, request->steps[i].dir);
     }
+    /* An older version's layer has no record of its requests, and must not pass for one with none.
+     */
+    if (request->steps->kind == STEP_INSTALL)
+        hasher_add_text(hasher, "with its requests");
     if (request->steps->kind == STEP_TOOLS)
         toolchain_hash(hasher, &request->steps->tools);
     step_hash_set(hasher, &project->settings.sandbox.env);
@@ -123,6 +128,9 @@ static int build(struct cached_step *out, struct layer *layer, bool *is_lost,
     if (first->cache == CACHE_HOSTS)
         network_log_hosts(&out->hosts, &outcome.network);
     out->was_refused = network_log_has(&outcome.network, REASON_HOST);
+    if (first->kind == STEP_INSTALL)
+        list_each (record, &outcome.network)
+            network_log_add(&out->network, record);
     *is_lost = box_is_lost(box);
     if (*is_lost)
         return 0;

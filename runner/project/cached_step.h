@@ -19,8 +19,9 @@ struct cached_step {
     struct step_failure failure;
     /* These are kept in the cache too. */
     struct toolchain toolchain;
-    struct strings hosts; /* that answered, as entries of `network.allow` */
-    bool was_refused;     /* it asked for a host that it was not granted */
+    struct strings hosts;       /* that answered, as entries of `network.allow` */
+    bool was_refused;           /* it asked for a host that it was not granted */
+    struct network_log network; /* all that an `install` asked for */
 };
 
 /* What this run has opened or run, failed steps included, so that the second side does not try

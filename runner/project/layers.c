@@ -28,6 +28,7 @@ struct stack {
     const struct toolchain *toolchain; /* or NULL */
     struct step_failure failure;
     bool was_refused; /* an `install` asked for a host that it was not granted */
+    struct network_log asked;
 };
 
 struct layers {
@@ -45,6 +46,7 @@ static void stack_free(struct stack *stack)
     strings_free(&stack->spec.env);
     free(stack->path);
     step_failure_free(&stack->failure);
+    network_log_free(&stack->asked);
     *stack = (struct stack){0};
 }
 
@@ -118,6 +120,8 @@ static void add_result(struct layers *layers, struct stack *stack, const struct 
         step_failure_keep(&stack->failure, of_learning);
     step_failure_keep(&stack->failure, &result->failure);
     stack->was_refused |= step->kind == STEP_INSTALL && result->was_refused;
+    list_each (record, &result->network)
+        network_log_add(&stack->asked, record);
     if (result->layer)
         stack->spec.layers[stack->spec.layer_count++] = result->layer;
 
@@ -206,6 +210,11 @@ int layers_stack(struct layers *layers, enum side side, struct box_spec *spec,
     spec->gate = layers->networks[NETWORK_PROJECT].gate;
     step_failure_keep(failure, &stack->failure);
     return 0;
+}
+
+const struct network_log *layers_asked(const struct layers *layers, enum side side)
+{
+    return &layers->stacks[tree_of(side)].asked;
 }
 
 void layers_summarize(const struct layers *layers, struct environment_summary *out)

@@ -11,6 +11,8 @@ NEVER_NULL struct layers *layers_new(const struct project *project);
  * step that fails is no error: it is kept in `failure`, and `spec` has what could be prepared. */
 MUST_CHECK int layers_stack(struct layers *layers, enum side side, struct box_spec *spec,
                             struct step_failure *failure, struct error *err);
+/* Lends what that side's installs asked for, when they ran. It is valid as long as the spec. */
+const struct network_log *layers_asked(const struct layers *layers, enum side side);
 /* Adds the head's tools and the hosts, as far as they are known. No side may be under way. */
 void layers_summarize(const struct layers *layers, struct environment_summary *out);
 /* Stop its boxes first. */

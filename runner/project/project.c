@@ -253,6 +253,7 @@ void project_finish(struct project *project, struct report *report)
     if (project->sides) {
         sides_save_baseline(project->sides);
         sides_summarize(project->sides, &report->environment);
+        asked_hosts_report(sides_asked_hosts(project->sides), report);
         /* Its VMs must have ended before their requests are counted. */
         sides_free(TAKE(project->sides));
     }

@@ -39,6 +39,7 @@ struct sides {
     const struct project *project;
     struct layers *layers;
     struct tool_caches *caches;
+    struct asked_hosts asked;
     pthread_mutex_t tree_lock;
     bool has_tree[SIDE_COUNT];
     struct tree_summary trees[SIDE_COUNT];
@@ -62,6 +63,7 @@ struct sides *sides_new(const struct project *project)
     sides->layers = layers_new(project);
     sides->caches = tool_caches_new(project);
     pthread_mutex_init(&sides->tree_lock, NULL);
+    pthread_mutex_init(&sides->asked.lock, NULL);
     sides_renew_checks(sides);
     for (enum side side = 0; side < SIDE_COUNT; side++)
         pthread_mutex_init(&sides->prepared[side].lock, NULL);
@@ -257,6 +259,8 @@ static int prepare(struct sides *sides, enum side side, struct error *err)
     struct prepared_side *prepared = &sides->prepared[side];
     if (stack(sides, side, err) < 0)
         return -1;
+    asked_hosts_add(&sides->asked, side, layers_asked(sides->layers, side),
+                    !prepared->failure.step);
     if (!has_steps(project, side) || step_failure_stops(&prepared->failure)) {
         struct box *spare = NULL;
         int result = fills_caches(sides, side) ? 0
@@ -280,6 +284,7 @@ static int prepare(struct sides *sides, enum side side, struct error *err)
             return -1;
     }
     step_failure_keep(&prepared->failure, &outcome.failure);
+    asked_hosts_add(&sides->asked, side, &outcome.network, !prepared->failure.step);
     if (!prepared->failure.step && !project->plan.checks.count)
         stored_run_add(&(struct run_inputs){project, side, &sides->trees[side], &stored_steps},
                        json_true(), sides_opened_prose(sides, box, side));
@@ -401,6 +406,11 @@ struct base_run *sides_base_run(struct sides *sides, const struct check_setting 
     return &sides->base_runs[check - sides->project->plan.checks.items];
 }
 
+struct asked_hosts *sides_asked_hosts(struct sides *sides)
+{
+    return &sides->asked;
+}
+
 struct tool_caches *sides_caches(const struct sides *sides)
 {
     return sides->caches;
@@ -444,6 +454,7 @@ void sides_free(struct sides *sides)
         tree_summary_free(&sides->trees[side]);
     }
     pthread_mutex_destroy(&sides->tree_lock);
+    asked_hosts_free(&sides->asked);
     tool_caches_free(sides->caches);
     free(sides->base_runs);
     layers_free(sides->layers);

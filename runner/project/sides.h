@@ -5,6 +5,7 @@
  * a VM, each fresh VM runs `setup` and `build` again. */
 #pragma once
 
+#include "runner/project/asked_hosts.h"
 #include "runner/project/step.h"
 
 /* Borrows the project. */
@@ -12,6 +13,7 @@ NEVER_NULL struct sides *sides_new(const struct project *project);
 /* Call it when the plan has got other checks, while nothing runs. */
 void sides_renew_checks(struct sides *sides);
 const struct project *sides_project(const struct sides *sides);
+struct asked_hosts *sides_asked_hosts(struct sides *sides);
 struct tool_caches *sides_caches(const struct sides *sides);
 /* Lends what identifies the side's files. It prepares nothing. */
 MUST_CHECK int sides_tree(struct sides *sides, enum side side, const struct tree_summary **out,

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "runner/render/checks.h"
 #include "runner/render/comment.h"
+#include "runner/render/dependencies.h"
 #include "runner/render/environment.h"
 #include "runner/render/markdown.h"
 #include "runner/render/summary.h"
@@ -193,6 +194,7 @@ char *render_details(const struct report *report, size_t max)
         add_notes(&out, report, &allowances[i]);
         buf_add_text(&out, tried);
         checks_add_markdown(&out, report, &allowances[i]);
+        dependencies_add_markdown(&out, report, &allowances[i]);
         environment_add_markdown(&out, report, &allowances[i]);
         add_coverage(&out, report, &allowances[i]);
         add_network(&out, report, &allowances[i]);

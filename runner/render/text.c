@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "runner/finding/evidence.h"
 #include "runner/render/checks.h"
+#include "runner/render/dependencies.h"
 #include "runner/render/environment.h"
 #include "runner/render/render.h"
 #include "runner/render/terminal.h"
@@ -247,6 +248,7 @@ char *render_text(const struct outcome *outcome, bool colour)
     put_findings(&page, report);
     environment_put_text(&page, report);
     checks_put_text(&page, report);
+    dependencies_put_text(&page, report);
     put_files(&page, report, true);
     put_files(&page, report, false);
     put_network(&page, report);

@@ -84,5 +84,6 @@ void attempt_free(struct check_attempt *attempt)
     free(attempt->whole_output);
     record_free(&measure_type, &attempt->measure);
     results_free(&attempt->tests);
+    network_log_free(&attempt->network);
     *attempt = (struct check_attempt){0};
 }

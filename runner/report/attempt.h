@@ -3,6 +3,7 @@
 
 #include "base/record.h"
 #include "runner/results/results.h"
+#include "sandbox/policy/network.h"
 
 enum { ATTEMPT_TIMED_OUT_EXIT = 124 };
 
@@ -38,6 +39,7 @@ struct check_attempt {
     struct measure measure;
     double seconds;
     struct test_results tests;
+    struct network_log network;
 };
 
 /* A pipe or `|| true` can hide a failed test from the exit code, so this looks at both. */

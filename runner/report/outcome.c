@@ -121,11 +121,13 @@ static void add_untested_caveat(struct report *derived, const struct report *rep
             strings_add(&untested, file->path);
     }
     cleanup_free char *names = wording_names(&untested);
-    if (untested.count && report->status != STATUS_FAILED)
+    bool is_automatic = report->environment.automatic;
+    if (untested.count && report->status != STATUS_FAILED && !report->plan)
         report_caveat(derived,
-                      "No check that `auto` found vouches for %s. If tests cover that code, list "
-                      "them under `checks`.",
-                      names);
+                      "No check %svouches for %s. If tests cover that code, list them under "
+                      "`checks`%s.",
+                      is_automatic ? "that `auto` found " : "", names,
+                      is_automatic ? "" : ", or turn on `auto`");
 }
 
 /* Whether most of the model's commands could not find a program or module. `missing` names some. */

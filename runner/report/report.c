@@ -108,6 +108,8 @@ static const struct field report_fields[] = {
     FIELD(struct report, notes, FIELD_STRINGS),
     FIELD(struct report, findings, FIELD_LIST, .record = &finding_type),
     FIELD(struct report, files, FIELD_LIST, .record = &file_type),
+    FIELD(struct report, dependencies, FIELD_LIST, .record = &dependency_type),
+    FIELD(struct report, new_hosts, FIELD_STRINGS),
     FIELD(struct report, checks, FIELD_LIST, .record = &check_type),
     FIELD(struct report, ledger, FIELD_LIST, .record = &ledger_type),
     FIELD(struct report, conversations, FIELD_LIST, .record = &transcript_type),

@@ -6,6 +6,7 @@
 #include "runner/finding/finding.h"
 #include "runner/model/usage.h"
 #include "runner/report/check.h"
+#include "runner/report/dependency.h"
 #include "runner/report/diff.h"
 #include "runner/report/environment.h"
 #include "runner/report/transcript.h"
@@ -53,7 +54,7 @@ struct file_coverage {
     enum unread unread;
     struct strings tested_by; /* the names of the checks that vouch for it */
     json_t *coverage;         /* see lines_run.h */
-    bool needs_tests;         /* it is source code of a project whose tests `auto` chose */
+    bool needs_tests; /* a lock file, or source code of a project whose tests `auto` chose */
 };
 
 struct ledger_entry {
@@ -122,6 +123,9 @@ struct report {
     struct strings notes;         /* our own remarks, such as a submodule that was not fetched */
     struct finding_list findings; /* the most severe first */
     LIST_OF(struct file_coverage) files;
+    struct dependencies dependencies;
+    struct strings
+        new_hosts; /* the head's steps or checks asked for them, and the base's did not */
     LIST_OF(struct check_result) checks;
     LIST_OF(struct ledger_entry) ledger;
     LIST_OF(struct transcript) conversations; /* in the order in which they ended */

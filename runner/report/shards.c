@@ -215,6 +215,11 @@ static void merge_shard(struct report *out, struct report *shard)
     if (!out->run.version)
         SWAP(out->run, shard->run);
     out->claims_fix |= shard->claims_fix;
+    /* Every shard lists all of them. */
+    if (!out->dependencies.count)
+        SWAP(out->dependencies, shard->dependencies);
+    list_each (host, &shard->new_hosts)
+        strings_add_once(&out->new_hosts, *host);
     out->impaired |= shard->impaired;
     merge_caveats(out, shard);
     merge_files(out, shard);

@@ -4,12 +4,14 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "runner/review/guidance.h"
+#include "runner/review/lock_files.h"
 #include "runner/review/machine_facts.h"
 #include "runner/workbench/proof.h"
 
 #include <string.h>
 
 EMBED_TEXT(confirm_prompt, "prompts/confirm.md");
+EMBED_TEXT(dependencies_prompt, "prompts/dependencies.md");
 EMBED_TEXT(reverts_prompt, "prompts/reverts.md");
 EMBED_TEXT(precedents_prompt, "prompts/precedents.md");
 
@@ -137,6 +139,14 @@ static void add_earlier(struct briefing *briefing, const struct strings *paths)
         add_replies(briefing);
 }
 
+static void add_dependencies(struct briefing *briefing, const struct strings *paths, size_t max)
+{
+    cleanup_free char *list = lock_files_describe(&briefing->review->report, paths, max);
+    if (*list && paths)
+        add_section(briefing, "How to review an update", dependencies_prompt, BRIEFING_MAX, true);
+    add_section(briefing, "The dependencies that change", list, BRIEFING_MAX, false);
+}
+
 static void add_reverts(struct briefing *briefing)
 {
     const char *diffs = briefing->review->earlier.reverts.diffs;
@@ -248,6 +258,7 @@ char *briefing_for_batch(const struct review *review, const struct batch *batch,
                 findings, briefing.section_max / 2, false);
     add_section(&briefing, "What a maintainer asks you to look at closely, beside all else",
                 review->job->focus, briefing.section_max / 2, true);
+    add_dependencies(&briefing, &paths, briefing.section_max);
     add_diff(&briefing, "The files for you to review", batch);
     return buf_take(&briefing.text);
 }
@@ -310,6 +321,7 @@ char *briefing_for_opinion(const struct review *review, const struct finding *fi
     cleanup_strings struct strings paths = {0};
     strings_add(&paths, finding->path);
     add_background(&briefing, &paths);
+    add_dependencies(&briefing, NULL, briefing.section_max / 4);
     add_finding(&briefing, "The claim to refute", finding);
     add_precedents(&briefing, precedents);
     if (finding->needs_confirmation)
@@ -330,6 +342,7 @@ char *briefing_for_question(const struct review *review)
     add_background(&briefing, &paths);
     add_earlier(&briefing, &paths);
     add_outline(&briefing, &paths);
+    add_dependencies(&briefing, NULL, briefing.section_max / 2);
     if (finding)
         add_finding(&briefing, "The finding that you are asked about", finding);
     else if (review->plan.count)

@@ -3,6 +3,7 @@
 #include "base/task.h"
 #include "base/text.h"
 #include "runner/review/exemptions.h"
+#include "runner/review/lock_files.h"
 #include "runner/review/unread.h"
 
 #include <errno.h>
@@ -28,11 +29,13 @@ struct selector {
     struct strings known; /* sorted */
     size_t selected_bytes;
     size_t problems;
+    struct lock_files locks;
 };
 
 static void selector_free(struct selector *selector)
 {
     strings_free(&selector->known);
+    lock_files_free(&selector->locks);
 }
 
 /* A binary file is harmless unless it is source code: compilers and interpreters run a file
@@ -60,7 +63,7 @@ static const char *reason_from_patch(const struct selector *selector,
         return LEFT_OUT_TURNED_BINARY;
     if (file->kind == PATCH_BINARY && file->version[SIDE_HEAD].path)
         return reason_for_binary(selector->repository, file->version[SIDE_HEAD].path);
-    if (file->kind != PATCH_TEXT)
+    if (file->kind != PATCH_TEXT && file->kind != PATCH_LISTED)
         return file->kind == PATCH_BINARY ? LEFT_OUT_BINARY : LEFT_OUT_TOO_LARGE;
     const struct strings *known = &selector->known;
     bool seen = known->count &&
@@ -107,13 +110,30 @@ static void note_undecoded_files(struct report *report, const struct change *cha
             buf_text(&names));
 }
 
+/* Only the patch's id is kept, by which a later run knows that this change has been reviewed. */
+static void put_list_for_patch(struct changed_file *file)
+{
+    file->kind = PATCH_LISTED;
+    file->hunks.count = file->patch_length = file->added = file->deleted = 0;
+    file->version[SIDE_HEAD].facts.flags = 0;
+    replace_text(&file->patch, xstrdup(""));
+    replace_text(&file->problem, NULL);
+    replace_text(&file->heading,
+                 xasprintf("%s (its changed dependencies are listed)", file->heading));
+}
+
 /* Afterwards the file has a patch id, a reason to be left out, or both. */
-static int select_file(struct selector *selector, struct changed_file *file,
+static int select_file(struct selector *selector, struct changed_file *file, struct report *report,
                        struct file_coverage *coverage, struct error *err)
 {
     if (cancel_check(err) < 0)
         return -1;
     const char *reason = exemption_of(selector->settings, selector->repository, file);
+    bool is_generated = text_equal(reason, LEFT_OUT_GENERATED);
+    struct lock_reading lock = {0};
+    if (!reason || is_generated)
+        lock = lock_files_read(&selector->locks, report, file, is_generated);
+    reason = lock.has_list ? NULL : reason;
     if (!reason && selector->selected_bytes > PATCHES_HELD_MAX)
         reason = LEFT_OUT_TOO_LARGE;
     if (!reason && change_load_patch(file, selector->repository, err) < 0) {
@@ -121,12 +141,20 @@ static int select_file(struct selector *selector, struct changed_file *file,
             return -1;
         reason = LEFT_OUT_BUDGET;
     } else if (!reason) {
+        if (is_generated)
+            put_list_for_patch(file);
         selector->selected_bytes += file->patch_length;
         coverage->patch_id = xstrndup(file->patch_id.hex, PATCH_ID_LENGTH);
         reason = reason_from_patch(selector, file, coverage->patch_id);
     }
     coverage->reason = xstrdup(reason);
-    coverage->unread = unread_of(selector->repository, file, reason);
+    if (is_generated && lock.is_routine)
+        coverage->unread = lock.has_list ? UNREAD_NOTHING : UNREAD_INERT;
+    else
+        coverage->unread =
+            unread_of(selector->repository, file, is_generated ? LEFT_OUT_GENERATED : reason);
+    /* Nobody reads the packages' new code, so only tests can vouch for it. */
+    coverage->needs_tests = is_generated && lock.is_routine;
     return 0;
 }
 
@@ -151,7 +179,8 @@ int selection_make(struct report *report, struct change *change,
                    const struct strings *known_patches, struct error *err)
 {
     CLEANUP(selector_free)
-    struct selector selector = {.repository = repository, .settings = settings};
+    struct selector selector = {
+        .repository = repository, .settings = settings, .locks.repository = repository};
     if (known_patches)
         strings_add_all(&selector.known, known_patches);
     list_sort(&selector.known, text_compare_at);
@@ -169,10 +198,11 @@ int selection_make(struct report *report, struct change *change,
             .old_path = is_renamed ? text_repair(old_path, strlen(old_path)) : NULL};
     }
     for (size_t i = 0; i < change->count; i++) {
-        if (select_file(&selector, &change->items[i], &report->files.items[i], err) < 0)
+        if (select_file(&selector, &change->items[i], report, &report->files.items[i], err) < 0)
             return -1;
         describe_limits(&selector, report, &change->items[i]);
     }
+    lock_files_finish(&selector.locks, report);
     note_undecoded_files(report, change);
     return change->tested ? load_tested_patches(&selector, change->tested, err) : 0;
 }

@@ -204,7 +204,7 @@ void testing_plan(struct report *report, const struct project *project)
         report_caveat(report, "%s", *caveat);
     for (size_t i = 0; i < project->change.count; i++) {
         const struct changed_file *file = &project->change.items[i];
-        report->files.items[i].needs_tests =
+        report->files.items[i].needs_tests |=
             file->version[SIDE_HEAD].path &&
             !text_equal(report->files.items[i].reason, LEFT_OUT_IGNORED) &&
             project_plan_needs_tests(&project->plan, text_or(file->merged_path, file->path));

@@ -66,6 +66,8 @@ static int run_at(struct check_attempt *out, struct sides *sides, const struct c
         out->ending = result.box.ending == BOX_EXITED ? ATTEMPT_EXITED : ATTEMPT_TIMED_OUT;
         out->obstacle = shell_obstacle(&result);
     }
+    list_each (record, &result.box.network)
+        network_log_add(&out->network, record);
     out->wants_learned_host = network_log_has(&result.box.network, REASON_LEARNED);
     out->wants_new_url = network_log_has(&result.box.network, REASON_UNRECORDED);
     if (out->exit != 0 && results_count(&out->tests, TEST_FAILED) == 0)
@@ -126,8 +128,13 @@ static int run_in_fresh_box(struct check_attempt *out, struct sides *sides,
             return -1;
         out->was_instrumented = prelude != NULL;
     }
+    if (inputs)
+        asked_hosts_add(sides_asked_hosts(sides), side, &out->network,
+                        out->ending == ATTEMPT_EXITED);
     if (inputs && is_worth_storing(out) && !sides_failure(sides, side)->step) {
         cleanup_json json_t *json = attempt_to_json(out);
+        /* With those of the side's steps, which a run that reuses this result does not repeat. */
+        json_object_set_new(json, "asked", asked_hosts_to_json(sides_asked_hosts(sides), side));
         stored_run_add(inputs, json, sides_opened_prose(sides, box, side));
     }
     if (measuring && attempt_is_fully_known(out) && !attempt_doubt(out)) {
@@ -194,6 +201,7 @@ static bool take_stored(struct check_attempt *out, struct sides *sides,
     cleanup_json json_t *json = find_stored(sides, inputs);
     if (!attempt_from_json(out, json))
         return false;
+    asked_hosts_add_json(sides_asked_hosts(sides), inputs->side, json_object_get(json, "asked"));
     const char *side = side_names[inputs->side];
     cleanup_free char *command = script_display(inputs->check->run);
     cleanup_json json_t *arguments =

@@ -13,6 +13,7 @@ import time
 import pytest
 
 from servers.web import Authority, WebServer
+from support.downloads import MS_VERSIONS, npm_archive
 from support.gates import Gate
 from support.island import PUBLIC, Island, island_command, on_island
 
@@ -21,6 +22,9 @@ NOISE = random.Random(1).randbytes(1 << 20)
 
 def pytest_configure(config):
     if not on_island() and not hasattr(config, "workerinput"):
+        if not all("quick" in path for path in config.args):
+            for version in MS_VERSIONS:
+                npm_archive("ms", version)
         config.pluginmanager.getplugin("capturemanager").stop_global_capturing()
         sys.stdout.flush()
         command = island_command("-m", "pytest", *config.invocation_params.args)

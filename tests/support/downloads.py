@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 FOLDER = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "glovebox-tests"
+MS_VERSIONS = ("2.0.0", "2.1.1", "2.1.3")
 
 
 def npm_archive(name, version):

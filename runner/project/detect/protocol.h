@@ -1,5 +1,7 @@
 /* What the runner and glovebox-detect say to each other. The runner sends the
- * paths. The program then asks for one file at a time, and ends with its result. */
+ * paths. The program then asks for one file at a time, and ends with its result.
+ *
+ * Or the runner sends DETECT_LOCK and that file's content on each side, and gets a lock_change. */
 #pragma once
 
 #include "runner/common/parser.h"
@@ -17,4 +19,5 @@ enum detect_message {
     DETECT_TOO_LARGE,
     DETECT_WITHHELD, /* an earlier run of the program crashed or hung on it */
     DETECT_RESULT,   /* see detection_print */
+    DETECT_LOCK,     /* one byte, a lock_format */
 };

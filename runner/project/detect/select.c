@@ -3,6 +3,7 @@
 #include "runner/project/detect/select.h"
 
 #include "base/text.h"
+#include "runner/project/detect/locks.h"
 #include "runner/project/detect/paths.h"
 
 #include <string.h>
@@ -225,7 +226,7 @@ bool detection_covers(const struct detection *detection, const struct project_pa
     for (size_t i = 0; i < touched.count; i++)
         is_reached |=
             part->tests_members && detection_workspace(detection, touched.items[i]) == part;
-    return is_reached && can_run(part, path_language(path));
+    return is_reached && can_run(part, text_or(path_language(path), lock_language(path)));
 }
 
 void detection_find_added(struct strings *out, const struct detection *trusted,

@@ -25,6 +25,7 @@ static const struct section sections[] = {
     {NULL, NULL, MIB, html_add_verdict},
     {"findings", "Findings", 4 * MIB, html_add_findings},
     {"checks", "Checks and tests", 2 * MIB, html_add_checks},
+    {"dependencies", "Dependencies", MIB, html_add_dependencies},
     {"changes", "Changes", 12 * MIB, html_add_changes},
     {"timeline", "Timeline", 8 * MIB, html_add_timeline},
     {"network", "Network", MIB, html_add_network},
@@ -56,7 +57,13 @@ static char *render_section(const struct section *section, const struct page *pa
                     "<section id=\"%s\">\n<div class=\"heading\"><h2>%s</h2>"
                     "<a href=\"#top\">Top</a></div>\n",
                     section->id, section->title);
+    size_t start = html.out.length;
     section->add(&html, page);
+    /* A section with nothing to say is left out. */
+    if (html.out.length == start) {
+        buf_truncate(&html.out, 0);
+        return buf_take(&html.out);
+    }
     if (section->id)
         html_markup(&html, "</section>\n");
     return buf_take(&html.out);

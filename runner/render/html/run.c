@@ -1,9 +1,12 @@
-/* The facts of the run: the network's decisions, the cost, and where it all ran. */
+/* The facts of the run: the updated packages, the network's decisions, the cost, and where it all
+ * ran. */
 #include "base/text.h"
 #include "runner/render/html/sections.h"
 #include "runner/report/wording.h"
 
 #include <inttypes.h>
+
+enum { DEPENDENCIES_UNFOLDED_MAX = 20 };
 
 static void add_host(struct html *html, const struct network_record *record)
 {
@@ -39,6 +42,30 @@ void html_add_hosts(struct html *html, const struct network_log *log)
                 add_host(html, record);
     html_markup(html, "</ul>\n");
     html_omitted(html, log->count, shown, "host");
+}
+
+void html_add_dependencies(struct html *html, const struct page *page)
+{
+    const struct dependencies *all = &page->report->dependencies;
+    if (!all->count)
+        return;
+    size_t shown = 0;
+    html_markup(html, "<details class=\"card\"%s><summary>",
+                all->count <= DEPENDENCIES_UNFOLDED_MAX || all->items[0].concerns.count ? " open"
+                                                                                        : "");
+    html_count(html, (int64_t)all->count, "changed package");
+    html_markup(html, "</summary><div class=\"body\"><ul>\n");
+    list_each (dependency, all) {
+        if (!html_admit(html, &shown, ITEMS_SHOWN_MAX))
+            break;
+        cleanup_free char *line = dependency_describe(dependency);
+        html_markup(html, "<li>");
+        html_sentence(html, line);
+        html_markup(html, "</li>\n");
+    }
+    html_markup(html, "</ul>\n");
+    html_omitted(html, all->count, shown, "package");
+    html_markup(html, "</div></details>\n");
 }
 
 void html_add_network(struct html *html, const struct page *page)

@@ -21,6 +21,7 @@ void html_add_verdict(struct html *html, const struct page *page);
 void html_add_changes(struct html *html, const struct page *page);
 void html_add_findings(struct html *html, const struct page *page);
 void html_add_checks(struct html *html, const struct page *page);
+void html_add_dependencies(struct html *html, const struct page *page);
 void html_add_timeline(struct html *html, const struct page *page);
 void html_add_network(struct html *html, const struct page *page);
 void html_add_cost(struct html *html, const struct page *page);
