@@ -541,7 +541,7 @@ void dialogue_run_recipe(struct recipe_search *search, struct budget *budget,
         .prover = &search->prover, .preparation = search->preparation, .recipe_search = search};
     /* Its briefing has no tags to forge, and `fence` only marks its own notes. */
     struct session *session = session_open(
-        (struct shared){search->project, budget, .fence = "notes"}, context, dialogue, out);
+        (struct shared){search->project, budget, .fence = "own-notes"}, context, dialogue, out);
     converse(session);
     session_close(session);
 }
