@@ -381,7 +381,7 @@ static void select_parts(struct project_plan *plan, const struct settings *setti
     for (enum step_kind kind = STEP_INSTALL; kind <= STEP_BUILD; kind++)
         plan->prepares_all |= recipe_gives(plan, settings, step_kind_names[kind]);
     plan->prepares_all |= recipe_gives(plan, settings, "checks");
-    bool in_whole[DETECTED_PARTS_MAX];
+    bool in_whole[DETECTED_PARTS_MAX] = {0};
     detection_select(detection, NULL);
     for (size_t i = 0; i < detection->parts.count; i++)
         in_whole[i] = detection->parts.items[i].selected;

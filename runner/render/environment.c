@@ -72,7 +72,7 @@ static void describe_recipe(struct strings *out, const struct environment_summar
         buf_add_text(&line, "A model wrote the recipe that sets this project up.");
         if (trial->passed)
             buf_printf(&line, " With it, %lld of %lld tests pass on the default branch.",
-                       (long long)trial->passed, (long long)(trial->passed + trial->failed));
+                       (long long)trial->passed, (long long)trial->passed + trial->failed);
         if (trial->left_out.count) {
             buf_add_text(&line, " It leaves out ");
             add_list(&line, &trial->left_out, FILES_NAMED_MAX, "`");

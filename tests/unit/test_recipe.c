@@ -79,7 +79,7 @@ static void a_recipe_is_refused_by_its_look(void **state)
                           recipe_inspect(&read, &detection, &paths, &err) < 0;
         if (is_refused != (cases[i][1] != NULL))
             fail_msg("%s: %s", cases[i][0], is_refused ? err.message : "not refused");
-        if (is_refused)
+        if (cases[i][1])
             assert_contains(err.message, cases[i][1]);
     }
 }
