@@ -11,7 +11,7 @@ from support.boxes import emulation
 from support.downloads import MS_VERSIONS, npm_archive
 from support.repos import Repo
 from support.reviews import finding, finish, outputs
-from support.workflow import Workflow, visible
+from support.workflow import Workflow
 
 REGISTRY = "https://packages.example.com"
 CALLER = "exports.timeout = (text) => ms(text) ?? 5000"
@@ -48,6 +48,13 @@ def test_updates_of_ms_by_dependabot(world, monkeypatch, tmp_path):
     archives = {version: npm_archive("ms", version).read_bytes() for version in MS_VERSIONS}
     archives["2.1.4"] = POISONED
     files = {f"/ms/-/ms-{version}.tgz": archive for version, archive in archives.items()}
+    release = {
+        "name": "ms",
+        "version": "2.0.0",
+        "dist": {"tarball": f"{REGISTRY}/ms/-/ms-2.0.0.tgz"},
+    }
+    index = {"name": "ms", "dist-tags": {"latest": "2.0.0"}, "versions": {"2.0.0": release}}
+    files["/ms"] = json.dumps(index).encode()
     for server in world.servers:
         monkeypatch.setattr(server, "respond", site(files))
     locks = {version: with_ms(version, archive) for version, archive in archives.items()}
@@ -58,7 +65,7 @@ def test_updates_of_ms_by_dependabot(world, monkeypatch, tmp_path):
         with ModelServer(script(*turns)) as model:
             env = hub.env | model.env | {"GLOVEBOX_CA_FILE": world.authority.pem}
             env["GITHUB_ACTOR"] = "dependabot[bot]"
-            step = pr.pull_event().start("review", *flags, *arguments, env=env).finish()
+            step = pr.pull_event().start("review", *flags, *arguments, env=env).finish(800)
         assert step.outcome == (0, "complete"), step
         return step, model.requests
 
@@ -82,18 +89,20 @@ def test_updates_of_ms_by_dependabot(world, monkeypatch, tmp_path):
         assert pr.conclusions == ["success"]
         listed = "In package-lock.json:\n- `ms` 2.0.0 → 2.1.3, used in package.json:1, timeout.js:1"
         assert f">\n{listed}\n</untrusted-" in request.prompt and "sha512" not in request.prompt
-        assert "Dependencies: 1 changed" in visible(pr.summary)
+        assert "Dependencies: 1 changed" in pr.summary
 
         # The same change is not paid for again.
         step, requests = review()
         assert step.report["verdict"] == "clean" and not requests
 
+        # Another workflow has no record of that review.
         compare = call("run", command="""node -p "require('ms')('-1s')\"""", side="both")
-        step, _ = review(compare, report, arguments=["--full"])
+        step, _ = review(compare, report, arguments=["--id", "second"])
         (item,) = step.report["findings"]
         assert (item["path"], item["line"], item["evidence"]) == ("timeout.js", 2, "regression")
         assert step.report["verdict"] == "findings" and not step.report["new_hosts"]
-        assert "/timeout.js#L2-L2" in visible(pr.summary) and "gave -1000" in visible(pr.summary)
+        assert "/timeout.js#L2-L2" in step.summary and "gave -1000" in step.summary
+        assert any("gave -1000" in comment["body"] for comment in hub.records.comments)
 
         # The base's result is stored by now, and on the second run so is the head's.
         repo.commit(locks["2.1.4"])

@@ -41,8 +41,8 @@ class Step:
         self.process = start(*arguments, env=self.env | env)
         return self
 
-    def finish(self):
-        self.result = finish(self.process)
+    def finish(self, timeout=300):
+        self.result = finish(self.process, timeout)
         self.code = self.result.code
         self.log = self.result.stdout + self.result.stderr
         return self
