@@ -78,9 +78,13 @@ struct lock_reading lock_files_read(struct lock_files *locks, struct report *rep
     return reading;
 }
 
+/* A long list is cut, and a new package must not hide behind many routine moves. */
 static int rank_of(const struct dependency *dependency)
 {
-    return 4 * !dependency->concerns.count + 2 * !dependency->used_in.count + !dependency->to;
+    return 8 * !dependency->concerns.count + 4 * !dependency->used_in.count +
+           (!dependency->from ? 0
+            : dependency->to  ? 1
+                              : 2);
 }
 
 static int compare_dependencies(const void *left, const void *right)

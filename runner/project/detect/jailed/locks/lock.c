@@ -88,5 +88,6 @@ int lock_parse(json_t **out, enum format format, const char *text, struct error 
         return error_set(err, 0, "it has a second document or an escaped control character");
     if (format_parse(out, format, text, err) < 0)
         return -1;
-    return json_is_object(keep_json(*out)) ? 0 : error_set(err, 0, "it is not a mapping");
+    keep_json(*out);
+    return json_is_object(*out) ? 0 : error_set(err, 0, "it is not a mapping");
 }
