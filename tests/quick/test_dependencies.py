@@ -126,6 +126,8 @@ def test_a_routine_update_is_listed_and_reviewed(repo):
     assert listed["yarn.lock"]["used_in"] == ["src/wait.js:2"]
     assert listed["uv.lock"]["used_in"] == ["wait.py:1"]
     assert not unread(report) and not report["caveats"]
+    read_as_diffs = {file["path"] for file in report["files"] if not file["needs_tests"]}
+    assert read_as_diffs == {"requirements.txt", "go.mod", "pom.xml"}
 
 
 def test_a_new_checksum_at_the_same_version(repo):
