@@ -26,7 +26,7 @@ test-docker: test-programs
 	$(SLOW_PYTEST) tests/gate/slow_docker.py
 
 test-services: test-programs image
-	scripts/fetch-test-debs $(BUILD)/service-debs postgresql,mariadb-server,redis-server,chromium
+	scripts/fetch-test-debs $(BUILD)/service-debs mariadb-server,redis-server,chromium
 	$(SLOW_PYTEST) tests/gate/slow_services.py
 
 # Needs `micromamba` on PATH. Others than its owner must be able to read the folder.

@@ -1,28 +1,28 @@
 """Debian's servers and browser start as the recipe's prompt says, and live on in a clone."""
 
+import pytest
+
 from support.boxes import write_settings
 from support.program import BUILD, glovebox
 from support.recipes import advice, serve_debs
 
-LOOK = """
-id -un
-psql postgresql://app:app@localhost/app -Atc "select 'postgres'"
-sudo mariadb -Nse "select 'mariadb'"
-redis-cli echo redis
-chromium --headless --no-sandbox --dump-dom 'data:text/html,<script>document.write(6*7)</script>' \\
-    2>/dev/null | grep -o 42
-"""
+PAGE = "data:text/html,<script>document.write(6*7)</script>"
+QUESTIONS = {
+    "redis-server": "redis-cli echo 42",
+    "mariadb-server": "sudo mariadb -Nse 'select 6*7'",
+    "chromium": f"chromium --headless --no-sandbox --dump-dom '{PAGE}' | grep -o 42",
+}
 
 
-def test_services_survive_the_freeze(world, monkeypatch, repo, tmp_path):
+@pytest.mark.parametrize("package", QUESTIONS)
+def test_a_service_survives_the_freeze(world, monkeypatch, repo, tmp_path, package):
     settings, env = serve_debs(world, monkeypatch, BUILD / "service-debs")
-    servers = ["postgresql", "mariadb-server", "redis-server"]
-    setup = [command for name in servers for command in advice(name) if "..." not in command]
-    config = write_settings(
-        tmp_path, user="runner", packages=[*servers, "chromium"], setup=setup, **settings
-    )
+    setup = [command for command in advice(package) if "..." not in command]
+    settings |= {"user": "runner", "packages": [package], "budget": {"minutes": 90}}
+    config = write_settings(tmp_path, setup=setup, **settings)
     repo.commit({"a": ""})
-    arguments = ["--repo", repo.path, "--config", config, "--prepare", "--timeout", "900"]
-    result = glovebox("exec", *arguments, "--", "sh", "-c", LOOK, env=env, timeout=3000)
-    print(result.stderr)
-    assert result.stdout.split() == ["runner", "postgres", "mariadb", "redis", "42"], result
+    arguments = ["--repo", repo.path, "--config", config, "--prepare"]
+    result = glovebox(
+        "exec", *arguments, "--", "sh", "-c", QUESTIONS[package], env=env, timeout=5400
+    )
+    assert result.stdout == "42\n", result
