@@ -118,11 +118,13 @@ def test_the_guest_gets_both_sides_with_history_and_no_credential(varied):
     assert "] run on the base: pwd;" in result.stderr and "] run git remote" in result.stderr
     report = result.json
     head, secrets, base, odd, wide, _ = outputs(report)
-    assert head.startswith("exit code 0\nAdd odd kinds\nChange\nStart\nThe oldest commit\n^"), head
+    log = head.partition("\n^")[0].splitlines()
+    assert log[:2] == ["exit code 0", "Merge the change"], head
+    assert sorted(log[2:]) == ["Add odd kinds", "Change", "Change", "Start", "The oldest commit"]
     assert "error" not in head and "missing" not in head and "fatal" not in head
     assert "old name.c => new name.c" in head and "/etc/passwd\nmodule\n-rwx" in head
     assert "origin" not in secrets and "private-password" not in secrets and "main" not in secrets
-    assert base == f"exit code 0\n/work/repo\nint removed_check;\n{report['base']}\n"
+    assert base == f"exit code 0\n/work/repo\nint removed_check;\n{report['merge']['target']}\n"
     assert (odd, wide) == ("1\todd();\n", "1\t$wide = 'ü'\r\n")
 
 

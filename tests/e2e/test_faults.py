@@ -93,7 +93,9 @@ def test_the_runner_is_signalled(pages, cache, stage, name):
 @pytest.mark.parametrize("stage", STAGES)
 def test_the_vmm_is_killed(pages, cache, stage):
     with paused_at(stage, pages, cache) as process:
-        os.kill(vmm_of(process.pid), signal.SIGKILL)
+        # The base's VM may be starting beside the head's replay.
+        for vmm in vmms_of(process.pid) if stage == "replay" else [vmm_of(process.pid)]:
+            os.kill(vmm, signal.SIGKILL)
         result = finish(process)
     report = result.json
     assert coverage(report) == {"pages": True} and not leftovers(cache)
@@ -224,10 +226,11 @@ def test_many_vms_leak_no_descriptor_or_process(pages):
         counts.append((len(os.listdir(f"/proc/{process.pid}/fd")), *children_of(process.pid)))
         return [call("run", command="true"), finding(reproducer="true"), call("reset")]
 
-    with ModelServer(script(*[measure] * 5)) as server:
+    with ModelServer(script(*[measure] * 6)) as server:
         process = start(*arguments_for(pages), env=server.env)
         assert finish(process).code == 0
-    assert len(set(counts[1:])) == 1, counts
+    # The first two turns start what the later ones share.
+    assert len(set(counts[2:])) == 1, counts
 
 
 def test_input_past_a_limit_is_refused_under_a_memory_cap(pages, tmp_path):

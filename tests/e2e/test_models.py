@@ -188,13 +188,13 @@ def test_the_receipt_prices_cached_tokens(change):
 
 @pytest.mark.parametrize("protocol", PROTOCOLS)
 def test_without_usage_or_price_the_token_cap_still_holds(change, protocol):
-    config = {"budget": {"tokens": 40000}}
+    config = {"budget": {"tokens": 80000}}
     endless = script(*[call(f"no_such_tool_{n}") for n in range(60)])
     with ModelServer(endless, protocol, name="unlisted", reports_usage=False) as server:
         result = run_with(server, change, config)
     assert "budget.tokens" in result.json["reason"]
     assert result.json["usage"]["cost_usd"] is None
-    assert 20000 < sum(item.input + item.output for item in server.billed) <= 40000
+    assert 40000 < sum(item.input + item.output for item in server.billed) <= 80000
 
 
 @pytest.mark.parametrize(
