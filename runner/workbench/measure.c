@@ -68,7 +68,7 @@ bool measuring_plan(struct measuring *out, struct sides *sides, const struct che
 {
     const struct project *project = sides_project(sides);
     const struct project_part *part =
-        check->detected ? project_plan_part(&project->plan, check) : NULL;
+        check->detected && !check->coverage.count ? project_plan_part(&project->plan, check) : NULL;
     *out = (struct measuring){.sides = sides, .check = check};
     for (size_t i = 0; part && i < COUNT_OF(methods); i++)
         if (words_contain(methods[i].ecosystems, part->ecosystem))

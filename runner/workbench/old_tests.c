@@ -4,6 +4,7 @@
 #include "base/task.h"
 #include "base/text.h"
 #include "runner/git/checkout.h"
+#include "runner/workbench/stored_attempts.h"
 
 #include <sys/stat.h>
 
@@ -107,12 +108,33 @@ static int run_edited_files(struct check_attempt *out, const struct old_run *run
     return 0;
 }
 
+/* A pass is stored beside the head's, so that an edited title starts no VM. */
 static int run_old_version(struct check_attempt *out, const struct old_run *run, bool may_narrow,
                            struct error *err)
 {
-    if (may_narrow && run_edited_files(out, run, err) < 0)
+    const struct tree_summary *base;
+    struct run_inputs inputs = {sides_project(run->sides), SIDE_HEAD, NULL, run->check->setting};
+    if (sides_tree(run->sides, SIDE_BASE, &base, err) < 0 ||
+        sides_tree(run->sides, SIDE_HEAD, &inputs.tree, err) < 0)
         return -1;
-    return out->ending ? 0 : run_whole(out, run, err);
+    struct hasher *hasher = hasher_new();
+    hasher_add_text(hasher, base->all.hex);
+    hasher_add_text(hasher, inputs.tree->all.hex);
+    hasher_add(hasher, &may_narrow, sizeof may_narrow);
+    list_each (file, run->files)
+        hasher_add_text(hasher, (*file)->path);
+    struct digest key = hasher_finish(hasher);
+    cleanup_json json_t *json =
+        run->check->runs.head.was_stored ? stored_extra_find(&inputs, key) : NULL;
+    if (attempt_from_json(out, json))
+        return 0;
+    if ((may_narrow && run_edited_files(out, run, err) < 0) ||
+        (!out->ending && run_whole(out, run, err) < 0))
+        return -1;
+    cleanup_json json_t *passed = attempt_passed(out) ? attempt_to_json(out) : NULL;
+    if (passed)
+        stored_extra_add(&inputs, key, passed);
+    return 0;
 }
 
 void old_tests_run(struct checks *checks, enum old_version version,

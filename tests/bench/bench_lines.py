@@ -1,8 +1,9 @@
 """What measuring the changed lines adds to the checks' time.
 
-PROJECTS and CONFIG are as for bench_push.py, and each `change` must edit code that the tests run. Without
-PROJECTS, a generated C project is used. The detected checks, which are measured, are compared with the same
-commands as written checks, which are not. The model takes MODEL_SECONDS, by default 60, which is quick.
+PROJECTS and CONFIG are as for bench_push.py, and each `change` must edit code that the tests run.
+Without PROJECTS, a generated C project is used. The detected checks, which are measured, are
+compared with the same commands as written checks, which are not. The model takes MODEL_SECONDS,
+by default 60. A separate run can use that time, and with 0 the review waits for it.
 """
 
 import json

@@ -33,6 +33,7 @@ def lines_run(report):
 
 def test_a_weak_test_of_a_fix_on_a_target_that_has_moved(repo):
     head = {"lib.sh": FIXED.replace("old", "new"), "tests/weak": "[ $(pages 21 10) = 3 ]"}
+    head["tests/old"] = "[ $(pages 2 10) = 1 ]"
     repo.change(PROJECT, head, "Fix a full last page")
     repo.on_main({"lib.sh": "# Two more\n# lines.\n" + LIB})
     first = review(repo, script())

@@ -1,4 +1,4 @@
-"""`auto` measures lines in the check's own run. It learns hosts first, so it needs the namespace."""
+"""`auto` measures lines in the check's own run. It learns hosts, so it needs the namespace."""
 
 import json
 
@@ -29,3 +29,12 @@ def test_measuring_changes_no_result(world, tmp_path):
         None,
     )
     assert any("failed while it was measured" in note for note in report["notes"])
+
+
+def test_python(world, tmp_path):
+    source = "def half(x):\n    if x < %d:\n        return %d\n    return x / 2\n"
+    test = "import a, unittest\nclass T(unittest.TestCase):\n    def test(self):\n        a.half(4)\n"
+    base = {"a.py": source % (0, 0), "test_a.py": test}
+    repo = Repo(tmp_path / "repo").change(base, {"a.py": source % (1, 1)})
+    report = review(repo, script(), "--auto").json
+    assert report["files"][0]["coverage"] == {"run": [2], "not_run": [3]}, report

@@ -91,9 +91,10 @@ find_llvm() { llvm=$(rustc --print target-libdir)/../bin && [ -x "$llvm/llvm-cov
 start_rust() {
   printf '#!/bin/sh\nexec "$@" -Cinstrument-coverage\n' >"$lines/rustc" && chmod +x "$lines/rustc"
   export RUSTC_WORKSPACE_WRAPPER="$lines/rustc" LLVM_PROFILE_FILE="$lines/%m.profraw"
+  export RUSTDOCFLAGS="${RUSTDOCFLAGS:-} -Cinstrument-coverage"
 }
 
-# A doctest is not measured, so a file that has one is left out.
+# A doctest's program is not kept, nor is the generic code in it. So a file that has one is left out.
 finish_rust() {
   find_llvm || return 0
   needs_separate_run
@@ -104,11 +105,11 @@ finish_rust() {
   [ $# -gt 0 ] || return 0
   target=$(dirname "$(cargo locate-project --workspace --message-format plain)")/target
   "$llvm/llvm-profdata" merge -o "$lines/counts" "$lines"/*.profraw || exit 1
-  # shellcheck disable=SC2046
-  "$llvm/llvm-cov" export -format=lcov -instr-profile="$lines/counts" $(
-    find "${CARGO_TARGET_DIR:-$target}/debug/deps" -type f -perm -u+x -newer "$lines/separate" |
-      sed '1!s/^/-object=/'
-  ) "$@" >"$lines/report"
+  objects=$(find "${CARGO_TARGET_DIR:-$target}/debug/deps" -type f -newer "$lines/separate" \
+    \( -perm -u+x -printf ' -object=%p' -o -name '*.rlib' -exec "$llvm/llvm-ar" x --output="$lines" {} \; \))
+  # shellcheck disable=SC2046,SC2086
+  "$llvm/llvm-cov" export -format=lcov -instr-profile="$lines/counts" ${objects# -object=} \
+    $(find "$lines" -name '*.o' -printf ' -object=%p') "$@" >"$lines/report"
 }
 
 start_java() { :; }
