@@ -77,3 +77,21 @@ def test_c_is_measured_in_a_run_of_its_own(repo):
     result = review(repo, script(), "--auto")
     assert lines_run(result.json) == {"a.c": {"run": [3], "not_run": [4]}}, result
     assert result.json["verdict"] == "clean"
+
+
+def test_new_tests_inside_a_rust_file(repo):
+    """The image has no Rust. Here the test `is_X` passes if the code above the tests has X."""
+    cargo = """#!/bin/sh
+for x in $(sed -n 's/.*fn is_\\(.*\\)().*/\\1/p' lib.rs); do
+  n=$((n + 1)); head -n 1 lib.rs | grep -q $x || printf 'not '; echo "ok $n - is_$x"
+done; echo 1..$n
+"""
+
+    def source(code, *tests):
+        functions = "".join(f"    #[test]\n    fn is_{name}() {{}}\n" for name in tests)
+        return f"fn {code}() {{}}\n\n#[cfg(test)]\nmod tests {{\n{functions}}}\n"
+
+    base = {SETTINGS: "checks: [./cargo]", "cargo": cargo, "lib.rs": source("old_kept", "old")}
+    repo.change(base, {"lib.rs": source("old_kept_new", "old", "kept", "new")})
+    tests = review(repo, script()).json["checks"][0]["tests"]
+    assert (tests["new"], tests["new_passing_on_base"]) == (["is_kept", "is_new"], ["is_kept"])

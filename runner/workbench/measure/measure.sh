@@ -39,15 +39,17 @@ finish_node() { hits_to_lcov; }
 
 go_tests_match() { grep -rqE --include='*_test.go' --exclude-dir=vendor "$1" .; }
 
-# Only the changed packages are instrumented, and those must be compiled anyway. GOFLAGS would also
-# reach the programs that tests build.
+# Only the changed packages are instrumented, and those must be compiled anyway. Naming a module's
+# only package would compile it twice. GOFLAGS would also reach the programs that tests build.
 start_go() {
   [ -e "$lines/separate" ] || ! go_tests_match 'CoverMode\(' || return 0
+  covered=
+  [ -z "$(find . -name testdata -prune -o -path './*/*.go' -print -quit)" ] ||
+    covered=$(sed -n "s|^$PWD\(.*\)/[^/]*\$|.\1|p" "$lines/paths" | sort -u | paste -sd,)
   # shellcheck disable=SC2317,SC2329
   go() {
-    [ "$1" != test ] || { shift && set -- test -coverprofile="$lines/profile" -coverpkg="$(
-      sed -n "s|^$PWD\(.*\)/[^/]*\$|.\1|p" "$lines/paths" | sort -u | paste -sd,
-    )" "$@"; }
+    [ "$1" != test ] ||
+      { shift && set -- test -coverprofile="$lines/profile" ${covered:+"-coverpkg=$covered"} "$@"; }
     command go "$@"
   }
 }

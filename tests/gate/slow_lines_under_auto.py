@@ -33,7 +33,9 @@ def test_measuring_changes_no_result(world, tmp_path):
 
 def test_python(world, tmp_path):
     source = "def half(x):\n    if x < %d:\n        return %d\n    return x / 2\n"
-    test = "import a, unittest\nclass T(unittest.TestCase):\n    def test(self):\n        a.half(4)\n"
+    test = (
+        "import a, unittest\nclass T(unittest.TestCase):\n    def test(self):\n        a.half(4)\n"
+    )
     base = {"a.py": source % (0, 0), "test_a.py": test}
     repo = Repo(tmp_path / "repo").change(base, {"a.py": source % (1, 1)})
     report = review(repo, script(), "--auto").json
