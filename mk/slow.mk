@@ -1,6 +1,6 @@
 # Tests that are too slow for `make test`, or need a program that Debian lacks.
 
-.PHONY: soak soak-boot sweep-github test-act test-docker test-package-managers test-services
+.PHONY: soak soak-boot sweep-github test-act test-docker test-lines test-package-managers test-services
 
 SLOW_PYTEST = GLOVEBOX_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -s
 
@@ -24,6 +24,9 @@ test-act: image
 test-docker: test-programs
 	$(BUILD)/glovebox image build test-docker --package docker.io --package docker-cli
 	$(SLOW_PYTEST) tests/gate/slow_docker.py
+
+test-lines: test-programs image
+	$(SLOW_PYTEST) tests/gate/slow_lines_under_auto.py
 
 test-services: test-programs image
 	scripts/fetch-test-debs $(BUILD)/service-debs mariadb-server,redis-server,chromium
