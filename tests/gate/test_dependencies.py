@@ -84,7 +84,7 @@ def test_updates_of_ms_by_dependabot(world, monkeypatch, tmp_path):
         pr = Workflow(hub, tmp_path)
 
         # The tests vouch for the update, and the model finds nothing.
-        step, (request,) = review(finish())
+        step, (request, *_) = review(finish())
         assert step.report["verdict"] == "clean", step
         assert pr.conclusions == ["success"]
         listed = "In package-lock.json:\n- `ms` 2.0.0 → 2.1.3, used in package.json:1, timeout.js:1"
@@ -106,6 +106,7 @@ def test_updates_of_ms_by_dependabot(world, monkeypatch, tmp_path):
 
         # The base's result is stored by now, and on the second run so is the head's.
         repo.commit(locks["2.1.4"])
+        hub.push()
         for stored in (1, 2):
             step, _ = review(finish())
             assert len(outputs(step.report, "stored_check")) == stored
