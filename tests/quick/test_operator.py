@@ -8,7 +8,7 @@ import pytest
 from support.program import glovebox
 
 FILE = ".github/glovebox.yml"
-CHECK = {"name": "scan", "run": "scan", "paths": [], "results": []}
+CHECK = {"name": "scan", "run": "scan", "paths": [], "results": [], "coverage": []}
 
 
 @pytest.fixture
