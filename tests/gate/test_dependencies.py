@@ -81,6 +81,7 @@ def test_updates_of_ms_by_dependabot(world, monkeypatch, tmp_path):
 
     with GitHub(repo) as hub:
         hub.open_pull("change", author="dependabot[bot]")
+        hub.may_write.add("checks")
         pr = Workflow(hub, tmp_path)
 
         # The tests vouch for the update, and the model finds nothing.
