@@ -56,7 +56,7 @@ def other_review(repo):
 def own_seconds(repo, default, config):
     """The project's own incremental build and tests, in a VM that has run them before."""
     checks = [f"(cd ./{check.get('dir') or ''}\n{check['run']}\n)" for check in config["checks"]]
-    work = "\n".join([f"({config.get('build') or ':'}\n)", *checks])
+    work = "\n".join([f"( {config.get('build') or ':'}\n)", *checks])
     patch = base64.b64encode((repo.git("diff", default, "change") + "\n\n").encode()).decode()
     script = (
         f"set -e; work() {{\n{work}\n}}; work >/dev/null 2>&1\n"

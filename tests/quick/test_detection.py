@@ -1,8 +1,11 @@
 """The jailed detector, on manifests that are past what it can read."""
 
 import json
+import os
+import re
+import subprocess
 
-from support.program import glovebox, start
+from support.program import ROOT, glovebox, start
 from support.reviews import arguments_for
 
 
@@ -40,3 +43,17 @@ def test_many_such_manifests_fail_only_a_review_that_needs_them(repo):
     assert code == 3 and "on the default branch: glovebox-detect" in report["reason"]
     code, _, log = review(repo)
     assert code == 0 and "glovebox-detect" in log
+
+
+@pytest.mark.parametrize(
+    ("setting", "uses_uv"), [("PIP_INDEX_URL", True), ("PIP_NO_BINARY", False)]
+)
+def test_the_images_own_pip_variables_do_not_turn_uv_off(setting, uses_uv):
+    image = re.findall(r'"(PIP_\w+)=', (ROOT / "sandbox/image/debian.c").read_text())
+    script = (
+        'cat() { :; }; python3() { echo "$@"; false; }\n'
+        f". {ROOT}/runner/project/detect/ecosystems/python.sh; make_venv unused"
+    )
+    variables = dict.fromkeys([*image, setting], "1") | {"PATH": os.defpath}
+    done = subprocess.run(["bash", "-c", script], env=variables, capture_output=True, text=True)
+    assert image and ("--target /usr/local/lib/uv uv" in done.stdout) == uses_uv

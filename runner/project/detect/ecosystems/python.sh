@@ -15,7 +15,7 @@ quick_uv() {
 # an index in a variable, pip does the work, as it does whatever uv refuses.
 make_venv() {
   { compgen -e PIP_ || true; cat /etc/pip.conf ~/.pip/pip.conf ~/.config/pip/pip.conf; } 2>/dev/null |
-    grep -qvE '^(PIP_CERT|PIP_INDEX_URL|cert\b.*|\[.*|)$' || [ -d /usr/local/lib/uv ] ||
+    grep -qvE '^(PIP_(CERT|INDEX_URL|BREAK_SYSTEM_PACKAGES|ROOT_USER_ACTION|DISABLE_PIP_VERSION_CHECK)|cert\b.*|\[.*|)$' || [ -d /usr/local/lib/uv ] ||
     python3 -m pip install -q --only-binary=:all: --retries 1 --target /usr/local/lib/uv uv || true
   # Before Python 3.12 an environment also has Python's own setuptools, which some projects import.
   python3 -c 'import sys; sys.exit(sys.version_info < (3, 12))' &&
