@@ -5,6 +5,8 @@ import os
 import re
 import subprocess
 
+import pytest
+
 from support.program import ROOT, glovebox, start
 from support.reviews import arguments_for
 
