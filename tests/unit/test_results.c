@@ -448,6 +448,16 @@ static void bad_junit_files_are_incomplete(void **state)
     }
 }
 
+static void the_first_test_after_djangos_migrations_is_named(void **state)
+{
+    (void)state;
+    static const char output[] = "  Applying shop.0001_initial...test_a (shop.T.test_a) ... ok\n"
+                                 "Ran 1 test in 0.1s\n\nOK\n";
+    cleanup_results struct test_results results = {0};
+    results_from_output(&results, output, strlen(output));
+    assert_non_null(results_find(&results, "shop.T.test_a"));
+}
+
 int main(void)
 {
     json_setup();
@@ -462,6 +472,7 @@ int main(void)
         cmocka_unit_test(a_failure_that_is_not_understood_is_noticed),
         cmocka_unit_test(names_are_stable_and_distinct),
         cmocka_unit_test(limits_hold),
+        cmocka_unit_test(the_first_test_after_djangos_migrations_is_named),
         cmocka_unit_test(junit_files_name_the_same_failures),
         cmocka_unit_test(the_output_tells_what_junit_files_omit),
         cmocka_unit_test(bad_junit_files_are_incomplete),

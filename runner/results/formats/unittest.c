@@ -85,7 +85,9 @@ static const struct line_rule rules[] = {
     {"^-{70}$", skip_separator, .then = SCAN_OUTSIDE},
     {"^Ran (\\d+) tests? in [\\d.]+s$", .handle = note_count},
     {"^(?:OK|FAILED|NO TESTS RAN)(?: \\(.*\\))?$", .handle = end},
-    {"^" TEST_ID "(?:$| \\.\\.\\.(?: " OUTCOME ")?)", .handle = start_test},
+    /* Django's last migration has not ended its line when the first test starts. */
+    {"^(?: +Applying [\\w.]+\\.\\.\\.)?" TEST_ID "(?:$| \\.\\.\\.(?: " OUTCOME ")?)",
+     .handle = start_test},
     {"(?:^| \\.\\.\\. )" OUTCOME, .handle = end_test},
     {0},
 };
