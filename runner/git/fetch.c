@@ -218,7 +218,7 @@ static int fetch_change(struct fetch *fetch, enum fetch_outcome *outcome, struct
         put_text(&call.fields, revisions[i].ref);
         put_text(&call.fields, revisions[i].id);
     }
-    struct object_id found[FOUND_COUNT];
+    struct object_id found[FOUND_COUNT] = {0};
     if (transport_send(fetch->transport, store, &call, REQUEST_FETCH, err) < 0 ||
         await_outcome(fetch, &call, outcome, found, FOUND_COUNT, err) < 0)
         return -1;

@@ -29,7 +29,7 @@ void packing_end(struct packing *packing)
 
 static bool is_within(const char *path, const char *folder)
 {
-    return text_starts_with(path, folder) && strchr("/", path[strlen(folder)]);
+    return path && text_starts_with(path, folder) && strchr("/", path[strlen(folder)]);
 }
 
 int packed_entry_take(struct packed_entry *out, struct message *item, size_t *bytes_left,

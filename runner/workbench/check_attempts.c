@@ -102,6 +102,25 @@ static bool is_worth_storing(const struct check_attempt *attempt)
     return attempt_passed(attempt) && !attempt_doubt(attempt) && !attempt->wants_new_url;
 }
 
+/* Reads from the box what the run left there, and stores what later runs can use. */
+static void record_run(struct check_attempt *run, struct sides *sides, struct box *box,
+                       const struct run_inputs *inputs, const struct measuring *measuring)
+{
+    enum side side = inputs->side;
+    asked_hosts_add(sides_asked_hosts(sides), side, &run->network, run->ending == ATTEMPT_EXITED);
+    if (is_worth_storing(run) && !sides_failure(sides, side)->step) {
+        cleanup_json json_t *json = attempt_to_json(run);
+        /* With those of the side's steps, which a run that reuses this result does not repeat. */
+        json_object_set_new(json, "asked", asked_hosts_to_json(sides_asked_hosts(sides), side));
+        stored_run_add(inputs, json, sides_opened_prose(sides, box, side));
+    }
+    if (measuring && attempt_is_fully_known(run) && !attempt_doubt(run)) {
+        measuring_finish(&run->measure, measuring, box);
+        if (attempt_passed(run) && !cancelled())
+            store_measure(&run->measure, inputs, measuring);
+    }
+}
+
 /* With `inputs`, what later runs can use of this one is kept. `measuring` may be NULL too. */
 static int run_in_fresh_box(struct check_attempt *out, struct sides *sides,
                             const struct check_setting *check, enum side side,
@@ -129,19 +148,7 @@ static int run_in_fresh_box(struct check_attempt *out, struct sides *sides,
         out->was_instrumented = prelude != NULL;
     }
     if (inputs)
-        asked_hosts_add(sides_asked_hosts(sides), side, &out->network,
-                        out->ending == ATTEMPT_EXITED);
-    if (inputs && is_worth_storing(out) && !sides_failure(sides, side)->step) {
-        cleanup_json json_t *json = attempt_to_json(out);
-        /* With those of the side's steps, which a run that reuses this result does not repeat. */
-        json_object_set_new(json, "asked", asked_hosts_to_json(sides_asked_hosts(sides), side));
-        stored_run_add(inputs, json, sides_opened_prose(sides, box, side));
-    }
-    if (measuring && attempt_is_fully_known(out) && !attempt_doubt(out)) {
-        measuring_finish(&out->measure, measuring, box);
-        if (attempt_passed(out) && !cancelled())
-            store_measure(&out->measure, inputs, measuring);
-    }
+        record_run(out, sides, box, inputs, measuring);
     if (fills_caches && out->ending == ATTEMPT_EXITED)
         tool_caches_take(sides_caches(sides), TAKE(box));
     return 0;

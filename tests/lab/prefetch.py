@@ -1,7 +1,7 @@
 """Fetches what the lab's tests would download, into the folder that lab.py copies."""
 
 from servers import github_graphql, github_openapi
-from support.downloads import MS_VERSIONS, npm_archive
+from support.downloads import npm_archive
 
 github_openapi.operations()
 github_graphql.install()
