@@ -103,14 +103,20 @@ const struct project_part *project_plan_part(const struct project_plan *plan,
     return NULL;
 }
 
-bool project_plan_covers(const struct project_plan *plan, const struct check_setting *check,
-                         const char *path)
+bool project_plan_is_added(const struct project_plan *plan, const char *path)
 {
     list_each (dir, &plan->added_parts)
         if (path_is_in(path, *dir))
-            return false;
+            return true;
+    return false;
+}
+
+bool project_plan_covers(const struct project_plan *plan, const struct check_setting *check,
+                         const char *path)
+{
     const struct project_part *part = project_plan_part(plan, check);
-    return part && detection_covers(&plan->detection, part, path);
+    return part && !project_plan_is_added(plan, path) &&
+           detection_covers(&plan->detection, part, path);
 }
 
 bool project_plan_needs_tests(const struct project_plan *plan, const char *path)

@@ -77,6 +77,8 @@ const struct step *project_plan_find(const struct project_plan *plan, enum step_
 /* The part that a detected check is from, or NULL. */
 const struct project_part *project_plan_part(const struct project_plan *plan,
                                              const struct check_setting *check);
+/* Whether the path is in a part that only the head has, which no check of the plan was made for. */
+bool project_plan_is_added(const struct project_plan *plan, const char *path);
 /* Whether a detected check can vouch for a changed path: the path is in the check's part or in
  * something that the part depends on, and is not source code in a language that the part cannot
  * run. */

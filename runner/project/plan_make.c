@@ -296,7 +296,6 @@ static void find_untested(struct project_plan *plan, const struct detection *hea
     if (plan->detection.is_partial || head->is_partial)
         strings_add(&plan->caveats, "The repository is past the limits of detection, so tests "
                                     "may have been missed. Write its `checks`.");
-    detection_find_added(&plan->added_parts, &plan->detection, head);
 }
 
 static void add_recipe(struct project_plan *plan, const struct settings *settings)
@@ -328,6 +327,7 @@ void project_plan_merge(struct project_plan *plan, const struct settings *settin
         add_parts(plan, &setups, &builds, settings, sides);
         if (uses_detected_checks(plan, settings))
             find_untested(plan, &sides[SIDE_HEAD]);
+        detection_find_added(&plan->added_parts, &plan->detection, &sides[SIDE_HEAD]);
         add_recipe(plan, settings);
     }
     for (enum side side = 0; side < SIDE_COUNT; side++)

@@ -19,7 +19,7 @@ struct recipe {
     int64_t searches; /* how often a model has been asked */
     int64_t searched; /* when it last was, in seconds since 1970 */
     /* The rest is set only if that search did not get the tests to pass. */
-    char *inputs;       /* the digest of what the model was given */
+    char *inputs;       /* the digests of what the last few searches were given, as words */
     bool was_cut_short; /* so a search with more time may do better */
     int64_t tolerated;  /* this many tests fail whatever the recipe */
 };

@@ -11,6 +11,7 @@
 #include "base/task.h"
 #include "base/text.h"
 #include "runner/common/paths.h"
+#include "runner/project/detect/paths.h"
 #include "runner/recipe/break_test.h"
 #include "runner/recipe/briefing.h"
 #include "runner/recipe/objections.h"
@@ -24,7 +25,7 @@
 #define FAILURE_SECONDS (30 * DAY_SECONDS)
 #define REMARK_MAX ((size_t)600)
 
-enum { HANDFUL = 25 };
+enum { HANDFUL = 25, EARLIER_INPUTS_MAX = 7 };
 
 /* What the model is shown of the project, and the settings that could change what it achieves. */
 static int digest_inputs(struct recipe_search *search, struct error *err)
@@ -49,13 +50,13 @@ static bool would_be_in_vain(const struct recipe_search *search)
 {
     const struct recipe *saved = &search->project->plan.recipe;
     int64_t age = time(NULL) - saved->searched;
-    if (!saved->inputs || search->project->runs_anew)
+    if (!saved->inputs || (search->project->runs_anew && !search->is_in_review))
         return false;
     if (saved->was_cut_short)
         return search->is_in_review && age < DAY_SECONDS;
     if (tally_is_usable(search->first) && search->first->failed <= saved->tolerated)
         return true;
-    return age < FAILURE_SECONDS && text_equal(saved->inputs, search->inputs);
+    return age < FAILURE_SECONDS && words_contain(saved->inputs, search->inputs);
 }
 
 int recipe_search_is_due(bool *out, struct recipe_search *search, struct error *err)
@@ -125,7 +126,10 @@ int recipe_search_begin(char **briefing, struct recipe_search *search, size_t fi
     best->searches++;
     best->searched = time(NULL);
     best->was_cut_short = true;
-    replace_text(&best->inputs, xstrdup(search->inputs));
+    /* Workflows with different settings share the record, and must not undo each other's. */
+    replace_text(&best->inputs, xasprintf("%s %.*s", search->inputs,
+                                          EARLIER_INPUTS_MAX * (int)sizeof(struct digest) - 1,
+                                          text_or(best->inputs, "")));
     set_hosts(best, search->first);
     save(project, best);
     project->is_trying_recipe = true;

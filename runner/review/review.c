@@ -153,9 +153,15 @@ static int test_with_recipe(struct review *review, const struct recipe *recipe, 
     testing_plan(report, project);
     review->prover.sides = project->sides;
     review->news = news_new(project->sides, NEWS_ITEM_MIN);
-    return testing_finish(
+    int result = testing_finish(
         report, testing_start(&review->checks, &review->checks_are_running, project, review->news),
         review->intent, err);
+    if (review->plan.count && news_needs_a_look(review->news, &(struct news_position){0})) {
+        report->impaired = true;
+        report_caveat(report, "The tests first ran after the model had finished, and it has not "
+                              "seen what they show. The next review reads the change again.");
+    }
+    return result;
 }
 
 /* What is left once the checks have ended. */

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "runner/common/paths.h"
 #include "runner/common/pattern.h"
+#include "runner/project/detect/locks.h"
 #include "runner/recipe/reach.h"
 #include "runner/review/changed_lines.h"
 #include "runner/workbench/new_tests.h"
@@ -192,7 +193,8 @@ static void add_result(struct report *report, const struct project *project,
         const char *path = text_or(file->merged_path, file->path);
         bool covers = setting->from_recipe ? recipe_check_covers(&project->plan, setting, path)
                                            : project_plan_covers(&project->plan, setting, path);
-        if (check_concerns(setting, file) &&
+        /* A linter runs none of a dependency's new code. */
+        if (check_concerns(setting, file) && !(check->runs.is_analysis && lock_language(path)) &&
             (!setting->detected || (covers && !strings_contain(unreached, path))))
             strings_add(&report->files.items[i].tested_by, result->name);
     }

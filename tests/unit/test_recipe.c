@@ -4,6 +4,7 @@
 #include "runner/config/operator.h"
 #include "runner/config/script.h"
 #include "runner/recipe/objections.h"
+#include "runner/recipe/reach.h"
 #include "runner/recipe/suite.h"
 #include "runner/recipe/tally.h"
 #include "tests/unit/unit.h"
@@ -235,6 +236,32 @@ static void a_long_output_keeps_its_first_error_and_its_end(void **state)
     assert_true(shown.length < 2 * KIB);
 }
 
+static void a_recipes_check_vouches_only_for_what_it_was_seen_to_run(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *languages;
+        const char *path;
+        bool covers;
+    } cases[] = {
+        {"py", "app/views.py", true},
+        {"py", "uv.lock", true},
+        {"py", "web/package-lock.json", false},
+        {"ts", "web/package-lock.json", true},
+        {"py", "web/app.js", false},
+        {"py", "added/main.py", false},
+    };
+    struct check_setting check = {.run = (char[]){"test"}};
+    cleanup_free char *key = recipe_check_key(&check);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct project_plan plan = {.recipe.languages =
+                                        json_pack("{s:s}", key, cases[i].languages)};
+        strings_add(&plan.added_parts, "added");
+        assert_int_equal(recipe_check_covers(&plan, &check, cases[i].path), cases[i].covers);
+        project_plan_free(&plan);
+    }
+}
+
 int main(void)
 {
     json_setup();
@@ -244,6 +271,7 @@ int main(void)
         cmocka_unit_test(what_is_offered_to_commit_means_the_same),
         cmocka_unit_test(a_recipes_cap_is_inside_the_operators),
         cmocka_unit_test(test_files_that_did_not_run_are_found),
+        cmocka_unit_test(a_recipes_check_vouches_only_for_what_it_was_seen_to_run),
         cmocka_unit_test(a_few_failures_are_the_projects_own),
         cmocka_unit_test(a_long_output_keeps_its_first_error_and_its_end),
     };
