@@ -115,6 +115,7 @@ struct tree_summary {
     struct digest all;           /* of every entry's path, mode and id, submodules too */
     struct digest without_prose; /* the same, less the regular files that path_is_prose names */
     struct digest names;         /* of the paths alone, less those files */
+    struct digest c_sources;     /* as `all`, of the sources and headers of C, C++ and assembly */
     struct strings prose;        /* the first PROSE_PATHS_MAX of those files, in git's bytes */
     bool prose_overflowed;
 };

@@ -1,13 +1,19 @@
+#include "base/text.h"
 #include "runner/common/paths.h"
 #include "runner/git/internal.h"
 
+#include <string.h>
 #include <sys/stat.h>
 
 struct hashers {
     struct hasher *all;
     struct hasher *without_prose;
     struct hasher *names;
+    struct hasher *c_sources;
 };
+
+static const char *const c_endings[] = {".c",   ".h",   ".cc",  ".cpp", ".cxx", ".hh", ".hpp",
+                                        ".hxx", ".inc", ".inl", ".def", ".S",   ".a",  NULL};
 
 static void add_entry(struct tree_summary *summary, const struct hashers *hashers,
                       struct message *item)
@@ -16,6 +22,9 @@ static void add_entry(struct tree_summary *summary, const struct hashers *hasher
     const char *path = take_text(item);
     mode_t mode = (mode_t)take_number(item, UINT16_MAX);
     hasher_add(hashers->all, entry.bytes, entry.length);
+    /* A submodule may hold any file. */
+    if (!S_ISREG(mode) || text_index(c_endings, strrchr(path, '.')) >= 0)
+        hasher_add(hashers->c_sources, entry.bytes, entry.length);
     if (!S_ISREG(mode) || !path_is_prose(path)) {
         hasher_add(hashers->without_prose, entry.bytes, entry.length);
         hasher_add_text(hashers->names, path);
@@ -33,13 +42,14 @@ int repository_summarize_tree(struct tree_summary *out, const struct repository 
     cleanup_query struct query query = query_of_tree(repository, tree);
     if (query_send(&query, repository, REQUEST_LIST_ENTRIES, 0, err) < 0)
         return -1;
-    struct hashers hashers = {hasher_new(), hasher_new(), hasher_new()};
+    struct hashers hashers = {hasher_new(), hasher_new(), hasher_new(), hasher_new()};
     int more;
     while ((more = call_next_item(&query.call, err)) > 0)
         add_entry(out, &hashers, &query.call.reply);
     out->all = hasher_finish(hashers.all);
     out->without_prose = hasher_finish(hashers.without_prose);
     out->names = hasher_finish(hashers.names);
+    out->c_sources = hasher_finish(hashers.c_sources);
     if (more == 0)
         return 0;
     tree_summary_free(out);

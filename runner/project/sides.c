@@ -19,7 +19,7 @@
 #define CCACHE_PROGRAMS "/usr/lib/ccache"
 
 /* A detected `setup` reads these only to describe the package that it installs. */
-#define PACKAGE_PROSE "(?i)(?:^|/)(?:readme|change|history|news|licen|copying|notice|authors)[^/]*$"
+#define PACKAGE_PROSE "(?i)(?:^|/)(?:readme|licen[cs]e|copying|notice|authors)\\.(?:md|rst|txt)$"
 
 enum { START_ATTEMPTS = 2 };
 

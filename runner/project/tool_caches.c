@@ -13,7 +13,6 @@
 #include "base/progress.h"
 #include "base/task.h"
 #include "base/text.h"
-#include "runner/common/pattern.h"
 #include "runner/git/checkout.h"
 #include "runner/project/shelf.h"
 #include "runner/project/step.h"
@@ -30,23 +29,23 @@ EMBED_TEXT(listing_script, "runner/project/tool_caches.sh");
 #define FOLDERS_TEXT_MAX (32 * KIB)
 #define COMMAND_MS (20 * MINUTE_MS)
 #define START_OF_2020 1577836800
-#define JEST_FOLDER "/tmp/jest_"
-/* Jest's cache does not notice a new version of the code that transforms the sources. */
-#define JEST_TRANSFORMS "(?i)babel|transform|preprocess|macro|browserslist|swc|tsconfig|jest"
+#define GO_FOLDER "/go-build"
 
 /* One device is for the last layer. The caches of further checks are not kept. */
 enum { TAKEN_MAX = BOX_LAYERS_MAX - 1 };
 
 struct note {
-    char *tree;    /* the digest of the tree that last ran */
-    char *stack;   /* the digest of the layers that it ran on */
-    int64_t since; /* when the caches were last empty, in seconds since 1970 */
+    char *tree;      /* the digest of the tree that last ran */
+    char *stack;     /* the digest of the layers that it ran on */
+    char *c_sources; /* the digest of that tree's */
+    int64_t since;   /* when the caches were last empty, in seconds since 1970 */
     struct strings folders;
 };
 
 static const struct field note_fields[] = {
     FIELD(struct note, tree, FIELD_TEXT, .required = true),
     FIELD(struct note, stack, FIELD_TEXT),
+    FIELD(struct note, c_sources, FIELD_TEXT),
     FIELD(struct note, since, FIELD_INTEGER),
     FIELD(struct note, folders, FIELD_STRINGS),
 };
@@ -127,15 +126,13 @@ static struct digest digest_of_stack(const struct box_spec *spec)
     return hasher_finish(hasher);
 }
 
-static bool may_mislead_jest(const struct tool_caches *caches, enum side side, bool same_stack)
+/* Go does not notice a change to a C file that a package includes from another folder. */
+static bool may_mislead_go(const struct tool_caches *caches, const struct tree_summary *tree)
 {
-    bool has_jest = false;
     list_each (folder, &caches->last_note.folders)
-        has_jest |= text_starts_with(*folder, JEST_FOLDER);
-    list_each (file, &caches->project->change)
-        if (has_jest && side == SIDE_HEAD && pattern_occurs(JEST_TRANSFORMS, file->path))
-            return true;
-    return has_jest && !same_stack;
+        if (text_ends_with(*folder, GO_FOLDER))
+            return !text_equal(caches->last_note.c_sources, tree->c_sources.hex);
+    return false;
 }
 
 void tool_caches_add(struct tool_caches *caches, enum side side, const struct tree_summary *tree,
@@ -151,7 +148,7 @@ void tool_caches_add(struct tool_caches *caches, enum side side, const struct tr
     load(caches);
     struct digest stack = digest_of_stack(spec);
     bool same_stack = text_equal(stack.hex, caches->last_note.stack);
-    bool uses_last = caches->last && !may_mislead_jest(caches, side, same_stack);
+    bool uses_last = caches->last && !may_mislead_go(caches, tree);
     if (fills) {
         /* Starting from nothing now and then drops the entries that nobody uses. */
         uses_last &= same_stack && time(NULL) - caches->last_note.since < IMAGE_FRESH_SECONDS;
@@ -160,6 +157,7 @@ void tool_caches_add(struct tool_caches *caches, enum side side, const struct tr
         record_copy(&note_type, &caches->note,
                     uses_last ? &caches->last_note : &(struct note){.since = time(NULL)});
         replace_text(&caches->note.tree, xstrdup(tree->without_prose.hex));
+        replace_text(&caches->note.c_sources, xstrdup(tree->c_sources.hex));
         replace_text(&caches->note.stack, xstrdup(stack.hex));
     }
     if (!uses_last)
@@ -235,7 +233,8 @@ static void warn(const struct error *err)
 void tool_caches_take(struct tool_caches *caches, struct box *box)
 {
     struct error err;
-    if (take(caches, &box, &err) < 0)
+    /* A model's commands must leave nothing behind until the runner has accepted them. */
+    if (!caches->project->is_trying_recipe && take(caches, &box, &err) < 0)
         warn(&err);
     box_stop_at(&box);
 }
@@ -252,7 +251,7 @@ static int join(struct layer **out, const struct tool_caches *caches, struct err
     cleanup_strings struct strings argv = {0};
     strings_add(&argv, "/bin/sh");
     strings_add(&argv, "-ec");
-    strings_add(&argv, "for folder; do [ ! -d \"$folder\" ] || chown -hR \"$0\" \"$folder\"; done");
+    strings_add(&argv, "for folder; do [ ! -e \"$folder\" ] || chown -hR \"$0\" \"$folder\"; done");
     *list_add(&argv) =
         xasprintf("%d", caches->project->machine.user == BOX_USER_RUNNER ? WIRE_RUNNER_ID : 0);
     strings_add_all(&argv, &caches->note.folders);

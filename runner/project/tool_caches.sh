@@ -4,7 +4,7 @@
 
 keep() {
   for folder; do
-    [ ! -d "$folder" ] || printf '%s\n' "$folder"
+    [ ! -e "$folder" ] || printf '%s\n' "$folder"
   done
 }
 
@@ -16,7 +16,7 @@ if [ -d ~/.gradle/caches ]; then
   mkdir -p ~/.gradle/init.d
   echo 'allprojects { tasks.withType(Test).configureEach { outputs.cacheIf { false } } }' \
     >~/.gradle/init.d/glovebox.gradle
-  keep ~/.gradle/caches ~/.gradle/wrapper ~/.gradle/init.d
+  keep ~/.gradle/caches ~/.gradle/wrapper ~/.gradle/init.d/glovebox.gradle
 fi
 
 # What `mvn install` put there is the project's own product.
@@ -39,4 +39,4 @@ keep_cargo_profile() {
   while read -r profile; do keep_cargo_profile "$profile"; done
 
 keep ~/.cache/ccache ~/.cache/go-build ~/go/pkg/mod ~/.cargo/registry ~/.cargo/git ~/.m2/repository \
-  ~/.cache/pip ~/.cache/uv ~/.npm/_cacache /tmp/node-compile-cache /tmp/jest_*
+  ~/.cache/pip ~/.cache/uv ~/.npm/_cacache /tmp/node-compile-cache

@@ -141,6 +141,15 @@ def test_newer_caches_are_joined_with_the_older_and_with_other_checks(repo):
     assert len(re.findall("cannot access", listing)) == 2
 
 
+def test_gos_cache_is_left_out_once_a_c_file_changes(repo):
+    check = "mkdir -p ~/.cache/go-build; ls ~/.cache/go-build"
+    repo.change({SETTINGS: json.dumps({"checks": [check]}), "c/add.h": "1"}, {"a.go": "1"})
+    prepare(repo)
+    assert check_outputs(review(repo)) == ["testexpire.txt\n"]
+    push(repo, {"c/add.h": "2"})
+    assert check_outputs(review(repo)) == [""]
+
+
 C_PROJECT = {
     SETTINGS: "build: make\nchecks: ['ccache --print-stats | grep cache_hit; ./test']",
     "Makefile": (
