@@ -41,10 +41,10 @@ class Result:
         return f"exit {self.code}\n--- stdout\n{self.stdout}\n--- stderr\n{self.stderr}"
 
 
-def start(*arguments, env=None, prefix=(), program=GLOVEBOX, **options):
+def start(*arguments, env=None, prefix=(), program=None, **options):
     """`prefix` is a command to run it under; other options go to Popen."""
     return subprocess.Popen(
-        [*prefix, program, *map(str, arguments)],
+        [*prefix, program or GLOVEBOX, *map(str, arguments)],
         env=environment(env),
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,

@@ -115,7 +115,9 @@ static char *read_head(struct code_context *context, const struct changed_file *
 {
     cleanup_buf struct buf text = {.max = SOURCE_TEXT_MAX};
     struct error ignored;
+    /* A file with such a patch is in many batches, each of which would read it in vain. */
     if (!S_ISREG(file->version[SIDE_HEAD].mode) || !file->hunks.count ||
+        file->patch_length > 2 * SOURCE_FILE_MAX ||
         change_read_text(file, SIDE_HEAD, context->source.repository, &text, &ignored) < 0 ||
         text.length > SOURCE_FILE_MAX)
         return NULL;
