@@ -137,6 +137,7 @@ static int build(struct cached_step *out, struct layer *layer, bool *is_lost,
     cleanup_json json_t *json = record_to_json(&note_type, out);
     cleanup_free char *note = json_print(json, 0);
     bool cacheable = is_cacheable(&outcome, first);
+    out->is_for_this_run = !cacheable;
     if (has_files(out, first))
         return layer_save(layer, TAKE(box), note, cacheable ? LAYER_CACHED : LAYER_FOR_THIS_RUN,
                           err);

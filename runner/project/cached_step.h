@@ -17,6 +17,7 @@ struct cached_step {
     const struct layer *below; /* the uppermost, or NULL */
     struct layer *layer;       /* to put on top of that; NULL if the step left nothing to keep */
     struct step_failure failure;
+    bool is_for_this_run; /* it failed, or may have left something out */
     /* These are kept in the cache too. */
     struct toolchain toolchain;
     struct strings hosts;       /* that answered, as entries of `network.allow` */

@@ -13,6 +13,7 @@
 #include "base/text.h"
 #include "runner/project/cached_step.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 
 /* The written hosts, and some learned ones. */
@@ -39,6 +40,7 @@ struct layers {
     struct network networks[NETWORK_PUBLIC];
     bool has_learned;
     bool needs_install_hosts;
+    atomic_bool met_outage;
 };
 
 static void stack_free(struct stack *stack)
@@ -119,6 +121,8 @@ static void add_result(struct layers *layers, struct stack *stack, const struct 
         text_equal(of_learning->step, step_kind_names[STEP_DOWNLOAD]))
         step_failure_keep(&stack->failure, of_learning);
     step_failure_keep(&stack->failure, &result->failure);
+    if (result->is_for_this_run && !result->failure.step)
+        layers->met_outage = true;
     stack->was_refused |= step->kind == STEP_INSTALL && result->was_refused;
     list_each (record, &result->network)
         network_log_add(&stack->asked, record);
@@ -215,6 +219,11 @@ int layers_stack(struct layers *layers, enum side side, struct box_spec *spec,
 const struct network_log *layers_asked(const struct layers *layers, enum side side)
 {
     return &layers->stacks[tree_of(side)].asked;
+}
+
+bool layers_met_outage(const struct layers *layers)
+{
+    return layers->met_outage;
 }
 
 void layers_summarize(const struct layers *layers, struct environment_summary *out)

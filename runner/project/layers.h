@@ -13,6 +13,8 @@ MUST_CHECK int layers_stack(struct layers *layers, enum side side, struct box_sp
                             struct step_failure *failure, struct error *err);
 /* Lends what that side's installs asked for, when they ran. It is valid as long as the spec. */
 const struct network_log *layers_asked(const struct layers *layers, enum side side);
+/* Whether a step passed, but was not cached because it may have left something out. */
+bool layers_met_outage(const struct layers *layers);
 /* Adds the head's tools and the hosts, as far as they are known. No side may be under way. */
 void layers_summarize(const struct layers *layers, struct environment_summary *out);
 /* Stop its boxes first. */

@@ -285,7 +285,7 @@ static int prepare(struct sides *sides, enum side side, struct error *err)
     }
     step_failure_keep(&prepared->failure, &outcome.failure);
     asked_hosts_add(&sides->asked, side, &outcome.network, !prepared->failure.step);
-    if (!prepared->failure.step && !project->plan.checks.count)
+    if (sides_is_sound(sides, side) && !project->plan.checks.count)
         stored_run_add(&(struct run_inputs){project, side, &sides->trees[side], &stored_steps},
                        json_true(), sides_opened_prose(sides, box, side));
     /* If a step took the VM down, boxes start without `setup` and `build`. */
@@ -310,6 +310,11 @@ int sides_prepare(struct sides *sides, enum side side, const struct step_failure
         return 0;
     error_prepend(err, "prepare the %s", side_names[side]);
     return cache_explain_space(err);
+}
+
+bool sides_is_sound(const struct sides *sides, enum side side)
+{
+    return !sides->prepared[side].failure.step && !layers_met_outage(sides->layers);
 }
 
 bool sides_steps_worked_before(struct sides *sides, enum side side)

@@ -26,6 +26,8 @@ MUST_CHECK int sides_prepare(struct sides *sides, enum side side, const struct s
  * compared. */
 MUST_CHECK int sides_find_blocker(struct sides *sides, enum side side,
                                   const struct step_failure **out, struct error *err);
+/* Whether a prepared side had no failure and no outage, so that its results may be stored. */
+bool sides_is_sound(const struct sides *sides, enum side side);
 /* For a plan with no checks: whether an earlier run prepared the same inputs without a failure. */
 bool sides_steps_worked_before(struct sides *sides, enum side side);
 /* Whether the steps, or a check in this box, may have depended on the checkout's prose. */

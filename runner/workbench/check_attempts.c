@@ -99,7 +99,8 @@ static void store_measure(const struct measure *measure, const struct run_inputs
 
 static bool is_worth_storing(const struct check_attempt *attempt)
 {
-    return attempt_passed(attempt) && !attempt_doubt(attempt) && !attempt->wants_new_url;
+    return attempt_passed(attempt) && !attempt_doubt(attempt) && !attempt->wants_new_url &&
+           !network_log_has_outage(&attempt->network);
 }
 
 /* Reads from the box what the run left there, and stores what later runs can use. */
@@ -108,7 +109,7 @@ static void record_run(struct check_attempt *run, struct sides *sides, struct bo
 {
     enum side side = inputs->side;
     asked_hosts_add(sides_asked_hosts(sides), side, &run->network, run->ending == ATTEMPT_EXITED);
-    if (is_worth_storing(run) && !sides_failure(sides, side)->step) {
+    if (is_worth_storing(run) && sides_is_sound(sides, side)) {
         cleanup_json json_t *json = attempt_to_json(run);
         /* With those of the side's steps, which a run that reuses this result does not repeat. */
         json_object_set_new(json, "asked", asked_hosts_to_json(sides_asked_hosts(sides), side));

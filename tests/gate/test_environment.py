@@ -163,8 +163,8 @@ def test_a_models_words_reach_no_learned_host(world, serve, review, tmp_path):
         assert not any(request.headers["Authorization"] for request in seen)
         return {request.path.removeprefix("/from/") for request in seen}
 
-    steps = {"setup", "build-1", "build-2"}
-    assert visitors() - {"check-1"} == steps | {"check-2"}
+    # The change's own URLs are not among the default branch's.
+    assert visitors() == {"setup", "build-1", "check-1"}
     (output,) = outputs(report, "run")
     assert "from npm" in output and "(host_only_learned)" in output
     assert report["findings"][0]["fix_verified"] and len(check_outputs(report)) >= 2
@@ -176,7 +176,7 @@ def test_a_models_words_reach_no_learned_host(world, serve, review, tmp_path):
     options = ["--config", emulation(tmp_path), "--allow", "packages.example.com"]
     env = {"GLOVEBOX_CA_FILE": world.authority.pem}
     assert glovebox("replay", saved, "--repo", repo.path, *options, env=env).code == 0
-    assert visitors() == steps
+    assert visitors() == {"setup", "build-1", "build-2"}
 
 
 def test_what_met_an_outage_is_not_cached(world, review, monkeypatch, tmp_path):

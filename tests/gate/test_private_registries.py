@@ -7,7 +7,6 @@ from contextlib import closing
 from servers.registries import LOGIN, PASSWORD, npm_registry, pip_registry
 from support.hosted import hosted_pull
 from support.program import glovebox
-from support.reviews import check_outputs
 
 NPM = "npm install --no-audit --no-fund --no-update-notifier --fetch-retries 0"
 PIP = "pip install --disable-pip-version-check --no-input --no-compile --target /tmp/pip greeter"
@@ -68,7 +67,8 @@ def test_neither_an_outsider_nor_another_login_gets_it_or_its_cached_install(
         arguments = [*pr.config(json.dumps(settings)), "--model", "none"]
         step = pr.run(pr.pull_event("pull_request_target"), *arguments, env=env)
         assert PASSWORD not in repr(step) + json.dumps(step.report)
-        return check_outputs(step.report), len(world.seen)
+        runs = [e for e in step.report["ledger"] if e["tool"] in ("check", "stored_check")]
+        return [e["output"] for e in runs if e["arguments"]["side"] == "head"], len(world.seen)
 
     with hosted_pull(repo, tmp_path) as pr:
         assert review(LOGIN) == (["private"], 1)
