@@ -1,6 +1,7 @@
 #include "runner/finding/evidence.h"
 
 #include "base/text.h"
+#include "runner/common/pattern.h"
 
 #include <string.h>
 
@@ -32,8 +33,38 @@ enum evidence evidence_of(const struct side_replay *head, const struct side_repl
         return EVIDENCE_REGRESSION;
     if (head->missing)
         return EVIDENCE_UNVERIFIED;
-    bool same_failure = base->result == REPLAY_SHOWS_FAULT && !only_base_lacks && !base->lacks_code;
-    return same_failure ? EVIDENCE_PREEXISTING : EVIDENCE_DEMONSTRATED;
+    if (only_base_lacks || base->lacks_code)
+        return EVIDENCE_DEMONSTRATED;
+    /* A script's own exit code of 125 does not show that the code is new. */
+    return base->result == REPLAY_SHOWS_FAULT ? EVIDENCE_PREEXISTING : EVIDENCE_UNCOMPARED;
+}
+
+bool script_has_stubs(const char *script)
+{
+    static const char *const ways[] = {
+        "sys\\.modules(\\[[^]\\n]*\\] *=[^=]|\\.(setdefault|update)\\()",
+        "\\bmock\\.patch\\b|\\bmock import [^\\n;]*\\bpatch\\b|\\bmonkeypatch\\.setattr\\(",
+        "\\b(jest|vi)\\.(mock|doMock)\\(|\\bmock\\.(module|method)\\(|\\bsinon\\.stub\\(",
+        "require\\.cache\\[[^\\n]*\\] *=[^=]|\\._load *=[^=]|\\bproxyquire\\b",
+        "> *[\"']?[^ \\n]*\\b(node_modules|site-packages)/",
+        "\\$LOADED_FEATURES *<<|\\bMockito\\.|-Wl,--wrap",
+    };
+    for (size_t i = 0; i < COUNT_OF(ways); i++)
+        if (pattern_occurs(ways[i], script))
+            return true;
+    return false;
+}
+
+enum evidence evidence_with_stubs(enum evidence evidence)
+{
+    return SMALLER(evidence, EVIDENCE_STUBBED);
+}
+
+bool evidence_bears_out(enum evidence now, enum evidence reported)
+{
+    if (now == EVIDENCE_STUBBED || reported == EVIDENCE_STUBBED)
+        return evidence_with_stubs(now) == evidence_with_stubs(reported);
+    return now == reported || (now == EVIDENCE_UNCOMPARED && reported == EVIDENCE_DEMONSTRATED);
 }
 
 char *evidence_why_unverified(const struct finding *finding)

@@ -4,8 +4,8 @@
 
 #include <stdlib.h>
 
-const char *const evidence_names[] = {"refuted",      "unverified", "preexisting",
-                                      "demonstrated", "regression", NULL};
+const char *const evidence_names[] = {"refuted", "unverified",   "preexisting", "uncompared",
+                                      "stubbed", "demonstrated", "regression",  NULL};
 const char *const standing_names[] = {"inline", "summary",  "merged",    "dropped", "posted",
                                       "fixed",  "outdated", "dismissed", NULL};
 static const char *const proximity_names[] = {"none", "file", "diff", NULL};
@@ -43,6 +43,7 @@ static const struct field finding_fields[] = {
     FIELD(struct finding, fix_verified, FIELD_BOOL),
     FIELD(struct finding, committable, FIELD_BOOL),
     FIELD(struct finding, fix_problem, FIELD_TEXT),
+    FIELD(struct finding, folded, FIELD_BOOL),
     FIELD(struct finding, reason, FIELD_TEXT),
     FIELD(struct finding, dismissed_by, FIELD_TEXT),
     FIELD(struct finding, duplicate_of, FIELD_TEXT),
@@ -131,6 +132,12 @@ enum finding_group finding_group(const struct finding *finding)
 bool finding_is_open(const struct finding *finding)
 {
     return finding_group(finding) == GROUP_OPEN;
+}
+
+bool finding_is_folded(const struct finding *finding)
+{
+    /* A merge with another finding may have raised its severity since. */
+    return finding->folded && finding->severity == SEVERITY_LOW && finding_is_open(finding);
 }
 
 bool finding_is_pending(const struct finding *finding)

@@ -10,6 +10,8 @@ enum evidence {
     EVIDENCE_REFUTED,
     EVIDENCE_UNVERIFIED,
     EVIDENCE_PREEXISTING,
+    EVIDENCE_UNCOMPARED, /* the script gave no result on a base that seems to have the code */
+    EVIDENCE_STUBBED,    /* one of the next two, but the script replaces code with stand-ins */
     EVIDENCE_DEMONSTRATED,
     EVIDENCE_REGRESSION,
 };
@@ -85,6 +87,7 @@ struct finding {
     bool committable;  /* the suggestion may be offered as a commit */
     char *fix_problem; /* why it may not, or NULL */
     enum standing standing;
+    bool folded;        /* read it through finding_is_folded */
     char *reason;       /* why it has that standing, for people; may be NULL */
     char *dismissed_by; /* the login whose write permission was checked for a dismissal, or NULL */
     char *duplicate_of; /* with STANDING_MERGED, an id */
@@ -108,6 +111,9 @@ PRINTF_LIKE(3, 4)
 void finding_set_standing(struct finding *finding, enum standing standing, const char *format, ...);
 enum finding_group finding_group(const struct finding *finding);
 bool finding_is_open(const struct finding *finding);
+/* Whether it is open, but so slight that it gets no comment or annotation, and is listed in a fold
+ * of the summary. It still counts for the verdict. */
+bool finding_is_folded(const struct finding *finding);
 /* Whether this run found it and will post it, inline or in the summary. */
 bool finding_is_pending(const struct finding *finding);
 bool finding_is_earlier(const struct finding *finding);

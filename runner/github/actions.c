@@ -89,7 +89,7 @@ void actions_annotate_findings(FILE *stream, const struct outcome *outcome)
     size_t left_out = 0;
     list_each (finding, &outcome->report->findings) {
         bool grave = finding->severity >= SEVERITY_HIGH;
-        if (!finding_is_open(finding))
+        if (!finding_is_open(finding) || finding_is_folded(finding))
             continue;
         if (++*(grave ? &errors : &warnings) > ANNOTATIONS_PER_LEVEL) {
             left_out++;

@@ -72,7 +72,7 @@ void placements_free(struct placements *placements)
 static bool may_be_in_githubs_diff(const struct finding *finding)
 {
     return finding->standing == STANDING_SUMMARY && finding->proximity == PROXIMITY_FILE &&
-           finding_is_open(finding);
+           finding_is_open(finding) && !finding_is_folded(finding);
 }
 
 /* The placements are in the report's order, the gravest first. */

@@ -43,6 +43,9 @@ static void add_evidence(struct buf *out, const struct finding *finding,
         [EVIDENCE_REFUTED] = "**Refuted:** the reproducer passes on this PR",
         [EVIDENCE_UNVERIFIED] = "**Unverified:** ",
         [EVIDENCE_PREEXISTING] = "**Already there:** fails on base as well as on this PR",
+        [EVIDENCE_UNCOMPARED] =
+            "**Uncompared:** fails on this PR, but gave no result on base, so it may be older",
+        [EVIDENCE_STUBBED] = "**Stubbed:** fails on this PR, but with stand-ins for real code",
         [EVIDENCE_DEMONSTRATED] = "**Demonstrated:** fails on this PR, and cannot run on base",
         [EVIDENCE_REGRESSION] = "**Regression:** passes on base, fails on this PR",
     };

@@ -28,6 +28,8 @@ static void put_evidence(struct terminal *page, const struct finding *finding)
         [EVIDENCE_REFUTED] = "refuted: its script passes on the head",
         [EVIDENCE_UNVERIFIED] = "unverified: ",
         [EVIDENCE_PREEXISTING] = "preexisting: it fails on the base too",
+        [EVIDENCE_UNCOMPARED] = "uncompared: fails on the head, but gave no result on the base",
+        [EVIDENCE_STUBBED] = "stubbed: fails on the head, but with stand-ins for real code",
         [EVIDENCE_DEMONSTRATED] = "demonstrated: fails on the head, in code that the base lacks",
         [EVIDENCE_REGRESSION] = "regression: passes on the base, fails on the head",
     };

@@ -99,8 +99,8 @@ static int replay_findings(const struct prover *prover, const struct finding_lis
             log_error("%s", err.message);
             return EXIT_INCOMPLETE;
         }
-        bool is_as_reported =
-            finding->evidence == reported && (finding->fix_verified || !fix_reported);
+        bool is_as_reported = evidence_bears_out(finding->evidence, reported) &&
+                              (finding->fix_verified || !fix_reported);
         if (!is_as_reported && explain_failed_step(prover->sides))
             return EXIT_INCOMPLETE;
         cleanup_buf struct buf text = {.max = SHOWN_MAX};

@@ -399,6 +399,8 @@ int proof_establish(const struct prover *prover, struct finding *finding,
     if (head.result == REPLAY_SHOWS_FAULT)
         base.lacks_code = base_lacks_code(&prover->source, finding);
     finding->evidence = evidence_of(&head, &base);
+    if (finding->reproducer && script_has_stubs(finding->reproducer))
+        finding->evidence = evidence_with_stubs(finding->evidence);
     if (!finding->suggestion || finding->side != SIDE_HEAD)
         return 0;
     bool can_verify =
@@ -410,6 +412,10 @@ static const char *const meanings[] = {
     [EVIDENCE_REFUTED] = "the script passes on the head",
     [EVIDENCE_PREEXISTING] =
         "the script shows the fault on the base too, so this change did not cause it",
+    [EVIDENCE_UNCOMPARED] =
+        "the script shows the fault on the head, but gave no result on the base",
+    [EVIDENCE_STUBBED] =
+        "the script shows the fault on the head only, but with stand-ins for real code",
     [EVIDENCE_DEMONSTRATED] = "the script shows the fault on the head, and cannot run on the base",
     [EVIDENCE_REGRESSION] = "the script passes on the base and shows the fault on the head",
 };

@@ -135,7 +135,7 @@ def test_a_base_that_does_not_build(repo):
         repo, script(finding(reproducer=PAGES_SCRIPT)), config={"build": "cat fixed"}
     ).json
     (item,) = report["findings"]
-    assert (report["status"], item["evidence"]) == ("complete", "demonstrated")
+    assert (report["status"], item["evidence"]) == ("complete", "uncompared")
     assert "build failed" in item["runs"][-1]["output"] and "does not build" in report["notes"][0]
 
 

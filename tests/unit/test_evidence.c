@@ -30,15 +30,19 @@ static void could_not_run_proves_nothing(void **state)
         {{REPLAY_SHOWS_FAULT, NULL, false},
          {REPLAY_SHOWS_FAULT, NULL, false},
          EVIDENCE_PREEXISTING},
+        /* The script gave up on a base that has the code. */
         {{REPLAY_SHOWS_FAULT, NULL, false},
          {REPLAY_OTHER_FAILURE, NULL, false},
-         EVIDENCE_DEMONSTRATED},
+         EVIDENCE_UNCOMPARED},
         {{REPLAY_PASSES, NULL, false}, {0}, EVIDENCE_REFUTED},
         {{REPLAY_OTHER_FAILURE, NULL, false}, {0}, EVIDENCE_UNVERIFIED},
         {{REPLAY_UNKNOWN, NULL, false}, {REPLAY_PASSES, NULL, false}, EVIDENCE_UNVERIFIED},
         /* The base timed out. */
         {{REPLAY_SHOWS_FAULT, NULL, false}, {REPLAY_UNKNOWN, NULL, false}, EVIDENCE_UNVERIFIED},
         /* The base lacks the code. */
+        {{REPLAY_SHOWS_FAULT, NULL, false},
+         {REPLAY_OTHER_FAILURE, NULL, true},
+         EVIDENCE_DEMONSTRATED},
         {{REPLAY_SHOWS_FAULT, NULL, false},
          {REPLAY_SHOWS_FAULT, NULL, true},
          EVIDENCE_DEMONSTRATED},
@@ -60,6 +64,39 @@ static void could_not_run_proves_nothing(void **state)
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         if (evidence_of(&cases[i].head, &cases[i].base) != cases[i].evidence)
             fail_msg("row %zu", i);
+}
+
+static void stand_ins_weaken_the_evidence(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *script;
+        bool has_stubs;
+    } cases[] = {
+        {"sys.modules['yaml'] = types.ModuleType('yaml')", true},
+        {"sys.modules.setdefault(name, Mock())", true},
+        {"from unittest.mock import Mock, patch", true},
+        {"with mock.patch('app.db.connect'):", true},
+        {"jest.mock('./db')", true},
+        {"require.cache[require.resolve('pg')] = {exports: {}}", true},
+        {"Module._load = () => ({})", true},
+        {"echo 'exports.x = 1' >node_modules/pg/index.js", true},
+        {"cc t.c -Wl,--wrap=malloc", true},
+        {"assert sys.modules['app'] == app; del sys.modules['app']", false},
+        {"from unittest.mock import Mock; emitter.on('x', Mock())", false},
+        {"delete require.cache[require.resolve('./app')]", false},
+        {"node_modules/.bin/tsc >/dev/null; requests.patch(url)", false},
+        {"LD_PRELOAD=libasan.so ./app", false},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        if (script_has_stubs(cases[i].script) != cases[i].has_stubs)
+            fail_msg("%s", cases[i].script);
+    assert_int_equal(evidence_with_stubs(EVIDENCE_REGRESSION), EVIDENCE_STUBBED);
+    assert_int_equal(evidence_with_stubs(EVIDENCE_UNVERIFIED), EVIDENCE_UNVERIFIED);
+    assert_true(evidence_bears_out(EVIDENCE_REGRESSION, EVIDENCE_STUBBED));
+    assert_true(evidence_bears_out(EVIDENCE_UNCOMPARED, EVIDENCE_DEMONSTRATED));
+    assert_false(evidence_bears_out(EVIDENCE_UNCOMPARED, EVIDENCE_REGRESSION));
+    assert_false(evidence_bears_out(EVIDENCE_PREEXISTING, EVIDENCE_STUBBED));
 }
 
 static void what_is_missing_is_read_from_real_messages(void **state)
@@ -129,6 +166,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(runs_are_judged_at_each_boundary),
         cmocka_unit_test(could_not_run_proves_nothing),
+        cmocka_unit_test(stand_ins_weaken_the_evidence),
         cmocka_unit_test(what_is_missing_is_read_from_real_messages),
         cmocka_unit_test(one_failure_looks_the_same_each_time),
     };

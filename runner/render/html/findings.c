@@ -94,6 +94,10 @@ static void add_evidence(struct html *html, const struct finding *finding)
         [EVIDENCE_REFUTED] = "<b>Refuted:</b> the reproducer passes on the head",
         [EVIDENCE_UNVERIFIED] = "<b>Unverified:</b> ",
         [EVIDENCE_PREEXISTING] = "<b>Already there:</b> the reproducer fails on both sides",
+        [EVIDENCE_UNCOMPARED] =
+            "<b>Uncompared:</b> the reproducer fails on the head, but gave no result on the base",
+        [EVIDENCE_STUBBED] =
+            "<b>Stubbed:</b> the reproducer fails on the head, but with stand-ins for real code",
         [EVIDENCE_DEMONSTRATED] =
             "<b>Demonstrated:</b> the reproducer fails on the head, and cannot run on the base",
         [EVIDENCE_REGRESSION] =
