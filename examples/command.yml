@@ -12,10 +12,10 @@ on:
     types: [created]
 
 permissions:
-  checks: write
   contents: read
   issues: read
   pull-requests: write
+  statuses: write
 
 jobs:
   obey:
@@ -35,11 +35,12 @@ jobs:
         uses: your-org/glovebox/action@main
         with:
           auto: true
+          # cache: true  # if each job gets a new runner; see prepare.yml
           anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}
       # Keeps the page to read, and the report for `glovebox replay` and `glovebox cost`.
       # On Enterprise Server, use @v3 and remove `overwrite`.
       - if: ${{ !cancelled() && steps.review.outputs.report }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: glovebox-report
           path: |

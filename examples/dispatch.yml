@@ -13,10 +13,10 @@ on:
         type: boolean
 
 permissions:
-  checks: write
   contents: read
   issues: read
   pull-requests: write
+  statuses: write
 
 jobs:
   review:
@@ -30,6 +30,7 @@ jobs:
         uses: your-org/glovebox/action@main
         with:
           auto: true
+          # cache: true  # if each job gets a new runner; see prepare.yml
           anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}
           pr: ${{ inputs.pr }}
           base: ${{ inputs.base }}
@@ -37,7 +38,7 @@ jobs:
       # Keeps the page to read, and the report for `glovebox replay` and `glovebox cost`.
       # On Enterprise Server, use @v3 and remove `overwrite`.
       - if: ${{ !cancelled() && steps.review.outputs.report }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: glovebox-report
           path: |

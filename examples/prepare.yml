@@ -1,4 +1,4 @@
-# Keeps the default branch's results and build caches on the runner, so that reviews are quick.
+# Keeps the default branch's results and build caches, so that reviews are quick.
 name: Glovebox baseline
 
 on:
@@ -23,3 +23,6 @@ jobs:
           prepare: true
           # Give it the same `auto` and `config` as the review.
           auto: true
+          # If each job gets a new runner, set this here and in the reviews' workflows. The baseline
+          # then goes to Actions' cache.
+          # cache: true

@@ -17,7 +17,7 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 45
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
       # Ubuntu 24.04 restricts user namespaces, and some tests make one as an ordinary user.
@@ -34,7 +34,7 @@ jobs:
         system: ["debian:12", "debian:13", "ubuntu:24.04"]
         compiler: [gcc, clang]
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
       - run: |

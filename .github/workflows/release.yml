@@ -13,7 +13,7 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 45
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
       - name: Compare the tag with the version
@@ -31,7 +31,7 @@ jobs:
         system: ["debian:12", "debian:13", "ubuntu:24.04"]
         runner: [ubuntu-24.04, ubuntu-24.04-arm]
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
       - name: Build, install and start the package
@@ -47,7 +47,7 @@ jobs:
           mkdir dist
           name=glovebox_${GITHUB_REF_NAME#v}_$(echo "$SYSTEM" | tr -d :)_$(dpkg --print-architecture)
           mv build/glovebox_*.deb "dist/$name.deb"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: package-${{ strategy.job-index }}
           path: dist/
@@ -59,7 +59,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           merge-multiple: true
       - env:

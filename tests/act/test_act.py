@@ -42,7 +42,7 @@ def test_the_example_workflow_builds_reviews_and_posts(tmp_path):
             *("--eventpath", pr.pull_event().env["GITHUB_EVENT_PATH"]),
             *("--platform", "self-hosted=-self-hosted", "--container-daemon-socket", "-"),
             f"--local-repository=your-org/glovebox@main={copy_of_the_project(tmp_path / 'action')}",
-            f"--local-repository=actions/upload-artifact@v4={tmp_path / 'upload'}",
+            f"--local-repository=actions/upload-artifact@v7={tmp_path / 'upload'}",
             "--no-cache-server",
             *(f"--{'secret' if k in secrets else 'env'}={k}={v}" for k, v in settings.items()),
         ]

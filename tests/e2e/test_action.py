@@ -179,21 +179,24 @@ def test_the_examples_use_only_what_the_action_has():
     assert examples
     for example in examples:
         workflow = yaml.safe_load(example.read_text())
-        for job in workflow["jobs"].values():
+        for name, job in workflow["jobs"].items():
             permissions = job.get("permissions", workflow["permissions"])
             (step,) = (step for step in job["steps"] if "/glovebox/action@" in step["uses"])
             assert step["with"].keys() <= ACTION["inputs"].keys()
             if "prepare" in step["with"]:
                 assert permissions == {"contents": "read"} and "concurrency" in job
                 continue
-            assert permissions.keys() - {"issues", "checks"} == {"contents", "pull-requests"}
+            assert permissions.keys() - {"issues", "statuses"} == {"contents", "pull-requests"}
             assert permissions.get("issues", "read") == "read"
             assert permissions["contents"] == "read" and "concurrency" in job | workflow
+            assert ("statuses" in permissions) != ("shard" in step["with"])
+            if name == "queue":
+                assert permissions["pull-requests"] == "read"
+                continue
             assert (permissions["pull-requests"] == "read") == ("shard" in step["with"])
-            assert ("checks" in permissions) != ("shard" in step["with"])
             kept = ["report"] if "shard" in step["with"] else ["report", "html"]
             assert job["steps"][-1]["with"]["path"].splitlines() == [
-                f"${{{{ steps.{step['id']}.outputs.{name} }}}}" for name in kept
+                f"${{{{ steps.{step['id']}.outputs.{output} }}}}" for output in kept
             ]
 
 
