@@ -25,9 +25,14 @@ void dismissal_update_caveat(struct report *report, const struct pull *pull)
 
     enum severity least = SMALLER(policy_of_report(report).fail_on, SEVERITY_HIGH);
     cleanup_strings struct strings ids = {0};
-    list_each (finding, &report->findings)
-        if (finding->severity >= least && dismissal_is_authors(pull, finding))
+    strings_free(&report->dismissed_by_author);
+    list_each (finding, &report->findings) {
+        if (!dismissal_is_authors(pull, finding))
+            continue;
+        strings_add(&report->dismissed_by_author, finding->id);
+        if (finding->severity >= least)
             strings_add(&ids, finding->id);
+    }
     list_sort(&ids, text_compare_at);
     cleanup_free char *names = wording_names(&ids);
     if (ids.count)

@@ -15,8 +15,10 @@ char *render_report_json(const struct outcome *outcome)
     shown.status = outcome->status;
     shown.reason = outcome->reason;
     shown.caveats = outcome->caveats;
-    cleanup_json json_t *json = json_pack("{sI ss}", "schema", (json_int_t)shown.schema, "verdict",
-                                          verdict_names[outcome->verdict]);
+    json_t *blocks = field_to_json(&(struct field){.kind = FIELD_STRINGS}, &outcome->blocks);
+    cleanup_json json_t *json =
+        json_pack("{sI ss so}", "schema", (json_int_t)shown.schema, "verdict",
+                  verdict_names[outcome->verdict], "blocks", blocks);
     json_object_update_new(json, json_hide_secrets(record_to_json(&report_type, &shown)));
     return render_json(json);
 }

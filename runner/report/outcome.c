@@ -188,17 +188,45 @@ static bool has_evidence(const struct report *report)
     return true;
 }
 
-static enum exit_code exit_code_of(const struct outcome *outcome)
+/* Sets `blocks` and the exit code together, so that they cannot disagree. */
+static void apply_policy(struct outcome *outcome)
 {
-    struct review_policy policy = policy_of_report(outcome->report);
-    list_each (finding, &outcome->report->findings)
-        if (finding_is_open(finding) && finding->severity >= policy.fail_on)
-            return EXIT_FINDINGS;
-    if (policy.fail_on_checks && outcome->broken_checks)
-        return EXIT_FINDINGS;
-    bool fails = outcome->status == STATUS_FAILED ||
-                 (outcome->status == STATUS_PARTIAL && policy.fail_on_partial);
-    return fails ? EXIT_INCOMPLETE : EXIT_CLEAN;
+    static const char *const unfinished[] = {[STATUS_FAILED] = "the review failed",
+                                             [STATUS_PARTIAL] = "the review is not complete",
+                                             [STATUS_SKIPPED] = "the review was skipped"};
+    const struct report *report = outcome->report;
+    struct review_policy policy = policy_of_report(report);
+    size_t open = 0;
+    size_t dismissed = 0;
+    list_each (finding, &report->findings) {
+        if (finding->severity < policy.fail_on)
+            continue;
+        open += finding_is_open(finding);
+        dismissed += finding->standing == STANDING_DISMISSED &&
+                     strings_contain(&report->dismissed_by_author, finding->id);
+    }
+    size_t broken = policy.fail_on_checks ? outcome->broken_checks : 0;
+
+    if (outcome->status != STATUS_COMPLETE)
+        strings_add(&outcome->blocks, unfinished[outcome->status]);
+    if (open)
+        *list_add(&outcome->blocks) = xasprintf(
+            "%zu finding%s %s%s (`review.fail_on`)", open, open == 1 ? " is" : "s are",
+            severity_names[policy.fail_on], policy.fail_on < SEVERITY_CRITICAL ? " or worse" : "");
+    if (broken)
+        *list_add(&outcome->blocks) =
+            xasprintf("this change breaks %zu check%s (`review.fail_on_checks`)", broken,
+                      text_plural(broken));
+    if (dismissed)
+        *list_add(&outcome->blocks) = xasprintf(
+            "the author dismissed %zu finding%s, and another maintainer must dismiss %s too",
+            dismissed, text_plural(dismissed), dismissed == 1 ? "it" : "them");
+
+    bool is_incomplete = outcome->status == STATUS_FAILED ||
+                         (outcome->status == STATUS_PARTIAL && policy.fail_on_partial);
+    outcome->exit_code = open || broken  ? EXIT_FINDINGS
+                         : is_incomplete ? EXIT_INCOMPLETE
+                                         : EXIT_CLEAN;
 }
 
 struct outcome outcome_of(const struct report *report)
@@ -220,14 +248,14 @@ struct outcome outcome_of(const struct report *report)
         outcome.broken_checks += check->result == CHECK_BROKEN;
         is_tested |= check_vouches(check);
     }
+    apply_policy(&outcome);
     if (outcome.open_findings || outcome.broken_checks)
         outcome.verdict = VERDICT_FINDINGS;
     else if (outcome.status == STATUS_COMPLETE && outcome.caveats.count == 0 &&
-             has_evidence(report))
+             outcome.blocks.count == 0 && has_evidence(report))
         outcome.verdict = VERDICT_CLEAN;
     outcome.is_only_read =
         outcome.verdict == VERDICT_CLEAN && !is_tested && report->files.count > 0;
-    outcome.exit_code = exit_code_of(&outcome);
 
     /* Otherwise the next run would skip every file, meet none of the trouble, and be clean. */
     cleanup_strings struct strings missing = {0};
@@ -239,6 +267,15 @@ void outcome_free(struct outcome *outcome)
 {
     free(TAKE(outcome->reason));
     strings_free(&outcome->caveats);
+    strings_free(&outcome->blocks);
+}
+
+char *outcome_blocks_in_words(const struct outcome *outcome)
+{
+    struct buf words = {.max = KIB};
+    list_each (clause, &outcome->blocks)
+        buf_printf(&words, "%s%s", words.length ? "; " : "", *clause);
+    return buf_take(&words);
 }
 
 void outcome_remembered(struct strings *out, const struct outcome *outcome,

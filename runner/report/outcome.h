@@ -23,6 +23,9 @@ struct outcome {
     char *reason; /* NULL if the status is complete */
     struct strings caveats;
     enum verdict verdict;
+    /* Why the required check fails, as clauses in our own words. An exit code other than 0 has one
+     * too. But a job may pass with a skipped or partial review, or the author's own dismissal. */
+    struct strings blocks;
     size_t open_findings;
     size_t broken_checks;
     bool is_only_read;        /* it is clean, and no check vouches for any of it */
@@ -33,6 +36,9 @@ struct outcome {
 struct outcome outcome_of(const struct report *report);
 void outcome_free(struct outcome *outcome);
 #define cleanup_outcome CLEANUP(outcome_free)
+
+/* A new string: all of `blocks` as one clause. */
+NEVER_NULL char *outcome_blocks_in_words(const struct outcome *outcome);
 
 /* Whether the file was left out for a reason that makes the review partial. */
 bool file_is_gap(const struct file_coverage *file);

@@ -73,6 +73,18 @@ static json_t *write_merge(const struct field *field, const void *slot)
     return merge->target ? record_to_json(field->record, merge) : json_null();
 }
 
+static const struct field description_fields[] = {
+    FIELD(struct description, text, FIELD_TEXT),
+    FIELD(struct description, head, FIELD_TEXT),
+};
+const struct record_type description_type = RECORD_TYPE(struct description, description_fields);
+
+static json_t *write_description(const struct field *field, const void *slot)
+{
+    const struct description *description = slot;
+    return description->text ? record_to_json(field->record, description) : json_null();
+}
+
 static const struct field run_fields[] = {
     FIELD(struct run_facts, version, FIELD_TEXT), FIELD(struct run_facts, started, FIELD_TEXT),
     FIELD(struct run_facts, seconds, FIELD_REAL), FIELD(struct run_facts, runner, FIELD_TEXT),
@@ -95,6 +107,8 @@ static const struct field report_fields[] = {
     FIELD(struct report, impaired, FIELD_BOOL),
     FIELD(struct report, claims_fix, FIELD_BOOL),
     FIELD(struct report, summary, FIELD_TEXT),
+    FIELD(struct report, earlier_summary, FIELD_RECORD, .record = &description_type,
+          .write = write_description),
     FIELD(struct report, repository, FIELD_TEXT),
     FIELD(struct report, pr, FIELD_NONZERO),
     FIELD(struct report, id, FIELD_TEXT),
@@ -107,6 +121,7 @@ static const struct field report_fields[] = {
     FIELD(struct report, plan, FIELD_JSON),
     FIELD(struct report, notes, FIELD_STRINGS),
     FIELD(struct report, findings, FIELD_LIST, .record = &finding_type),
+    FIELD(struct report, dismissed_by_author, FIELD_STRINGS),
     FIELD(struct report, files, FIELD_LIST, .record = &file_type),
     FIELD(struct report, dependencies, FIELD_LIST, .record = &dependency_type),
     FIELD(struct report, new_hosts, FIELD_STRINGS),
@@ -209,6 +224,14 @@ bool report_has_large_file(const struct report *report)
         if (text_equal(file->reason, LEFT_OUT_TOO_LARGE))
             return true;
     return false;
+}
+
+size_t report_unchanged_files(const struct report *report)
+{
+    size_t count = 0;
+    list_each (file, &report->files)
+        count += !file->reviewed && text_equal(file->reason, LEFT_OUT_UNCHANGED);
+    return count;
 }
 
 void file_coverage_free(struct file_coverage *file)

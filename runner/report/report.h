@@ -85,6 +85,12 @@ struct merge_summary {
     enum merge_state state;
 };
 
+/* What a model wrote about a whole change, and at which commit. */
+struct description {
+    char *text;
+    char *head;
+};
+
 struct run_facts {
     char *version;
     char *started; /* in UTC, as RFC 3339 has it */
@@ -109,7 +115,8 @@ struct report {
     struct strings caveats;
     bool impaired;   /* the model worked in a VM that lacked its setup or its network */
     bool claims_fix; /* its author says so, and it changes more than tests and prose */
-    char *summary;   /* the model's words; its answer, if a question was asked */
+    char *summary; /* the model's words; its answer, if a question was asked */
+    struct description earlier_summary; /* of the whole change, if this run read only what is new */
     char *repository;
     int64_t pr;  /* 0 for none */
     char *id;    /* tells two workflows' comments apart */
@@ -122,6 +129,7 @@ struct report {
     json_t *plan;                 /* only from --preview */
     struct strings notes;         /* our own remarks, such as a submodule that was not fetched */
     struct finding_list findings; /* the most severe first */
+    struct strings dismissed_by_author; /* the ids of those that no other maintainer dismissed */
     LIST_OF(struct file_coverage) files;
     struct dependencies dependencies;
     struct strings
@@ -139,6 +147,7 @@ struct report {
 
 extern const struct record_type report_type;
 extern const struct record_type shard_run_type;
+extern const struct record_type description_type;
 
 /* The conversation under which the ledger lists the project's own steps and checks. */
 #define LEDGER_RUNNER "runner"
@@ -164,6 +173,8 @@ MUST_CHECK int report_load(struct report *out, const char *path, struct error *e
     "If a tool makes a file that is too large, list it under `paths.generated` in "                \
     "`.github/glovebox.yml`."
 bool report_has_large_file(const struct report *report);
+/* How many files were not read again, because an earlier run reviewed them. */
+size_t report_unchanged_files(const struct report *report);
 void file_coverage_free(struct file_coverage *file);
 void report_free(struct report *report);
 #define cleanup_report CLEANUP(report_free)
