@@ -113,7 +113,7 @@ enum { PROSE_PATHS_MAX = 2000 };
 
 struct tree_summary {
     struct digest all;           /* of every entry's path, mode and id, submodules too */
-    struct digest without_prose; /* the same, less the regular files that path_is_prose names */
+    struct digest without_prose; /* the same, less the regular files whose role is FILE_PROSE */
     struct digest names;         /* of the paths alone, less those files */
     struct digest c_sources;     /* as `all`, of the sources and headers of C, C++ and assembly */
     struct strings prose;        /* the first PROSE_PATHS_MAX of those files, in git's bytes */

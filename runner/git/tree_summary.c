@@ -25,7 +25,7 @@ static void add_entry(struct tree_summary *summary, const struct hashers *hasher
     /* A submodule may hold any file. */
     if (!S_ISREG(mode) || text_index(c_endings, strrchr(path, '.')) >= 0)
         hasher_add(hashers->c_sources, entry.bytes, entry.length);
-    if (!S_ISREG(mode) || !path_is_prose(path)) {
+    if (!S_ISREG(mode) || file_role_of(path) != FILE_PROSE) {
         hasher_add(hashers->without_prose, entry.bytes, entry.length);
         hasher_add_text(hashers->names, path);
     } else if (summary->prose.count < PROSE_PATHS_MAX) {

@@ -93,6 +93,16 @@ def test_a_failure_is_run_again_and_so_is_a_check_that_reads_prose(repo):
         assert report["checks"][0]["tests"]["broken"] == ["value"]
 
 
+def test_a_text_fixture_is_an_input_and_does_not_make_prose_one(repo):
+    test = TEST.replace("cat value", "cat tests/value.txt")
+    repo.change(PROJECT | {"test": test, "tests/value.txt": "1"}, {"other": "new"})
+    review(repo)
+    push(repo, {"README.md": "New."})
+    assert ran(review(repo)) == []
+    push(repo, {"tests/value.txt": "2"})
+    assert review(repo)["checks"][0]["tests"]["broken"] == ["value"]
+
+
 def test_a_build_that_worked_is_not_run_again(repo):
     repo.change({SETTINGS: "build: grep 1 value", "value": "1"}, {"other": "new"})
 
