@@ -273,6 +273,8 @@ void check_measure_separately(struct measure *out, const struct check_attempt *h
     struct error err;
     if (!head->measure.needs_separate_run || !measuring_plan(&measuring, sides, check))
         return;
+    /* A failure is stored too, so that an edited title does not wait for it again. */
+    out->needs_separate_run = false;
     if (sides_tree(sides, SIDE_HEAD, &inputs.tree, &err) < 0 ||
         sides_check_box(sides, SIDE_HEAD, BOX_LIGHT, &box, &err) < 0 ||
         run_at(&run, sides, check,

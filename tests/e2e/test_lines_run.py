@@ -79,6 +79,15 @@ def test_c_is_measured_in_a_run_of_its_own(repo):
     assert result.json["verdict"] == "clean"
 
 
+def test_a_failure_to_measure_is_not_tried_again_on_the_same_code(repo):
+    makefile = "test: a.c\n\ttest -z $$LIBRARY_PATH\n"
+    repo.change({"Makefile": makefile, "a.c": "int a;\n"}, {"a.c": "int a = 1;\n"})
+    for runs in 1, 0:
+        report = review(repo, script(), "--auto").json
+        assert [entry["tool"] for entry in report["ledger"]].count("coverage") == runs
+        assert "does not pass while it is measured" in json.dumps(report["notes"])
+
+
 def test_new_tests_inside_a_rust_file(repo):
     """The image has no Rust. Here the test `is_X` passes if the code above the tests has X."""
     cargo = """#!/bin/sh
