@@ -1,4 +1,4 @@
-"""A labelled change, read from its folder. docs/quality.md describes the format."""
+"""A labelled change, read from its folder. README.md describes the format."""
 
 import os
 import shutil

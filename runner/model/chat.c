@@ -1,4 +1,4 @@
-/* Chat Completions, as the many compatible servers speak it. docs/models.md lists their quirks. */
+/* Chat Completions, as the many compatible servers speak it. README.md lists their quirks. */
 #include "base/text.h"
 #include "runner/model/protocol.h"
 

@@ -40,8 +40,8 @@ static int64_t choose_memory(int64_t host_mib, bool kvm)
 
 static int64_t choose_cpus(int64_t host_cpus, int64_t memory_mib, bool kvm)
 {
-    /* QEMU's emulator has races between its processors (docs/kvm.md), which more of them would
-     * meet more often. */
+    /* QEMU's emulator has races between its processors (tests/lab/README.md), which more of them
+     * would meet more often. */
     if (!kvm)
         return CPUS_MIN;
     /* Compilers and test runners start a worker on each processor, and each needs memory. */

@@ -31,7 +31,7 @@ DISK = "32G"
 # guest no time between its timer interrupts, and every time-out would pass. QEMU's own -icount
 # cannot serve, because it makes the emulator repeat interrupts.
 SLOW_CLOCK = ("faketime", "-m", "-f", "+0 x0.25")
-# With a thread for each processor, races in the emulator crash the lab's kernel. See docs/kvm.md.
+# With a thread for each processor, races in the emulator crash the lab's kernel. See README.md.
 ONE_THREAD = "tcg,thread=single"
 KERNEL_ARGUMENTS = (
     "console=ttyS0 loglevel=3 panic=-1 mitigations=off cryptomgr.notests nowatchdog edd=off "

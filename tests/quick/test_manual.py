@@ -36,12 +36,15 @@ def files_matching(*patterns):
     return [path for pattern in patterns for path in ROOT.glob(pattern)]
 
 
+NOTES = files_matching("runner/**/README.md", "sandbox/**/README.md", "eval/*.md", "tests/lab/*.md")
 SOURCES = files_matching(
     "base/*.[ch]", "runner/**/*.[ch]", "runner/**/*.sh", "sandbox/**/*.[ch]", "action/run"
 )
 
 
-@each_page
+@pytest.mark.parametrize(
+    "page", [*PAGES, *NOTES, ROOT / "CHANGELOG.md"], ids=lambda page: str(page.relative_to(ROOT))
+)
 def test_links_resolve(page):
     broken = [
         f"{path}#{anchor}"
@@ -53,6 +56,10 @@ def test_links_resolve(page):
 
 def test_the_readme_links_to_every_page():
     assert set(PAGES[1:]) <= {path for path, _ in links(PAGES[0])}
+
+
+def test_the_manual_links_to_every_design_note():
+    assert set(NOTES) <= {path for page in PAGES for path, _ in links(page)}
 
 
 def test_the_code_names_only_pages_that_exist():
@@ -77,6 +84,7 @@ def action_inputs(workflow):
 
 @each_page
 def test_examples_are_valid(page, tmp_path):
+    """Each YAML example starts with a comment that says how to validate it."""
     for language, text in CODE_BLOCK.findall(page.read_text()):
         if language != "yaml" or text.startswith("# yaml-language-server:"):
             continue

@@ -1,5 +1,5 @@
 /* What a tree's files say about how to prepare and test it. Nothing of the project runs here, and
- * only the jailed glovebox-detect parses its files. docs/detection.md has the rules. */
+ * only the jailed glovebox-detect parses its files. README.md has the rules. */
 #pragma once
 
 #include "base/buf.h"
