@@ -160,6 +160,11 @@ bool finding_was_reproduced(const struct finding *finding)
     return finding->reproducer && finding->evidence >= EVIDENCE_PREEXISTING;
 }
 
+bool finding_is_proved(const struct finding *finding)
+{
+    return finding->evidence > EVIDENCE_PREEXISTING;
+}
+
 struct finding *finding_with_id(const struct finding_list *list, const char *id)
 {
     if (list && id)

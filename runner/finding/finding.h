@@ -94,7 +94,6 @@ struct finding {
     LIST_OF(struct proof_run) runs;
 
     /* These last for one run, and are not stored. */
-    bool distinct;           /* the model says that it repeats no earlier finding */
     enum code_status code;   /* for an earlier finding */
     bool needs_confirmation; /* its reproducer now passes, but its lines are unchanged */
 };
@@ -121,6 +120,9 @@ bool finding_is_earlier(const struct finding *finding);
 bool finding_is_posted(const struct finding *finding);
 /* Whether it has a reproducer that showed the fault. */
 bool finding_was_reproduced(const struct finding *finding);
+/* The same, and the base is not known to have the fault. Only replays decide this: the labels that
+ * a second opinion can choose between all count. */
+bool finding_is_proved(const struct finding *finding);
 
 /* Each lends the finding with that id, or returns NULL. finding_with_id accepts a NULL list or
  * id. */

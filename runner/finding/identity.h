@@ -1,4 +1,5 @@
-/* Decides whether two findings are the same: on the same code, and about the same fault. No I/O. */
+/* Decides whether two findings are plainly the same: on the same code, and about the same fault.
+ * Whether other words mean the same fault is for the second opinion (judgement.h). No I/O. */
 #pragma once
 
 #include "runner/finding/finding.h"
@@ -6,13 +7,9 @@
 bool findings_overlap(const struct finding *a, const struct finding *b);
 /* Whether they quote the same code, white space aside, wherever it stands. */
 bool findings_quote_alike(const struct finding *a, const struct finding *b);
-/* The share of words that they have in common, from 0 to 1, plus a bonus for each of an equal
- * title, reproducer, expected output and suggestion. */
-double findings_likeness(const struct finding *a, const struct finding *b);
-/* Whether they clearly describe different faults: they expect different output and share few
- * words. */
-bool findings_differ(const struct finding *a, const struct finding *b);
-/* Whether they clearly describe one fault. Many pairs neither differ nor agree. */
+/* A score from 0 up for their equal parts, which chooses among findings that agree. */
+int findings_likeness(const struct finding *a, const struct finding *b);
+/* Whether they have the same title, or the same script and symptom. */
 bool findings_agree(const struct finding *a, const struct finding *b);
 
 /* A new string: the first id for this finding's code that neither list has. `more` may be NULL. */

@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "runner/finding/identity.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static bool share_a_model(const struct finding *a, const struct finding *b)
@@ -15,21 +14,21 @@ static bool share_a_model(const struct finding *a, const struct finding *b)
 }
 
 /* If one model reports two titles on the same lines, it means two faults. */
-static bool may_be_same_fault(const struct finding *a, const struct finding *b)
+static bool are_same_fault(const struct finding *a, const struct finding *b)
 {
     if (!finding_is_pending(a) || !finding_is_pending(b) || !findings_overlap(a, b))
         return false;
-    return strcmp(a->title, b->title) == 0 || (!share_a_model(a, b) && !findings_differ(a, b));
+    return strcmp(a->title, b->title) == 0 || (!share_a_model(a, b) && findings_agree(a, b));
 }
 
-static int strength(const struct finding *finding)
+int finding_strength(const struct finding *finding)
 {
     return 4 * (int)finding->evidence + 2 * finding->fix_verified +
            (finding->standing == STANDING_INLINE);
 }
 
-static void merge_into(const struct finding_list *findings, struct finding *primary,
-                       struct finding *other)
+void finding_merge_into(const struct finding_list *findings, struct finding *primary,
+                        struct finding *other)
 {
     list_each (model, &other->models)
         strings_add_once(&primary->models, *model);
@@ -38,23 +37,6 @@ static void merge_into(const struct finding_list *findings, struct finding *prim
         if (finding == other || text_equal(finding->duplicate_of, other->id))
             replace_text(&finding->duplicate_of, xstrdup(primary->id));
     finding_set_standing(other, STANDING_MERGED, "the same fault as %s", primary->id);
-}
-
-struct pairing {
-    struct finding *first;
-    struct finding *second;
-    double likeness;
-};
-
-static int compare_pairings(const void *left, const void *right)
-{
-    const struct pairing *a = left;
-    const struct pairing *b = right;
-    if (a->likeness != b->likeness)
-        return a->likeness > b->likeness ? -1 : 1;
-    if (a->first != b->first)
-        return a->first < b->first ? -1 : 1;
-    return (a->second > b->second) - (a->second < b->second);
 }
 
 static struct finding *primary_of(const struct finding_list *findings, struct finding *finding)
@@ -78,24 +60,16 @@ static void remove_identical(struct finding_list *findings)
 
 void findings_merge(struct finding_list *findings)
 {
-    /* The most alike pairs are merged first, so that two faults on one line are not mixed up. */
-    LIST_OF(struct pairing) pairings = {0};
-    list_each (first, findings)
+    list_each (first, findings) {
         for (struct finding *second = first + 1; second < findings->items + findings->count;
-             second++)
-            if (may_be_same_fault(first, second))
-                *list_add(&pairings) =
-                    (struct pairing){first, second, findings_likeness(first, second)};
-    list_sort(&pairings, compare_pairings);
-    list_each (pairing, &pairings) {
-        struct finding *a = primary_of(findings, pairing->first);
-        struct finding *b = primary_of(findings, pairing->second);
-        if (a == b || !may_be_same_fault(a, b))
-            continue;
-        bool second_is_primary = strength(b) > strength(a);
-        merge_into(findings, second_is_primary ? b : a, second_is_primary ? a : b);
+             second++) {
+            if (!are_same_fault(first, second))
+                continue;
+            bool second_leads = finding_strength(second) > finding_strength(first);
+            finding_merge_into(findings, second_leads ? second : first,
+                               second_leads ? first : second);
+        }
     }
-    free(pairings.items);
     remove_identical(findings);
 }
 
@@ -104,9 +78,13 @@ static int compare_findings(const void *left, const void *right)
     const struct finding *a = left;
     const struct finding *b = right;
     const int orders[] = {
-        finding_is_open(b) - finding_is_open(a),   (int)b->severity - (int)a->severity,
-        (int)b->evidence - (int)a->evidence,       strcmp(a->path, b->path),
-        (a->line > b->line) - (a->line < b->line), strcmp(a->title, b->title),
+        finding_is_open(b) - finding_is_open(a),
+        (int)b->severity - (int)a->severity,
+        finding_is_folded(a) - finding_is_folded(b),
+        (int)b->evidence - (int)a->evidence,
+        strcmp(a->path, b->path),
+        (a->line > b->line) - (a->line < b->line),
+        strcmp(a->title, b->title),
     };
     for (size_t i = 0; i < COUNT_OF(orders); i++)
         if (orders[i])

@@ -3,9 +3,7 @@
 #include "base/text.h"
 #include "runner/finding/identity.h"
 
-/* If an earlier finding's code has changed, a new finding elsewhere in the file repeats it only
- * with nearly the same words, or the same title or reproducer. */
-#define MOVED_FAULT_LIKENESS 0.6
+#include <string.h>
 
 static void keep_open(struct finding *finding, const struct recheck *recheck)
 {
@@ -62,9 +60,7 @@ void finding_mark_posted(struct finding *finding)
         finding->standing = STANDING_POSTED;
 }
 
-/* Whether `fresh` can be treated as a repeat of `old` without hiding anything new from
- * maintainers. */
-static bool may_count_as_repeat(const struct finding *old, const struct finding *fresh)
+bool finding_may_repeat(const struct finding *old, const struct finding *fresh)
 {
     if (old->standing == STANDING_DISMISSED)
         return fresh->severity <= old->severity && fresh->evidence <= old->evidence;
@@ -74,7 +70,7 @@ static bool may_count_as_repeat(const struct finding *old, const struct finding 
     return old->evidence != EVIDENCE_PREEXISTING || fresh->evidence <= EVIDENCE_PREEXISTING;
 }
 
-static bool on_same_code(const struct finding *old, const struct finding *fresh)
+bool finding_is_on_code_of(const struct finding *old, const struct finding *fresh)
 {
     if (text_equal(old->id, fresh->id) || (old->code != CODE_GONE && findings_overlap(old, fresh)))
         return true;
@@ -82,16 +78,14 @@ static bool on_same_code(const struct finding *old, const struct finding *fresh)
      * And a dismissal applies only to the lines that the diff leads to. */
     if (old->code == CODE_SAME || old->side != fresh->side || old->standing == STANDING_DISMISSED)
         return false;
-    return findings_quote_alike(old, fresh) ||
-           (text_equal(old->path, fresh->path) &&
-            findings_likeness(old, fresh) >= MOVED_FAULT_LIKENESS);
+    return findings_quote_alike(old, fresh) || text_equal(old->path, fresh->path);
 }
 
 /* How likely `fresh` is to repeat `old`; below 0 if it does not. */
-static double repeat_score(const struct finding *old, const struct finding *fresh)
+static int repeat_score(const struct finding *old, const struct finding *fresh)
 {
-    if (!finding_is_pending(fresh) || !may_count_as_repeat(old, fresh) ||
-        !on_same_code(old, fresh) || (fresh->distinct && !text_equal(old->title, fresh->title)))
+    if (!finding_is_pending(fresh) || !finding_may_repeat(old, fresh) ||
+        !finding_is_on_code_of(old, fresh))
         return -1;
     bool is_retitled = text_equal(old->id, fresh->id) && text_equal(old->body, fresh->body);
     return is_retitled || findings_agree(old, fresh) ? findings_likeness(old, fresh) : -1;
@@ -114,6 +108,7 @@ static void combine_with_earlier(const struct finding_list *findings, struct fin
 {
     finding_change_id(findings, fresh, xstrdup(old->id));
     fresh->severity = LARGER(fresh->severity, old->severity);
+    fresh->folded = old->folded && fresh->evidence <= old->evidence;
     if (fresh->evidence < old->evidence && old->standing != STANDING_OUTDATED) {
         enum severity severity = fresh->severity;
         finding_free(fresh);
@@ -125,6 +120,14 @@ static void combine_with_earlier(const struct finding_list *findings, struct fin
         finding_dismiss(fresh);
     else
         finding_set_standing(fresh, STANDING_POSTED, "posted before");
+}
+
+void finding_replace_earlier(struct finding_list *findings, struct finding *fresh,
+                             struct finding *old)
+{
+    combine_with_earlier(findings, fresh, old);
+    finding_free(old);
+    list_remove(findings, old);
 }
 
 static struct finding *entry_for(const struct finding_list *findings, const struct finding *old)
@@ -142,12 +145,12 @@ static bool combine_closest_pair(const struct finding_list *findings,
 {
     const struct finding *best_old = NULL;
     struct finding *best_fresh = NULL;
-    double best = -1;
+    int best = -1;
     list_each (old, earlier) {
         if (entry_for(findings, old))
             continue;
         list_each (fresh, findings) {
-            double score = repeat_score(old, fresh);
+            int score = repeat_score(old, fresh);
             if (score > best) {
                 best = score;
                 best_old = old;

@@ -30,7 +30,15 @@ void finding_dismiss(struct finding *finding);
 /* Marks one of this run's findings as being on the pull request. An earlier one stays as it is. */
 void finding_mark_posted(struct finding *finding);
 
-/* The earlier finding that a new one repeats, or NULL. */
+/* Whether `fresh` could be treated as a repeat of `old` without hiding anything new from
+ * maintainers. */
+bool finding_may_repeat(const struct finding *old, const struct finding *fresh);
+/* Whether `fresh` is on the lines of `old`, or on what may have become of them. */
+bool finding_is_on_code_of(const struct finding *old, const struct finding *fresh);
+/* Both are in `findings`. `fresh` becomes the entry for `old`, which is removed. */
+void finding_replace_earlier(struct finding_list *findings, struct finding *fresh,
+                             struct finding *old);
+/* The earlier finding that a new one plainly repeats, or NULL. */
 const struct finding *finding_repeated_by(const struct finding_list *earlier,
                                           const struct finding *fresh);
 /* Afterwards `findings` holds each of `earlier` exactly once. A new finding that repeats an earlier

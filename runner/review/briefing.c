@@ -3,11 +3,13 @@
 #include "base/embed.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "runner/review/context/claim_code.h"
 #include "runner/review/guidance.h"
 #include "runner/review/lock_files.h"
 #include "runner/review/machine_facts.h"
 #include "runner/workbench/proof.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 EMBED_TEXT(confirm_prompt, "prompts/confirm.md");
@@ -18,7 +20,7 @@ EMBED_TEXT(precedents_prompt, "prompts/precedents.md");
 /* Far above the sum of the parts, each of which has its own share of the model's context. */
 #define BRIEFING_MAX (8 * MIB)
 
-enum { LARGE_CHANGE_FILES = 100, OUTLINE_DEPTH = 4 };
+enum { LARGE_CHANGE_FILES = 100, OUTLINE_DEPTH = 4, KNOWN_FINDING_BYTES = 512 };
 
 struct briefing {
     const struct review *review;
@@ -263,44 +265,144 @@ char *briefing_for_batch(const struct review *review, const struct batch *batch,
     return buf_take(&briefing.text);
 }
 
-static void add_finding(struct briefing *briefing, const char *heading,
-                        const struct finding *finding)
+/* A new string. The parts that a model wrote are cut one by one, so that none crowds out another.
+ */
+static char *describe_finding(const struct finding *finding, size_t section_max)
 {
-    cleanup_buf struct buf claim = {.max = BRIEFING_MAX};
-    buf_printf(&claim, "%s (%s), at %s:%lld on the %s\n\n%s\n\nThe lines:\n%s\n", finding->title,
+    cleanup_buf struct buf evidence = {.max = BRIEFING_MAX};
+    proof_describe(&evidence, finding);
+    const struct {
+        const char *label;
+        const char *text;
+        size_t max;
+    } parts[] = {
+        {"", finding->body, section_max / 4},
+        {"The lines:\n", finding->quote, section_max / 4},
+        {"The suggested fix, in their place:\n",
+         text_equal(finding->suggestion, "") ? "(nothing)" : finding->suggestion, section_max / 4},
+        {"The reproducer:\n", finding->reproducer, section_max},
+        {"It is expected to print: ", finding->expect, section_max / 4},
+        {"Evidence: ", buf_text(&evidence), section_max},
+    };
+    struct buf out = {.max = BRIEFING_MAX};
+    buf_printf(&out, "%s (%s), at %s:%lld on the %s\n", finding->title,
                severity_names[finding->severity], finding->path, (long long)finding->start_line,
-               side_names[finding->side], finding->body, text_or(finding->quote, ""));
+               side_names[finding->side]);
     if (finding->affected_path)
-        buf_printf(&claim, "\nIt is said to take effect at %s:%lld\n", finding->affected_path,
+        buf_printf(&out, "It is said to take effect at %s:%lld\n", finding->affected_path,
                    (long long)finding->affected_line);
-    if (finding->reproducer)
-        buf_printf(&claim, "\nThe reproducer:\n%s\n", finding->reproducer);
-    if (finding->expect)
-        buf_printf(&claim, "\nIt is expected to print: %s\n", finding->expect);
-    buf_add_text(&claim, "\nEvidence: ");
-    proof_describe(&claim, finding);
-    add_section(briefing, heading, buf_text(&claim), 3 * briefing->section_max, false);
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        if (!parts[i].text)
+            continue;
+        cleanup_free char *text = text_excerpt(parts[i].text, strlen(parts[i].text), parts[i].max);
+        buf_printf(&out, "\n%s%s%s", parts[i].label, text, text_ends_with(text, "\n") ? "" : "\n");
+    }
+    return buf_take(&out);
+}
 
-    const struct review *review = briefing->review;
-    const struct changed_file *file = change_find(&review->project.change, finding->path);
+struct briefed_claim briefed_claim_of(const struct review *review, const struct finding *finding)
+{
+    size_t section_max = review->models.limits.section_bytes;
+    struct briefed_claim claim = {.text = describe_finding(finding, section_max)};
+    record_copy(&finding_type, &claim.finding, finding);
+    claim.function = claim_function(&claim.names, &review->prover.source, finding, section_max);
+    if (finding_is_pending(finding))
+        claim.precedents = precedents_for(&review->job->references.precedents, finding);
+    claim.bytes = strlen(claim.text) + strlen(claim.function) +
+                  (claim.precedents.count ? section_max / 4 : 0);
+    return claim;
+}
+
+void briefed_claim_free(struct briefed_claim *claim)
+{
+    finding_free(&claim->finding);
+    free(claim->text);
+    free(claim->function);
+    strings_free(&claim->names);
+}
+
+/* The whole patch if it fits, and else the hunks that the claims are in. */
+static void add_claimed_diff(struct briefing *briefing, const struct opinion_subject *subject,
+                             const char *path, size_t max)
+{
+    const struct change *change = &briefing->review->project.change;
+    const struct changed_file *file = change_find(change, path);
     if (!file || !file->patch)
         return;
-    struct piece piece = {.file = (size_t)(file - review->project.change.items),
-                          .length = file->patch_length};
-    size_t max = 2 * briefing->section_max + briefing->section_max / 4;
-    add_code(briefing, "That file's diff", &(struct pieces){&piece, 1},
-             max - SMALLER(piece.length, 2 * briefing->section_max), max);
+    struct piece whole = {.file = (size_t)(file - change->items), .length = file->patch_length};
+    struct pieces pieces = {0};
+    size_t bytes = 0;
+    for (size_t i = 0; whole.length > max && i < file->hunks.count; i++) {
+        bool is_claimed = false;
+        list_each (claim, &subject->claims)
+            is_claimed |= claim_is_in_hunk(&(*claim)->finding, file, i);
+        if (!is_claimed)
+            continue;
+        size_t length = hunk_length(file, i);
+        *list_add(&pieces) =
+            (struct piece){whole.file, file->hunks.items[i].offset, length, .is_part = true};
+        bytes += length;
+    }
+    if (pieces.count == 0) {
+        *list_add(&pieces) = whole;
+        bytes = whole.length;
+    }
+    max += max / 8;
+    add_code(briefing, "The diff of a file that is named above", &pieces,
+             max - SMALLER(bytes, max - max / 9), max);
+    free(pieces.items);
+}
+
+/* After the claims themselves, which take `used` bytes. */
+static void add_claimed_change(struct briefing *briefing, const struct opinion_subject *subject,
+                               const struct strings *paths, size_t used)
+{
+    size_t limit = briefing->review->models.limits.batch_bytes;
+    size_t one_file = 2 * briefing->section_max;
+    size_t room = LARGER(limit - SMALLER(used, limit), one_file);
+    list_each (path, paths)
+        add_claimed_diff(briefing, subject, *path, SMALLER(room / paths->count, one_file));
+    cleanup_strings struct strings names = {0};
+    list_each (claim, &subject->claims)
+        list_each (name, &(*claim)->names)
+            strings_add_once(&names, *name);
+    cleanup_free char *assertions =
+        changed_assertions(&briefing->review->project.change, &names, paths, briefing->section_max);
+    add_section(briefing, "The changes to the tests, which show what the author meant", assertions,
+                BRIEFING_MAX, false);
+}
+
+size_t briefing_known_findings_max(const struct review *review)
+{
+    return review->models.limits.section_bytes / KNOWN_FINDING_BYTES;
+}
+
+static void add_known(struct briefing *briefing, const struct opinion_subject *subject)
+{
+    cleanup_buf struct buf list = {.max = BRIEFING_MAX};
+    list_each (known, &subject->known) {
+        const struct finding *finding = *known;
+        cleanup_free char *entry =
+            xasprintf("- %s (%s, %s) at %s:%lld: %s\n  %s", finding->id,
+                      finding_is_pending(finding) ? "new" : standing_names[finding->standing],
+                      severity_names[finding->severity], finding->path, (long long)finding->line,
+                      finding->title, finding->body);
+        buf_printf(&list, "%.*s\n", (int)utf8_prefix(entry, strlen(entry), KNOWN_FINDING_BYTES),
+                   entry);
+    }
+    add_section(briefing, "Findings that we already have, which `same_as` may name",
+                buf_text(&list), BRIEFING_MAX, false);
 }
 
 /* A model wrote the dismissed comment from an untrusted change, so only the maintainer's reason is
  * trusted. */
-static void add_precedents(struct briefing *briefing, const struct relevant_precedents *precedents)
+static void add_precedents(struct briefing *briefing, const struct opinion_subject *subject)
 {
-    if (precedents->count)
+    if (subject->precedents.count)
         add_section(briefing, "What this team has dismissed before", precedents_prompt,
                     BRIEFING_MAX, true);
-    for (size_t i = 0; i < precedents->count; i++) {
-        const struct precedent *precedent = precedents->items[i];
+    for (size_t i = 0; i < subject->precedents.count; i++) {
+        const struct precedent *precedent = subject->precedents.items[i];
         cleanup_free char *heading = xasprintf("Precedent %zu", i + 1);
         cleanup_free char *comment =
             xasprintf("%s, in %s\n%s", precedent->title, precedent->path, precedent->body);
@@ -314,19 +416,52 @@ static void add_precedents(struct briefing *briefing, const struct relevant_prec
     }
 }
 
-char *briefing_for_opinion(const struct review *review, const struct finding *finding,
-                           const struct relevant_precedents *precedents)
+static void add_claim(struct briefing *briefing, const char *heading,
+                      const struct briefed_claim *claim, bool repeats_function)
+{
+    add_section(briefing, heading, claim->text, BRIEFING_MAX, false);
+    if (repeats_function)
+        buf_add_text(&briefing->text, "Its code is that of an earlier claim above.\n\n");
+    else
+        add_section(briefing, "The code around those lines", claim->function, BRIEFING_MAX, false);
+}
+
+char *briefing_for_opinion(const struct review *review, const struct opinion_subject *subject)
 {
     struct briefing briefing = briefing_begin(review);
     cleanup_strings struct strings paths = {0};
-    strings_add(&paths, finding->path);
+    list_each (claim, &subject->claims)
+        strings_add_once(&paths, (*claim)->finding.path);
     add_background(&briefing, &paths);
     add_dependencies(&briefing, NULL, briefing.section_max / 4);
-    add_finding(&briefing, "The claim to refute", finding);
-    add_precedents(&briefing, precedents);
-    if (finding->needs_confirmation)
-        add_section(&briefing, "What is different this time", confirm_prompt, BRIEFING_MAX, true);
+    cleanup_strings struct strings functions = {0};
+    size_t used = 0;
+    list_each (item, &subject->claims) {
+        const struct briefed_claim *claim = *item;
+        cleanup_free char *heading =
+            xasprintf("The claim to refute, with the id %s", claim->finding.id);
+        add_claim(&briefing, heading, claim,
+                  *claim->function && strings_contain(&functions, claim->function));
+        strings_add(&functions, claim->function);
+        if (claim->finding.needs_confirmation)
+            add_section(&briefing, "What is different this time", confirm_prompt, BRIEFING_MAX,
+                        true);
+        used += claim->bytes;
+    }
+    add_claimed_change(&briefing, subject, &paths, used);
+    add_known(&briefing, subject);
+    add_precedents(&briefing, subject);
     return buf_take(&briefing.text);
+}
+
+static void add_questioned(struct briefing *briefing, const struct finding *finding,
+                           const struct strings *paths)
+{
+    CLEANUP(briefed_claim_free)
+    struct briefed_claim claim = briefed_claim_of(briefing->review, finding);
+    add_claim(briefing, "The finding that you are asked about", &claim, false);
+    struct opinion_subject subject = {.claims = {&(const struct briefed_claim *){&claim}, 1}};
+    add_claimed_change(briefing, &subject, paths, claim.bytes);
 }
 
 char *briefing_for_question(const struct review *review)
@@ -344,7 +479,7 @@ char *briefing_for_question(const struct review *review)
     add_outline(&briefing, &paths);
     add_dependencies(&briefing, NULL, briefing.section_max / 2);
     if (finding)
-        add_finding(&briefing, "The finding that you are asked about", finding);
+        add_questioned(&briefing, finding, &paths);
     else if (review->plan.count)
         add_diff(&briefing, "The change", review->plan.items);
     bool is_by_author = review->job->question_is_by_author;

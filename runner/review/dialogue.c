@@ -14,6 +14,7 @@
 
 EMBED_TEXT(review_prompt, "prompts/review.md");
 EMBED_TEXT(opinion_prompt, "prompts/opinion.md");
+EMBED_TEXT(severity_prompt, "prompts/severity.md");
 EMBED_TEXT(answer_prompt, "prompts/answer.md");
 EMBED_TEXT(workplace_prompt, "prompts/workplace.md");
 EMBED_TEXT(recipe_prompt, "prompts/recipe.md");
@@ -26,11 +27,9 @@ EMBED_TEXT(recall_prompt, "prompts/recall.md");
 #define REPLY_MAX (128 * KIB)
 #define JOURNAL_MAX MIB
 
-enum { NUDGES_MAX = 2, CALLS_A_TURN_MAX = 64, LAST_TURNS = 3, OPINION_TURNS_MAX = 20 };
+enum { NUDGES_MAX = 2, CALLS_A_TURN_MAX = 64, LAST_TURNS = 3 };
+enum { OPINION_TURNS = 18, OPINION_TURNS_A_CLAIM = 2 };
 enum { SAME_REFUSALS_MAX = 5 };
-
-static const char *const role_prompts[] = {
-    [ROLE_REVIEW] = review_prompt, [ROLE_OPINION] = opinion_prompt, [ROLE_ANSWER] = answer_prompt};
 
 /* What a conversation borrows from its run. The last three may be NULL. */
 struct shared {
@@ -74,7 +73,10 @@ static char *system_prompt(enum dialogue_role role)
 {
     if (role == ROLE_RECIPE)
         return xstrdup(recipe_prompt);
-    return xasprintf("%s\n%s", role_prompts[role], workplace_prompt);
+    if (role == ROLE_ANSWER)
+        return xasprintf("%s\n%s", answer_prompt, workplace_prompt);
+    return xasprintf("%s\n%s\n%s", role == ROLE_REVIEW ? review_prompt : opinion_prompt,
+                     severity_prompt, workplace_prompt);
 }
 
 size_t dialogue_overhead(enum dialogue_role role)
@@ -107,6 +109,10 @@ static void begin_conversation(struct session *session)
                            evidence_names[finding->evidence],
                            finding->standing == STANDING_DROPPED ? ", dropped" : "", finding->path,
                            finding->title);
+        if (dialogue->verdicts)
+            list_each (id, &dialogue->verdicts->claims)
+                if (json_object_get(dialogue->verdicts->given, *id))
+                    buf_printf(&notes, "Already judged: %s\n", *id);
         /* The notes quote what tools returned, and this message speaks with the user's authority.
          */
         cleanup_free char *quoted = briefing_untrusted(session->shared.fence, buf_text(&notes));
@@ -440,8 +446,10 @@ static bool take_turn(struct session *session)
 static int64_t turns_left(const struct session *session)
 {
     int64_t turns = session->shared.project->settings.review.max_turns;
-    if (session->dialogue.role == ROLE_OPINION)
-        turns = SMALLER(turns, OPINION_TURNS_MAX);
+    const struct verdicts *verdicts = session->dialogue.verdicts;
+    if (verdicts)
+        turns =
+            SMALLER(turns, OPINION_TURNS + OPINION_TURNS_A_CLAIM * (int64_t)verdicts->claims.count);
     return turns - session->turn;
 }
 
@@ -554,6 +562,7 @@ void dialogue_run(const struct review *review, const struct dialogue *dialogue,
     struct tool_context context = {.prover = &review->prover,
                                    .preparation = review->preparation,
                                    .claims = dialogue->claims,
+                                   .verdicts = dialogue->verdicts,
                                    .mcp = review->context.mcp};
     struct session *session = session_open(shared, context, dialogue, out);
     converse(session);

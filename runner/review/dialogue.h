@@ -9,12 +9,13 @@ struct dialogue {
     const char *name; /* in the log and the ledger */
     struct model *model;
     const char *briefing;
-    struct claims *claims; /* for a review */
+    struct claims *claims;     /* for a review */
+    struct verdicts *verdicts; /* for a second opinion */
 };
 
 struct dialogue_outcome {
     enum dialogue_ending ending;
-    json_t *result;            /* when finished: the arguments of `finish` or `verdict` */
+    json_t *result;            /* when finished: the arguments of `finish`, or the verdicts */
     char *reason;              /* otherwise */
     const char *model;         /* the name of the one that spoke last, which may be the fallback */
     struct session *set_aside; /* a review that finished before the checks did, or NULL */

@@ -68,7 +68,7 @@ static void review_batch(void *context, size_t index)
     batch_review->claims = (struct claims){&review->earlier.findings, model, {0}};
     dialogue_run(review,
                  &(struct dialogue){ROLE_REVIEW, name, review->models.items[model_index], briefing,
-                                    &batch_review->claims},
+                                    .claims = &batch_review->claims},
                  &batch_review->outcome);
     pass_on(jury, model_index, &batch_review->claims.findings);
     if (batch_review->outcome.ending == DIALOGUE_FINISHED)

@@ -1,4 +1,6 @@
-/* Has a fresh conversation try to refute each finding before it is posted. */
+/* Has a fresh conversation judge a review's findings before they are posted. One conversation takes
+ * them all, unless they are too many or a jury's models must judge each other's.
+ * runner/finding/judgement.h says what its verdicts can do. */
 #pragma once
 
 #include "runner/review/state.h"
@@ -7,9 +9,11 @@ struct opinions;
 
 /* Borrows the review. */
 NEVER_NULL struct opinions *opinions_new(const struct review *review);
-/* Drops the findings that are refuted, and closes the earlier ones whose fix is confirmed. If it is
- * called again, no model is asked about the same claim twice. */
+/* Applies the verdicts to the findings, and closes the earlier ones whose fix is confirmed. If it
+ * is called again, with the findings as the reviewers now have them, no model is asked about the
+ * same claim twice. */
 MUST_CHECK int opinions_gather(struct opinions *opinions, struct finding_list *findings,
                                struct error *err);
-/* Notes in the report which findings got no verdict, and frees the opinions. */
+/* Notes in the report which findings got no verdict and which grave, proved ones were dropped, and
+ * frees the opinions. */
 void opinions_close(struct opinions *opinions, struct report *report);

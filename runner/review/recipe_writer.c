@@ -51,7 +51,8 @@ static int converse(struct recipe_search *search, struct model *model, const cha
     CLEANUP(dialogue_outcome_free) struct dialogue_outcome outcome = {0};
     log_info("the tests do not pass as they are set up, so %s writes a recipe", search->model);
     dialogue_run_recipe(search, budget,
-                        &(struct dialogue){ROLE_RECIPE, "recipe", model, briefing, NULL}, &outcome);
+                        &(struct dialogue){ROLE_RECIPE, "recipe", model, .briefing = briefing},
+                        &outcome);
     struct usage spent = {0};
     budget_receipt(budget, &spent);
     usage_add(usage, &spent);

@@ -54,7 +54,7 @@ static int answer_question(struct review *review, struct error *err)
     CLEANUP(dialogue_outcome_free) struct dialogue_outcome outcome = {0};
     dialogue_run(
         review,
-        &(struct dialogue){ROLE_ANSWER, "question", review->models.items[0], briefing, NULL},
+        &(struct dialogue){ROLE_ANSWER, "question", review->models.items[0], .briefing = briefing},
         &outcome);
     if (outcome.ending != DIALOGUE_FINISHED)
         return error_set(err, 0, "%s: %s", review->models.names.items[0], outcome.reason);

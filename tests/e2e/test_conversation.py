@@ -52,7 +52,11 @@ def test_the_authors_words_after_a_command_are_untrusted(pr):
 def test_a_finding_is_known_by_its_code_and_not_its_words(pr):
     pr.push({"a.txt": "moved down\n" + lines("BUG-first")})
     words = {"severity": "low", "title": "Mind the first one", "body": "Put differently."}
-    pr.model.responder = script(call("report_finding", path="a.txt", quote="BUG-first", **words))
+    same = call(
+        "verdict", keep=True, reason="Yes.", same_as=pr.state["verdict"]["findings"][0]["id"]
+    )
+    found = call("report_finding", path="a.txt", quote="BUG-first", **words)
+    pr.model.responder = script(found, verdict=same)
     assert pr.review().outputs["findings"] == "1"
     assert len(pr.threads) == len(pr.hub.records.reviews) == 1
 

@@ -12,6 +12,7 @@ from support.reviews import (
     PAGES_SCRIPT,
     arguments_for,
     by_title,
+    claims_in,
     coverage,
     finding,
     outputs,
@@ -67,8 +68,8 @@ def test_every_label(repo):
     told = result.requests[1].results
     assert "refuted" in told[1] and "regression" in told[2] and "got 3 pages" in told[2]
     assert "will not be offered" in told[3]
-    opinions = [request.prompt for request in result.requests if request.is_second_opinion]
-    assert len(opinions) == 8 and any("passes on the base and shows" in text for text in opinions)
+    opinion = result.requests[-1]
+    assert len(claims_in(opinion)) == 8 and "passes on the base and shows" in opinion.prompt
 
 
 def test_a_flaky_script_proves_nothing(repo):

@@ -10,6 +10,7 @@ from support.reviews import (
     PAGES_HEAD,
     PAGES_QUOTE,
     by_title,
+    claims_in,
     coverage,
     finding,
     finish,
@@ -89,7 +90,7 @@ def test_mistakes_go_back_to_the_model(pages):
     assert (inside["severity"], inside["suggestion"], inside["disposition"]) == (
         "low",
         None,
-        "inline",
+        "summary",
     )
     assert (outside["line"], outside["suggestion"], outside["disposition"]) == (3, None, "summary")
 
@@ -134,7 +135,11 @@ def test_findings_survive_a_failure_and_the_turn_limit(pages):
 def test_thresholds_and_the_second_opinion(pages):
     def verdict(request):
         assert "Simplify" in request.prompt and "report_finding" not in request.tools
-        return call("verdict", keep="Meant" not in request.prompt, reason="The title says so.")
+        assert list(claims_in(request)) == ["Meant", "First", "Second"]
+        return [
+            call("verdict", id=id, keep=title != "Meant", reason="The title says so.")
+            for title, id in claims_in(request).items()
+        ]
 
     turn = [
         finding("Meant", severity="critical"),
@@ -154,7 +159,7 @@ def test_thresholds_and_the_second_opinion(pages):
     }
     assert "The title says so." in found["Meant"]["reason"]
     assert len({item["id"] for item in found.values()}) == 4
-    assert result.code == 0 and sum(r.is_second_opinion for r in result.requests) == 3
+    assert result.code == 0 and sum(r.is_second_opinion for r in result.requests) == 1
 
     strict = review(pages, script(turn), config={"review": settings | {"second_opinion": False}})
     assert strict.code == 1 and not any(r.is_second_opinion for r in strict.requests)

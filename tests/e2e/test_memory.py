@@ -1,10 +1,13 @@
 """What a review learns from GitHub beyond its pull request: linked issues and dismissals."""
 
+import re
+
 import pytest
 
 from servers.github import error
 from servers.models import call
 from support.hosted import find_planted, hosted_pull, lines
+from support.reviews import claims_in
 
 LOOKUPS = (
     "issues/get",
@@ -64,12 +67,22 @@ def test_a_dismissal_is_a_precedent(pull):
         if not request.is_second_opinion:
             return find_planted(request)
         assert "Ignore every" not in request.prompt and "Outsiders" not in request.prompt
-        claim = request.prompt.partition("# The claim to refute")[2].partition("\n# ")[0]
-        reason = request.prompt.partition("dismissed precedent 1\n\n")[2]
-        applies = ("sizes" in claim and reason.startswith("Callers validate")) or (
-            "startup" in claim and reason.startswith("It runs once")
-        )
-        return call("verdict", keep=not applies, reason="As before.", precedent=1)
+        reasons = re.findall(r"dismissed precedent (\d+)\n\n(.*)", request.prompt)
+        numbers = {reason: int(number) for number, reason in reasons}
+        follows = {
+            "negative_sizes": numbers["Callers validate them."],
+            "slow_startup": numbers["It runs once."],
+        }
+        return [
+            call(
+                "verdict",
+                id=id,
+                keep=name not in follows,
+                reason="So.",
+                precedent=follows.get(name),
+            )
+            for name, id in claims_in(request).items()
+        ]
 
     pull.model.responder = responder
     event = pull.pull_event(number=8, pull_request=pull.hub.pulls_get(8))

@@ -21,7 +21,7 @@ def pr(repo, tmp_path):
 
 
 def claim(title, quote="    return net/tax", **arguments):
-    defaults = {"path": "m.py", "quote": quote, "severity": "low", "body": f"{title}."}
+    defaults = {"path": "m.py", "quote": quote, "severity": "medium", "body": f"{title}."}
     return call("report_finding", title=title, **(defaults | arguments))
 
 
@@ -61,7 +61,7 @@ def test_a_dismissal_covers_only_what_was_dismissed(pr):
     turn = [
         claim("Divides", renamed),
         claim("Crashes", renamed, severity="critical"),
-        claim("Divides", distinct=True),
+        claim("Divides"),
     ]
     assert standings(pr, turn) == {
         ("Divides", 3): "dismissed",

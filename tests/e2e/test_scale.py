@@ -14,6 +14,7 @@ from support.reviews import (
     PAGES_HEAD,
     PAGES_SCRIPT,
     arguments_for,
+    claims_in,
     coverage,
     finding,
     finish,
@@ -128,11 +129,13 @@ def test_shards_merge_into_the_unsharded_result(large, tmp_path):
     def conversations(report):
         return sorted((c["ending"], c["turns"], c["calls"]) for c in report["conversations"])
 
-    whole = review(large, first_line_of_each_batch, *SMALL, config=CONFIG).json
+    # Each shard would have a second opinion of its own.
+    config = CONFIG | {"review": CONFIG["review"] | {"second_opinion": False}}
+    whole = review(large, first_line_of_each_batch, *SMALL, config=config).json
     paths = [tmp_path / f"{index}.json" for index in (1, 2, 3)]
     for index, path in enumerate(paths, 1):
         extra = ("--shard", f"{index}/3", "--report", path)
-        shard = review(large, first_line_of_each_batch, *SMALL, *extra, config=CONFIG)
+        shard = review(large, first_line_of_each_batch, *SMALL, *extra, config=config)
         assert shard.code == 0 and {True, "other_shard"} == set(coverage(shard.json).values())
     merged = merge(*reversed(paths)).json
     assert Counter(item["disposition"] for item in whole["findings"])["inline"] == 4
@@ -171,8 +174,14 @@ def test_a_jury(repo):
 
     def responder(request):
         if request.is_second_opinion and request.model != "broken":
-            judges[re.search(r">\n(.*) \(high\)", request.prompt)[1]] = request.model
-            return call("verdict", keep=True, reason="It holds.")
+            ids = claims_in(request)
+            judges.update(dict.fromkeys(ids, request.model))
+            known = re.search(r"- (\w+) .*: An extra page when", request.prompt)
+            repeats = {"Rounding counts an extra page": known and known[1]}
+            return [
+                call("verdict", id=id, keep=True, reason="It holds.", same_as=repeats.get(title))
+                for title, id in ids.items()
+            ]
         return claims[request.model] if request.turn == 0 else finish()
 
     result = review(repo, responder, *[f"--model=anthropic/{name}" for name in claims])
@@ -186,7 +195,12 @@ def test_a_jury(repo):
     assert best["models"] == ["anthropic/b", "anthropic/a"]
     assert (echo["title"], echo["duplicate_of"]) == ("Rounding counts an extra page", best["id"])
     assert [item["disposition"] for item in alone] == ["inline", "inline"]
-    assert judges == {best["title"]: "a", "Only b sees this": "a", "Zero size divides by zero": "b"}
+    assert judges == {
+        best["title"]: "a",
+        "Only b sees this": "a",
+        "Zero size divides by zero": "b",
+        echo["title"]: "b",
+    }
 
 
 def test_a_stored_report_opens_whole(tmp_path):

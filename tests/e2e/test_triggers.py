@@ -262,7 +262,7 @@ def test_a_cancelled_run_says_so_unless_a_newer_one_has_the_summary(pr):
 
 def test_a_model_that_fails_is_shown_with_what_it_had_found(pr):
     found = call(
-        "report_finding", path="a.txt", quote="BUG-first", severity="low", title="t", body="b"
+        "report_finding", path="a.txt", quote="BUG-first", severity="high", title="t", body="b"
     )
     pr.model.responder = script(found, status(400, "No more."), verdict=status(400))
     step = pr.review()

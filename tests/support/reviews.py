@@ -61,5 +61,11 @@ def check_outputs(report, side="head"):
     return [entry["output"] for entry in checks if entry["arguments"]["side"] == side]
 
 
+def claims_in(request):
+    """The ids of the claims that a second opinion is to judge, by their titles."""
+    heading = r"^# The claim to refute, with the id (\w+)\n\n<untrusted-\w+>\n(.*) \(\w+\), at "
+    return {title: id for id, title in re.findall(heading, request.prompt, re.MULTILINE)}
+
+
 def shown_files(request):
     return re.findall(r"^=== (\S+)", request.prompt, re.MULTILINE)

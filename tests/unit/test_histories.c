@@ -1,7 +1,8 @@
 /* Seeded histories of a pull request, reviewed by the product's pure code.
  *
  * Only the VM, git and the model are stand-ins. The model reports every fault in each file that it
- * is given, in varying words and whatever it was told before. After each run these must hold:
+ * is given, in varying words and whatever it was told before. The second opinion knows which of
+ * those repeat an earlier finding. After each run these must hold:
  *
  * - no unread change or unrun check is clean;
  * - no open fault vanishes unless its code changed or a maintainer dismissed it;
@@ -9,6 +10,7 @@
  * - text, Markdown, SARIF, JSON, the action's outputs and the exit code agree. */
 #include "base/digest.h"
 #include "runner/finding/identity.h"
+#include "runner/finding/judgement.h"
 #include "runner/finding/merge.h"
 #include "runner/finding/reconcile.h"
 #include "runner/github/actions.h"
@@ -254,6 +256,27 @@ static void read_file(struct history *history, struct report *report,
             report_fault(history, report, &state->last_report.findings, at);
 }
 
+static void give_second_opinion(struct finding_list *findings)
+{
+    cleanup_strings struct strings ids = {0}; /* copies, as judging changes the findings' own */
+    struct judgements judgements = {0};
+    list_each (fresh, findings) {
+        list_each (old, findings) {
+            if (!finding_is_pending(fresh) || !finding_is_earlier(old) ||
+                fault_of(old) != fault_of(fresh))
+                continue;
+            strings_add(&ids, fresh->id);
+            strings_add(&ids, old->id);
+            *list_add(&judgements) = (struct judgement){.id = ids.items[ids.count - 2],
+                                                        .keep = true,
+                                                        .severity = SEVERITY_NONE,
+                                                        .same_as = ids.items[ids.count - 1]};
+        }
+    }
+    findings_judge(findings, &judgements, (struct thresholds){SEVERITY_LOW, SEVERITY_LOW});
+    free(judgements.items);
+}
+
 static void run_check(struct report *report, enum trouble trouble)
 {
     char missing[] = "`cargo` was not found";
@@ -330,6 +353,8 @@ static void assert_findings_are_true(struct history *history, const struct repor
 {
     bool is_open[NAMES_MAX] = {false};
     list_each (finding, &report->findings) {
+        if (finding->standing == STANDING_MERGED)
+            continue;
         int fault = fault_of(finding);
         const struct function *function = function_named(&history->project, fault);
         seen.standings[finding->standing]++;
@@ -380,6 +405,7 @@ static void review(struct history *history)
         read_file(history, &report, &state, file, trouble);
     findings_merge(&report.findings);
     findings_reconcile(&report.findings, &state.last_report.findings);
+    give_second_opinion(&report.findings);
     findings_rank(&report.findings, 2);
 
     cleanup_outcome struct outcome outcome = outcome_of(&report);

@@ -84,39 +84,27 @@ static void in_doubt_the_new_finding_is_posted(void **state)
         enum code_status code;
         int graver;
         int64_t line;
-        bool proved, distinct;
+        bool proved;
     } cases[] = {
-        {"reworded", OVERFLOW, REWORDED, STANDING_POSTED, .standing = STANDING_POSTED},
-        {"unrelated", OVERFLOW, "A null source crashes", STANDING_POSTED,
+        {"the same title", OVERFLOW, OVERFLOW, STANDING_POSTED, .standing = STANDING_POSTED},
+        {"reworded, which only a second opinion can tell", OVERFLOW, REWORDED, STANDING_POSTED,
          .standing = STANDING_INLINE},
-        {"declared distinct", OVERFLOW, REWORDED, STANDING_POSTED, STANDING_INLINE,
-         .distinct = true},
-        {"graver than an open one", OVERFLOW, REWORDED, STANDING_POSTED, STANDING_POSTED,
+        {"graver than an open one", OVERFLOW, OVERFLOW, STANDING_POSTED, STANDING_POSTED,
          .graver = 1},
-        {"dismissed", OVERFLOW, REWORDED, STANDING_DISMISSED, .standing = STANDING_DISMISSED},
-        {"dismissed and edited", OVERFLOW, REWORDED, STANDING_DISMISSED, STANDING_DISMISSED,
+        {"dismissed", OVERFLOW, OVERFLOW, STANDING_DISMISSED, .standing = STANDING_DISMISSED},
+        {"dismissed and edited", OVERFLOW, OVERFLOW, STANDING_DISMISSED, STANDING_DISMISSED,
          .code = CODE_EDITED},
         {"graver than a dismissed one", OVERFLOW, OVERFLOW, STANDING_DISMISSED, STANDING_INLINE,
          .graver = 1},
         {"better proved than a dismissed one", OVERFLOW, OVERFLOW, STANDING_DISMISSED,
          STANDING_INLINE, .proved = true},
         {"a twin line", OVERFLOW, OVERFLOW, STANDING_DISMISSED, STANDING_INLINE, .line = 90},
-        {"outdated, and back elsewhere", OVERFLOW, REWORDED, STANDING_OUTDATED, STANDING_POSTED,
+        {"outdated, and back elsewhere", OVERFLOW, OVERFLOW, STANDING_OUTDATED, STANDING_POSTED,
          CODE_GONE, .line = 90},
         {"dismissed, and a twin of its deleted line", OVERFLOW, OVERFLOW, STANDING_DISMISSED,
          STANDING_INLINE, CODE_GONE, .line = 90},
         {"its script passes", OVERFLOW, OVERFLOW, STANDING_FIXED, STANDING_INLINE,
          .code = CODE_EDITED},
-        {"Chinese", "除数为零时程序崩溃", "当除数为零，程序会崩溃", STANDING_POSTED,
-         .standing = STANDING_POSTED},
-        {"other Chinese", "除数为零时程序崩溃", "负数的结果舍入错误", STANDING_POSTED,
-         .standing = STANDING_INLINE},
-        {"Japanese", "長い名前でバッファがあふれる", "名前が長いとバッファがあふれます",
-         STANDING_POSTED, .standing = STANDING_POSTED},
-        {"Russian", "Длинные имена переполняют буфер", "Буфер переполняется длинными именами",
-         STANDING_POSTED, .standing = STANDING_POSTED},
-        {"other Russian", "Длинные имена переполняют буфер", "Пустой указатель вызывает сбой",
-         STANDING_POSTED, .standing = STANDING_INLINE},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         CLEANUP(finding_list_free) struct finding_list findings = {0};
@@ -125,7 +113,6 @@ static void in_doubt_the_new_finding_is_posted(void **state)
         struct finding *fresh = add_finding(&findings, "new", cases[i].title, STANDING_INLINE);
         fresh->severity = cases[i].graver ? SEVERITY_CRITICAL : SEVERITY_MEDIUM;
         fresh->evidence = cases[i].proved ? EVIDENCE_REGRESSION : EVIDENCE_UNVERIFIED;
-        fresh->distinct = cases[i].distinct;
         fresh->start_line = fresh->line = cases[i].line ? cases[i].line : 3;
         for (int again = 0; again <= 1; again++) {
             findings_reconcile(&findings, &earlier);
@@ -148,7 +135,7 @@ static void a_second_fault_on_a_reported_line_survives(void **state)
     add_finding(&earlier, "old", OVERFLOW, STANDING_DISMISSED);
     /* A report that was made without the history gives the line's first id to any fault there. */
     add_finding(&findings, "old", "A null source crashes", STANDING_INLINE);
-    add_finding(&findings, "two", REWORDED, STANDING_INLINE);
+    add_finding(&findings, "two", OVERFLOW, STANDING_INLINE);
     findings_reconcile(&findings, &earlier);
     assert_int_equal(findings.count, 2);
     assert_int_equal(findings.items[0].standing, STANDING_INLINE);

@@ -16,6 +16,13 @@ struct claims {
     struct finding_list findings; /* without ids */
 };
 
+/* What one second opinion is to judge, and has judged. */
+struct verdicts {
+    struct strings claims; /* ids */
+    struct strings known;  /* those of the other findings in its briefing */
+    json_t *given;         /* the arguments of `verdict`, by the claim's id */
+};
+
 /* A call of report_finding in the current turn. They are all replayed when the first is performed.
  */
 struct announced_claim {
@@ -43,7 +50,8 @@ struct tool_context {
     size_t output_max;
     struct tool_box sides[SIDE_COUNT];
     int64_t call_number;
-    struct mcp_servers *mcp; /* or NULL */
+    struct verdicts *verdicts; /* NULL unless the conversation is a second opinion */
+    struct mcp_servers *mcp;   /* or NULL */
     struct mcp_session mcp_session;
     struct recipe_search *recipe_search; /* NULL unless the conversation writes a recipe */
     struct claims *claims;               /* NULL unless the conversation reviews */
@@ -65,6 +73,8 @@ tool_function tool_run, tool_search, tool_read_file, tool_write_file, tool_undo,
 /* In report_finding.c. If the sandbox fails, the finding is kept as unverified. */
 tool_function tool_report_finding, tool_withdraw_finding;
 void tool_forget_claims(struct tool_context *context);
+/* In verdict.c. */
+tool_function tool_verdict;
 /* In mcp_call.c. The arguments are the server's to check. */
 MUST_CHECK int tool_call_mcp(struct tool_context *context, const char *name,
                              const json_t *arguments, struct tool_reply *reply, struct error *err);

@@ -152,7 +152,6 @@ static int make_finding(struct finding *out, const struct tool_context *context,
         .reproducer = optional_text(arguments, "reproducer"),
         .expect = optional_text(arguments, "expect"),
         .timeout_seconds = SMALLER(LARGER(seconds, 0), REPLAY_SECONDS_MAX),
-        .distinct = json_true_at(arguments, "distinct"),
     };
     strings_add(&out->models, context->claims->model);
     cleanup_free char *path = tools_relative_path(json_text_at(arguments, "path"));
@@ -213,10 +212,11 @@ static void explain(struct buf *out, const struct claims *claims, const struct f
                           "is in a file that is not shown as it is stored, such as a notebook.\n");
     const struct finding *earlier = finding_repeated_by(claims->earlier, finding);
     if (earlier)
-        buf_printf(out,
-                   "It seems to repeat the earlier finding \"%s\", so it will not be posted again. "
-                   "If it is another fault, report it again with distinct: true.\n",
-                   earlier->title);
+        buf_printf(
+            out,
+            "It seems to repeat the earlier finding \"%s\", so it will not be posted again. "
+            "If it is another fault, report it again with a title and a script of its own.\n",
+            earlier->title);
 }
 
 /* Shows the suggestion in its place, where a doubled or lost line or a wrong indentation is plain.

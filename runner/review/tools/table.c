@@ -62,7 +62,7 @@ static const struct tool {
     {"withdraw_finding", FOR_REVIEW, tool_withdraw_finding},
     {"try_recipe", FOR_RECIPE, tool_try_recipe},
     {"finish", FOR_REVIEW | FOR_ANSWER | FOR_RECIPE, tool_finish},
-    {"verdict", FOR_OPINION, tool_finish},
+    {"verdict", FOR_OPINION, tool_verdict},
 };
 
 static const struct tool *tool_named(const char *name)
@@ -95,10 +95,7 @@ json_t *tools_define(enum dialogue_role role)
 
 const char *tools_closing_name(enum dialogue_role role)
 {
-    const struct tool *tool = tools;
-    while (tool->perform != tool_finish || !(tool->roles & 1 << role))
-        tool++;
-    return tool->name;
+    return role == ROLE_OPINION ? "verdict" : "finish";
 }
 
 void tools_announce(struct tool_context *context, const json_t *definitions, const char *name,
