@@ -1,5 +1,5 @@
 # Obeys `/glovebox review`, `full`, `ask`, `dismiss`, `pause` and `resume` from people with write
-# permission.
+# permission, and answers their replies in a finding's thread.
 # This is the way to review forks: a comment in the conversation runs the default branch's workflow.
 name: Glovebox commands
 
@@ -23,7 +23,9 @@ jobs:
     # `author_association`, which is NONE for some members of a private organisation.
     if: >-
       (github.event.issue.pull_request || github.event.pull_request) &&
-      startsWith(github.event.comment.body, '/glovebox')
+      (startsWith(github.event.comment.body, '/glovebox') ||
+      (github.event.comment.in_reply_to_id && github.event.comment.user.type != 'Bot' &&
+      github.event.pull_request.head.repo.full_name == github.repository))
     runs-on: [self-hosted, linux]
     timeout-minutes: 45
     # Each command has a group of its own. In a shared one, GitHub would cancel a waiting command

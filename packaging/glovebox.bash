@@ -8,7 +8,7 @@ _glovebox_words() {
         return
     fi
     case $command,$previous in
-    check,--format | cost,--format | validate,--format) echo text json ;;
+    check,--format | cost,--format | findings,--format | replay,--format | validate,--format) echo text json ;;
     *,--format) echo text json markdown sarif html ;;
     replay,--side) echo head base ;;
     *,--model) echo anthropic/ openai/ compatible/ bedrock/ vertex/ azure/ foundry/ none ;;

@@ -7,6 +7,7 @@ int command_init(int argc, char **argv);
 int command_prepare(int argc, char **argv);
 int command_review(int argc, char **argv);
 int command_publish(int argc, char **argv);
+int command_findings(int argc, char **argv);
 int command_replay(int argc, char **argv);
 int command_exec(int argc, char **argv);
 int command_shell(int argc, char **argv);

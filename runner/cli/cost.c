@@ -58,9 +58,9 @@ int command_cost(int argc, char **argv)
     int code = flags_parse(&usage, flags, COUNT_OF(flags), &paths, argc, argv);
     if (code != FLAGS_PROCEED)
         return code;
-    bool as_json = text_equal(format, "json");
-    if (format && !as_json && !text_equal(format, "text"))
-        return flags_mistake(&usage, "there is no format %s; choose text or json", format);
+    bool as_json = false;
+    if (flags_text_or_json(&usage, format, &as_json) != FLAGS_PROCEED)
+        return EXIT_USAGE;
     if (paths.count == 0)
         return flags_mistake(&usage, "name at least one report, from `glovebox review --report`");
 

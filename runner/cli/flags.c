@@ -14,6 +14,14 @@ int flags_mistake(const struct usage_text *usage, const char *format, ...)
     return EXIT_USAGE;
 }
 
+int flags_text_or_json(const struct usage_text *usage, const char *format, bool *as_json)
+{
+    *as_json = text_equal(format, "json");
+    if (format && !*as_json && !text_equal(format, "text"))
+        return flags_mistake(usage, "there is no format %s; choose text or json", format);
+    return FLAGS_PROCEED;
+}
+
 static int print_help(const struct usage_text *usage, const struct flag *flags, size_t count)
 {
     printf("%s\n\n", usage->synopsis);

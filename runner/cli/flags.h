@@ -25,5 +25,8 @@ enum { FLAGS_PROCEED = -1 };
  * FLAGS_PROCEED, or the exit code after printing the help (0) or a mistake (2). */
 MUST_CHECK int flags_parse(const struct usage_text *usage, const struct flag *flags, size_t count,
                            struct strings *operands, int argc, char **argv);
+/* For a --format that is text or json, and may be NULL. Returns as flags_parse does. */
+MUST_CHECK int flags_text_or_json(const struct usage_text *usage, const char *format,
+                                  bool *as_json);
 /* Prints a mistake in the usage with a pointer to the help, and returns the exit code. */
 PRINTF_LIKE(2, 3) int flags_mistake(const struct usage_text *usage, const char *format, ...);

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "runner/cli/commands.h"
 #include "runner/cli/flags.h"
+#include "runner/git/repository.h"
 #include "runner/project/disk_space.h"
 #include "runner/project/shelf.h"
 #include "sandbox/image/debian.h"
@@ -176,7 +177,7 @@ static int prune_images(int argc, char **argv)
     uint64_t freed = 0;
     if (images_prune(&freed, since, &err) < 0 || snapshots_prune(&freed, since, &err) < 0 ||
         layers_prune(&freed, since, &err) < 0 || shelves_prune(&freed, since, &err) < 0 ||
-        workdir_open(&workdir, &err) < 0)
+        repository_prune_uncommitted(&freed, since, &err) < 0 || workdir_open(&workdir, &err) < 0)
         return failed(&err);
     printf("freed %" PRIu64 " MiB\n", (freed + MIB - 1) / MIB);
     return EXIT_CLEAN;

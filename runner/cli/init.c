@@ -1,6 +1,8 @@
-/* glovebox init: tries a project's detected steps, and writes its settings and workflow. */
+/* glovebox init: tries a project's detected steps, and writes its settings and workflows. */
+#include "base/cache.h"
 #include "base/io.h"
 #include "base/log.h"
+#include "base/task.h"
 #include "base/text.h"
 #include "runner/cli/commands.h"
 #include "runner/cli/flags.h"
@@ -15,16 +17,19 @@
 #include <sys/stat.h>
 
 #define SETTINGS_PATH ".github/glovebox.yml"
-#define WORKFLOW_PATH ".github/workflows/glovebox.yml"
-#define REFERENCE_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./@"
+#define WORKFLOWS_FOLDER ".github/workflows"
+#define WORKFLOW_FILE_MAX MIB
+#define WRITING_GRACE_MS (2 * SECOND_MS)
 
 static const struct usage_text usage = {
     "init",
     "usage: glovebox init [OPTION]...\n\n"
     "Detects the project in the committed HEAD, tries its steps and tests in a VM that may "
     "download\n"
-    "its dependencies, and writes " SETTINGS_PATH " and a workflow.\n"
-    "Exits with 0 if all worked, and with 1 if the files were written but a step or check failed.",
+    "its dependencies, and writes " SETTINGS_PATH " and the workflows that review,\n"
+    "obey commands and prepare the default branch.\n"
+    "Exits with 0 if all worked, and with 1 if the files were written but a step or check failed.\n"
+    "If the trial is cancelled or cannot end, it writes them too, and exits with 3.",
     false};
 
 struct init {
@@ -120,19 +125,84 @@ static int write_unless_present(const struct init *init, const char *name, char 
     return 0;
 }
 
+/* A new string: the name of a workflow of the user's that does this one's job, or NULL. With both,
+ * each command would be obeyed and paid for twice. */
+static char *find_equivalent(const struct init *init, const struct starter_workflow *workflow)
+{
+    cleanup_free char *folder = xasprintf("%s/" WORKFLOWS_FOLDER, init->root);
+    cleanup_strings struct strings names = {0};
+    struct error ignored;
+    if (!workflow->sign || cache_list(&names, folder, &ignored) < 0)
+        return NULL;
+    list_each (name, &names) {
+        cleanup_free char *own_name = text_replace(*name, ".yaml", ".yml");
+        cleanup_free char *path = xasprintf("%s/%s", folder, *name);
+        cleanup_buf struct buf text = {.max = WORKFLOW_FILE_MAX};
+        if (text_ends_with(own_name, ".yml") && !text_equal(own_name, workflow->name) &&
+            file_read(&text, path, &ignored) == 0 && strcasestr(buf_text(&text), "glovebox") &&
+            strstr(buf_text(&text), workflow->sign))
+            return xstrdup(*name);
+    }
+    return NULL;
+}
+
+static int write_workflow(const struct init *init, const struct starter_workflow *workflow,
+                          struct error *err)
+{
+    cleanup_free char *path = xasprintf(WORKFLOWS_FOLDER "/%s", workflow->name);
+    cleanup_free char *equivalent = find_equivalent(init, workflow);
+    if (equivalent) {
+        log_info("left out %s, as %s seems to do its job", path, equivalent);
+        return 0;
+    }
+    const char *branch = repository_default_branch(init->project.repository);
+    return write_unless_present(
+        init, path, starter_workflow_text(workflow, text_or(init->action, STARTER_ACTION), branch),
+        err);
+}
+
+static void print_next_steps(const struct init *init)
+{
+    puts("\nNext:");
+    if (!init->action)
+        puts("- In the workflows, replace your-org/glovebox with where your copy of Glovebox "
+             "lives.");
+    if (!repository_default_branch(init->project.repository))
+        puts("- In glovebox-prepare.yml, put your default branch in the place of `main`.");
+    puts(
+        "- Give the repository the secret ANTHROPIC_API_KEY, and a runner that fits `runs-on`.\n"
+        "- Commit the files to the default branch.\n"
+        "- To have Glovebox block merges, set `review.fail_on` in " SETTINGS_PATH ". Then, under\n"
+        "  Settings > Rules > Rulesets, turn on \"Require status checks to pass\" for the default\n"
+        "  branch and add the check `Glovebox`. Require that one, and not the job `review`.");
+}
+
 static int write_files(const struct init *init, struct error *err)
 {
-    if (write_unless_present(init, SETTINGS_PATH, starter_settings(&init->project), err) < 0 ||
-        write_unless_present(init, WORKFLOW_PATH,
-                             starter_workflow(text_or(init->action, STARTER_ACTION)), err) < 0)
+    if (write_unless_present(init, SETTINGS_PATH, starter_settings(&init->project), err) < 0)
         return -1;
-    printf(
-        "\nNext:\n%s- Give the repository the secret ANTHROPIC_API_KEY, and a self-hosted runner.\n"
-        "- Commit both files to the default branch.\n",
-        init->action ? ""
-                     : "- In the workflow, replace your-org/glovebox with where your copy of "
-                       "Glovebox lives.\n");
+    for (size_t i = 0; i < STARTER_WORKFLOW_COUNT; i++)
+        if (write_workflow(init, &starter_workflows[i], err) < 0)
+            return -1;
+    print_next_steps(init);
     return 0;
+}
+
+static int fail(const struct error *err)
+{
+    log_error("%s", err->message);
+    return err->kind == ERROR_USAGE ? EXIT_USAGE : EXIT_INCOMPLETE;
+}
+
+/* The files follow from detection alone, so a trial that was cut short need not cost them. */
+static int finish_without_trial(const struct init *init, struct error *err)
+{
+    if (!init->project.has_plan || (err->kind == ERROR_USAGE && !cancelled()))
+        return fail(err);
+    log_warning("the trial did not end, so the detected steps are untried: %s",
+                cancelled() ? "it was cancelled" : err->message);
+    cancel_grant_grace(WRITING_GRACE_MS);
+    return write_files(init, err) < 0 ? fail(err) : EXIT_INCOMPLETE;
 }
 
 int command_init(int argc, char **argv)
@@ -141,7 +211,7 @@ int command_init(int argc, char **argv)
     const char *folder = NULL;
     const struct flag flags[] = {
         {"repo", "DIR", "the project (default: the one that this folder is in)", .value = &folder},
-        {"action", "REFERENCE", "the action that the workflow uses, as OWNER/REPO/action@REF",
+        {"action", "REFERENCE", "the action that the workflows use, as OWNER/REPO/action@REF",
          .value = &init.action},
         {"config", "FILE", "the operator's settings, for the trial", .values = &init.configs},
         {"model", "PREFIX/NAME", "writes a recipe if the tests need one (default: by the API key)",
@@ -159,8 +229,9 @@ int command_init(int argc, char **argv)
         return flags_mistake(&usage, "%s is not in a git working tree",
                              text_or(folder, "this folder"));
     struct error err;
-    if (detect_and_try(&init, &err) == 0 && write_files(&init, &err) == 0)
-        return init.failed ? EXIT_FINDINGS : EXIT_CLEAN;
-    log_error("%s", err.message);
-    return err.kind == ERROR_USAGE ? EXIT_USAGE : EXIT_INCOMPLETE;
+    if (detect_and_try(&init, &err) < 0)
+        return finish_without_trial(&init, &err);
+    if (write_files(&init, &err) < 0)
+        return fail(&err);
+    return init.failed ? EXIT_FINDINGS : EXIT_CLEAN;
 }

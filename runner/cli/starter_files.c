@@ -6,7 +6,15 @@
 
 #include <string.h>
 
-EMBED_TEXT(example_workflow, "examples/pull-request.yml");
+EMBED_TEXT(review_example, "examples/pull-request.yml");
+EMBED_TEXT(command_example, "examples/command.yml");
+EMBED_TEXT(prepare_example, "examples/prepare.yml");
+
+const struct starter_workflow starter_workflows[STARTER_WORKFLOW_COUNT] = {
+    {"glovebox.yml", review_example, NULL},
+    {"glovebox-commands.yml", command_example, "issue_comment"},
+    {"glovebox-prepare.yml", prepare_example, "prepare: true"},
+};
 
 enum { CHECKS_NAMED_MAX = 10 };
 
@@ -55,9 +63,14 @@ char *starter_settings(const struct project *project)
     return buf_take(&out);
 }
 
-char *starter_workflow(const char *action)
+char *starter_workflow_text(const struct starter_workflow *workflow, const char *action,
+                            const char *default_branch)
 {
-    const char *place = strstr(example_workflow, STARTER_ACTION);
-    return xasprintf("%.*s%s%s", (int)(place - example_workflow), example_workflow, action,
-                     place + strlen(STARTER_ACTION));
+    char *text = text_replace(workflow->example, STARTER_ACTION, action);
+    if (!default_branch || text_equal(default_branch, "main") ||
+        default_branch[strspn(default_branch, REFERENCE_CHARACTERS)])
+        return text;
+    cleanup_free char *branches = xasprintf("branches: [\"%s\"]", default_branch);
+    replace_text(&text, text_replace(text, "branches: [main]", branches));
+    return text;
 }

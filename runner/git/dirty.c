@@ -1,16 +1,22 @@
 #include "runner/git/dirty.h"
 
+#include "base/cache.h"
 #include "base/io.h"
+#include "base/log.h"
 #include "base/task.h"
 #include "base/text.h"
 #include "runner/git/checkout.h"
 #include "runner/git/library.h"
+#include "sandbox/vm/entries.h"
 
 #include <errno.h>
 #include <git2/sys/repository.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <time.h>
+
+enum { KEPT_COMMITS_MAX = 20 };
 
 /* The user's repository, with the run's object folder in the place of its own. */
 struct working_copy {
@@ -130,6 +136,50 @@ int dirty_commit(struct object_id *out, const struct repository *repository, str
         return library_error(err, "record the working tree");
     *out = oid_text(&commit);
     return 0;
+}
+
+int repository_prune_uncommitted(uint64_t *freed, int64_t since, struct error *err)
+{
+    return entries_prune(freed, DIRTY_OBJECTS_FOLDER,
+                         (struct entry_limits){KEPT_COMMITS_MAX, UINT64_MAX, since}, err);
+}
+
+static int kept_path(char **out, const char *id, struct error *err)
+{
+    cleanup_free char *folder = NULL;
+    if (cache_folder(&folder, DIRTY_OBJECTS_FOLDER, err) < 0)
+        return -1;
+    *out = xasprintf("%s/%s", folder, id);
+    return 0;
+}
+
+static int move_into_cache(const struct repository *repository, struct error *err)
+{
+    cleanup_free char *objects = xasprintf("%s/" DIRTY_OBJECTS_FOLDER, repository->folder);
+    cleanup_free char *kept = NULL;
+    uint64_t freed = 0;
+    if (kept_path(&kept, repository->commit[TREE_DIFF_HEAD].hex, err) < 0)
+        return -1;
+    if (rename(objects, kept) < 0 && errno != ENOTEMPTY)
+        return error_set(err, errno, "rename to %s", kept);
+    return repository_prune_uncommitted(&freed, 0, err);
+}
+
+void dirty_keep(const struct repository *repository)
+{
+    struct error err;
+    if (move_into_cache(repository, &err) < 0)
+        log_warning("cannot keep the uncommitted work for a replay: %s", err.message);
+}
+
+int dirty_borrow_kept(struct repository *repository, const char *id, struct error *err)
+{
+    cleanup_free char *kept = NULL;
+    if (!object_id_is_valid(id))
+        return 0;
+    if (kept_path(&kept, id, err) < 0)
+        return -1;
+    return stat(kept, &(struct stat){0}) < 0 ? 0 : store_borrow(&repository->change, kept, err);
 }
 
 bool dirty_exists(const struct repository *repository)

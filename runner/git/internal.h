@@ -58,6 +58,7 @@ struct repository {
     struct object_id target;
     enum merge_state merge_state;
     struct object_id default_tip; /* if there is a default branch */
+    char *default_name;           /* of that branch, in a local repository */
     /* Of a local repository's own copy of that branch, if that is ahead. */
     struct object_id unpushed_default_tip;
     struct object_id head_tree; /* of the diff's head */
@@ -65,6 +66,8 @@ struct repository {
     bool is_public;
     bool has_submodules;
     bool is_partial_clone;
+    bool is_dirty;                        /* the head is uncommitted work */
+    bool keeps_dirty;                     /* and that outlasts the repository */
     LIST_OF(struct submodule) submodules; /* that were fetched, nested ones too */
     char *lfs_folder;                     /* NULL, or LFS content under its hashes */
     /* NULL, or the user's LFS store, which those files may link to. */

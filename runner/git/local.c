@@ -201,8 +201,12 @@ static void find_default_branch(struct repository *repository, git_repository *u
             git_reference_resolve(&branch, named) < 0)
             continue;
         repository->default_tip = oid_text(git_reference_target(branch));
-        if (text_starts_with(git_reference_name(branch), ORIGIN))
-            find_unpushed_tip(repository, user_repo, git_reference_name(branch) + strlen(ORIGIN));
+        const char *name = git_reference_name(branch);
+        repository->default_name =
+            xstrdup(text_starts_with(name, ORIGIN) ? name + strlen(ORIGIN)
+                                                   : git_reference_shorthand(branch));
+        if (text_starts_with(name, ORIGIN))
+            find_unpushed_tip(repository, user_repo, repository->default_name);
         return;
     }
 }
@@ -229,8 +233,10 @@ int local_borrow(struct repository *repository, const struct git_source *source,
             store_borrow(store, objects, err) < 0)
             return -1;
         committed.head = (struct git_revision){.id = uncommitted.hex};
-        strings_add(&repository->notes, "The head is the working tree, which is no commit, so this "
-                                        "report cannot be replayed.");
+        repository->is_dirty = true;
+        strings_add(&repository->notes, UNCOMMITTED_NOTE_START ", with its uncommitted work.");
+    } else if (dirty_borrow_kept(repository, source->head.id, err) < 0) {
+        return -1;
     }
     find_default_branch(repository, user_repo);
     struct object_id found[FOUND_COUNT];

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "runner/git/cache.h"
+#include "runner/git/dirty.h"
 #include "runner/git/fetch.h"
 #include "runner/git/lfs.h"
 #include "runner/git/local.h"
@@ -64,6 +65,8 @@ int repository_open(struct repository **out, const struct git_source *source,
 void repository_close(struct repository *repository)
 {
     query_stop_workers(repository);
+    if (repository->keeps_dirty)
+        dirty_keep(repository);
     store_free(&repository->change);
     store_free(&repository->default_branch);
     list_each (submodule, &repository->submodules)
@@ -74,12 +77,18 @@ void repository_close(struct repository *repository)
     free(repository->lfs_folder);
     free(repository->users_lfs_folder);
     free(repository->work_folder);
+    free(repository->default_name);
     free(repository->token);
     free(repository->url);
     free(repository->state);
     free(repository->identity);
     free(repository->folder);
     free(repository);
+}
+
+void repository_keep_uncommitted(struct repository *repository)
+{
+    repository->keeps_dirty = repository->is_dirty;
 }
 
 void repository_set_deadline(struct repository *repository, struct deadline deadline)
@@ -202,6 +211,11 @@ const char *repository_target(const struct repository *repository)
 enum merge_state repository_merge_state(const struct repository *repository)
 {
     return repository->merge_state;
+}
+
+const char *repository_default_branch(const struct repository *repository)
+{
+    return repository->default_name;
 }
 
 const char *repository_identity(const struct repository *repository)

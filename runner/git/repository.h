@@ -65,6 +65,15 @@ MUST_CHECK int repository_complete(struct repository *repository,
                                    const struct repository_extras *extras, struct error *err);
 void repository_set_deadline(struct repository *repository, struct deadline deadline);
 
+/* How the note begins that a report of uncommitted work has, in every version. */
+#define UNCOMMITTED_NOTE_START "The head is the working tree"
+
+/* If the head is uncommitted work, closing the repository will keep it in the cache, from where a
+ * later source can name it by its id. */
+void repository_keep_uncommitted(struct repository *repository);
+/* Removes such work if it was kept before `since`, or is not among the latest. */
+MUST_CHECK int repository_prune_uncommitted(uint64_t *freed, int64_t since, struct error *err);
+
 /* Whether repository_complete fetched any submodule. */
 bool repository_has_submodule_files(const struct repository *repository);
 /* True only on evidence that anyone may read it and its submodules: the source says so, or it came
@@ -80,6 +89,8 @@ enum merge_state repository_merge_state(const struct repository *repository);
 /* Whether the tree's commit is the default branch's tip, and so trusted code. Never true of
  * uncommitted work. */
 bool repository_is_default_tip(const struct repository *repository, enum tree tree);
+/* Lends the name of a local repository's default branch, or NULL. */
+const char *repository_default_branch(const struct repository *repository);
 /* Lends a name for cache keys: the URL with no login or `.git`, or the local repository's path. */
 const char *repository_identity(const struct repository *repository);
 /* Lend sentences for the report: what a reader should know, and what was asked for and is missing.

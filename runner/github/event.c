@@ -1,6 +1,7 @@
 /* From the trigger of an Actions run to its target. */
 #include "base/text.h"
 #include "runner/github/target.h"
+#include "runner/render/markdown.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -95,6 +96,15 @@ static int from_pull_request(const struct event *event, struct error *err)
     return 0;
 }
 
+/* Under a person's token our own answers come from no bot, and must not be answered in turn. */
+static bool is_persons_reply(const json_t *comment)
+{
+    const char *body = json_text_at(comment, "body");
+    return json_integer_at(comment, "in_reply_to_id", 0) && !text_is_blank(body) &&
+           !text_equal(json_text_at(comment, "user.type"), "Bot") &&
+           !text_starts_with(body, MARKER_OPENING);
+}
+
 static int from_comment(const struct event *event, struct error *err)
 {
     struct target *target = event->target;
@@ -106,8 +116,10 @@ static int from_comment(const struct event *event, struct error *err)
         json_integer_at(event->payload, in_thread ? "pull_request.number" : "issue.number", 0);
     const char *argument = NULL;
     enum command_kind kind = command_parse(json_text_at(comment, "body"), &argument);
+    if (kind == COMMAND_NONE && in_thread && is_persons_reply(comment))
+        kind = COMMAND_REPLY;
     if (kind == COMMAND_NONE || !text_equal(json_text_at(event->payload, "action"), "created"))
-        return skip(target, "the comment is not a new `/glovebox` command");
+        return skip(target, "the comment is not a new `/glovebox` command, nor a person's reply");
 
     if (in_thread && (kind == COMMAND_PAUSE || kind == COMMAND_RESUME))
         kind = COMMAND_HELP;
@@ -117,8 +129,8 @@ static int from_comment(const struct event *event, struct error *err)
     if (author && github_may_write(event->github, target->repository, author, &may_write, err) < 0)
         return -1;
     if (!may_write)
-        return skip(target, "commands need write permission, which %s does not have",
-                    text_or(author, "the author"));
+        return skip(target, "%scommands need write permission, which %s does not have",
+                    kind == COMMAND_REPLY ? "replies and " : "", text_or(author, "the author"));
     int64_t id = json_integer_at(comment, "id", 0);
     target->command =
         (struct slash_command){kind, xstrdup(argument), xstrdup(author), id,

@@ -304,14 +304,28 @@ int inline_post(struct pull *pull, const struct report *report, const struct pla
     return cancel_check(err);
 }
 
-static char *state_line(const struct report *report, const struct finding *finding)
+static char *state_line(const struct report *report, const struct finding *finding,
+                        const struct thread *thread)
 {
     if (thread_standing(finding->standing) == STANDING_POSTED)
         return xstrdup("");
+    if (finding->standing == STANDING_DISMISSED && thread->is_withdrawn)
+        return xstrdup("↩️ **Withdrawn** after a maintainer's reply.\n");
     if (finding->standing == STANDING_DISMISSED)
         return xstrdup("🔕 **Dismissed** by a maintainer. It will not be reported again.\n");
     return xasprintf("✅ **Fixed** as of `%.7s`%s.\n", text_or(report->head, ""),
                      finding->reproducer ? ": its reproducer now passes" : "");
+}
+
+/* A finding that is back may no longer be on the comment's lines, so its suggestion is only shown.
+ */
+static char *text_for_standing(const struct pull *pull, const struct report *report,
+                               const struct finding *finding)
+{
+    if (thread_standing(finding->standing) != STANDING_POSTED)
+        return render_closed_comment(finding, FINDING_TEXT_MAX);
+    cleanup_free char *replay = pull_replay_command(pull, report);
+    return render_comment(report, finding, false, replay, FINDING_TEXT_MAX);
 }
 
 int inline_update_standings(struct pull *pull, const struct report *report, struct error *err)
@@ -324,9 +338,9 @@ int inline_update_standings(struct pull *pull, const struct report *report, stru
             continue;
         cleanup_free char *marker =
             finding_marker(finding, pull->workflow, thread->posted_by, FINDING_MARKER_MAX);
-        cleanup_free char *line = state_line(report, finding);
-        const char *gap = strstr(thread->body, "\n\n");
-        cleanup_free char *body = xasprintf("%s\n%s\n%s", marker, line, gap ? gap + 2 : "");
+        cleanup_free char *line = state_line(report, finding, thread);
+        cleanup_free char *text = text_for_standing(pull, report, finding);
+        cleanup_free char *body = xasprintf("%s\n%s\n%s", marker, line, text);
         cleanup_json json_t *edit = json_pack("{so}", "body", json_text(body));
         cleanup_free char *path = pull_path(pull, "/pulls/comments/%" PRId64, thread->id);
         pull->has_edited_threads = true;

@@ -12,7 +12,8 @@ enum marker_kind {
     MARKER_SUMMARY, /* the key is the id of the run that wrote it last */
     MARKER_FINDING, /* the key is the finding's id */
     MARKER_REVIEW,  /* the key is unique */
-    MARKER_ANSWER,  /* the key is the id of the comment that asked, and the data is its cost */
+    MARKER_ANSWER,  /* the key is the id of the comment that asked, and the data is its cost;
+                     * if it withdrew the finding, `withdrawn_for` is the asker's login */
 };
 
 enum { MARKER_VERSION = 1, MARKER_WORD_MAX = 64 };

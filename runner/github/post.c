@@ -107,7 +107,10 @@ int post_answer(struct pull *pull, const char *markdown, struct error *err)
     const struct slash_command *command = &pull->target->command;
     cleanup_free char *key = xasprintf("%" PRId64, command->comment_id);
     const struct total_cost *spent = &pull->comments.answer_cost;
-    cleanup_json json_t *data = spent->runs ? record_to_json(&total_cost_type, spent) : NULL;
+    cleanup_json json_t *data =
+        spent->runs || pull->has_withdrawn ? record_to_json(&total_cost_type, spent) : NULL;
+    if (pull->has_withdrawn)
+        json_set_text(data, "withdrawn_for", command->author);
     cleanup_free char *marker =
         marker_write(&(struct marker){MARKER_ANSWER, (char *)pull->workflow, key, data}, SIZE_MAX);
     cleanup_free char *body = xasprintf("%s\n\n%s", marker, markdown);

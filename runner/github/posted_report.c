@@ -1,8 +1,10 @@
 #include "runner/github/posted_report.h"
 
+#include "base/log.h"
 #include "base/text.h"
 #include "runner/github/pull.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -67,9 +69,31 @@ static bool has_review(const struct reading *reading)
     return reading->comments.summary_id || reading->comments.threads.count;
 }
 
-int posted_report_load(struct report *out, struct github *github, const struct target *target,
-                       const char *workflow, const char *author, struct error *err)
+/* The links and the command are made as the run that posted would make them. */
+static void take_review(struct posted_report *out, struct reading *reading)
 {
+    struct github poster = {.server_url = out->github.server_url, .login = (char *)reading->author};
+    cleanup_json json_t *no_reviews = json_object();
+    struct pull pull = {.github = &poster,
+                        .target = &out->target,
+                        .workflow = reading->workflow,
+                        .comments = reading->comments,
+                        .review_urls = no_reviews};
+    struct comment_state *state = &reading->comments.state;
+    out->comment_urls = pull_comment_urls(&pull);
+    out->replay_command = pull_replay_command(&pull, &state->last_report);
+    out->is_in_progress = state->progress != NULL;
+    out->report = state->last_report;
+    state->last_report = (struct report){0};
+}
+
+int posted_report_load(struct posted_report *out, const char *pr, const char *workflow,
+                       const char *author, struct error *err)
+{
+    struct github *github = &out->github;
+    const struct target *target = &out->target;
+    if (github_open(github, err) < 0 || target_resolve(&out->target, github, pr, NULL, err) < 0)
+        return -1;
     CLEANUP(reading_free)
     struct reading reading = {.workflow = text_or(workflow, DEFAULT_WORKFLOW),
                               .author = text_or(author, ACTIONS_BOT_LOGIN)};
@@ -84,7 +108,23 @@ int posted_report_load(struct report *out, struct github *github, const struct t
     }
     if (!has_review(&reading))
         return explain_absence(&reading, text_or(author, ACTIONS_BOT_LOGIN), err);
-    *out = reading.comments.state.last_report;
-    reading.comments.state.last_report = (struct report){0};
+    take_review(out, &reading);
     return 0;
+}
+
+int posted_report_fail(const struct error *err)
+{
+    log_error("%s", err->message);
+    bool is_temporary = err->kind == ERROR_TRANSIENT || err->kind == ERROR_RATE_LIMITED ||
+                        err->code == ECANCELED || err->code == ETIMEDOUT;
+    return is_temporary ? EXIT_INCOMPLETE : EXIT_USAGE;
+}
+
+void posted_report_free(struct posted_report *posted)
+{
+    free(posted->replay_command);
+    json_decref(posted->comment_urls);
+    report_free(&posted->report);
+    target_free(&posted->target);
+    github_close(&posted->github);
 }

@@ -135,6 +135,17 @@ static void dismiss(struct finding *finding, const char *login)
     replace_text(&finding->dismissed_by, xstrdup(login));
 }
 
+/* A withdrawal counts as a dismissal by the maintainer whose reply led to it. */
+static void apply_withdrawal(struct pull *pull, int64_t thread_id, const char *login)
+{
+    list_each (thread, &pull->comments.threads)
+        thread->is_withdrawn |= thread->id == thread_id;
+    struct finding *finding = finding_to_dismiss(pull, login, thread_id, "");
+    dismiss(finding, login);
+    if (finding)
+        finding_set_standing(finding, STANDING_DISMISSED, "withdrawn after a maintainer's reply");
+}
+
 static int apply_dismissals(struct pull *pull, struct error *err)
 {
     list_each (comment, &pull->comments.user_comments) {
@@ -153,6 +164,8 @@ static int apply_dismissals(struct pull *pull, struct error *err)
     const struct slash_command *own = &pull->target->command;
     if (own->kind == COMMAND_DISMISS)
         dismiss(finding_to_dismiss(pull, own->author, own->thread_id, own->argument), own->author);
+    if (pull->has_withdrawn)
+        apply_withdrawal(pull, own->thread_id, own->author);
     dismissal_update_caveat(&pull->comments.state.last_report, pull);
     return 0;
 }
@@ -196,6 +209,10 @@ static void take_answer(struct pull *pull, const json_t *comment, const struct m
     CLEANUP(total_cost_free) struct total_cost spent = {0};
     struct error has_none;
     (void)!record_from_json(&total_cost_type, &spent, marker->data, &has_none);
+    comments_add_answer(&pull->comments, comment);
+    const char *withdrawn_for = json_text_at(marker->data, "withdrawn_for");
+    if (withdrawn_for)
+        apply_withdrawal(pull, json_integer_at(comment, "in_reply_to_id", 0), withdrawn_for);
     bool is_inline = json_text_at(comment, "path");
     int64_t asked_in = 0;
     if (is_inline == (command->thread_id != 0) &&

@@ -22,6 +22,7 @@ struct pull {
     int reviews_sent;
     bool has_loaded;
     bool has_edited_threads;
+    bool has_withdrawn;      /* the finding in whose thread it answers */
     struct strings resolved; /* the ids of the findings whose threads it resolved */
     /* An edit of the summary whose effect it could not examine, and the version it was for. */
     char *doubtful_edit;
@@ -32,9 +33,9 @@ struct pull {
 /* Sends nothing. It borrows `github`, `target` and `workflow`, which may be NULL. */
 MUST_CHECK int pull_open(struct pull *out, struct github *github, const struct target *target,
                          const char *workflow, struct error *err);
-/* Reads the comments anew, and applies the maintainers' `dismiss`, `pause` and `resume` among them,
- * so that one whose own run was cancelled still holds. An error leaves the comments as they were.
- */
+/* Reads the comments anew, and applies the maintainers' `dismiss`, `pause` and `resume` among them
+ * and our own withdrawals, so that one whose own run was cancelled still holds. An error leaves the
+ * comments as they were. */
 MUST_CHECK int pull_load_comments(struct pull *pull, struct error *err);
 /* The same, with `body` in place of what the list gives for the summary, unless that is NULL. */
 MUST_CHECK int pull_load_comments_with(struct pull *pull, const char *body, struct error *err);

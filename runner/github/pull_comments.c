@@ -122,6 +122,27 @@ void comments_add_thread(struct pull_comments *comments, const json_t *comment,
         state_add_finding(&comments->state, &posted);
 }
 
+static struct user_comment user_comment_of(const json_t *comment, const char *author,
+                                           const char *text)
+{
+    return (struct user_comment){json_integer_at(comment, "id", 0), xstrdup(author),
+                                 text_excerpt(text, strlen(text), USER_TEXT_MAX),
+                                 json_integer_at(comment, "in_reply_to_id", 0)};
+}
+
+static void user_comment_free(struct user_comment *comment)
+{
+    free(comment->author);
+    free(comment->text);
+}
+
+void comments_add_answer(struct pull_comments *comments, const json_t *comment)
+{
+    const char *after_marker = text_next_line(json_text_at(comment, "body"));
+    if (comments_finding_at(comments, json_integer_at(comment, "in_reply_to_id", 0)))
+        *list_add(&comments->thread_messages) = user_comment_of(comment, NULL, after_marker);
+}
+
 void comments_add_user_comment(struct pull_comments *comments, const json_t *comment)
 {
     int64_t thread_id = json_integer_at(comment, "in_reply_to_id", 0);
@@ -133,11 +154,11 @@ void comments_add_user_comment(struct pull_comments *comments, const json_t *com
     enum command_kind command = command_parse(text, &argument);
     bool sets_pause =
         (command == COMMAND_PAUSE || command == COMMAND_RESUME) && !json_text_at(comment, "path");
-    if (command == COMMAND_DISMISS || sets_pause ||
-        (command == COMMAND_NONE && comments_finding_at(comments, thread_id)))
-        *list_add(&comments->user_comments) =
-            (struct user_comment){json_integer_at(comment, "id", 0), xstrdup(author),
-                                  text_excerpt(text, strlen(text), USER_TEXT_MAX), thread_id};
+    bool is_in_our_thread = comments_finding_at(comments, thread_id);
+    if (command == COMMAND_DISMISS || sets_pause || (command == COMMAND_NONE && is_in_our_thread))
+        *list_add(&comments->user_comments) = user_comment_of(comment, author, text);
+    if ((command == COMMAND_NONE || command == COMMAND_ASK) && is_in_our_thread)
+        *list_add(&comments->thread_messages) = user_comment_of(comment, author, text);
 }
 
 static void thread_free(struct thread *thread)
@@ -170,10 +191,7 @@ void comments_free(struct pull_comments *comments)
     total_cost_free(&comments->answer_cost);
     state_free(&comments->state);
     list_free(&comments->threads, thread_free);
-    list_each (comment, &comments->user_comments) {
-        free(comment->author);
-        free(comment->text);
-    }
-    free(comments->user_comments.items);
+    list_free(&comments->user_comments, user_comment_free);
+    list_free(&comments->thread_messages, user_comment_free);
     *comments = (struct pull_comments){0};
 }

@@ -16,6 +16,7 @@ struct thread {
     enum standing shown; /* STANDING_FIXED, STANDING_DISMISSED, or else STANDING_POSTED */
     char *posted_by;     /* the id of the run, or NULL */
     bool was_known;      /* the summary or an older thread has its finding too */
+    bool is_withdrawn;   /* by one of our answers in it */
 };
 
 /* A reply under one of ours, or a `dismiss`, `pause` or `resume`, by anyone. */
@@ -45,6 +46,8 @@ struct pull_comments {
     struct comment_state state; /* with the inline comments' findings and the dismissals */
     LIST_OF(struct thread) threads;
     LIST_OF(struct user_comment) user_comments;
+    /* The replies and questions in our threads, and our answers, whose `author` is NULL. */
+    LIST_OF(struct user_comment) thread_messages;
 };
 
 /* Each takes one comment as the API gives it. Pass the conversation's comments before the inline
@@ -54,6 +57,7 @@ void comments_add_summary(struct pull_comments *comments, const json_t *comment,
 void comments_add_thread(struct pull_comments *comments, const json_t *comment,
                          const struct marker *marker);
 void comments_add_user_comment(struct pull_comments *comments, const json_t *comment);
+void comments_add_answer(struct pull_comments *comments, const json_t *comment);
 void comments_remove_thread(struct pull_comments *comments, struct thread *thread);
 void comments_forget_duplicates(struct pull_comments *comments);
 void comments_free(struct pull_comments *comments);

@@ -1,5 +1,6 @@
 #include "runner/github/state.h"
 
+#include "base/log.h"
 #include "base/text.h"
 #include "runner/finding/reconcile.h"
 #include "runner/github/marker.h"
@@ -101,6 +102,29 @@ static void record_evidence(struct comment_state *next, const struct report *rep
         report_caveat(&next->last_report, "The report lacks the evidence for a clean review.");
 }
 
+static char *start_of(const char *text, size_t max)
+{
+    cleanup_free char *hidden = secret_hide(text);
+    return xstrndup(hidden, utf8_prefix(hidden, strlen(hidden), max));
+}
+
+static void record_broken_checks(struct report *kept, const struct report *report)
+{
+    size_t tests = 0;
+    list_each (check, &report->checks) {
+        if (check->result != CHECK_BROKEN || kept->checks.count == CHECKS_KEPT_MAX)
+            continue;
+        struct check_result *copy = list_add(&kept->checks);
+        *copy = (struct check_result){.name = start_of(check->name, CHECK_NAME_MAX),
+                                      .result = CHECK_BROKEN,
+                                      .head_exit = check->head_exit,
+                                      .base_exit = check->base_exit};
+        list_each (name, &check->tests.broken)
+            if (tests++ < STATE_TESTS_MAX)
+                *list_add(&copy->tests.broken) = start_of(*name, SHORT_TEXT_MAX);
+    }
+}
+
 struct outcome state_outcome(const struct comment_state *state)
 {
     struct outcome outcome = outcome_of(&state->last_report);
@@ -136,14 +160,7 @@ void state_record(struct comment_state *state, const struct outcome *outcome)
     list_each (finding, &report->findings)
         if (finding_is_posted(finding))
             state_add_finding(&next, finding);
-    list_each (check, &report->checks)
-        if (check->result == CHECK_BROKEN && next.last_report.checks.count < CHECKS_KEPT_MAX)
-            *list_add(&next.last_report.checks) = (struct check_result){
-                .name = xstrndup(check->name,
-                                 utf8_prefix(check->name, strlen(check->name), CHECK_NAME_MAX)),
-                .result = CHECK_BROKEN,
-                .head_exit = check->head_exit,
-                .base_exit = check->base_exit};
+    record_broken_checks(&next.last_report, report);
     record_reviewed_files(&next, state, outcome);
     record_evidence(&next, report);
     state_free(state);

@@ -18,6 +18,9 @@ struct github_features {
     bool resolve_threads;
 };
 
+/* How many broken tests the state names, over all checks. */
+enum { STATE_TESTS_MAX = 30 };
+
 struct comment_state {
     /* Of the last report, what is needed to show its heading again: the status, caveats, commits,
      * broken checks, `review.fail_on...` settings and every finding that was posted. It is stored

@@ -92,7 +92,7 @@ bool project_plans_prepare_alike(const struct project_plan *a, const struct proj
 void project_plan_free(struct project_plan *plan);
 
 /* Lays the recipe in `out`, and then the settings, over what is detected. It prepares the parts
- * that the `change` touches, or else those of the `touched` paths, or else all. */
+ * that the `change` and the `touched` paths are in, or all if both are NULL. */
 MUST_CHECK int project_plan_make(struct project_plan *out, const struct settings *settings,
                                  const struct repository *repository, const struct change *change,
                                  const struct strings *touched, struct error *err);

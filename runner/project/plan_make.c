@@ -358,9 +358,12 @@ static int detect_in(struct detection *out, const struct repository *repository,
     return 0;
 }
 
-static void select_touched(struct detection *detection, const struct change *change)
+static void select_touched(struct detection *detection, const struct change *change,
+                           const struct strings *touched)
 {
     cleanup_strings struct strings paths = {0};
+    if (touched)
+        strings_add_all(&paths, touched);
     list_each (file, change) {
         for (enum side side = 0; side < SIDE_COUNT; side++)
             if (file->version[side].path)
@@ -386,7 +389,7 @@ static void select_parts(struct project_plan *plan, const struct settings *setti
     for (size_t i = 0; i < detection->parts.count; i++)
         in_whole[i] = detection->parts.items[i].selected;
     if (change)
-        select_touched(detection, change);
+        select_touched(detection, change, touched);
     else
         detection_select(detection, touched);
     for (size_t i = 0; i < detection->parts.count; i++)

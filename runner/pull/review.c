@@ -212,7 +212,9 @@ static int run_target(struct pull_review *state, struct error *err)
         return -1;
     if (command_wants_review(run->target.command.kind))
         return review(state, err);
-    if (commands_answer(run, request, err) == 0)
+    const struct review_options *options = request->options;
+    bool has_model = has_key(options) && !strings_contain(&options->models, MODEL_NONE);
+    if (commands_answer(run, request, has_model, err) == 0)
         return 0;
     if (!run->target.gets_no_key || err->kind != ERROR_FORBIDDEN)
         return -1;

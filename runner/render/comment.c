@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "runner/finding/evidence.h"
+#include "runner/render/for_author.h"
 #include "runner/render/markdown.h"
 #include "runner/render/tried.h"
 
@@ -187,6 +188,17 @@ void comment_add_replay(struct buf *out, const struct finding *finding, const ch
     markdown_fence(out, "sh", line, SIZE_MAX);
 }
 
+static void add_agent_task(struct buf *out, const struct finding *finding,
+                           const char *replay_command, const struct allowance *allowance)
+{
+    if (!allowance->prose)
+        return;
+    cleanup_free char *task = author_agent_task(finding, replay_command, allowance->prose);
+    buf_add_text(out, "<details><summary>For a coding agent</summary>\n\n");
+    markdown_fence(out, "text", task, SIZE_MAX);
+    buf_add_text(out, "</details>\n\n");
+}
+
 char *render_comment(const struct report *report, const struct finding *finding, bool anchored,
                      const char *replay_command, size_t max)
 {
@@ -197,6 +209,21 @@ char *render_comment(const struct report *report, const struct finding *finding,
         buf_add_text(&out, "\n\n");
         comment_add_body(&out, report, finding, anchored, &allowances[i]);
         comment_add_replay(&out, finding, replay_command, &allowances[i]);
+        add_agent_task(&out, finding, replay_command, &allowances[i]);
+    }
+    return buf_take(&out);
+}
+
+char *render_closed_comment(const struct finding *finding, size_t max)
+{
+    struct buf out = {.max = max, .overflowed = true};
+    for (size_t i = 0; i < ALLOWANCE_COUNT && out.overflowed; i++) {
+        buf_truncate(&out, 0);
+        buf_add_text(&out, "<details><summary>What was reported</summary>\n\n");
+        comment_add_title(&out, finding, &allowances[i]);
+        buf_add_text(&out, "\n\n");
+        markdown_prose(&out, finding->body, allowances[i].prose);
+        buf_add_text(&out, "</details>\n\n");
     }
     return buf_take(&out);
 }
@@ -220,13 +247,16 @@ static void add_answer(struct buf *out, const struct outcome *outcome, const cha
     markdown_prose(out, report->summary, allowance->prose);
 }
 
-char *render_answer(const struct outcome *outcome, const char *question, size_t max)
+char *render_answer(const struct outcome *outcome, const char *question, const char *consequence,
+                    size_t max)
 {
     cleanup_free char *tried = render_tried(outcome->report, true, max / 2);
     cleanup_buf struct buf out = {.max = max - strlen(tried), .overflowed = true};
     for (size_t i = 0; i < ALLOWANCE_COUNT && out.overflowed; i++) {
         buf_truncate(&out, 0);
         add_answer(&out, outcome, question, &allowances[i]);
+        if (consequence)
+            buf_printf(&out, "%s\n\n", consequence);
     }
     return xasprintf("%s%s", buf_text(&out), tried);
 }

@@ -33,6 +33,9 @@ void comment_end_list(struct buf *out, size_t count, size_t shown);
 /* Each gives a new string of at most `max` bytes, which must be 4 KiB or more. */
 NEVER_NULL char *render_comment(const struct report *report, const struct finding *finding,
                                 bool anchored, const char *replay_command, size_t max);
-/* The report's summary as the answer, or why there is none, and the commands behind it. `question`
- * may be NULL. */
-NEVER_NULL char *render_answer(const struct outcome *outcome, const char *question, size_t max);
+/* For a finding that is fixed or dismissed: its description, folded, and nothing to act on. */
+NEVER_NULL char *render_closed_comment(const struct finding *finding, size_t max);
+/* The report's summary as the answer, or why there is none, and the commands behind it.
+ * `consequence` is Markdown of ours to follow the answer. It and `question` may be NULL. */
+NEVER_NULL char *render_answer(const struct outcome *outcome, const char *question,
+                               const char *consequence, size_t max);

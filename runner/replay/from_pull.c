@@ -4,9 +4,9 @@
 #include "base/text.h"
 #include "runner/common/exit_code.h"
 #include "runner/github/posted_report.h"
+#include "runner/replay/own_code.h"
 #include "runner/replay/run.h"
 
-#include <errno.h>
 #include <string.h>
 
 /* Each head commit costs a fetch, and two sides to prepare. */
@@ -14,24 +14,14 @@ enum { HEADS_MAX = 8 };
 
 struct pull_replay {
     const struct replay_request *request;
-    struct github github;
-    struct target target;
-    struct report posted;
+    struct posted_report posted;
+    json_t *results;
 };
 
 static void pull_replay_free(struct pull_replay *replay)
 {
-    report_free(&replay->posted);
-    target_free(&replay->target);
-    github_close(&replay->github);
-}
-
-static int failed(const struct error *err)
-{
-    log_error("%s", err->message);
-    bool is_temporary = err->kind == ERROR_TRANSIENT || err->kind == ERROR_RATE_LIMITED ||
-                        err->code == ECANCELED || err->code == ETIMEDOUT;
-    return is_temporary ? EXIT_INCOMPLETE : EXIT_USAGE;
+    posted_report_free(&replay->posted);
+    json_decref(replay->results);
 }
 
 struct commits {
@@ -49,8 +39,8 @@ static bool commits_equal(struct commits a, struct commits b)
  * a finding on deleted lines names only the base. */
 static struct commits commits_of(const struct pull_replay *replay, const struct finding *finding)
 {
-    const struct report *posted = &replay->posted;
-    struct commits commits = {replay->target.head_id, NULL};
+    const struct report *posted = &replay->posted.report;
+    struct commits commits = {replay->posted.target.head_id, NULL};
     if (finding->side == SIDE_HEAD && finding->standing != STANDING_FIXED &&
         is_commit_id(finding->commit))
         commits = (struct commits){finding->commit, finding->merged_into};
@@ -62,51 +52,100 @@ static struct commits commits_of(const struct pull_replay *replay, const struct 
     return commits;
 }
 
+static struct project_request request_for(const struct pull_replay *replay,
+                                          struct git_source source)
+{
+    return (struct project_request){.use = PROJECT_CHANGE,
+                                    .source = source,
+                                    .operator_files = &replay->request->operator_files,
+                                    .reads_settings_file = true,
+                                    .allow = replay->request->allow,
+                                    .automatic = replay->request->automatic,
+                                    .from_outsider = replay->posted.target.from_outsider};
+}
+
+static void mention_downloads(const struct project *project, const struct replay_request *request)
+{
+    if ((project->settings.automatic && !request->automatic) ||
+        project->settings.sandbox.network.allow.count > request->allow.count)
+        log_info("the default branch's settings allow downloads, as they do in a review");
+}
+
 static int replay_head(const struct pull_replay *replay, struct commits commits)
 {
     const char *head = commits.head;
-    const struct target *target = &replay->target;
-    cleanup_free char *url = xasprintf("%s/%s.git", replay->github.server_url, target->repository);
-    struct project_request request = {
-        .use = PROJECT_CHANGE,
-        .source = {.location = url,
-                   .token = replay->github.token,
-                   .is_public = target_is_public(target, &replay->github),
-                   .base = {target->base_ref, text_or(commits.merged_into, target->base_id)},
-                   .head = {target->head_ref, head},
-                   .trusted = {target->default_ref, NULL},
-                   .skips_merge = !commits.merged_into},
-        .operator_files = &replay->request->operator_files,
-        .reads_settings_file = true,
-        .allow = replay->request->allow,
-        .automatic = replay->request->automatic,
-        .from_outsider = target->from_outsider};
+    const struct target *target = &replay->posted.target;
+    const struct github *github = &replay->posted.github;
+    cleanup_free char *url = xasprintf("%s/%s.git", github->server_url, target->repository);
+    struct project_request request = request_for(
+        replay, (struct git_source){
+                    .location = url,
+                    .token = github->token,
+                    .is_public = target_is_public(target, github),
+                    .base = {target->base_ref, text_or(commits.merged_into, target->base_id)},
+                    .head = {target->head_ref, head},
+                    .trusted = {target->default_ref, NULL},
+                    .skips_merge = !commits.merged_into});
     cleanup_project struct project project = {0};
     struct error err;
     if (project_open(&project, &request, &err) < 0) {
         if (!project.fetch_failed)
-            return failed(&err);
+            return posted_report_fail(&err);
         if (!text_equal(head, target->head_id))
             error_prepend(&err, "the finding is about %.12s, which a push may have replaced", head);
         log_error("%s", err.message);
         return EXIT_INCOMPLETE;
     }
-    if (replay_check_merge(&project, commits.merged_into) < 0)
+    if (replay_check_merge(&project, commits.merged_into, replay->request) < 0)
         return EXIT_INCOMPLETE;
-    if ((project.settings.automatic && !request.automatic) ||
-        project.settings.sandbox.network.allow.count > request.allow.count)
-        log_info("the default branch's settings allow downloads, as they do in a review");
+    mention_downloads(&project, replay->request);
     log_info("the head is %.12s%s, %s %.12s", head,
-             text_equal(head, replay->target.head_id) ? ""
-                                                      : " (the pull request has moved on since)",
+             text_equal(head, target->head_id) ? "" : " (the pull request has moved on since)",
              commits.merged_into ? "merged into the base" : "and the base",
              repository_commit(project.repository, TREE_BASE));
 
     CLEANUP(finding_list_free) struct finding_list findings = {0};
-    list_each (finding, &replay->posted.findings)
+    list_each (finding, &replay->posted.report.findings)
         if (commits_equal(commits_of(replay, finding), commits))
             record_copy(&finding_type, list_add(&findings), finding);
-    return replay_run(&project, &findings, replay->request);
+    return replay_run(&project, &findings, replay->request, replay->results);
+}
+
+static int replay_own_code(const struct pull_replay *replay)
+{
+    const struct report *posted = &replay->posted.report;
+    const char *merged_into = NULL;
+    /* A fix may take back all of the change to a part of the project, which its script still needs
+     * to have prepared. */
+    cleanup_strings struct strings paths = {0};
+    list_each (finding, &posted->findings) {
+        merged_into = text_or(merged_into, commits_of(replay, finding).merged_into);
+        strings_add(&paths, finding->path);
+    }
+    const char *base = text_or(merged_into, is_commit_id(posted->base) ? posted->base : NULL);
+    struct git_revision default_branch = {.ref = DEFAULT_BRANCH_REF};
+    struct project_request request = request_for(
+        replay,
+        own_code_source(replay->request, base ? (struct git_revision){.id = base} : default_branch,
+                        merged_into));
+    /* A comment can name any commit as the base, so the settings must not come from that. */
+    request.source.trusted = default_branch;
+    request.touched = &paths;
+    own_code_mention_checks(posted);
+    cleanup_project struct project project = {0};
+    struct error err;
+    if (project_open(&project, &request, &err) < 0) {
+        int code = posted_report_fail(&err);
+        if (project.fetch_failed)
+            log_info("run this in a clone of %s, after `git fetch` has brought its default branch "
+                     "and the pull request's base",
+                     replay->posted.target.repository);
+        return code;
+    }
+    if (replay_check_merge(&project, merged_into, replay->request) < 0)
+        return EXIT_INCOMPLETE;
+    mention_downloads(&project, replay->request);
+    return replay_run(&project, &posted->findings, replay->request, replay->results);
 }
 
 /* A summary that runs out of room drops its scripts, and keeps their evidence. */
@@ -125,25 +164,20 @@ static int check_script_was_kept(const struct report *posted, const char *id, st
 static int load(struct pull_replay *replay, struct error *err)
 {
     const struct replay_request *request = replay->request;
-    if (github_open(&replay->github, err) < 0 ||
-        target_resolve(&replay->target, &replay->github, request->pr, NULL, err) < 0 ||
-        posted_report_load(&replay->posted, &replay->github, &replay->target, request->workflow,
-                           request->author, err) < 0 ||
-        check_script_was_kept(&replay->posted, request->finding_id, err) < 0)
+    struct report *report = &replay->posted.report;
+    if (posted_report_load(&replay->posted, request->pr, request->workflow, request->author, err) <
+            0 ||
+        check_script_was_kept(report, request->finding_id, err) < 0)
         return -1;
-    return replay_choose_findings(&replay->posted.findings, request, "the comments", err);
+    return replay_choose_findings(&report->findings, request, "the comments", err);
 }
 
-int replay_pull(const struct replay_request *request)
+static int replay_reviewed_heads(const struct pull_replay *replay)
 {
-    CLEANUP(pull_replay_free) struct pull_replay replay = {.request = request};
-    struct error err;
-    if (load(&replay, &err) < 0)
-        return failed(&err);
     struct commits heads[HEADS_MAX];
     size_t count = 0;
-    list_each (finding, &replay.posted.findings) {
-        struct commits commits = commits_of(&replay, finding);
+    list_each (finding, &replay->posted.report.findings) {
+        struct commits commits = commits_of(replay, finding);
         size_t at = 0;
         while (at < count && !commits_equal(heads[at], commits))
             at++;
@@ -156,6 +190,18 @@ int replay_pull(const struct replay_request *request)
     }
     int code = EXIT_CLEAN;
     for (size_t i = 0; i < count && code != EXIT_USAGE; i++)
-        code = replay_worse_code(code, replay_head(&replay, heads[i]));
+        code = replay_worse_code(code, replay_head(replay, heads[i]));
     return code;
+}
+
+int replay_pull(const struct replay_request *request)
+{
+    CLEANUP(pull_replay_free) struct pull_replay replay = {.request = request};
+    struct error err;
+    if (load(&replay, &err) < 0)
+        return posted_report_fail(&err);
+    replay.results = replay_results_new(&replay.posted.report.findings);
+    int code =
+        replay_is_of_own_code(request) ? replay_own_code(&replay) : replay_reviewed_heads(&replay);
+    return replay_results_deliver(replay.results, request, code);
 }

@@ -2,6 +2,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "runner/common/exit_code.h"
+#include "runner/replay/own_code.h"
 #include "runner/replay/run.h"
 
 /* The user decides whether to trust these, so they are only printed. */
@@ -62,6 +63,64 @@ static int load(struct report *out, const struct replay_request *request, struct
     return replay_choose_findings(&out->findings, request, "the report", err);
 }
 
+static bool is_of_uncommitted_work(const struct report *report)
+{
+    list_each (note, &report->notes)
+        if (text_starts_with(*note, UNCOMMITTED_NOTE_START))
+            return true;
+    return false;
+}
+
+static void explain_failed_fetch(const struct report *report, const struct replay_request *request)
+{
+    if (replay_is_of_own_code(request))
+        log_info("--repo must be a clone that has the review's base: `git fetch origin %s`",
+                 base_that_ran(report));
+    else if (is_of_uncommitted_work(report))
+        log_info("the report is about uncommitted work, which only its own clone and cache can "
+                 "supply; add --dirty or --head REV to run its scripts on your code as it is now");
+    else
+        log_info("--repo must be a clone that has the report's commits: `git fetch origin %s %s`",
+                 report->head, base_that_ran(report));
+}
+
+static int replay_loaded(const struct report *report, const struct replay_request *request,
+                         json_t *results)
+{
+    cleanup_strings struct strings allow = {0};
+    cleanup_strings struct strings learned = {0};
+    list_each (host, &request->allow)
+        strings_add(was_only_learned(*host, report) ? &learned : &allow, *host);
+    bool was_merged = report->merge.state == MERGE_TESTED;
+    struct project_request wanted = {
+        .use = PROJECT_CHANGE,
+        .source = {.location = text_or(request->repo, "."),
+                   .base.id = base_that_ran(report),
+                   .head.id = report->head},
+        .operator_files = &request->operator_files,
+        .replayed = report,
+        .allow = allow,
+        .learned = learned,
+        /* Nothing in a report can show that its code or its scripts are not a fork's. */
+        .from_outsider = true};
+    if (replay_is_of_own_code(request)) {
+        wanted.source = own_code_source(request, wanted.source.base, was_merged);
+        own_code_mention_checks(report);
+    }
+    cleanup_project struct project project = {0};
+    struct error err;
+    if (project_open(&project, &wanted, &err) < 0) {
+        log_error("%s", err.message);
+        if (project.fetch_failed)
+            explain_failed_fetch(report, request);
+        return err.kind == ERROR_USAGE ? EXIT_USAGE : EXIT_INCOMPLETE;
+    }
+    name_differences(report, &project);
+    if (replay_check_merge(&project, was_merged, request) < 0)
+        return EXIT_INCOMPLETE;
+    return replay_run(&project, &report->findings, request, results);
+}
+
 int replay_report(const struct replay_request *request)
 {
     cleanup_report struct report report = {0};
@@ -70,32 +129,6 @@ int replay_report(const struct replay_request *request)
         log_error("%s", err.message);
         return EXIT_USAGE;
     }
-    cleanup_strings struct strings allow = {0};
-    cleanup_strings struct strings learned = {0};
-    list_each (host, &request->allow)
-        strings_add(was_only_learned(*host, &report) ? &learned : &allow, *host);
-    struct project_request wanted = {
-        .use = PROJECT_CHANGE,
-        .source = {.location = text_or(request->repo, "."),
-                   .base.id = base_that_ran(&report),
-                   .head.id = report.head},
-        .operator_files = &request->operator_files,
-        .replayed = &report,
-        .allow = allow,
-        .learned = learned,
-        /* Nothing in a report can show that its code is not a fork's. */
-        .from_outsider = true};
-    cleanup_project struct project project = {0};
-    if (project_open(&project, &wanted, &err) < 0) {
-        log_error("%s", err.message);
-        if (project.fetch_failed)
-            log_info(
-                "--repo must be a clone that has the report's commits: `git fetch origin %s %s`",
-                report.head, base_that_ran(&report));
-        return err.kind == ERROR_USAGE ? EXIT_USAGE : EXIT_INCOMPLETE;
-    }
-    name_differences(&report, &project);
-    if (replay_check_merge(&project, report.merge.state == MERGE_TESTED) < 0)
-        return EXIT_INCOMPLETE;
-    return replay_run(&project, &report.findings, request);
+    cleanup_json json_t *results = replay_results_new(&report.findings);
+    return replay_results_deliver(results, request, replay_loaded(&report, request, results));
 }

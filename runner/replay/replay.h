@@ -1,4 +1,5 @@
-/* `glovebox replay`: findings' reproducers, run again on the maintainer's machine.
+/* `glovebox replay`: findings' reproducers, run again on the code that was reviewed, or on the
+ * author's own code to confirm a fix.
  *
  * A report and a comment are both untrusted. They supply commit ids and scripts for the guest, and
  * nothing that the host acts on: the network, the image and the machine come from the command line,
@@ -15,15 +16,25 @@ struct replay_request {
     struct strings allow;
     bool shell; /* a prompt in the VM of `side`, instead of the proof */
     enum side side;
+    bool as_json;
+    const char *repo;       /* or NULL */
+    const char *repo_token; /* for that, if it is a URL; or NULL */
+    /* The author's own code is a revision, or the working tree. */
+    const char *head; /* or NULL */
+    bool dirty;
     /* For a report. */
     const char *report_path;
-    const char *repo; /* or NULL */
     /* For a pull request. */
     const char *pr;
     const char *workflow; /* these two may be NULL */
     const char *author;
     bool automatic;
 };
+
+static inline bool replay_is_of_own_code(const struct replay_request *request)
+{
+    return request->head || request->dirty;
+}
 
 /* Each prints what happens, and returns the exit code. */
 int replay_report(const struct replay_request *request);

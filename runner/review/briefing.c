@@ -137,7 +137,8 @@ static void add_earlier(struct briefing *briefing, const struct strings *paths)
                 "Earlier findings whose code has changed: report one again, with its title, if the "
                 "fault remains",
                 buf_text(&closed), briefing->section_max / 2, false);
-    if (review->job->history)
+    /* In a thread, only the reply at hand may lead to a withdrawal. */
+    if (review->job->history && !review->job->question_finding_id)
         add_replies(briefing);
 }
 
@@ -482,6 +483,9 @@ char *briefing_for_question(const struct review *review)
         add_questioned(&briefing, finding, &paths);
     else if (review->plan.count)
         add_diff(&briefing, "The change", review->plan.items);
+    /* It has the author's words, and a model's. */
+    add_section(&briefing, "Its thread so far", review->job->question_thread, briefing.section_max,
+                false);
     bool is_by_author = review->job->question_is_by_author;
     add_section(&briefing,
                 is_by_author

@@ -16,6 +16,7 @@ EMBED_TEXT(review_prompt, "prompts/review.md");
 EMBED_TEXT(opinion_prompt, "prompts/opinion.md");
 EMBED_TEXT(severity_prompt, "prompts/severity.md");
 EMBED_TEXT(answer_prompt, "prompts/answer.md");
+EMBED_TEXT(reply_prompt, "prompts/reply.md");
 EMBED_TEXT(workplace_prompt, "prompts/workplace.md");
 EMBED_TEXT(recipe_prompt, "prompts/recipe.md");
 EMBED_TEXT(notes_prompt, "prompts/notes.md");
@@ -73,8 +74,9 @@ static char *system_prompt(enum dialogue_role role)
 {
     if (role == ROLE_RECIPE)
         return xstrdup(recipe_prompt);
-    if (role == ROLE_ANSWER)
-        return xasprintf("%s\n%s", answer_prompt, workplace_prompt);
+    if (role == ROLE_ANSWER || role == ROLE_REPLY)
+        return xasprintf("%s\n%s", role == ROLE_REPLY ? reply_prompt : answer_prompt,
+                         workplace_prompt);
     return xasprintf("%s\n%s\n%s", role == ROLE_REVIEW ? review_prompt : opinion_prompt,
                      severity_prompt, workplace_prompt);
 }

@@ -9,7 +9,7 @@ struct dialogue {
     const char *name; /* in the log and the ledger */
     struct model *model;
     const char *briefing;
-    struct claims *claims;     /* for a review */
+    struct claims *claims;     /* for a review or a reply */
     struct verdicts *verdicts; /* for a second opinion */
 };
 

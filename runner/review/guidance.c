@@ -1,6 +1,7 @@
 #include "runner/review/guidance.h"
 
 #include "base/log.h"
+#include "base/task.h"
 #include "base/text.h"
 #include "runner/config/glob.h"
 #include "runner/git/attributes.h"
@@ -26,8 +27,8 @@ static void add_guide(struct buf *out, const struct repository *repository, cons
     cleanup_buf struct buf raw = {.max = GUIDE_FILE_MAX};
     struct error err;
     if (repository_read_file(repository, TREE_TRUSTED, path, &raw, &err) < 0) {
-        if (err.code != ENOENT)
-            log_warning("skipping %s", err.message);
+        if (err.code != ENOENT && !cancelled())
+            log_warning("the guidance in %s could not be read: %s", path, err.message);
         return;
     }
     cleanup_buf struct buf text = {.max = DECODED_GROWTH * GUIDE_FILE_MAX};

@@ -52,13 +52,24 @@ static int answer_question(struct review *review, struct error *err)
     briefing_context_list_tools(&review->context, review);
     cleanup_free char *briefing = briefing_for_question(review);
     CLEANUP(dialogue_outcome_free) struct dialogue_outcome outcome = {0};
-    dialogue_run(
-        review,
-        &(struct dialogue){ROLE_ANSWER, "question", review->models.items[0], .briefing = briefing},
-        &outcome);
+    const struct finding *disputed =
+        review->job->may_withdraw
+            ? finding_with_id(&review->earlier.findings, review->job->question_finding_id)
+            : NULL;
+    struct claims claims = {.earlier = &review->earlier.findings};
+    if (disputed)
+        record_copy(&finding_type, list_add(&claims.findings), disputed);
+    dialogue_run(review,
+                 &(struct dialogue){disputed ? ROLE_REPLY : ROLE_ANSWER, "question",
+                                    review->models.items[0], briefing, .claims = &claims},
+                 &outcome);
+    CLEANUP(finding_list_free) struct finding_list answered = claims.findings;
     if (outcome.ending != DIALOGUE_FINISHED)
         return error_set(err, 0, "%s: %s", review->models.names.items[0], outcome.reason);
     review->report.summary = xstrdup(json_text_at(outcome.result, "summary"));
+    list_each (finding, &answered)
+        if (finding->standing == STANDING_DROPPED)
+            record_copy(&finding_type, list_add(&review->report.findings), finding);
     return 0;
 }
 
@@ -333,6 +344,9 @@ static void complete_report(struct review *review)
 static void review_close(struct review *review, struct report *out)
 {
     *out = review->report;
+    list_each (finding, &out->findings)
+        if (finding->reproducer && review->project.repository)
+            repository_keep_uncommitted(review->project.repository);
     earlier_free(&review->earlier);
     checks_free(&review->checks);
     batch_plan_free(&review->plan);

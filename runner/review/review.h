@@ -75,7 +75,9 @@ struct review_job {
     struct review_references references;  /* borrowed */
     const char *question;                 /* answer this in `summary` instead of reviewing */
     const char *question_finding_id;      /* the finding that it was asked under, or NULL */
+    const char *question_thread;          /* what was said there before, or NULL */
     bool question_is_by_author;
+    bool may_withdraw; /* the model may withdraw that finding, which the report then has */
     const char *focus; /* what the maintainer who asked for this review added, or NULL */
     /* Told of progress, on the calling thread, after the prerequisites have been checked. */
     void (*on_progress)(void *context, const char *progress);

@@ -50,7 +50,7 @@ static int read_report(int *notify_fd, int report_fd, enum jail_role role, const
     if ((role == JAIL_FIRECRACKER &&
          receive_notify_fd(notify_fd, &report, report_fd, deadline, err) < 0) ||
         fd_read_all(&report, report_fd, deadline, err) < 0)
-        return error_wrap(err, "confine %s", program);
+        return error_wrap(err, "start %s in its jail", program);
     if (report.length)
         return error_set(err, 0, "will not run %s without its jail: %s", program, report.data);
     return 0;

@@ -2,7 +2,7 @@
 
 import yaml
 
-from support.program import glovebox
+from support.program import ROOT, glovebox
 from support.reviews import arguments_for
 
 PACKAGE = '{"scripts": {"test": "node --test"}, "engines": {"node": ">=22"}}'
@@ -42,9 +42,26 @@ def test_init_writes_valid_files_and_overwrites_nothing_unasked(repo):
     settings.rename(settings := settings.with_suffix(".yaml"))
     settings.write_text("mine")
     kept = glovebox(*init, "--repo", repo.path)
-    assert kept.stdout.count("--force replaces it") == 2 and settings.read_text() == "mine"
+    assert kept.stdout.count("--force replaces it") == 4 and settings.read_text() == "mine"
     assert glovebox(*init, "--repo", repo.path, "--force").code == 0
     assert "auto: true" in settings.read_text() and not settings.with_suffix(".yml").exists()
+
+
+def test_init_writes_the_examples_for_the_default_branch_and_doubles_no_workflow(repo):
+    repo.commit({"package.json": PACKAGE})
+    repo.git("branch", "-m", "master")
+    folder = repo.path / ".github/workflows"
+    shown = glovebox("init", "--no-trial", cwd=repo.path).stdout
+    assert "Require status checks to pass" in shown and "the check `Glovebox`" in shown
+    for name, example in ("", "pull-request"), ("-commands", "command"), ("-prepare", "prepare"):
+        expected = (ROOT / f"examples/{example}.yml").read_text().replace("[main]", '["master"]')
+        assert (folder / f"glovebox{name}.yml").read_text() == expected
+    assert "master" in (folder / "glovebox-prepare.yml").read_text()
+
+    (folder / "glovebox-commands.yml").rename(folder / "mine.yaml")
+    again = glovebox("init", "--no-trial", "--force", cwd=repo.path)
+    assert "mine.yaml seems to do its job" in again.stderr
+    assert len(list(folder.iterdir())) == 3 and "glovebox-prepare.yml" in again.stdout
 
 
 def test_init_needs_a_working_tree(tmp_path):

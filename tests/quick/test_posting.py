@@ -249,18 +249,21 @@ def test_a_second_summary_from_a_race_is_removed(pr):
 
 
 def test_a_comment_is_marked_fixed_and_can_reopen(pr):
-    finding = pr.finding("A", 10, reproducer="./check")
+    finding = pr.finding("A", 10, reproducer="./check", suggestion="mended", committable=True)
     pr.publish(finding)
-    original = visible(pr.thread("A"))
+    assert "```suggestion\nmended" in visible(pr.thread("A"))
     pr.publish(finding | {"earlier": True, "disposition": "duplicate", "state": "fixed"})
     assert visible(pr.thread("A")) == (
-        f"✅ **Fixed** as of `{pr.head[:7]}`: its reproducer now passes.\n\n{original}"
+        f"✅ **Fixed** as of `{pr.head[:7]}`: its reproducer now passes.\n\n"
+        "<details><summary>What was reported</summary>\n\n🟠 **High: A**\n\nAbout A.\n\n</details>"
     )
     assert "no findings" in pr.summary
     pr.publish(finding | {"state": "dismissed"})
     assert "Dismissed" not in pr.thread("A")["body"], "only a maintainer dismisses"
     pr.publish(finding)
-    assert visible(pr.thread("A")) == original and "1 finding" in pr.summary
+    reopened = visible(pr.thread("A"))
+    assert reopened.startswith("🟠") and "./check" in reopened and "```\nmended" in reopened
+    assert "1 finding" in pr.summary
 
 
 @pytest.mark.parametrize("status", ["failed", "partial", "skipped"])

@@ -36,6 +36,10 @@ LOCAL = ["review", "--repo", ".", "--base", "main"]
         (["replay", "a", "--auto"], "go with --pr"),
         (["replay", "--pr", "7"], "OWNER/REPO#N"),
         (["replay", "--pr", "a/b#7", "--repo", "."], "leave out --repo"),
+        (["replay", "a", "--dirty", "--head", "HEAD"], "neither --head nor a URL"),
+        (["replay", "a", "--format", "html"], "choose text or json"),
+        (["replay", "a", "--shell", "--format", "json"], "leave out --format"),
+        (["findings"], "--pr OWNER/REPO#N"),
         (["cost"], "at least one report"),
     ],
 )

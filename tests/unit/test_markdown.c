@@ -174,7 +174,8 @@ static void hostile_reports_stay_text_and_within_the_limit(void **state)
             render_summary(&outcome, &(struct summary_options){.takes_commands = true}, 3 * max),
             3 * max);
         assert_safe(render_comment(&report, &report.findings.items[0], true, "replay", max), max);
-        assert_safe(render_answer(&outcome, report.reason, max), max);
+        assert_safe(render_closed_comment(&report.findings.items[0], max), max);
+        assert_safe(render_answer(&outcome, report.reason, NULL, max), max);
         char *printed = markdown_of(&report);
         assert_false(matches(printed, "##\\[|\n[^!-~]*::"));
         assert_safe(printed, MIB);

@@ -54,7 +54,7 @@ struct tool_context {
     struct mcp_servers *mcp;   /* or NULL */
     struct mcp_session mcp_session;
     struct recipe_search *recipe_search; /* NULL unless the conversation writes a recipe */
-    struct claims *claims;               /* NULL unless the conversation reviews */
+    struct claims *claims;               /* NULL unless it may report or withdraw findings */
     LIST_OF(struct announced_claim) announced;
     size_t claims_performed; /* of those */
     /* These hold for the current turn: report_finding or withdraw_finding was rejected, or a replay

@@ -11,7 +11,8 @@ EMBED_TEXT(recipe_tools_json, "prompts/recipe_tools.json");
 enum {
     FOR_REVIEW = 1 << ROLE_REVIEW,
     FOR_OPINION = 1 << ROLE_OPINION,
-    FOR_ANSWER = 1 << ROLE_ANSWER,
+    FOR_REPLY = 1 << ROLE_REPLY,
+    FOR_ANSWER = 1 << ROLE_ANSWER | FOR_REPLY,
     FOR_RECIPE = 1 << ROLE_RECIPE,
     FOR_CHANGE = FOR_REVIEW | FOR_OPINION | FOR_ANSWER,
     FOR_ALL = FOR_CHANGE | FOR_RECIPE,
@@ -59,7 +60,7 @@ static const struct tool {
     {"undo", FOR_CHANGE, tool_undo},
     {"reset", FOR_CHANGE, tool_reset},
     {"report_finding", FOR_REVIEW, tool_report_finding},
-    {"withdraw_finding", FOR_REVIEW, tool_withdraw_finding},
+    {"withdraw_finding", FOR_REVIEW | FOR_REPLY, tool_withdraw_finding},
     {"try_recipe", FOR_RECIPE, tool_try_recipe},
     {"finish", FOR_REVIEW | FOR_ANSWER | FOR_RECIPE, tool_finish},
     {"verdict", FOR_OPINION, tool_verdict},

@@ -4,7 +4,8 @@
 
 #include "runner/review/tools/context.h"
 
-enum dialogue_role { ROLE_REVIEW, ROLE_OPINION, ROLE_ANSWER, ROLE_RECIPE };
+/* ROLE_REPLY is ROLE_ANSWER with the right to withdraw the finding in question. */
+enum dialogue_role { ROLE_REVIEW, ROLE_OPINION, ROLE_ANSWER, ROLE_REPLY, ROLE_RECIPE };
 
 /* A new array of the role's definitions, as the models take them. */
 NEVER_NULL json_t *tools_define(enum dialogue_role role);
