@@ -378,10 +378,12 @@ int proof_check_late_fixes(const struct prover *prover, struct finding_list *fin
 static bool base_lacks_code(const struct source *source, const struct finding *finding)
 {
     const struct changed_file *file = change_find(source->change, finding->path);
+    const struct proof_run *last = &finding->runs.items[finding->runs.count - 1];
+    /* Without an exit code, the output may be that of a failed build and not of the script. */
     return (file && !file->version[SIDE_BASE].path) ||
            source_added_file_named_in(source, finding->reproducer) ||
-           output_lacks_code(finding->runs.items[finding->runs.count - 1].output,
-                             finding->runs.items[0].output);
+           (last->exit != NO_VALUE &&
+            output_lacks_code(last->output, finding->runs.items[0].output));
 }
 
 int proof_establish(const struct prover *prover, struct finding *finding,
