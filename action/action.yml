@@ -16,7 +16,7 @@ inputs:
     description: "`true` reviews nothing, and instead runs the default branch, so that later reviews on this runner are quick."
     default: "false"
   github-token:
-    description: "Needs `contents: read` and `pull-requests: write`, and `checks: write` for the check run."
+    description: "Needs `contents: read` and `pull-requests: write`, and `statuses: write` for the required check."
     default: ${{ github.token }}
   anthropic-api-key:
     description: For `anthropic/` models.

@@ -218,6 +218,29 @@ static int from_branch(const struct event *event, struct error *err)
     return choose_base(event);
 }
 
+/* The base is the target branch's tip. The event's `base_sha` is the entry ahead, beside which a
+ * break that both have would pass for an old one. */
+static int from_merge_group(const struct event *event, struct error *err)
+{
+    struct target *target = event->target;
+    const char *head = json_text_at(event->payload, "merge_group.head_sha");
+    const char *head_ref = json_text_at(event->payload, "merge_group.head_ref");
+    const char *base_ref = json_text_at(event->payload, "merge_group.base_ref");
+    const char *default_branch = json_text_at(event->payload, "repository.default_branch");
+    if (text_equal(json_text_at(event->payload, "action"), "destroyed"))
+        return skip(target, "the commit has left the merge queue");
+    if (!is_commit_id(head) || !branch_of_ref(head_ref) || !branch_of_ref(base_ref) ||
+        !default_branch)
+        return error_set(err, 0, "the merge_group event names no commit and branch");
+    target->is_queued = true;
+    target->is_public = text_equal(json_text_at(event->payload, "repository.visibility"), "public");
+    target->head_ref = xstrdup(head_ref);
+    target->head_id = xstrdup(head);
+    target->base_ref = xstrdup(base_ref);
+    target->default_ref = xasprintf(BRANCH_PREFIX "%s", default_branch);
+    return 0;
+}
+
 /* A workflow_dispatch event's inputs `pr` and `base` are used if the workflow does not pass them
  * on. */
 static int read_dispatch_inputs(struct event *event, struct error *err)
@@ -247,6 +270,8 @@ static int from_event(struct event *event, struct error *err)
         return read_wanted_pull(event, err);
     if (dispatched || text_equal(name, "push"))
         return from_branch(event, err);
+    if (text_equal(name, "merge_group"))
+        return from_merge_group(event, err);
     return skip(event->target, "a %s event names no change; set the input `pr`", name);
 }
 

@@ -1,4 +1,5 @@
-/* What a run is about: a pull request or a branch, from the event or from `--pr`. */
+/* What a run is about: a pull request, a branch or a merge queue's commit, from the event or from
+ * `--pr`. */
 #pragma once
 
 #include "runner/github/client.h"
@@ -33,6 +34,7 @@ struct target {
     bool from_outsider; /* a fork or Dependabot */
     bool gets_no_key;   /* on this trigger, GitHub may have withheld the secrets */
     bool from_event;
+    bool is_queued;    /* the head is a merge queue's commit */
     bool is_automatic; /* no person asked for this review, so a pause or `review.skip` applies */
     char *skip;        /* why there is nothing to do, or NULL */
     struct slash_command command;

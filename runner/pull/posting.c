@@ -2,9 +2,9 @@
 
 #include "base/log.h"
 #include "base/text.h"
-#include "runner/github/check_run.h"
 #include "runner/github/inline.h"
 #include "runner/github/post.h"
+#include "runner/github/required_check.h"
 #include "runner/github/resolve.h"
 #include "runner/github/summary_comment.h"
 #include "runner/github/withdraw.h"
@@ -15,11 +15,11 @@
 #include <time.h>
 
 /* Publishing reads the two lists of comments, the files and the head, posts the review, lists its
- * comments, reads and writes the summary, and creates the check run. */
-enum { PUBLISHING_REQUESTS = 9 };
+ * comments, reads and writes the summary, and posts the status and the check run. */
+enum { PUBLISHING_REQUESTS = 10 };
 /* Starting writes the summary, and reads the head before an edit or the list after a creation. */
 enum { STARTING_REQUESTS = 2 };
-enum { CHECK_RUNS_MAX = 5 };
+enum { RESULTS_MAX = 5 };
 
 /* What a run has to say in the summary. */
 struct message {
@@ -189,22 +189,22 @@ static int compose_dismissals(void *context, char **body, struct error *err)
     return 0;
 }
 
-static int post_check_run_of_summary(struct pull *pull, bool *was_created, struct error *err)
+static int post_result_of_summary(struct pull *pull, bool *was_posted, struct error *err)
 {
     cleanup_outcome struct outcome outcome = state_outcome(&pull->comments.state);
-    return check_run_post(pull, &outcome, was_created, err);
+    return required_check_post(pull, &outcome, was_posted, err);
 }
 
 int posting_follow_summary(struct pull *pull, struct error *err)
 {
     bool goes_on = true;
-    for (int count = 0; goes_on && count < CHECK_RUNS_MAX; count++) {
+    for (int count = 0; goes_on && count < RESULTS_MAX; count++) {
         if (summary_catch_up(pull, true, &goes_on, err) < 0) {
             log_warning("%s", err->message);
             return 0;
         }
         goes_on &= summary_is_of_head(pull) && !pull->comments.state.progress;
-        if (goes_on && post_check_run_of_summary(pull, &goes_on, err) < 0)
+        if (goes_on && post_result_of_summary(pull, &goes_on, err) < 0)
             return -1;
     }
     return 0;
@@ -212,12 +212,11 @@ int posting_follow_summary(struct pull *pull, struct error *err)
 
 int posting_show_dismissals(struct pull *pull, struct error *err)
 {
-    bool was_created = false;
+    bool was_posted = false;
     if (send_message((struct message){.pull = pull}, compose_dismissals, err) < 0 ||
-        (posting_has_review_of_head(pull) &&
-         post_check_run_of_summary(pull, &was_created, err) < 0))
+        (posting_has_review_of_head(pull) && post_result_of_summary(pull, &was_posted, err) < 0))
         return -1;
-    return was_created ? posting_follow_summary(pull, err) : 0;
+    return was_posted ? posting_follow_summary(pull, err) : 0;
 }
 
 static int compose_ending(void *context, char **body, struct error *err)

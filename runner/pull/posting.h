@@ -14,7 +14,7 @@
 #include "runner/github/pull.h"
 
 /* How many REST requests an ordinary review may use. A repository has 1,000 an hour. */
-enum { REVIEW_REQUESTS_MAX = 20 };
+enum { REVIEW_REQUESTS_MAX = 21 };
 
 /* Claims the summary for this run and shows that it has begun. Call summary_catch_up just before.
  * As the first write it also tests the token: ERROR_FORBIDDEN means that it may only read. It also
@@ -33,7 +33,7 @@ bool posting_has_review_of_head(const struct pull *pull);
 /* Says in an existing summary that the head was not reviewed, unless it was. */
 MUST_CHECK int posting_show_skipped(struct pull *pull, const char *reason, struct error *err);
 MUST_CHECK int posting_show_pause(struct pull *pull, struct error *err);
-/* Shows the dismissals in the inline comments, the summary and the check run. */
+/* Shows the dismissals in the inline comments, the summary and the required check. */
 MUST_CHECK int posting_show_dismissals(struct pull *pull, struct error *err);
 /* Posts the findings of a review whose checks still run, and shows `progress`. posting_publish
  * later edits or deletes those comments, if their findings have changed. ESTALE if it was
@@ -43,6 +43,6 @@ MUST_CHECK int posting_show_findings(struct pull *pull, struct report *so_far, c
 /* Posts the new findings as one review, marks earlier ones, and edits the summary. If the head or
  * the base branch has changed meanwhile, the report says so and is not posted. */
 MUST_CHECK int posting_publish(struct pull *pull, struct report *report, struct error *err);
-/* For a run that has just created a check run. Only the newest one counts, so if another run has
- * meanwhile put a result for the same head in the summary, this creates one that says the same. */
+/* For a run that has just posted the required check. Only the newest result counts, so if another
+ * run has meanwhile put one for the same head in the summary, this posts that. */
 MUST_CHECK int posting_follow_summary(struct pull *pull, struct error *err);

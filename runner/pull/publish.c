@@ -171,6 +171,8 @@ static int publish(struct pull_run *run, const struct publish_request *request, 
         if (target->skip || !command_wants_review(target->command.kind))
             return pull_run_skip(run, "%s",
                                  text_or(target->skip, "the comment asks for no review"));
+        if (target->is_queued)
+            return pull_run_skip(run, "a merge queue needs a job without `shard` and `publish`");
         if (check_target(&merged, run, err) < 0 || pull_run_require_token(run, err) < 0)
             return pull_run_refuse(run);
         if (verify(&merged, &settings, run, err) < 0)

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "runner/common/exit_code.h"
 #include "runner/github/actions.h"
-#include "runner/github/check_run.h"
+#include "runner/github/required_check.h"
 #include "runner/pull/posting.h"
 #include "runner/render/summary.h"
 
@@ -186,9 +186,9 @@ static void conclude(struct pull_run *run)
         return;
     /* No other run's result may hide findings that could not be posted. */
     bool follows = run->pull.has_loaded && !run->annotating;
-    bool was_created = false;
-    if (check_run_post(&run->pull, &outcome, &was_created, &err) < 0 ||
-        (was_created && follows && posting_follow_summary(&run->pull, &err) < 0))
+    bool was_posted = false;
+    if (required_check_post(&run->pull, &outcome, &was_posted, &err) < 0 ||
+        (was_posted && follows && posting_follow_summary(&run->pull, &err) < 0))
         pull_run_fail(run, &err);
 }
 

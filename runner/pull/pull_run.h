@@ -16,7 +16,7 @@ struct pull_run {
     struct report report;
     bool posting;    /* the result goes to the pull request */
     bool annotating; /* the findings go to Actions annotations instead */
-    bool concluding; /* the result also goes to a check run */
+    bool concluding; /* the result also goes to the required check */
     bool refused;    /* the operator must fix something: exit with EXIT_USAGE */
     char *answer;    /* replaces the report in the job summary, or NULL */
     char *git_url;
@@ -56,6 +56,6 @@ void pull_run_degrade(struct pull_run *run, const char *why);
 MUST_CHECK int pull_run_degrade_if_read_only(struct pull_run *run, const struct error *err);
 /* Logs an error and fails the report with it. */
 void pull_run_fail(struct pull_run *run, const struct error *err);
-/* Writes the check run, the annotations, the job summary and the outputs, delivers the report,
+/* Writes the required check, the annotations, the job summary and the outputs, delivers the report,
  * frees the run and returns the exit code. */
 MUST_CHECK int pull_run_finish(struct pull_run *run, const struct output_options *output);

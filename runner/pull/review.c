@@ -10,6 +10,7 @@
 #include "runner/pull/commands.h"
 #include "runner/pull/history.h"
 #include "runner/pull/posting.h"
+#include "runner/pull/queue.h"
 #include "runner/pull/references.h"
 #include "runner/pull/skip.h"
 
@@ -206,8 +207,11 @@ static int run_target(struct pull_review *state, struct error *err)
         return -1;
     if (run->target.skip)
         return pull_run_skip(run, "%s", run->target.skip);
-    if (request->options->shard && !command_wants_review(run->target.command.kind))
+    if (request->options->shard &&
+        (run->target.is_queued || !command_wants_review(run->target.command.kind)))
         return pull_run_skip(run, "a shard only reviews");
+    if (run->target.is_queued)
+        return queue_run(run, request, err);
     if (choose_destination(state, err) < 0)
         return -1;
     if (command_wants_review(run->target.command.kind))

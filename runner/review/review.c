@@ -270,7 +270,7 @@ static int prepare(struct review *review, struct error *err)
     }
     bool lacks_key =
         review->models.names.count == 0 && !strings_contain(&job->options->models, MODEL_NONE);
-    if (review->models.names.count == 0)
+    if (review->models.names.count == 0 && !job->was_read)
         report_degrade(report, STATUS_SKIPPED, "%s, so no model read the change",
                        lacks_key ? "this run has no model key" : "the model is `none`");
     if (!has_work(review))

@@ -71,6 +71,7 @@ struct review_job {
      * credentials that allow forks. */
     bool from_outsider;
     bool key_optional; /* with no key, run the checks as `skipped` instead of refusing */
+    bool was_read;     /* by earlier reviews, so that it is not `skipped` for want of a model */
     const struct review_history *history; /* or NULL */
     struct review_references references;  /* borrowed */
     const char *question;                 /* answer this in `summary` instead of reviewing */

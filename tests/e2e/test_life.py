@@ -22,7 +22,7 @@ THROTTLED = error(403, "secondary rate limit", headers={"retry-after": "0"})
 
 def stages(pr):
     """Yields each stage's name, a maker of its event, and the states that it must end with."""
-    pr.hub.may_write |= {"checks", "contents"}
+    pr.hub.may_write |= {"statuses", "checks", "contents"}
     pr.rebase({".github/glovebox.yml": "github: {resolve_threads: true}"})
     pr.push({"a.txt": lines("BUG-first", "FAR-far")})
     states = {"first": "open", "far": "open"}
@@ -65,6 +65,7 @@ def outcome(pr):
         "states": {finding["title"]: finding["state"] for finding in state["verdict"]["findings"]},
         "patch ids": sorted(state["patch_ids"]),
         "check run": pr.conclusions[-1],
+        "status": pr.hub.records.statuses[-1]["state"],
         "resolved": (pr.resolved, sorted(state["resolved"])),
         "paused": state["paused"],
     }
@@ -126,6 +127,7 @@ def test_no_fault_loses_or_doubles_a_comment(repo, tmp_path):
             assert expected["far is in the summary"]
             assert pr.resolved == sorted(title for title in states if states[title] != "open")
             assert expected["check run"] == ("action_required" if name == "skipped" else "neutral")
+            assert expected["status"] == ("failure" if name == "skipped" else "success")
 
             calls = list(pr.hub.requests)
             trials = [(n, kind) for n, request in enumerate(calls) for kind in faults_at(request)]

@@ -43,8 +43,8 @@ def test_a_pull_request_gets_progress_a_review_and_all_outputs(pr):
     assert pr.review(*pr.config("review: {fail_on: high}")).code == 1
 
 
-def test_an_ordinary_review_takes_at_most_twenty_requests(pr):
-    pr.hub.may_write |= {"checks", "contents"}
+def test_an_ordinary_review_takes_at_most_21_requests(pr):
+    pr.hub.may_write |= {"statuses", "checks", "contents"}
     config = pr.config("checks: ['true']\ngithub: {resolve_threads: true}")
     for number in range(95):
         pr.hub.say(f"Comment {number}", "stranger")
@@ -53,7 +53,7 @@ def test_an_ordinary_review_takes_at_most_twenty_requests(pr):
     pr.push({"b.txt": lines("PROVEN-second")})
     step = pr.review(*config)
     names = [request.name for request in pr.hub.requests if "graphql" not in request.name]
-    assert step.outcome == (0, "complete") and len(names) <= 20, names
+    assert step.outcome == (0, "complete") and len(names) <= 21, names
     assert names.count("issues/update-comment") == 2, "there was room for progress"
 
     # A command, a thread to mark and resolve, a new finding and several conversations.
@@ -62,14 +62,14 @@ def test_an_ordinary_review_takes_at_most_twenty_requests(pr):
     jury = [f"--model=anthropic/claude-{name}-4-5" for name in ("opus", "sonnet", "haiku")]
     step = pr.run(pr.comment_event(pr.hub.say("/glovebox review")), *config, *jury)
     names = [request.name for request in pr.hub.requests if "graphql" not in request.name]
-    assert step.outcome == (0, "complete") and len(names) <= 20 + 1, names  # the permission
+    assert step.outcome == (0, "complete") and len(names) <= 21 + 1, names  # the permission
     assert len(step.report["usage"]["models"]) == len(jury)
     assert pr.titles == ["first", "second", "third"] and pr.resolved == ["second"]
     assert pr.conclusions == ["neutral"] and "USD in 2 runs" in pr.summary
 
 
 def test_the_last_requests_of_the_hour_are_kept_for_posting(pr):
-    pr.hub.remaining = 15
+    pr.hub.remaining = 16
     pr.hub.may_write.add("checks")
     step = pr.review()
     assert step.outcome == (0, "complete") and pr.titles == ["first"] and pr.conclusions, step

@@ -9,8 +9,9 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static const char *const names[] = {"pull_request", "issue_comment",
-                                        "pull_request_review_comment", "push", "workflow_dispatch"};
+    static const char *const names[] = {
+        "pull_request", "issue_comment",     "pull_request_review_comment",
+        "push",         "workflow_dispatch", "merge_group"};
     struct error err;
     cleanup_json json_t *payload = NULL;
     if (json_parse(&payload, (const char *)data, size, &err) < 0)

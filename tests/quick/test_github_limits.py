@@ -96,7 +96,7 @@ def test_a_long_list_is_paid_for_once(pr):
         pr.hub.say(f"Reply {number}", under=first)
     assert pr.publish(*two(pr)).code == 0
     assert pr.summary.count("#discussion_r") == 2, "the comments on a new page were missed"
-    assert HOURLY_LIMIT - pr.hub.remaining <= 30 + 11
+    assert HOURLY_LIMIT - pr.hub.remaining <= 30 + 12
 
 
 def test_a_summary_that_the_list_lacks_is_not_posted_again(pr):

@@ -62,6 +62,7 @@ def test_one_review_holds_what_the_patch_can_anchor_and_the_summary_the_rest(pr)
     assert [request.name for request in pr.hub.writes] == [
         "pulls/create-review",
         "issues/create-comment",
+        "repos/create-commit-status",
         "checks/create",
     ]
     assert {marker_data(thread)["title"]: place(thread) for thread in pr.threads} == {
@@ -175,7 +176,7 @@ def test_retries_and_waits_are_bounded(pr):
 
 def test_writes_are_a_second_apart_by_default(pr):
     pr.publish(*three(pr), env={"GLOVEBOX_GITHUB_PACE_MS": ""})
-    review, summary, _ = pr.hub.writes
+    review, summary, *_ = pr.hub.writes
     assert summary.time - review.time >= 0.99
 
 
@@ -185,7 +186,7 @@ def test_huge_texts_fit_and_keep_their_markers(pr):
 
     texts = {"body": noise(40000), "reproducer": noise(40001), "suggestion": noise(40002)}
     findings = [pr.finding(f"F{n}", 10 if n < 35 else 25, **texts) for n in range(70)]
-    pr.hub.may_write.add("checks")
+    pr.hub.may_write |= {"statuses", "checks"}
     step = pr.publish(*findings, summary=noise(70000))
     assert step.outcome == (0, "complete"), step
     assert all(request.status < 400 for request in pr.hub.writes)
@@ -214,7 +215,11 @@ def test_a_second_run_edits_its_own_summary_and_repeats_nothing(pr, login):
     pr.hub.requests.clear()
 
     step = pr.publish(*(f | {"title": "New words", "severity": "low"} for f in three(pr)))
-    assert [request.name for request in pr.hub.writes] == ["issues/update-comment", "checks/create"]
+    assert [request.name for request in pr.hub.writes] == [
+        "issues/update-comment",
+        "repos/create-commit-status",
+        "checks/create",
+    ]
     assert pr.summaries == [summary] and "About outside." in pr.summary
     assert {f["disposition"] for f in step.report["findings"]} == {"duplicate"}
 

@@ -23,12 +23,14 @@ from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 from support.repos import GIT_ENVIRONMENT
 
 from . import github_graphql, github_openapi
-from .github_api import Api, Refusal
+from .github_api import Refusal
+from .github_checks import Checks
 
 TOKEN = "ghs_" + "stand-in.token_" * 35  # as long as the real ones
 API = "/api/v3"
 BY_ID = "/repositories/4242"
 HOURLY_LIMIT = 1000
+PERMISSIONS = {"checks/create": "checks", "repos/create-commit-status": "statuses"}
 
 
 @dataclass
@@ -131,7 +133,7 @@ class Handler(BaseHTTPRequestHandler):
     do_GET = do_POST = do_PATCH = do_PUT = do_DELETE = serve
 
 
-class GitHub(Api):
+class GitHub(Checks):
     """`tls` is an SSLContext."""
 
     def __init__(self, repo, name="octo/project", tls=None):
@@ -269,7 +271,7 @@ class GitHub(Api):
                 if name.lower() != self.name.lower():
                     raise Refusal(404, "Not Found")
             if request.writes:
-                self.require("checks" if request.name.startswith("checks/") else "pull-requests")
+                self.require(PERMISSIONS.get(request.name, "pull-requests"))
             result = getattr(self, re.sub("[/-]", "_", request.name))(
                 **arguments, **request.body or {}
             )

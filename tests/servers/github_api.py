@@ -45,6 +45,7 @@ class Records:
     reviews: list = field(default_factory=list)
     reactions: list = field(default_factory=list)
     check_runs: list = field(default_factory=list)
+    statuses: list = field(default_factory=list)
     resolved: set = field(default_factory=set)  # the id of each such thread's first comment
     edits: dict = field(default_factory=dict)  # by id, an edited comment's texts, oldest first
     next_id: int = FIRST_ID
@@ -60,7 +61,7 @@ class Api:
         self.moved_issues = set()  # now in another repository
         self.login = "github-actions[bot]"  # whose token it is
         self.permissions = {"maintainer": "write", "owner": "admin"}
-        self.may_write = {"pull-requests"}  # the token's; also "checks" and "contents"
+        self.may_write = {"pull-requests"}  # the token's; also "statuses", "checks" and "contents"
         self.read_only = False
         self.page_size_max = 100
         self.listed_through = None  # while the lists lag, the id of the newest item in them
@@ -238,23 +239,6 @@ class Api:
 
     def reactions_create_for_pull_request_review_comment(self, comment_id, content):
         return self.react(find(self.records.inline, comment_id), content)
-
-    def checks_create(self, **run):
-        if not self.login.endswith("[bot]"):
-            raise Refusal(403, "You must authenticate via a GitHub App.")
-        if self.repo.git("cat-file", "--batch-check", stdin=run["head_sha"].encode()).endswith(
-            "missing"
-        ):
-            raise Refusal(422, f"No commit found for SHA: {run['head_sha']}")
-        assert run["status"] == "completed", "a killed job would leave it in progress"
-        assert len(run["output"]["summary"]) < BODY_MAX
-        return self.add(self.records.check_runs, self.login, None, **run)
-
-    def checks_list_for_ref(self, ref, check_name, filter):
-        assert filter == "all"
-        runs = self.listed(self.records.check_runs, None)
-        runs = [run for run in runs if (run["head_sha"], run["name"]) == (ref, check_name)]
-        return {"total_count": len(runs), "check_runs": runs[::-1]}
 
     def review_thread(self, first_comment):
         id = first_comment["id"]

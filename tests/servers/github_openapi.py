@@ -15,7 +15,7 @@ import jsonschema
 
 PACKAGE = "@octokit/openapi@24.0.0"
 MEMBER = "package/generated/api.github.com.json"
-PATHS = re.compile(r"/user$|/repos/.*/(pulls|issues|collaborators|check-runs)")
+PATHS = re.compile(r"/user$|/repos/.*/(pulls|issues|collaborators|check-runs|statuses)")
 METHODS = ("get", "post", "patch", "put", "delete")
 
 

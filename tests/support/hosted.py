@@ -74,6 +74,16 @@ class HostedPull(Workflow):
         self.repo.commit(files)
         self.hub.push()
 
+    def open_passing_pull(self, number, files):
+        """Another pull request into main, whose review was clean."""
+        branch = f"change-{number}"
+        self.repo.git("checkout", "-qb", branch, "main")
+        self.repo.commit(files)
+        self.repo.git("checkout", "-q", "change")
+        self.hub.open_pull(branch, number)
+        head = self.hub.pulls[number]["head"]["sha"]
+        self.hub.post_status(self.hub.login, head, "Glovebox", "success", "No findings")
+
     def rebase(self, files):
         """Moves main on by `files`, and force-pushes the branch on top of it."""
         self.repo.git("checkout", "-q", "main")

@@ -136,7 +136,12 @@ class Workflow:
 
     def pull_event(self, name="pull_request", **payload):
         pull = self.hub.pulls_get(7)
+        self.hub.start_workflow(self.head)
         return self.event(name, **{"action": "opened", "number": 7, "pull_request": pull} | payload)
+
+    def queue_event(self, group):
+        self.hub.start_workflow(group["head_sha"])
+        return self.event("merge_group", action="checks_requested", merge_group=group)
 
     def comment_event(self, comment, action="created"):
         if "path" in comment:
