@@ -18,6 +18,8 @@ inputs:
   github-token:
     description: "Needs `contents: read` and `pull-requests: write`, and `statuses: write` for the required check."
     default: ${{ github.token }}
+  bundle-token:
+    description: Reads the releases of a private copy of this action, to download its bundle. By default, `github-token` is tried.
   anthropic-api-key:
     description: For `anthropic/` models.
   openai-api-key:
@@ -78,6 +80,8 @@ runs:
         INPUT_AUTO: ${{ inputs.auto }}
         INPUT_PREPARE: ${{ inputs.prepare }}
         INPUT_GITHUB_TOKEN: ${{ inputs.github-token }}
+        INPUT_BUNDLE_TOKEN: ${{ inputs.bundle-token }}
+        ACTION_REPOSITORY: ${{ github.action_repository }}
         INPUT_ANTHROPIC_API_KEY: ${{ inputs.anthropic-api-key }}
         INPUT_OPENAI_API_KEY: ${{ inputs.openai-api-key }}
         INPUT_COMPATIBLE_BASE_URL: ${{ inputs.compatible-base-url }}

@@ -1,5 +1,6 @@
 #include "base/process.h"
 
+#include "base/bundle.h"
 #include "base/io.h"
 #include "base/task.h"
 #include "base/text.h"
@@ -263,7 +264,9 @@ static char *search_folders(const char *folders, const char *name)
 int program_find(char **out, const char *name, const char *package, struct error *err)
 {
     cleanup_free char *folders = xasprintf("%s:" SYSTEM_PATH, text_or(getenv("PATH"), ""));
-    *out = search_folders(folders, name);
+    *out = bundle_file(BUNDLE_LAUNCHERS, name);
+    if (!*out)
+        *out = search_folders(folders, name);
     if (!*out)
         return error_set(err, 0, "%s is not installed; run `sudo apt-get install %s`", name,
                          package);

@@ -51,8 +51,8 @@ NEVER_NULL char *process_log(const struct process *process, size_t max);
 void process_stop(struct process *process);
 #define cleanup_process CLEANUP(process_stop)
 
-/* Gives the caller the path of a program on PATH or in the system's folders. The error names
- * `package` as the one to install. */
+/* Gives the caller the path of a program in the bundle, on PATH or in the system's folders. The
+ * error names `package` as the one to install. */
 MUST_CHECK int program_find(char **out, const char *name, const char *package, struct error *err);
 /* The same for one of our own programs: beside this one, or in ../libexec/glovebox. */
 MUST_CHECK int program_find_helper(char **out, const char *name, struct error *err);

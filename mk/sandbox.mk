@@ -9,8 +9,8 @@ $(BUILD)/obj/plain/%.o: %.c mk/compile.mk
 	@echo "  CC  $< (plain)"
 	@$(CC) $(PLAIN_CFLAGS) -MMD -MP -c $< -o $@
 
-$(PLAIN_BASE): $(call plain_objects_of,$(addprefix base/,buf.c deadline.c error.c io.c memory.c \
-		fd_passing.c task.c text.c unicode.c))
+$(PLAIN_BASE): $(call plain_objects_of,$(addprefix base/,buf.c bundle.c deadline.c error.c io.c \
+		memory.c fd_passing.c task.c text.c unicode.c))
 	@rm -f $@
 	@$(AR) qcs $@ $^
 

@@ -1,4 +1,5 @@
-# A tag such as v0.1.0 drafts a release with one package for each system and architecture.
+# A tag such as v0.1.0 drafts a release with one package for each system and architecture, and
+# publishes its bundles.
 name: Release
 
 on:
@@ -52,19 +53,32 @@ jobs:
           name: package-${{ strategy.job-index }}
           path: dist/
 
+  bundle:
+    needs: test
+    uses: ./.github/workflows/bundle.yml
+    permissions:
+      contents: write
+
   draft:
-    needs: [test, package]
+    needs: [test, package, bundle]
     runs-on: ubuntu-24.04
     timeout-minutes: 10
     permissions:
       contents: write
     steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
       - uses: actions/download-artifact@v8
         with:
+          pattern: package-*
           merge-multiple: true
       - env:
           GH_TOKEN: ${{ github.token }}
           GH_REPO: ${{ github.repository }}
         run: |
           sha256sum -- *.deb >SHA256SUMS
-          gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes ./*.deb SHA256SUMS
+          # A copy of the bundles here would miss their weekly rebuilds.
+          bundles=$GITHUB_SERVER_URL/$GH_REPO/releases/tag/bundle-$(scripts/source-id)
+          gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes \
+            --notes "This version's bundles, for any Linux: $bundles" ./*.deb SHA256SUMS

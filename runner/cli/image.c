@@ -121,6 +121,9 @@ static void print_image(const struct stored *image, const char *name)
         strftime(built, sizeof built, "%F", &date);
     cleanup_buf struct buf source = {.max = 2 * KIB};
     log_escape(&source, image->source, strlen(image->source));
+    buf_add_text(&source, image->bundled                  ? " (in the bundle)"
+                          : store_is_bundled(image->name) ? " (unused by the bundle)"
+                                                          : "");
     printf("%-20s %.12s %6" PRId64 " MiB  %s  %s\n", name, image->id,
            (image->bytes + (int64_t)MIB - 1) / (int64_t)MIB, built, buf_text(&source));
 }
@@ -147,7 +150,7 @@ static int list_images(int argc, char **argv)
 static bool is_listed(const struct stored_list *images, const char *name)
 {
     list_each (image, images)
-        if (text_equal(image->name, name))
+        if (text_equal(image->name, name) && !image->bundled)
             return image_name_is_valid(name);
     return false;
 }

@@ -2,22 +2,10 @@
 
 #include "base/text.h"
 
-#include <locale.h>
-#include <pthread.h>
 #include <string.h>
-#include <wctype.h>
+#include <unicode/uchar.h>
 
 enum { WORD_LENGTH_MIN = 4, STEM_LENGTH = 6, WORD_LENGTH_MAX = 40 };
-
-static locale_t unicode;
-
-static void load_locale(void)
-{
-    /* Without it only ASCII has letters, so fewer findings agree and more are posted. */
-    unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-    if (!unicode)
-        unicode = newlocale(LC_CTYPE_MASK, "C", (locale_t)0);
-}
 
 static bool is_read_in_pairs(uint32_t letter)
 {
@@ -45,8 +33,6 @@ static void add_word(struct strings *words, const uint32_t *letters, size_t coun
 
 void words_add(struct strings *words, const char *text)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load_locale);
     uint32_t word[WORD_LENGTH_MAX];
     size_t length = 0;
     bool is_identifier = false;
@@ -60,10 +46,11 @@ void words_add(struct strings *words, const char *text)
         if (in_pairs && is_read_in_pairs(previous))
             add_word(words, (const uint32_t[]){previous, letter}, 2);
         previous = letter;
-        if (!in_pairs && (letter == '_' || iswalnum_l(letter, unicode))) {
+        bool is_letter = u_isUAlphabetic((UChar32)letter);
+        if (!in_pairs && (is_letter || letter == '_' || u_isdigit((UChar32)letter))) {
             if (length < WORD_LENGTH_MAX)
-                word[length++] = towlower_l(letter, unicode);
-            is_identifier |= !iswalpha_l(letter, unicode);
+                word[length++] = (uint32_t)u_tolower((UChar32)letter);
+            is_identifier |= !is_letter;
             continue;
         }
         if (length >= WORD_LENGTH_MIN)

@@ -1,7 +1,9 @@
 #include "runner/net/http.h"
 
+#include "base/bundle.h"
 #include "base/log.h"
 #include "base/proxy_env.h"
+#include "base/system_cas.h"
 #include "base/task.h"
 #include "base/text.h"
 #include "base/version.h"
@@ -9,6 +11,8 @@
 
 #include <curl/curl.h>
 #include <errno.h>
+#include <nss.h>
+#include <openssl/ssl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -125,6 +129,9 @@ int http_setup(struct error *err)
     CURLcode code = curl_global_init(CURL_GLOBAL_DEFAULT);
     if (code != CURLE_OK)
         return error_set(err, 0, "start libcurl: %s", curl_easy_strerror(code));
+    /* The host's other resolvers are plug-ins, which were built for the host's C library. */
+    if (bundle_root())
+        __nss_configure_lookup("hosts", "files dns");
     /* This only registers the proxies' passwords as secrets. */
     for (size_t i = 0; i < COUNT_OF(proxies); i++)
         free(http_url_without_login(text_or(text_from_environment(proxies[i]), "")));
@@ -191,6 +198,28 @@ static int list_headers(struct curl_slist **out, const struct strings *headers, 
     return 0;
 }
 
+static CURLcode add_system_cas(CURL *easy, void *tls_context, void *unused)
+{
+    (void)easy;
+    (void)unused;
+    return SSL_CTX_load_verify_file(tls_context, system_cas_for_bundle())
+               ? CURLE_OK
+               : CURLE_SSL_CACERT_BADFILE;
+}
+
+static void choose_cas(CURL *easy)
+{
+    const char *file = text_or(proxy_env_ca_file(), system_cas_for_bundle());
+    if (!file)
+        return;
+    curl_easy_setopt(easy, CURLOPT_CAINFO, file);
+    curl_easy_setopt(easy, CURLOPT_PROXY_CAINFO, file);
+    /* Beside a private CA, the system's stay trusted through libcurl's default CA folder. A
+     * bundle's host may have no such folder. */
+    if (proxy_env_ca_file() && system_cas_for_bundle())
+        curl_easy_setopt(easy, CURLOPT_SSL_CTX_FUNCTION, add_system_cas);
+}
+
 static void configure(struct transfer *transfer, struct curl_slist *headers, char *detail)
 {
     CURL *easy = transfer->easy;
@@ -211,11 +240,7 @@ static void configure(struct transfer *transfer, struct curl_slist *headers, cha
     /* Empty strings keep libcurl from reading the environment by rules of its own. */
     curl_easy_setopt(easy, CURLOPT_PROXY, text_or(proxy_for(request->url), ""));
     curl_easy_setopt(easy, CURLOPT_NOPROXY, "");
-    /* The system's CAs stay trusted through libcurl's default CA folder. */
-    if (proxy_env_ca_file()) {
-        curl_easy_setopt(easy, CURLOPT_CAINFO, proxy_env_ca_file());
-        curl_easy_setopt(easy, CURLOPT_PROXY_CAINFO, proxy_env_ca_file());
-    }
+    choose_cas(easy);
     if (request->body) {
         curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body_length);
         curl_easy_setopt(easy, CURLOPT_POSTFIELDS, request->body);

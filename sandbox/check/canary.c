@@ -103,6 +103,9 @@ static int start_server(struct canaries *canaries, struct error *err)
 
 static int start_process(struct canaries *canaries, struct error *err)
 {
+    cleanup_free char *agent = NULL;
+    if (program_find_helper(&agent, "glovebox-guest", err) < 0)
+        return -1;
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) < 0)
         return error_set(err, errno, "create a pipe");
@@ -110,7 +113,7 @@ static int start_process(struct canaries *canaries, struct error *err)
     canaries->hold_fd = ends[1];
     cleanup_free char *variable = xasprintf("SECRET=%s", canaries->secret);
     const struct process_spec spec = {
-        .argv = (const char *const[]){"/bin/sh", "-c", "read -r line", canaries->secret, NULL},
+        .argv = (const char *const[]){agent, "probe", "wait", canaries->secret, NULL},
         .env = (const char *const[]){variable, NULL},
         .fds = (const int[]){input, PROCESS_NULL, PROCESS_NULL},
         .fd_count = 3,

@@ -3,6 +3,7 @@
 #include "base/io.h"
 #include "base/log.h"
 #include "base/proxy_env.h"
+#include "base/system_cas.h"
 #include "base/task.h"
 #include "base/text.h"
 #include "sandbox/gate/control.h"
@@ -44,9 +45,12 @@ struct gate_link {
 static int add_proxy_settings(struct gate_setup *setup, struct error *err)
 {
     const char *ca_file = proxy_env_ca_file();
-    cleanup_buf struct buf cas = {.max = MIB};
+    cleanup_buf struct buf cas = {.max = 2 * MIB};
     if (ca_file && certificates_read(&cas, ca_file, err) < 0)
         return error_wrap(err, "read the private CA");
+    /* The gate's jail does not reach every place where a host may keep this file. */
+    if (system_cas_for_bundle() && certificates_read(&cas, system_cas_for_bundle(), err) < 0)
+        return error_wrap(err, "read this machine's CAs");
     setup->extra_cas = buf_take(&cas);
     setup->http_proxy = xstrdup(proxy_env_url("http", "", 0));
     setup->https_proxy = xstrdup(proxy_env_url("https", "", 0));
@@ -62,7 +66,8 @@ static int read_system_roots(struct gate *gate, const struct gate_setup *setup, 
     if (setup->policy.tunnel.count == 0 || setup->policy.learning)
         return 0;
     buf_add_text(&gate->system_roots, text_or(setup->extra_cas, ""));
-    if (certificates_read(&gate->system_roots, X509_get_default_cert_file(), err) < 0)
+    if (!system_cas_for_bundle() &&
+        certificates_read(&gate->system_roots, X509_get_default_cert_file(), err) < 0)
         return error_wrap(err, "a tunnel needs this machine's CAs (install ca-certificates)");
     return 0;
 }

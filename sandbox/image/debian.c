@@ -1,5 +1,7 @@
 #include "sandbox/image/debian.h"
 
+#include "base/bundle.h"
+#include "base/io.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "sandbox/image/mmdebstrap.h"
@@ -76,10 +78,8 @@ int debian_options_check(const struct debian_options *options, struct error *err
         if (debian_package_check(*package, err) < 0)
             return error_wrap(err, "--package");
     list_each (mirror, &options->mirrors)
-        if (strchr(*mirror, '@') || !strstr(*mirror, "://"))
-            return error_set(err, 0,
-                             "a mirror is a URL or a sources.list line, and may hold no password, "
-                             "as every guest could read it");
+        if (mmdebstrap_mirror_check(*mirror, err) < 0)
+            return -1;
     return 0;
 }
 
@@ -127,6 +127,14 @@ static struct digest plan_image(struct strings *arguments, const struct release 
 int debian_build_image(const char *name, const struct debian_options *options,
                        const struct workdir *workdir, struct error *err)
 {
+    if (store_is_bundled(name) && options->force)
+        return error_set(err, 0, "this image is part of the bundle; for a newer one, replace %s",
+                         bundle_root());
+    if (store_is_bundled(name)) {
+        cleanup_stored struct stored image = {0};
+        cleanup_fd int fd = -1;
+        return image_open(&image, &fd, name, err);
+    }
     const struct release *release = release_of(name);
     cleanup_strings struct strings arguments = {0};
     struct digest digest = plan_image(&arguments, release, &options->packages);

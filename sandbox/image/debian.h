@@ -12,7 +12,7 @@
 
 struct debian_options {
     struct strings packages; /* beside the default image's */
-    struct strings mirrors;  /* as mmdebstrap takes them; none is its default */
+    struct strings mirrors;  /* as mmdebstrap takes them; see mmdebstrap.h for none */
     bool force;              /* build even what is current */
 };
 

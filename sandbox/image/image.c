@@ -1,6 +1,8 @@
 #include "sandbox/image/image.h"
 
+#include "base/bundle.h"
 #include "base/io.h"
+#include "base/log.h"
 #include "base/progress.h"
 #include "base/text.h"
 
@@ -36,13 +38,27 @@ int images_prune(uint64_t *freed, int64_t since, struct error *err)
     return store_collect(freed, err);
 }
 
+bool image_is_usable(const char *name, const char *recipe, int64_t age_max)
+{
+    if (store_is_current(name, recipe, age_max))
+        return true;
+    const char *run = text_from_environment("GLOVEBOX_DEFER_REFRESH");
+    if (!run || !store_is_current(name, recipe, INT64_MAX) || !store_note_expiry(name, run))
+        return false;
+    log_warning(
+        "the guest's %s is over a week old, so the next run on this disk builds it anew; if "
+        "each job gets a new disk, rebuild the runner's image for Debian's security updates",
+        image_name_is_valid(name) ? "image" : "kernel");
+    return true;
+}
+
 int image_build(const struct image_recipe *recipe, const struct workdir *workdir, struct error *err)
 {
     cleanup_free char *lock_name = xasprintf("image-%s", recipe->name);
     cleanup_fd int lock = -1;
     if (cache_lock(&lock, lock_name, "waiting for another run that builds this image", err) < 0)
         return -1;
-    if (recipe->age_max && store_is_current(recipe->name, recipe->digest.hex, recipe->age_max))
+    if (recipe->age_max && image_is_usable(recipe->name, recipe->digest.hex, recipe->age_max))
         return 0;
 
     PROGRESS_SCOPE("building an image from %s", recipe->source);
@@ -67,6 +83,8 @@ int image_open(struct stored *out, int *fd, const char *wanted, struct error *er
         return 0;
     if (err->code != ENOENT)
         return -1;
+    if (store_is_bundled(wanted))
+        return error_set(err, 0, IMAGE_BUNDLE_DAMAGED, bundle_root());
     if (text_equal(wanted, IMAGE_DEFAULT))
         return error_set(err, 0,
                          "the guest image is missing or damaged; run `glovebox image build`");

@@ -8,6 +8,8 @@
 /* After this long `glovebox image build` builds anew, to take in security updates. */
 #define IMAGE_FRESH_SECONDS (INT64_C(7) * 24 * 60 * 60)
 
+#define IMAGE_BUNDLE_DAMAGED "the bundle is damaged; delete %s, and unpack or download it again"
+
 /* The start of the name under which an OCI reference's conversion is kept. */
 #define IMAGE_CONVERTED_PREFIX "_oci-"
 
@@ -26,6 +28,11 @@ struct image_recipe {
     int (*fill)(void *context, struct packer *packer, struct strings *env, struct error *err);
     void *context;
 };
+
+/* As store_is_current. The action sets GLOVEBOX_DEFER_REFRESH to its workflow run's id. The first
+ * run to find `name` too old then only warns, and leaves the build to the next. A runner that
+ * starts each job from a copy of one disk has no next run, and so does not build in every job. */
+bool image_is_usable(const char *name, const char *recipe, int64_t age_max);
 
 /* Builds the image unless the cache has it. Of several runs that want it, one builds. */
 MUST_CHECK int image_build(const struct image_recipe *recipe, const struct workdir *workdir,

@@ -73,12 +73,14 @@ static struct digest recipe_digest(void)
 int debian_build_kernel(const struct debian_options *options, const struct workdir *workdir,
                         struct error *err)
 {
+    if (store_is_bundled(KERNEL_NAME))
+        return 0;
     struct digest recipe = recipe_digest();
     cleanup_fd int lock = -1;
     if (cache_lock(&lock, "kernel", "waiting for another run that fetches the kernel", err) < 0)
         return -1;
-    if (!options->force && store_is_current(KERNEL_NAME, recipe.hex, IMAGE_FRESH_SECONDS) &&
-        store_is_current(MODULES_NAME, recipe.hex, IMAGE_FRESH_SECONDS))
+    if (!options->force && image_is_usable(KERNEL_NAME, recipe.hex, IMAGE_FRESH_SECONDS) &&
+        store_is_current(MODULES_NAME, recipe.hex, INT64_MAX))
         return 0;
 
     PROGRESS_SCOPE("fetching the guest's kernel (" KERNEL_PACKAGE ")");
@@ -87,6 +89,7 @@ int debian_build_kernel(const struct debian_options *options, const struct workd
         .suite = KERNEL_SUITE,
         .options = (const char *const[]){"--variant=extract", "--include=" KERNEL_PACKAGE, NULL},
         .mirrors = &options->mirrors,
+        .extracts_only = true,
         .visit = extract_entry,
         .context = &package};
     if (mmdebstrap_run(&bootstrap, err) < 0)

@@ -14,6 +14,8 @@
 #define MESSAGE_MAX (16 * KIB)
 /* How mmdebstrap starts a line that says what it is doing. */
 #define STAGE_PREFIX "I: "
+#define KEYRING "/usr/share/keyrings/debian-archive-keyring.gpg"
+#define MIRROR_VARIABLE "GLOVEBOX_DEBIAN_MIRROR"
 
 struct bootstrap_output {
     int tar_fd;
@@ -91,6 +93,76 @@ static void choose_environment(struct strings *env)
     *list_add(env) = NULL;
 }
 
+int mmdebstrap_mirror_check(const char *mirror, struct error *err)
+{
+    if (strchr(mirror, '@') || !strstr(mirror, "://"))
+        return error_set(err, 0,
+                         "a mirror is a URL or a sources.list line, and may hold no password, "
+                         "as every guest could read it");
+    return 0;
+}
+
+static int add_mirrors(struct strings *argv, const struct strings *given, struct error *err)
+{
+    strings_add_all(argv, given);
+    const char *lines = given->count ? "" : text_or(text_from_environment(MIRROR_VARIABLE), "");
+    text_each_line (line, lines) {
+        cleanup_free char *mirror = xstrndup(line.start, line.length);
+        if (text_is_blank(mirror))
+            continue;
+        if (mmdebstrap_mirror_check(mirror, err) < 0)
+            return error_wrap(err, MIRROR_VARIABLE);
+        *list_add(argv) = text_trim(mirror);
+    }
+    return 0;
+}
+
+static bool host_runs(const char *suite)
+{
+    cleanup_buf struct buf release = {.max = 16 * KIB};
+    cleanup_free char *line = xasprintf("\nVERSION_CODENAME=%s\n", suite);
+    struct error unknown;
+    return file_read(&release, "/etc/os-release", &unknown) == 0 &&
+           strstr(buf_text(&release), line);
+}
+
+static void add_host_options(struct strings *argv, const struct bootstrap *bootstrap)
+{
+    /* Ubuntu's apt does not trust Debian's keys, and mmdebstrap needs gpg to find them. */
+    if (access(KEYRING, R_OK) == 0)
+        strings_add(argv, "--keyring=" KEYRING);
+    /* Without user namespaces it would fall back to fakechroot, which cannot run the programs of
+     * another release than the host's. */
+    if (geteuid() != 0 && !bootstrap->extracts_only && !host_runs(bootstrap->suite))
+        strings_add(argv, "--mode=unshare");
+}
+
+/* The remedy for a failure with these messages, or NULL. */
+static const char *remedy_for(const char *messages)
+{
+    static const char keys[] = "this machine's debian-archive-keyring is missing or too old; "
+                               "install a current one, or use the bundle";
+    static const char namespaces[] =
+        "an ordinary user needs user namespaces, the package uidmap and a range in /etc/subuid; or "
+        "use the bundle, whose image is built already";
+    static const char mirror[] =
+        "if this machine cannot reach Debian's servers, set " MIRROR_VARIABLE;
+    static const struct {
+        const char *sign, *remedy;
+    } known[] = {{"NO_PUBKEY", keys},
+                 {"Missing key", keys},
+                 {"unshare syscall failed", namespaces},
+                 {"unshare the user namespace", namespaces},
+                 {"newuidmap", namespaces},
+                 {"/etc/subuid", namespaces},
+                 {"unable to pick chroot mode", namespaces},
+                 {"Failed to fetch", mirror}};
+    for (size_t i = 0; i < COUNT_OF(known); i++)
+        if (strstr(messages, known[i].sign))
+            return known[i].remedy;
+    return NULL;
+}
+
 static int start(struct process *out, struct bootstrap_output *output,
                  const struct bootstrap *bootstrap, struct error *err)
 {
@@ -100,11 +172,12 @@ static int start(struct process *out, struct bootstrap_output *output,
         return -1;
     for (const char *const *option = bootstrap->options; *option; option++)
         strings_add(&argv, *option);
+    add_host_options(&argv, bootstrap);
     const char *const fixed[] = {"--format=tar", "--", bootstrap->suite, "-"};
     for (size_t i = 0; i < COUNT_OF(fixed); i++)
         strings_add(&argv, fixed[i]);
-    list_each (mirror, bootstrap->mirrors)
-        strings_add(&argv, *mirror);
+    if (add_mirrors(&argv, bootstrap->mirrors, err) < 0)
+        return -1;
     *list_add(&argv) = NULL;
     choose_environment(&env);
 
@@ -179,6 +252,10 @@ int mmdebstrap_run(const struct bootstrap *bootstrap, struct error *err)
     if (err->code != ECANCELED && output.messages.length) {
         log_info("mmdebstrap's last messages:");
         log_output(buf_text(&output.messages));
+        const char *remedy = remedy_for(buf_text(&output.messages));
+        struct error was = *err;
+        if (remedy)
+            return error_set_plain(err, was.code, "%s; %s", was.message, remedy);
     }
     return -1;
 }

@@ -1,5 +1,6 @@
 #include "sandbox/image/store.h"
 
+#include "base/bundle.h"
 #include "base/io.h"
 #include "base/text.h"
 #include "sandbox/image/stamp.h"
@@ -15,6 +16,8 @@
 
 #define RECORD_SUFFIX ".json"
 #define CONTENT_SUFFIX ".blob"
+/* The cache's copy of a bundle's record. It has the stamp, as the bundle may be read-only. */
+#define COPY_SUFFIX ".bundled"
 #define RECORD_MAX (2 * MIB)
 /* Keeps store_collect from taking content whose record is about to be written. */
 #define STORE_LOCK "store"
@@ -27,6 +30,7 @@ static const struct field stored_fields[] = {
     FIELD(struct stored, stamp, FIELD_TEXT),
     FIELD(struct stored, bytes, FIELD_INTEGER),
     FIELD(struct stored, built, FIELD_INTEGER),
+    FIELD(struct stored, expired_in, FIELD_TEXT),
     FIELD(struct stored, env, FIELD_STRINGS),
 };
 static const struct record_type stored_type = RECORD_TYPE(struct stored, stored_fields);
@@ -53,9 +57,23 @@ static int path_of(char **out, const char *stem, const char *suffix, struct erro
     return 0;
 }
 
+/* A new string, or NULL if no bundle has that file. */
+static char *path_in_bundle(const char *stem, const char *suffix)
+{
+    cleanup_free char *name = xasprintf("%s%s", stem, suffix);
+    return bundle_file(BUNDLE_IMAGES, name);
+}
+
+bool store_is_bundled(const char *name)
+{
+    cleanup_free char *record = path_in_bundle(name, RECORD_SUFFIX);
+    return record;
+}
+
 int store_path(char **out, const struct stored *stored, struct error *err)
 {
-    return path_of(out, stored->id, CONTENT_SUFFIX, err);
+    *out = stored->bundled ? path_in_bundle(stored->id, CONTENT_SUFFIX) : NULL;
+    return *out ? 0 : path_of(out, stored->id, CONTENT_SUFFIX, err);
 }
 
 static int read_record(struct stored *out, const char *path, struct error *err)
@@ -93,6 +111,21 @@ static bool verify(struct stored *stored, const char *record, const char *path, 
     return true;
 }
 
+/* Also gives the caller the path at which a new stamp is to be kept. */
+static int find_record(struct stored *out, char **path, const char *name, struct error *err)
+{
+    cleanup_free char *bundled = path_in_bundle(name, RECORD_SUFFIX);
+    if (path_of(path, name, bundled ? COPY_SUFFIX : RECORD_SUFFIX, err) < 0 ||
+        read_record(out, text_or(bundled, *path), err) < 0)
+        return -1;
+    out->bundled = bundled;
+    cleanup_stored struct stored copy = {0};
+    struct error missing;
+    if (bundled && read_record(&copy, *path, &missing) == 0 && text_equal(copy.id, out->id))
+        replace_text(&out->stamp, TAKE(copy.stamp));
+    return 0;
+}
+
 int store_open(struct stored *out, int *fd, const char *name, struct error *err)
 {
     cleanup_free char *record = NULL;
@@ -100,8 +133,7 @@ int store_open(struct stored *out, int *fd, const char *name, struct error *err)
     cleanup_stored struct stored stored = {0};
     cleanup_fd int lock = -1;
     if (cache_lock(&lock, STORE_LOCK, NULL, err) < 0 ||
-        path_of(&record, name, RECORD_SUFFIX, err) < 0 || read_record(&stored, record, err) < 0 ||
-        store_path(&path, &stored, err) < 0)
+        find_record(&stored, &record, name, err) < 0 || store_path(&path, &stored, err) < 0)
         return -1;
     cleanup_fd int content = open(path, O_RDONLY | O_CLOEXEC);
     struct stat st;
@@ -144,7 +176,8 @@ int store_put(struct stored *stored, const char *draft, struct error *err)
     cleanup_free char *path = NULL;
     cleanup_fd int lock = -1;
     if (path_of(&record, stored->name, RECORD_SUFFIX, err) < 0 ||
-        store_path(&path, stored, err) < 0 || cache_lock(&lock, STORE_LOCK, NULL, err) < 0)
+        path_of(&path, stored->id, CONTENT_SUFFIX, err) < 0 ||
+        cache_lock(&lock, STORE_LOCK, NULL, err) < 0)
         return -1;
     if (rename(draft, path) < 0)
         return error_set(err, errno, "move %s to %s", draft, path);
@@ -152,12 +185,12 @@ int store_put(struct stored *stored, const char *draft, struct error *err)
     return write_record(record, stored, err);
 }
 
-/* The paths of the files whose names end in `suffix`, sorted. */
-static int list_files(struct strings *out, const char *suffix, struct error *err)
+/* Adds the paths of the files whose names end in `suffix`, sorted. */
+static int list_files(struct strings *out, const char *folder, const char *suffix,
+                      struct error *err)
 {
-    cleanup_free char *folder = NULL;
     cleanup_strings struct strings names = {0};
-    if (cache_folder(&folder, "images", err) < 0 || cache_list(&names, folder, err) < 0)
+    if (cache_list(&names, folder, err) < 0)
         return -1;
     list_each (name, &names)
         if (text_ends_with(*name, suffix))
@@ -165,22 +198,49 @@ static int list_files(struct strings *out, const char *suffix, struct error *err
     return 0;
 }
 
-int store_list(struct stored_list *out, struct error *err)
+static int list_records(struct stored_list *out, const char *folder, bool bundled,
+                        struct error *err)
 {
     cleanup_strings struct strings paths = {0};
-    if (list_files(&paths, RECORD_SUFFIX, err) < 0)
+    if (list_files(&paths, folder, RECORD_SUFFIX, err) < 0)
         return -1;
     list_each (path, &paths) {
         struct stored stored = {0};
         struct stat st;
         if (read_record(&stored, *path, err) == 0) {
             stored.used = stat(*path, &st) == 0 ? st.st_mtime : 0;
+            stored.bundled = bundled;
             *list_add(out) = stored;
         } else if (err->code != ENOENT) {
             return -1;
         }
     }
     return 0;
+}
+
+int store_list(struct stored_list *out, struct error *err)
+{
+    cleanup_free char *bundled = bundle_file(BUNDLE_IMAGES, "");
+    cleanup_free char *folder = NULL;
+    if ((bundled && list_records(out, bundled, true, err) < 0) ||
+        cache_folder(&folder, "images", err) < 0)
+        return -1;
+    return list_records(out, folder, false, err);
+}
+
+bool store_note_expiry(const char *name, const char *run)
+{
+    cleanup_stored struct stored stored = {0};
+    cleanup_free char *record = NULL;
+    struct error ignored;
+    cleanup_fd int lock = -1;
+    if (cache_lock(&lock, STORE_LOCK, NULL, &ignored) < 0 ||
+        find_record(&stored, &record, name, &ignored) < 0)
+        return false;
+    if (*text_or(stored.expired_in, ""))
+        return text_equal(stored.expired_in, run);
+    replace_text(&stored.expired_in, xstrdup(run));
+    return write_record(record, &stored, &ignored) == 0;
 }
 
 int store_forget(const char *name, struct error *err)
@@ -204,8 +264,10 @@ int store_collect(uint64_t *freed, struct error *err)
     cleanup_fd int lock = -1;
     CLEANUP(stored_list_free) struct stored_list records = {0};
     cleanup_strings struct strings paths = {0};
-    if (cache_lock(&lock, STORE_LOCK, NULL, err) < 0 || store_list(&records, err) < 0 ||
-        list_files(&paths, CONTENT_SUFFIX, err) < 0)
+    cleanup_free char *folder = NULL;
+    if (cache_lock(&lock, STORE_LOCK, NULL, err) < 0 || cache_folder(&folder, "images", err) < 0 ||
+        list_records(&records, folder, false, err) < 0 ||
+        list_files(&paths, folder, CONTENT_SUFFIX, err) < 0)
         return -1;
     list_each (path, &paths) {
         struct stat st;

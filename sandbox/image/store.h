@@ -1,5 +1,6 @@
 /* The cache's `images` folder. Content lies in a file named by its digest and never changes; a
- * small record gives it a name. So a new build never disturbs a run that uses the old one. */
+ * small record gives it a name. So a new build never disturbs a run that uses the old one.
+ * A bundle has such a folder too. It is never written to, and its names come first. */
 #pragma once
 
 #include "base/digest.h"
@@ -13,8 +14,10 @@ struct stored {
     char *source; /* what it was made from, in words */
     char *stamp;  /* of the content when it last matched `id` (stamp.h), or NULL */
     int64_t bytes;
-    int64_t built; /* seconds since 1970 */
-    int64_t used;  /* seconds since 1970; only store_list sets it */
+    int64_t built;    /* seconds since 1970 */
+    int64_t used;     /* seconds since 1970; only store_list sets it */
+    char *expired_in; /* see store_note_expiry */
+    bool bundled;
     struct strings env;
 };
 
@@ -32,9 +35,12 @@ void stored_list_free(struct stored_list *list);
 MUST_CHECK int store_open(struct stored *out, int *fd, const char *name, struct error *err);
 /* Whether `name` is whole, made from `recipe`, and at most `age_max` seconds old. */
 bool store_is_current(const char *name, const char *recipe, int64_t age_max);
+bool store_is_bundled(const char *name);
+/* Records that `run` found `name` too old. Returns whether it is the first run to do so. */
+bool store_note_expiry(const char *name, const char *run);
 /* Moves the file at `draft` in, and fills in the record's id, size and time. */
 MUST_CHECK int store_put(struct stored *stored, const char *draft, struct error *err);
-/* Lists the records, sorted by name. */
+/* Lists the bundle's records and then the cache's, each sorted by name. */
 MUST_CHECK int store_list(struct stored_list *out, struct error *err);
 MUST_CHECK int store_path(char **out, const struct stored *stored, struct error *err);
 /* Removes the record; store_collect then removes the content. */

@@ -18,8 +18,10 @@
 /* Every right of ABI 1. Linking and renaming across folders is always refused with it. */
 #define HANDLED ((LANDLOCK_ACCESS_FS_MAKE_SYM << 1) - 1)
 
+static const char *const host_libraries[] = {"/usr/lib",       "/usr/lib64",       "/lib", "/lib64",
+                                             "/usr/local/lib", "/etc/ld.so.cache", NULL};
+
 static const char *const for_all[] = {
-    "/usr/lib", "/usr/lib64", "/lib", "/lib64", "/usr/local/lib", "/etc/ld.so.cache",
     "/dev/urandom", "/sys/devices/system/cpu/online",
     /* Language runtimes and sanitizers read these about their own process. */
     "/proc/self/maps", "/proc/self/cmdline", "/proc/self/environ", NULL};
@@ -81,8 +83,21 @@ static int grant_descriptors(int ruleset, int fd_count, struct error *err)
     return 0;
 }
 
-int files_create_ruleset(int *ruleset, const struct jail *jail, int program_fd, int fd_count,
-                         struct error *err)
+static int grant_program(int ruleset, const struct program *program, struct error *err)
+{
+    if (grant_fd(ruleset, program->fd, RUN, err) < 0)
+        return -1;
+    if (program->loader.program_fd < 0)
+        return grant_path(ruleset, ARCH_LOADER, RUN, err) < 0
+                   ? -1
+                   : grant_reading(ruleset, host_libraries, err);
+    return grant_fd(ruleset, program->loader.program_fd, RUN, err) < 0
+               ? -1
+               : grant_fd(ruleset, program->loader.libraries_fd, READ, err);
+}
+
+int files_create_ruleset(int *ruleset, const struct jail *jail, const struct program *program,
+                         int fd_count, struct error *err)
 {
     struct landlock_ruleset_attr handled = {.handled_access_fs = HANDLED};
     cleanup_fd int rules = (int)syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0);
@@ -90,7 +105,7 @@ int files_create_ruleset(int *ruleset, const struct jail *jail, int program_fd, 
         return error_set(err, errno,
                          "Landlock is not available (use Linux 5.13 or later with `landlock` in "
                          "its lsm= list; in a container, allow the landlock_* system calls)");
-    if (grant_fd(rules, program_fd, RUN, err) < 0 || grant_path(rules, ARCH_LOADER, RUN, err) < 0 ||
+    if (grant_program(rules, program, err) < 0 ||
         grant_path(rules, "/dev/null", READ | WRITE, err) < 0 ||
         grant_reading(rules, for_all, err) < 0 || grant_reading(rules, jail->readable, err) < 0 ||
         grant_descriptors(rules, fd_count, err) < 0)

@@ -1,9 +1,9 @@
 /* Starts a program that handles hostile bytes, confined by glovebox-jail (Landlock and seccomp).
  *
  * It runs with an empty environment, no capability, and as `nobody` if we are root. It can read
- * the system's libraries and `readable`, and write only to its descriptors. It cannot start,
- * signal or trace a process, listen, or open a Unix socket; a connected stream socketpair is fine.
- * A refused system call fails with EPERM. */
+ * `readable` and its libraries, which are the system's or else the bundle's, and write only to
+ * its descriptors. It cannot start, signal or trace a process, listen, or open a Unix socket; a
+ * connected stream socketpair is fine. A refused system call fails with EPERM. */
 #pragma once
 
 #include "base/process.h"

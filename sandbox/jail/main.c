@@ -27,7 +27,7 @@ enum { NOBODY = 65534, FIRST_READABLE = 6, EXIT_REFUSED = 125 };
 
 /* The program is executed by descriptor, because `nobody` may be unable to enter its folder. If its
  * mode does not let `nobody` run it, this gives a copy in memory instead. */
-static int open_program(int *out, const char *path, struct error *err)
+static int open_file(int *out, const char *path, struct error *err)
 {
     cleanup_fd int fd = open(path, O_RDONLY | O_CLOEXEC);
     struct stat st;
@@ -41,6 +41,34 @@ static int open_program(int *out, const char *path, struct error *err)
     if (*out < 0 || sendfile(*out, fd, NULL, (size_t)st.st_size) != st.st_size)
         return error_set(err, errno, "copy %s", path);
     return 0;
+}
+
+/* A launcher could not start the loader from inside the jail, so we do its work. */
+static int open_program(struct program *out, const char *path, struct error *err)
+{
+    cleanup_free char *launcher = bundle_file(BUNDLE_LAUNCHERS, basename(path));
+    cleanup_free char *dynamic = bundle_file(BUNDLE_PROGRAMS, basename(path));
+    out->needs_loader = launcher && dynamic;
+    if (launcher && bundle_loader_open(&out->loader, bundle_root(), err) < 0)
+        return -1;
+    return open_file(&out->fd, out->needs_loader ? dynamic : path, err);
+}
+
+static void close_program(struct program *program)
+{
+    fd_close(&program->fd);
+    bundle_loader_close(&program->loader);
+}
+
+static void execute(const struct program *program, enum jail_role role, char **command)
+{
+    /* QEMU has no option for the folder of its modules, of which the emulator is one. */
+    static char modules[] = "QEMU_MODULE_DIR=" BUNDLE_QEMU_FILES;
+    if (program->needs_loader)
+        bundle_exec(&program->loader, program->fd, command,
+                    (char *[]){role == JAIL_QEMU ? modules : NULL, NULL});
+    else
+        execveat(program->fd, "", command, (char *[]){NULL}, AT_EMPTY_PATH);
 }
 
 static int become_nobody(enum jail_role role, struct error *err)
@@ -95,18 +123,18 @@ static int set_limits(const struct jail *jail, struct error *err)
 
 static int run_confined(const struct jail *jail, int report_fd, char **command, struct error *err)
 {
-    cleanup_fd int program = -1;
+    CLEANUP(close_program) struct program program = {.fd = -1, .loader = BUNDLE_NO_LOADER};
     cleanup_fd int ruleset = -1;
     int notify_fd = -1;
     if (open_program(&program, command[0], err) < 0 ||
-        files_create_ruleset(&ruleset, jail, program, report_fd, err) < 0 ||
+        files_create_ruleset(&ruleset, jail, &program, report_fd, err) < 0 ||
         set_limits(jail, err) < 0 || drop_privileges(jail->role, err) < 0 ||
         files_confine(ruleset, err) < 0 || syscalls_confine(&notify_fd, jail->role, err) < 0)
         return -1;
     if (notify_fd >= 0 && (fcntl(notify_fd, F_SETFD, FD_CLOEXEC) < 0 ||
                            fd_passing_send(report_fd, "", 1, notify_fd) < 0))
         return error_set(err, errno, "hand over the seccomp notify descriptor");
-    execveat(program, "", command, (char *[]){NULL}, AT_EMPTY_PATH);
+    execute(&program, jail->role, command);
     return error_set(err, errno, "run %s", command[0]);
 }
 

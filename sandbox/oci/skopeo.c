@@ -1,10 +1,12 @@
 #include "sandbox/oci/skopeo.h"
 
+#include "base/bundle.h"
 #include "base/cache.h"
 #include "base/io.h"
 #include "base/process.h"
 #include "base/progress.h"
 #include "base/proxy_env.h"
+#include "base/system_cas.h"
 #include "base/text.h"
 #include "sandbox/oci/archive.h"
 
@@ -14,6 +16,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #define IDENTIFY_MS (2 * MINUTE_MS)
 #define STALL_MS (10 * MINUTE_MS)
@@ -40,10 +43,20 @@ static void gather_environment(struct strings *env)
         if (text_from_environment(passed[i]))
             *list_add(env) = xasprintf("%s=%s", passed[i], text_from_environment(passed[i]));
     /* Go trusts this file beside the system's folder of CAs. */
-    cleanup_free char *ca_file = proxy_env_ca_file() ? realpath(proxy_env_ca_file(), NULL) : NULL;
+    const char *named = text_or(proxy_env_ca_file(), system_cas_for_bundle());
+    cleanup_free char *ca_file = named ? realpath(named, NULL) : NULL;
     if (ca_file)
         *list_add(env) = xasprintf("SSL_CERT_FILE=%s", ca_file);
     *list_add(env) = NULL;
+}
+
+/* skopeo copies nothing without a policy on signatures, which a bundle's host need not have. */
+static bool lacks_policy(void)
+{
+    cleanup_free char *users =
+        xasprintf("%s/.config/containers/policy.json", text_or(text_from_environment("HOME"), ""));
+    return bundle_root() && access(users, F_OK) < 0 && errno == ENOENT &&
+           access("/etc/containers/policy.json", F_OK) < 0 && errno == ENOENT;
 }
 
 static int start(struct process *out, const struct oci_source *source, const char *scratch,
@@ -56,6 +69,9 @@ static int start(struct process *out, const struct oci_source *source, const cha
         program_find(list_add(&argv), "skopeo", "skopeo", err) < 0)
         return -1;
     *list_add(&argv) = xasprintf("--tmpdir=%s", scratch);
+    /* This is the policy that Debian's package installs. */
+    if (lacks_policy())
+        strings_add(&argv, "--insecure-policy");
     for (; *arguments; arguments++)
         strings_add(&argv, *arguments);
     if (source->public_only)

@@ -5,6 +5,7 @@
 #include "base/progress.h"
 #include "base/text.h"
 #include "sandbox/vm/files.h"
+#include "sandbox/vm/kvm_device.h"
 #include "sandbox/vm/vmm.h"
 
 #include <errno.h>
@@ -16,7 +17,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#define KVM_DEVICE "/dev/kvm"
 #define WORKS "works"
 #define TRIAL_MS (20 * SECOND_MS)
 #define EMULATED_TRIAL_MS (2 * MINUTE_MS)
@@ -36,23 +36,6 @@ char *accel_host_description(void)
     struct utsname system = {0};
     uname(&system);
     return xasprintf("%s %s %s", model, system.release, system.version);
-}
-
-/* Why the jailed VMM could not open the device, or NULL. */
-static const char *device_problem(void)
-{
-    struct stat st;
-    if (stat(KVM_DEVICE, &st) < 0)
-        return "there is no " KVM_DEVICE;
-    if (geteuid() != 0)
-        return access(KVM_DEVICE, R_OK | W_OK) == 0 ? NULL
-                                                    : "this user cannot open " KVM_DEVICE
-                                                      "; add it to the group kvm";
-    bool by_group = st.st_gid != 0 && (st.st_mode & 0060) == 0060;
-    return by_group || (st.st_mode & 0006) == 0006 ? NULL
-                                                   : "only root can open " KVM_DEVICE
-                                                     ", and the VMM does not run as root; give the "
-                                                     "device the group kvm and mode 660";
 }
 
 /* Boots a small trial guest. `*took_ms` is set whether or not it succeeds. */
@@ -129,7 +112,8 @@ static bool read_cached(struct buf *verdict, const char *path, bool required)
 static int check_kvm(struct buf *verdict, const struct blueprint *blueprint, bool required,
                      struct error *err)
 {
-    const char *obstacle = device_problem();
+    cleanup_free char *obstacle =
+        kvm_device_obstacle("", geteuid(), access("/dev/kvm", R_OK | W_OK) == 0);
     if (obstacle) {
         buf_add_text(verdict, obstacle);
         return 0;

@@ -1,6 +1,8 @@
 #include "sandbox/vm/blueprint.h"
 
+#include "base/bundle.h"
 #include "base/io.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "sandbox/image/debian.h"
 #include "sandbox/oci/oci.h"
@@ -8,10 +10,14 @@
 #include "sandbox/vm/vmm.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #define AGENT_MAX (64 * MIB)
+
+enum { DAY_SECONDS = 24 * 60 * 60, BUNDLE_STALE_DAYS = 30 };
 
 static int find_programs(struct blueprint *blueprint, struct error *err)
 {
@@ -23,6 +29,17 @@ static int find_programs(struct blueprint *blueprint, struct error *err)
     return file_read(&blueprint->agent, agent, err);
 }
 
+/* A bundle's kernel is as old as the bundle, or up to a week older. */
+static void warn_of_stale_bundle(const struct stored *kernel)
+{
+    int64_t days = (time(NULL) - kernel->built) / DAY_SECONDS;
+    if (kernel->bundled && days > BUNDLE_STALE_DAYS)
+        log_warning("this bundle is %" PRId64
+                    " days old, so its QEMU, libraries and image lack Debian's later "
+                    "security updates; replace %s with a newer one",
+                    days, bundle_root());
+}
+
 static int open_kernel(struct blueprint *blueprint, struct error *err)
 {
     if (store_open(&blueprint->kernel, &blueprint->kernel_fd, KERNEL_NAME, err) == 0 &&
@@ -30,6 +47,8 @@ static int open_kernel(struct blueprint *blueprint, struct error *err)
         return 0;
     if (err->code != ENOENT)
         return -1;
+    if (store_is_bundled(KERNEL_NAME))
+        return error_set(err, 0, IMAGE_BUNDLE_DAMAGED, bundle_root());
     return error_set(err, 0,
                      "the guest's kernel and image are missing or damaged; run `glovebox image "
                      "build`");
@@ -73,6 +92,7 @@ int blueprint_open(struct blueprint **out, const struct sandbox_options *options
     if (find_programs(blueprint, err) < 0 || open_kernel(blueprint, err) < 0 ||
         open_image(blueprint, options, err) < 0)
         return -1;
+    warn_of_stale_bundle(&blueprint->kernel);
     *out = TAKE(blueprint);
     return 0;
 }
@@ -82,6 +102,12 @@ struct digest blueprint_identity(const struct blueprint *blueprint)
     struct hasher *hasher = hasher_new();
     cleanup_free char *vmm = file_stamp(-1, blueprint->vmm_path);
     hasher_add_text(hasher, vmm);
+    /* In a bundle that file is only a launcher, and the manifest says what is behind it. */
+    cleanup_free char *manifest = bundle_file(BUNDLE_DATA, "manifest.json");
+    struct digest contents;
+    struct error unreadable;
+    if (manifest && digest_of_file(&contents, manifest, &unreadable) == 0)
+        hasher_add_text(hasher, contents.hex);
     blueprint->vmm->describe(hasher, blueprint->kvm);
     hasher_add_text(hasher, KERNEL_ARGUMENTS);
     hasher_add_text(hasher, blueprint->kernel.id);

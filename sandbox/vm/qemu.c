@@ -1,4 +1,5 @@
 /* QEMU, with its smallest board. It is given descriptors only, and no path of ours. */
+#include "base/bundle.h"
 #include "base/io.h"
 #include "sandbox/jail/jail.h"
 #include "sandbox/vm/files.h"
@@ -60,6 +61,8 @@ static void add_board(struct strings *argv, const struct blueprint *blueprint, b
     strings_add(argv, "-no-user-config");
     strings_add(argv, "-no-reboot");
     add(argv, "-display", "none");
+    if (bundle_root())
+        add(argv, "-L", BUNDLE_QEMU_FILES);
     add(argv, "-machine",
         ARCH_QEMU_MACHINE ",memory-backend=ram,mem-merge=off,dump-guest-core=off");
     add(argv, "-object",
@@ -221,7 +224,8 @@ static int qemu_launch(struct machine *machine, const struct launch *launch, str
     struct process_spec spec = {
         .argv = (const char *const *)argv.items, .fds = fds, .fd_count = FD_COUNT};
     struct jail jail = {.role = JAIL_QEMU,
-                        .readable = (const char *const[]){FIRMWARE_FOLDERS, NULL},
+                        .readable =
+                            bundle_root() ? NULL : (const char *const[]){FIRMWARE_FOLDERS, NULL},
                         .file_size_max = vmm_file_size_max(blueprint)};
     if (jail_spawn(&machine->process, &jail, &spec, err) < 0)
         return -1;

@@ -114,7 +114,9 @@ static int launch(char **argv, struct error *err)
     int role = text_index(roles, argv[MODE]);
     cleanup_fd int read_only = open(argv[READ_ONLY], O_RDONLY | O_CLOEXEC);
     cleanup_fd int leaked = dup2(read_only, FD_LEAKED);
-    cleanup_free char *self = realpath("/proc/self/exe", NULL);
+    cleanup_free char *self = NULL;
+    if (program_find_helper(&self, "jail_probe", err) < 0)
+        return -1;
     const char *inside[] = {self,       "inside", argv[SECRET], argv[READ_ONLY], argv[SOCKET_PATH],
                             argv[PORT], NULL};
     int fds[] = {PROCESS_NULL, STDOUT_FILENO, STDERR_FILENO, read_only};

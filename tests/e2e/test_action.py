@@ -211,7 +211,8 @@ def test_the_example_loses_no_command():
 def test_our_own_workflows_allow_user_namespaces_before_the_tests():
     for path in (ROOT / ".github/workflows").glob("*.yml"):
         for job in yaml.safe_load(path.read_text())["jobs"].values():
-            before, tests, _ = "".join(s.get("run", "") for s in job["steps"]).partition(".ci/run")
+            scripts = "".join(step.get("run", "") for step in job.get("steps", []))
+            before, tests, _ = scripts.partition(".ci/run")
             assert not tests or "apparmor_restrict_unprivileged_userns=0" in before, path
 
 

@@ -21,6 +21,7 @@ cd "$(dirname "$0")"
 echo "I: working" >&2
 case "$*" in
 *=broken*) echo "E: no such package" >&2; exit 25 ;;
+*=unsigned*) echo "W: GPG error: NO_PUBKEY 0123" >&2; exit 25 ;;
 *=cut*) head -c 100000 root.tar ;;
 *=slow*) trap 'touch cleaned; exit 1' TERM; touch waiting; while :; do sleep 0.1; done ;;
 *) cat root.tar ;;
@@ -178,6 +179,28 @@ def test_a_failed_build_keeps_the_old_image(images):
             (images.tools / mark).unlink()
     assert images.record("tiny").read_text() == record
     assert not list((images.cache / "runs").iterdir())
+
+
+def test_the_action_leaves_an_old_image_to_the_next_run_on_that_disk(images):
+    record = json.loads(images.record("default").read_text())
+    images.record("default").write_text(json.dumps(record | {"built": 0}))
+    images.env["GLOVEBOX_DEFER_REFRESH"] = 1
+    for _ in range(2):
+        assert "image is over a week old" in images("build").stderr
+    assert not (images.tools / "calls").exists()
+    images.env["GLOVEBOX_DEFER_REFRESH"] = 2
+    assert "over a week old" not in images("build").stderr and images.builds() == 1
+
+
+def test_mmdebstrap_gets_debians_keyring_and_the_mirror(images):
+    lines = ["https://packages.example.com/a", "deb https://packages.example.com/b trixie main"]
+    images.env["GLOVEBOX_DEBIAN_MIRROR"] = "\n".join(lines) + "\n\n"
+    failed = images("build", "tiny", "--package=unsigned", code=3)
+    calls = (images.tools / "calls").read_text()
+    assert f"- {' '.join(lines)}\n" in calls and "--keyring=/usr/share/keyrings/debian-" in calls
+    assert "debian-archive-keyring is missing or too old" in failed.stderr
+    images.env["GLOVEBOX_DEBIAN_MIRROR"] = "https://me:secret@packages.example.com"
+    assert "no password" in images("build", "tiny", "--package=jq", code=3).stderr
 
 
 def test_converted_references_are_bounded(images):

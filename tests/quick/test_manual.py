@@ -38,7 +38,13 @@ def files_matching(*patterns):
 
 NOTES = files_matching("runner/**/README.md", "sandbox/**/README.md", "eval/*.md", "tests/lab/*.md")
 SOURCES = files_matching(
-    "base/*.[ch]", "runner/**/*.[ch]", "runner/**/*.sh", "sandbox/**/*.[ch]", "action/run"
+    "base/*.[ch]",
+    "runner/**/*.[ch]",
+    "runner/**/*.sh",
+    "sandbox/**/*.[ch]",
+    "action/run",
+    "action/bundle",
+    "scripts/check-libraries",
 )
 
 

@@ -1,12 +1,15 @@
 #include "base/io.h"
 #include "base/process.h"
+#include "base/text.h"
 #include "sandbox/vm/files.h"
 #include "sandbox/vm/host.h"
+#include "sandbox/vm/kvm_device.h"
 #include "sandbox/vm/memory_watch.h"
 #include "sandbox/vm/size.h"
 #include "tests/unit/unit.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define MEMINFO "MemTotal: 16777216 kB\nMemAvailable: 8388608 kB\nSwapFree: 1048576 kB\n"
@@ -158,6 +161,69 @@ static void a_short_host_loses_only_a_vm_beyond_its_reservation(void **state)
     assert_true(memory_watch_peak_mib() > 8);
 }
 
+static void a_missing_kvm_device_comes_with_its_remedy(void **state)
+{
+    static const struct {
+        const char *files[2], *flags, *variable, *remedy;
+    } cases[] = {
+        {{0}, "vmx", NULL, "modprobe kvm_intel"},
+        {{0}, "svm hypervisor", NULL, "modprobe kvm_amd"},
+        {{0}, "svm_lock hypervisor", NULL, "this machine is a VM"},
+        {{0}, "sse", NULL, "in the firmware"},
+        {{0}, "sse", "RUNNER_ENVIRONMENT", "such as ubuntu-24.04"},
+        {{".dockerenv"}, "hypervisor", NULL, "this machine is a VM"},
+        {{".dockerenv", "sys/class/misc/kvm"}, "vmx", NULL, "--device /dev/kvm"},
+        {{"sys/class/misc/kvm"}, "vmx", "KUBERNETES_SERVICE_HOST", "device plugin"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        cleanup_free char *root = xasprintf("%s/%zu", (char *)*state, i);
+        cleanup_free char *info = xasprintf("flags\t: fpu %s\nbugs\t:\n", cases[i].flags);
+        put(root, "proc/cpuinfo", info);
+        for (size_t f = 0; f < COUNT_OF(cases[i].files) && cases[i].files[f]; f++)
+            put(root, cases[i].files[f], "");
+        clearenv();
+        if (cases[i].variable)
+            setenv(cases[i].variable, "github-hosted", 1);
+        cleanup_free char *said = kvm_device_obstacle(root, 1001, false);
+        assert_contains(said, cases[i].remedy);
+    }
+    clearenv();
+}
+
+static void assert_obstacle(const char *root, mode_t mode, uid_t user, bool can_open,
+                            const char *remedy)
+{
+    cleanup_free char *device = xasprintf("%s/dev/kvm", root);
+    assert_int_equal(chmod(device, mode), 0);
+    cleanup_free char *said = kvm_device_obstacle(root, user, can_open);
+    if (remedy)
+        assert_contains(text_or(said, ""), remedy);
+    else
+        assert_null(said);
+}
+
+static void a_closed_kvm_device_comes_with_its_remedy(void **state)
+{
+    const char *root = *state;
+    cleanup_free char *device = xasprintf("%s/dev/kvm", root);
+    gid_t group = getegid() ? getegid() : 36;
+    cleanup_free char *join = xasprintf("usermod -aG %u $(id -nu 1001)", group);
+    clearenv();
+    put(root, "dev/kvm", "");
+    assert_int_equal(chown(device, (uid_t)-1, group), 0);
+    assert_obstacle(root, 0660, 1001, true, NULL);
+    assert_obstacle(root, 0660, 0, true, NULL);
+    assert_obstacle(root, 0606, 0, true, NULL);
+    assert_obstacle(root, 0600, 0, true, "the VMM does not run as root");
+    assert_obstacle(root, 0600, 1001, false, "chmod 660 /dev/kvm");
+    assert_obstacle(root, 0660, 1001, false, join);
+    put(root, "run/.containerenv", "");
+    assert_obstacle(root, 0660, 1001, false, "--group-add");
+    setenv("KUBERNETES_SERVICE_HOST", "set", 1);
+    assert_obstacle(root, 0660, 1001, false, "supplementalGroups");
+    clearenv();
+}
+
 #define WITH_ROOT(test) cmocka_unit_test_setup_teardown(test, make_root, remove_root)
 
 int main(void)
@@ -168,6 +234,8 @@ int main(void)
         WITH_ROOT(an_ancestors_limit_counts_in_version_2),
         WITH_ROOT(a_containers_limit_counts_in_version_1),
         WITH_ROOT(a_short_host_loses_only_a_vm_beyond_its_reservation),
+        WITH_ROOT(a_missing_kvm_device_comes_with_its_remedy),
+        WITH_ROOT(a_closed_kvm_device_comes_with_its_remedy),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

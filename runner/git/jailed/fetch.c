@@ -52,10 +52,13 @@ static int connect_to_server(struct connection *out, struct session *session, in
 static int download(struct connection *connection, struct error *err)
 {
     git_strarray list = {connection->refspecs.items, connection->refspecs.count};
+    cleanup_buf struct buf shallow = {0};
+    if (shallow_read(&shallow, connection->session, err) < 0)
+        return -1;
     if (list.count > 0 && git_remote_download(connection->remote, &list, &connection->options) < 0)
         return library_error(err, "download");
     disconnect(connection);
-    return list.count > 0 ? shallow_update(connection->session, err) : 0;
+    return list.count > 0 ? shallow_update(connection->session, &shallow, err) : 0;
 }
 
 static const git_remote_head *find_ref(const struct connection *connection, const char *name)

@@ -153,9 +153,12 @@ int probe_main(int argc, char **argv)
         each_match(argv[2], try_drive, NULL);
     } else if (argc == 3 && strcmp(verb, "processes") == 0) {
         try_processes(argv[2]);
+    } else if (argc == 3 && strcmp(verb, "wait") == 0) {
+        /* On the host, this is the canary process: it holds a secret until its input ends. */
+        return getchar() != EOF;
     } else {
         fputs("usage: probe show FILES | find FILES PREFIX | resolve NAME | send HOST PORT BYTES | "
-              "write DRIVES | processes PID\n",
+              "write DRIVES | processes PID | wait SECRET\n",
               stderr);
         return 2;
     }
