@@ -9,6 +9,8 @@ inputs:
     description: PREFIX/NAME, several of them for a jury, or `none` to run only the checks. By default, the key that is set decides.
   fallback-model:
     description: PREFIX/NAME of a model that takes over after a refusal or an outage.
+  effort:
+    description: How hard the model thinks, `low`, `medium`, `high` or `max`. By default, the setting `review.effort` decides.
   auto:
     description: "`true` detects the project, installs its tools and dependencies, and runs its tests. It lets the VM download from the hosts that the default branch's dependencies come from."
     default: "false"
@@ -76,6 +78,7 @@ runs:
       run: exec bash "$GITHUB_ACTION_PATH/run"
       env:
         INPUT_MODEL: ${{ inputs.model }}
+        INPUT_EFFORT: ${{ inputs.effort }}
         INPUT_FALLBACK_MODEL: ${{ inputs.fallback-model }}
         INPUT_AUTO: ${{ inputs.auto }}
         INPUT_PREPARE: ${{ inputs.prepare }}

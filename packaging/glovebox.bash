@@ -13,6 +13,7 @@ _glovebox_words() {
     replay,--side) echo head base ;;
     *,--model) echo anthropic/ openai/ compatible/ bedrock/ vertex/ azure/ foundry/ none ;;
     *,--fallback-model) echo anthropic/ openai/ compatible/ bedrock/ vertex/ azure/ foundry/ ;;
+    *,--effort) echo low medium high max ;;
     *,--base | *,--head) git for-each-ref --format='%(refname:short)' ;;
     image,image) echo build list prune ;;
     *)

@@ -50,6 +50,8 @@ static int parse(struct arguments *out, int argc, char **argv)
          .values = &out->options.models},
         {"fallback-model", "P/NAME", "a model that takes over after a refusal or an outage",
          .value = &out->options.fallback_model},
+        {"effort", "LEVEL", "how hard the model thinks: low, medium, high or max (default: high)",
+         .value = &out->options.effort},
         {"config", "FILE", "the operator's settings", .values = &out->options.config_paths},
         {"auto", NULL, "detect the project's tools, steps and checks, and allow their downloads",
          .on = &out->options.automatic},
@@ -110,6 +112,9 @@ int command_review(int argc, char **argv)
     if (arguments.shard && !shard_parse(&options->shard, &options->shard_count, arguments.shard))
         return flags_mistake(&usage, "--shard %s is not I/N, with I from 1 to N and N up to %d",
                              arguments.shard, SHARDS_MAX);
+    if (options->effort && text_index(effort_names, options->effort) < 0)
+        return flags_mistake(&usage, "--effort %s is not low, medium, high or max",
+                             options->effort);
     struct output_options output;
     struct error err;
     if (output_choose(&output, arguments.format, arguments.report, &err) < 0)

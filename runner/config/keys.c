@@ -179,6 +179,7 @@ static const struct field review_keys[] = {
     SETTING(review, fail_on_partial, FIELD_BOOL, PLAIN),
     SETTING(review, fail_on_checks, FIELD_BOOL, PLAIN),
     SETTING(review, second_opinion, FIELD_BOOL, PLAIN),
+    SETTING(review, effort, FIELD_ENUM, .names = effort_names, PLAIN),
     SETTING(review, concurrency, FIELD_INTEGER, RULES(.max = 64)),
     SETTING(review, max_turns, FIELD_INTEGER, RULES(.min = 1, .max = 1000)),
     SECTION("skip", skip_keys, PLAIN),

@@ -7,6 +7,8 @@
 const char *const model_prefixes[] = {"anthropic/", "openai/", "compatible/", "bedrock/",
                                       "vertex/",    "azure/",  "foundry/",    NULL};
 
+const char *const effort_names[] = {"low", "medium", "high", "max", NULL};
+
 int model_prefix_of(const char *name, struct error *err)
 {
     for (int i = 0; model_prefixes[i]; i++)
@@ -29,6 +31,7 @@ void settings_init(struct settings *settings)
                    .fail_on = SEVERITY_NONE,
                    .fail_on_partial = true,
                    .second_opinion = true,
+                   .effort = EFFORT_DEFAULT,
                    .max_turns = 60},
         .github = {.check_run = true},
         .budget = {.usd = 3, .tokens = 40000000, .minutes = 30, .prepare_usd = 2},
@@ -45,6 +48,15 @@ int settings_allow_hosts(struct settings *settings, const struct strings *hosts,
         strings_add(&settings->sandbox.network.allow, *host);
     }
     return 0;
+}
+
+void settings_choose_effort(struct settings *settings, const char *name)
+{
+    if (!name)
+        return;
+    settings->review.effort = (enum effort)text_index(effort_names, name);
+    strings_add_once(&settings->written, "review.effort");
+    json_object_set_new(settings->origins, "review.effort", json_text("--effort"));
 }
 
 bool settings_written(const struct settings *settings, const char *key)

@@ -14,6 +14,10 @@ enum settings_source {
     SETTINGS_OPERATOR,
 };
 
+/* How hard a model is asked to think. */
+enum effort { EFFORT_LOW, EFFORT_MEDIUM, EFFORT_HIGH, EFFORT_MAX, EFFORT_DEFAULT = EFFORT_HIGH };
+extern const char *const effort_names[]; /* NULL-terminated */
+
 struct instruction {
     char *path; /* a glob; NULL applies everywhere */
     char *text;
@@ -110,6 +114,7 @@ struct settings {
         bool fail_on_partial;
         bool fail_on_checks;
         bool second_opinion;
+        enum effort effort;
         int64_t concurrency; /* conversations at once; 0 is as many as the machine holds */
         int64_t max_turns;   /* for each conversation */
         struct {
@@ -157,6 +162,8 @@ MUST_CHECK int settings_apply_defaults_of(struct settings *settings, const char 
 /* Adds the hosts of --allow. */
 MUST_CHECK int settings_allow_hosts(struct settings *settings, const struct strings *hosts,
                                     struct error *err);
+/* Lays --effort, one of effort_names or NULL, over the files. */
+void settings_choose_effort(struct settings *settings, const char *name);
 /* The effective settings in the shape of the file, which settings_apply accepts back. */
 NEVER_NULL json_t *settings_to_json(const struct settings *settings);
 /* A new array of [key, value, origin] for those, with one row for each item of a list. Empty lists

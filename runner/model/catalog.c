@@ -117,9 +117,35 @@ static int64_t chosen_output(const struct model_setting *setting)
     return setting->max_output;
 }
 
-int model_describe(struct model_facts *out, const char *name, const struct model_setting *setting,
+/* Services reject these beside reasoning. */
+static bool tunes_sampling(const struct model_setting *setting)
+{
+    static const char *const names[] = {"temperature", "top_p", "top_k"};
+    for (size_t i = 0; setting && i < COUNT_OF(names); i++)
+        if (json_is_number(json_at(setting->params, names[i])))
+            return true;
+    return false;
+}
+
+/* A model that the catalog lacks may not take an effort at all, so it gets one only if somebody
+ * asked for that, and no higher than `high`, which all that take one know. */
+static void choose_effort(struct model_facts *facts, const json_t *model, enum effort effort,
+                          bool was_asked_for)
+{
+    const char *top = model ? json_text_at(model, "top_effort") : was_asked_for ? "high" : NULL;
+    facts->effort = top && effort != EFFORT_MAX ? effort_names[effort] : top;
+    facts->thinking = model ? json_text_at(model, "thinking") : "adaptive";
+}
+
+static const json_t *effort_entry(enum effort effort)
+{
+    return catalog_entry("efforts", effort_names[effort], strlen(effort_names[effort]));
+}
+
+int model_describe(struct model_facts *out, const char *name, const struct settings *settings,
                    struct error *err)
 {
+    const struct model_setting *setting = settings ? settings_model(settings, name) : NULL;
     int kind = model_prefix_of(name, err);
     if (kind < 0)
         return error_wrap(err, "unknown model \"%s\"", name);
@@ -140,10 +166,15 @@ int model_describe(struct model_facts *out, const char *name, const struct model
         .long_factor = number_at(model, "long_factor"),
         .long_output_factor = number_at(model, "long_output_factor"),
     };
-    int64_t usual_output = json_integer_at(sizes, "max_output", 0);
-    out->max_output = SMALLER(usual_output, out->context / 4);
+    enum effort effort = settings ? settings->review.effort : EFFORT_DEFAULT;
+    if (!tunes_sampling(setting))
+        choose_effort(out, model, effort, settings && settings_written(settings, "review.effort"));
+    const json_t *level = effort_entry(out->effort ? effort : EFFORT_LOW);
+    out->assumed_output = json_integer_at(level, "assumed_output", 0);
+    out->output_ceiling = SMALLER(json_integer_at(sizes, "max_output", 0), out->context / 4);
+    out->max_output = SMALLER(json_integer_at(level, "max_output", 0), out->output_ceiling);
     if (setting && chosen_output(setting))
-        out->max_output = chosen_output(setting);
+        out->max_output = out->output_ceiling = chosen_output(setting);
     if (setting)
         override_price(out, setting, provider);
     return 0;

@@ -2,7 +2,7 @@
 #include "base/digest.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "runner/model/exchange.h"
+#include "runner/model/cache_refresh.h"
 #include "runner/model/retries.h"
 
 #include <errno.h>
@@ -18,7 +18,9 @@ struct conversation {
     struct digest cache_key;
     struct history history;
     struct prompt pending;
-    bool awaits_reply; /* the history ends with a prompt */
+    bool awaits_reply;             /* the history ends with a prompt */
+    bool was_cut;                  /* a reply has reached the output limit */
+    struct cache_refresh *refresh; /* while calls await their results, or NULL */
 };
 
 struct conversation *conversation_new(struct model *model, struct budget *budget,
@@ -44,13 +46,17 @@ void conversation_say(struct conversation *conversation, const char *text)
 void conversation_answer(struct conversation *conversation, const struct tool_call *call,
                          const char *result, bool is_error)
 {
+    bool is_complete = true;
     list_each (pending_result, &conversation->pending.results) {
         if (strcmp(pending_result->id, call->id) == 0) {
             replace_text(&pending_result->text,
                          xstrdup(text_is_blank(result) ? "(no output)" : result));
             pending_result->is_error = is_error;
         }
+        is_complete &= pending_result->text != NULL;
     }
+    if (is_complete)
+        cache_refresh_stop(TAKE(conversation->refresh));
 }
 
 int64_t conversation_tokens(const struct conversation *conversation)
@@ -100,6 +106,7 @@ static void accept_reply(struct conversation *conversation, struct completion *c
     conversation->history.protocol->finish_reply(completion, items);
     history_add_reply(&conversation->history, items, &completion->usage);
     conversation->awaits_reply = false;
+    conversation->was_cut |= completion->turn.ending == TURN_CUT;
     list_each (call, &completion->turn.calls)
         list_add(&conversation->pending.results)->id = xstrdup(call->id);
     if (!completion->turn.text)
@@ -143,19 +150,26 @@ int conversation_next(struct conversation *conversation, struct turn *out, struc
 {
     struct model *model = conversation->model;
     *out = (struct turn){0};
+    cache_refresh_stop(TAKE(conversation->refresh));
     add_pending(conversation);
     struct retries retries = {.waits_out_overload = !model->has_substitute};
     for (int pauses = 0;;) {
         if (model_check_service(model, err) < 0)
             return -1;
+        /* Reasoning that was cut off is lost, and would be again under the same limit. */
+        int64_t max_output = model->facts.max_output * (conversation->was_cut ? 2 : 1);
+        int64_t sent_ms = clock_ms();
         struct exchange exchange = {.model = model,
                                     .budget = conversation->budget,
                                     .client = conversation->client,
                                     .history = &conversation->history,
-                                    .cache_key = conversation->cache_key.hex};
+                                    .cache_key = conversation->cache_key.hex,
+                                    .max_output = max_output};
         int result = exchange_run(&exchange, err);
         if (result == 0)
             accept_reply(conversation, &exchange.completion, out);
+        if (result == 0 && out->calls.count > 0)
+            conversation->refresh = cache_refresh_start(&exchange, sent_ms);
         bool paused = exchange.completion.paused && ++pauses < PAUSES_MAX;
         completion_free(&exchange.completion);
         if (paused)
@@ -179,6 +193,7 @@ int conversation_next(struct conversation *conversation, struct turn *out, struc
 
 void conversation_free(struct conversation *conversation)
 {
+    cache_refresh_stop(conversation->refresh);
     http_client_free(conversation->client);
     history_end(&conversation->history);
     prompt_free(&conversation->pending);

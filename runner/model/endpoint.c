@@ -24,11 +24,11 @@ static void take_params(struct model *model, const json_t *params)
     }
 }
 
-int model_open(struct model **out, const char *name, const struct model_setting *setting,
+int model_open(struct model **out, const char *name, const struct settings *settings,
                struct error *err)
 {
     struct model_facts facts;
-    if (model_describe(&facts, name, setting, err) < 0)
+    if (model_describe(&facts, name, settings, err) < 0)
         return -1;
     struct model *model = xcalloc(1, sizeof *model);
     pthread_mutex_init(&model->lock, NULL);
@@ -39,8 +39,11 @@ int model_open(struct model **out, const char *name, const struct model_setting 
     model->facts = facts;
     model->facts.name = model->name = xstrdup(name);
     model->id = strchr(model->name, '/') + 1;
-    model->dialect.max_output = facts.max_output;
+    model->cache_lifetime_ms = model->access.route.protocol->cache_lifetime_ms;
+    model->dialect.max_output = facts.output_ceiling;
+    model->dialect.no_effort = !facts.effort;
     model->dialect.cache_marker_on_block = model->access.route.cache_marker_on_block;
+    const struct model_setting *setting = settings ? settings_model(settings, name) : NULL;
     take_params(model, setting ? setting->params : NULL);
     if (isnan(facts.price.input))
         log_warning("the price of %s is unknown, so only tokens and minutes cap it; set `price` "
@@ -78,6 +81,15 @@ struct dialect model_dialect(struct model *model)
     return model->dialect;
 }
 
+static void drop_effort(struct model *model)
+{
+    if (!model->dialect.no_effort)
+        log_warning("the service of %s rejects the effort `%s`, so it decides how hard the model "
+                    "thinks",
+                    model->name, model->facts.effort);
+    model->dialect.no_effort = true;
+}
+
 bool model_adapt(struct model *model, const struct dialect *used, enum failure_kind kind)
 {
     LOCK_SCOPE(&model->lock);
@@ -95,6 +107,8 @@ bool model_adapt(struct model *model, const struct dialect *used, enum failure_k
     else if (kind == FAILURE_ENCRYPTED_REASONING && protocol == &responses_protocol &&
              !used->no_encrypted_reasoning)
         model->dialect.no_encrypted_reasoning = true;
+    else if (kind == FAILURE_EFFORT && !used->no_effort)
+        drop_effort(model);
     else if (kind == FAILURE_LIMIT_HIGH && used->max_output / 2 >= USEFUL_OUTPUT_MIN)
         model->dialect.max_output = SMALLER(model->dialect.max_output, used->max_output / 2);
     else

@@ -17,6 +17,7 @@ struct model {
     struct access access;
     json_t *params; /* or NULL */
     bool has_substitute;
+    int64_t cache_lifetime_ms; /* as the protocol's */
 
     pthread_mutex_t lock;
     struct dialect dialect;

@@ -34,6 +34,8 @@ static void finish_request(struct exchange *exchange, int64_t output_limit)
 {
     cleanup_json json_t *options = json_object();
     exchange->history->protocol->add_options(options, exchange->cache_key);
+    if (!exchange->dialect.no_effort)
+        exchange->history->protocol->add_effort(options, &exchange->model->facts);
     merge_patch(options, exchange->model->params);
     json_set_integer(options, exchange->dialect.limit_param, output_limit);
     history_finish_request(exchange->history, options, &exchange->dialect);
@@ -100,7 +102,7 @@ static int transfer(struct exchange *exchange, const char *token, struct http_re
         .body_length = exchange->history->body.length,
         .response_max = REPLY_MAX,
         .deadline = budget_deadline(exchange->budget),
-        .idle_ms = IDLE_MAX_MS,
+        .idle_ms = exchange->idle_ms ? exchange->idle_ms : IDLE_MAX_MS,
         .on_body = on_body,
         .context = &stream,
     };
@@ -211,6 +213,7 @@ static int check_reply(struct exchange *exchange, const struct http_response *re
 int exchange_run(struct exchange *exchange, struct error *err)
 {
     exchange->dialect = model_dialect(exchange->model);
+    exchange->dialect.max_output = SMALLER(exchange->dialect.max_output, exchange->max_output);
     exchange->failure = FAILURE_TRANSIENT;
     exchange->retry_after_ms = -1;
     struct reservation reservation = {0};

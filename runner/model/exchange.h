@@ -10,6 +10,8 @@ struct exchange {
     struct http_client *client;
     struct history *history;
     const char *cache_key;
+    int64_t max_output; /* the limit to ask for, if the server and the budget allow it */
+    int64_t idle_ms;    /* the longest silence; 0 is the usual limit */
 
     /* The outcome. */
     struct completion completion;

@@ -66,6 +66,11 @@ static const struct known_error known_errors[] = {
     {"roles must alternate", NULL, FAILURE_ROLE_ORDER, NULL},
     {"cache_control", NULL, FAILURE_CACHE_MARKER, NULL},
     {"encrypted", "not supported", FAILURE_ENCRYPTED_REASONING, NULL},
+    {"output_config", NULL, FAILURE_EFFORT, NULL},
+    {"reasoning.effort", NULL, FAILURE_EFFORT, NULL},
+    {"reasoning_effort", NULL, FAILURE_EFFORT, NULL},
+    {"effort", "support", FAILURE_EFFORT, NULL},
+    {"adaptive", "thinking", FAILURE_EFFORT, NULL},
 };
 
 static enum failure_kind kind_of_status(long status, const char **remedy)

@@ -19,6 +19,7 @@ enum failure_kind {
     FAILURE_ROLE_ORDER,
     FAILURE_CACHE_MARKER,
     FAILURE_ENCRYPTED_REASONING,
+    FAILURE_EFFORT,
 };
 
 /* `status` is 200 for an error within a reply. `body` may be NULL, and then `raw` is quoted.

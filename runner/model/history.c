@@ -73,7 +73,8 @@ static void write_prompt(struct history *history, json_t *options)
 static void close_prompt(struct history *history)
 {
     write_prompt(history, NULL);
-    json_decref(TAKE(history->prompt));
+    json_decref(history->answered);
+    history->answered = TAKE(history->prompt);
 }
 
 void history_add_prompt(struct history *history, const struct prompt *prompt)
@@ -108,10 +109,22 @@ void history_finish_request(struct history *history, json_t *options, const stru
     buf_printf(&history->body, "],%s}", members);
 }
 
+void history_copy_before_reply(struct history *out, const struct history *history)
+{
+    *out = *history;
+    out->body = (struct buf){.max = HISTORY_MAX};
+    buf_add(&out->body, history->body.data, history->length_before_prompt);
+    out->prompt = json_deep_copy(history->answered);
+    out->answered = NULL;
+    write_prompt(out, NULL);
+    out->counted_length = out->length;
+}
+
 void history_end(struct history *history)
 {
     buf_free(&history->body);
     json_decref(history->prompt);
+    json_decref(history->answered);
 }
 
 int64_t tokens_in(size_t bytes)

@@ -22,6 +22,7 @@ struct history {
     const struct protocol *protocol;
     struct dialect dialect; /* of the latest request */
     json_t *prompt;         /* the items that await a reply, or NULL */
+    json_t *answered;       /* those that the latest reply answered, or NULL */
     size_t length_before_prompt;
     size_t count_before_prompt;
 };
@@ -34,6 +35,8 @@ void history_add_reply(struct history *history, const json_t *items,
 /* Makes `body` a whole request that ends in the members of `options`, until the next change. */
 void history_finish_request(struct history *history, json_t *options,
                             const struct dialect *dialect);
+/* Makes `out` the history as it was before the latest reply. `answered` must be set. */
+void history_copy_before_reply(struct history *out, const struct history *history);
 void history_end(struct history *history);
 
 /* The estimated tokens in the history, with `more_bytes` added to it. */

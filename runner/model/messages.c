@@ -34,6 +34,13 @@ static void add_options(json_t *request, const char *cache_key)
     json_object_set_new(request, "cache_control", cache_marker());
 }
 
+static void add_effort(json_t *request, const struct model_facts *facts)
+{
+    json_object_set_new(request, "output_config", json_pack("{ss}", "effort", facts->effort));
+    if (facts->thinking)
+        json_object_set_new(request, "thinking", json_pack("{ss}", "type", facts->thinking));
+}
+
 static void add_prompt(json_t *items, const struct prompt *prompt)
 {
     json_t *content = json_array();
@@ -188,9 +195,11 @@ const struct protocol messages_protocol = {
     .path = "/messages",
     .history_key = "messages",
     .limit_param = "max_tokens",
+    .cache_lifetime_ms = 5 * MINUTE_MS,
     .add_system = add_system,
     .describe_tool = describe_tool,
     .add_options = add_options,
+    .add_effort = add_effort,
     .add_prompt = add_prompt,
     .fit_dialect = fit_dialect,
     .read_event = read_event,

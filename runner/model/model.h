@@ -5,6 +5,7 @@
  * - conversation.c queues our messages and tool results, and retries a failed request.
  * - exchange.c makes one request: it reserves budget, sends the body that history.c keeps, and
  *   charges what was used. failure.c classifies an error.
+ * - cache_refresh.c keeps the service's prompt cache alive while the tools run.
  * - stream.c splits the reply into events, and a protocol (messages.c, responses.c or chat.c)
  *   assembles them into a completion.
  *
@@ -25,7 +26,7 @@ bool model_is_reachable(const char *name);
 /* Registers every provider's keys and tokens with secret_add. */
 void model_hide_keys(void);
 /* As model_describe, and reads the URL and credentials from the environment. Sends nothing. */
-MUST_CHECK int model_open(struct model **out, const char *name, const struct model_setting *setting,
+MUST_CHECK int model_open(struct model **out, const char *name, const struct settings *settings,
                           struct error *err);
 const struct model_facts *model_facts(const struct model *model);
 /* Says that another model can take over. A request then gives up on an overloaded service after a

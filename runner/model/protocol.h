@@ -19,6 +19,7 @@ struct prompt {
 struct dialect {
     const char *limit_param;
     int64_t max_output;
+    bool no_effort;
     bool no_stream_options;
     bool no_encrypted_reasoning;
     bool cache_marker_on_block; /* the cache marker goes on the last block, not on the request */
@@ -29,12 +30,14 @@ struct protocol {
     const char *path;        /* after the base URL's /v1 */
     const char *history_key; /* the request's list of messages */
     const char *limit_param;
+    int64_t cache_lifetime_ms; /* of a cached prompt; 0 if it needs no refreshing */
     /* Puts the system prompt into the request or, as items, into the history. */
     void (*add_system)(json_t *request, json_t *items, const char *text);
     /* A new value for one {name, description, parameters}. */
     json_t *(*describe_tool)(json_t *tool);
-    /* Fields that the settings' `params` may change. */
+    /* These two add fields that the settings' `params` may change. */
     void (*add_options)(json_t *request, const char *cache_key);
+    void (*add_effort)(json_t *request, const struct model_facts *facts);
     void (*add_prompt)(json_t *items, const struct prompt *prompt);
     /* Changes the latest prompt's items and the request's options to suit the server. `options` is
      * NULL when the prompt is written for the later requests. */

@@ -27,6 +27,11 @@ static void add_options(json_t *request, const char *cache_key)
     json_set_text(request, "prompt_cache_key", cache_key);
 }
 
+static void add_effort(json_t *request, const struct model_facts *facts)
+{
+    json_object_set_new(request, "reasoning", json_pack("{ss}", "effort", facts->effort));
+}
+
 static void add_prompt(json_t *items, const struct prompt *prompt)
 {
     list_each (result, &prompt->results)
@@ -154,6 +159,7 @@ const struct protocol responses_protocol = {
     .add_system = add_system,
     .describe_tool = describe_tool,
     .add_options = add_options,
+    .add_effort = add_effort,
     .add_prompt = add_prompt,
     .fit_dialect = fit_dialect,
     .read_event = read_event,

@@ -47,6 +47,7 @@ static int read_settings(struct project *project, const struct project_request *
             return error_wrap(err, "--allow");
     settings->automatic = !replayed && (settings->automatic || request->automatic);
     settings_apply_auto_defaults(settings);
+    settings_choose_effort(settings, request->effort);
     double minutes = LARGER(settings->budget.minutes, request->minutes_at_least);
     project->deadline.at_ms = project->ledger->started_ms + (int64_t)(minutes * (double)MINUTE_MS);
     return 0;

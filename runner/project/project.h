@@ -33,6 +33,7 @@ struct project_request {
     struct strings allow;          /* --allow */
     struct strings learned;        /* as `allow`, but only the project's own steps get these */
     bool automatic;                /* --auto */
+    const char *effort;            /* --effort, or NULL */
     bool from_outsider;            /* it gets only the credentials that allow forks */
     bool warms_cache;              /* boot a first VM during a long fetch */
     enum baseline_use baseline;

@@ -19,13 +19,13 @@ struct fallback {
     LIST_OF(struct takeover) takeovers;
 };
 
-int fallback_open(struct fallback **out, const char *name, const struct model_setting *setting,
+int fallback_open(struct fallback **out, const char *name, const struct settings *settings,
                   struct error *err)
 {
     *out = xmalloc(sizeof **out);
     **out = (struct fallback){.lock = PTHREAD_MUTEX_INITIALIZER};
-    return model_open(&(*out)->model, name, setting, err) < 0 ? error_wrap(err, "--fallback-model")
-                                                              : 0;
+    return model_open(&(*out)->model, name, settings, err) < 0 ? error_wrap(err, "--fallback-model")
+                                                               : 0;
 }
 
 struct model *fallback_take_over(struct fallback *fallback, const struct model *from,

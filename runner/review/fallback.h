@@ -9,7 +9,7 @@
 struct fallback;
 
 MUST_CHECK int fallback_open(struct fallback **out, const char *name,
-                             const struct model_setting *setting, struct error *err);
+                             const struct settings *settings, struct error *err);
 /* Records a takeover and lends the model, or returns NULL if there is none besides `from`. Any
  * thread may call it. */
 struct model *fallback_take_over(struct fallback *fallback, const struct model *from,

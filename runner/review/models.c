@@ -51,7 +51,7 @@ static int narrow_limits(struct common_limits *limits, const struct settings *se
                          const char *name, bool is_fallback, struct error *err)
 {
     struct model_facts facts;
-    if (model_describe(&facts, name, settings_model(settings, name), err) < 0)
+    if (model_describe(&facts, name, settings, err) < 0)
         return -1;
     limits->room = SMALLER(limits->room, facts.context - facts.max_output);
     /* Past that, every request costs more. */
@@ -83,14 +83,14 @@ static int open_each(struct models *models, const struct settings *settings, con
 {
     for (size_t i = 0; i < models->names.count; i++) {
         const char *name = models->names.items[i];
-        if (model_open(&models->items[i], name, settings_model(settings, name), err) < 0)
+        if (model_open(&models->items[i], name, settings, err) < 0)
             return -1;
         if (fallback || models->names.count > 1)
             model_set_has_substitute(models->items[i]);
     }
     if (!fallback)
         return 0;
-    return fallback_open(&models->fallback, fallback, settings_model(settings, fallback), err);
+    return fallback_open(&models->fallback, fallback, settings, err);
 }
 
 /* The largest briefing for which the budget pays, with a third left for all else. */

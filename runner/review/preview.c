@@ -6,8 +6,9 @@
 #include <math.h>
 #include <string.h>
 
-/* An assumed conversation, as docs/large-changes.md states it. */
-enum { TURNS = 10, OUTPUT_PER_TURN = 600, RESULTS_PER_TURN = 1200 };
+/* An assumed conversation, as docs/large-changes.md states it. The output of a turn depends on the
+ * effort. */
+enum { TURNS = 10, RESULTS_PER_TURN = 1200 };
 
 struct traffic {
     double fresh;
@@ -15,12 +16,22 @@ struct traffic {
     double output;
 };
 
-static void add_conversation(struct traffic *traffic, double first_request)
+static struct traffic traffic_of(const json_t *batches, const struct model_facts *facts)
 {
-    const double growth = OUTPUT_PER_TURN + RESULTS_PER_TURN;
-    traffic->fresh += first_request + (TURNS - 1) * growth;
-    traffic->cached += (TURNS - 1) * (first_request + (TURNS - 2) * growth / 2);
-    traffic->output += TURNS * OUTPUT_PER_TURN;
+    struct traffic traffic = {0};
+    double growth = (double)facts->assumed_output + RESULTS_PER_TURN;
+    for (size_t i = 0; i < json_array_size(batches); i++) {
+        double first_request = (double)json_integer_at(json_array_get(batches, i), "tokens", 0);
+        traffic.fresh += first_request + (TURNS - 1) * growth;
+        traffic.cached += (TURNS - 1) * (first_request + (TURNS - 2) * growth / 2);
+        traffic.output += TURNS * (double)facts->assumed_output;
+    }
+    return traffic;
+}
+
+static json_int_t tokens_of(const struct traffic *traffic)
+{
+    return (json_int_t)(traffic->fresh + traffic->cached + traffic->output);
 }
 
 static double cost_of(const struct traffic *traffic, const struct price *price)
@@ -43,23 +54,24 @@ static json_t *describe_batch(const struct review *review, const struct batch *b
 int preview_make(json_t **out, const struct review *review, struct error *err)
 {
     cleanup_json json_t *batches = json_array();
-    struct traffic traffic = {0};
     size_t overhead = dialogue_overhead(ROLE_REVIEW);
     list_each (batch, &review->plan) {
         cleanup_free char *briefing = briefing_for_batch(review, batch, NULL);
         size_t tokens = (overhead + strlen(briefing)) / BYTES_PER_TOKEN;
-        add_conversation(&traffic, (double)tokens);
         json_array_append_new(batches, describe_batch(review, batch, tokens));
     }
     cleanup_json json_t *estimates = json_array();
-    json_int_t tokens = (json_int_t)(traffic.fresh + traffic.cached + traffic.output);
+    /* With no model, this is what is read. */
+    struct traffic traffic = traffic_of(batches, &(struct model_facts){0});
+    json_int_t tokens = tokens_of(&traffic);
     list_each (name, &review->models.names) {
         struct model_facts facts;
-        if (model_describe(&facts, *name, settings_model(&review->project.settings, *name), err) <
-            0)
+        if (model_describe(&facts, *name, &review->project.settings, err) < 0)
             return -1;
+        traffic = traffic_of(batches, &facts);
+        tokens = LARGER(tokens, tokens_of(&traffic));
         json_array_append_new(estimates, json_pack("{s:o,s:I,s:o?}", "model", json_text(*name),
-                                                   "tokens", tokens, "cost_usd",
+                                                   "tokens", tokens_of(&traffic), "cost_usd",
                                                    json_real(cost_of(&traffic, &facts.price))));
     }
     *out = json_pack("{s:O,s:I,s:O}", "batches", batches, "tokens", tokens, "estimates", estimates);

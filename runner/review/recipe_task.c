@@ -33,6 +33,7 @@ static int search_default_branch(struct recipe_task *task, struct error *err)
                                       .operator_files = &review->operator_files,
                                       .reads_settings_file = true,
                                       .automatic = true,
+                                      .effort = review->job->options->effort,
                                       .baseline = BASELINE_MAKE,
                                       .runs_anew = review->project.runs_anew};
     struct project_start how = {review->project.checks_deadline, .slots = review->project.slots};

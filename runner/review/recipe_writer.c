@@ -93,8 +93,7 @@ int recipe_write(struct recipe_search *search, struct usage *usage, struct error
     if (!is_due || !search->model || !recipe_is_affordable(search))
         return 0;
     struct model *model;
-    if (model_open(&model, search->model, settings_model(&search->project->settings, search->model),
-                   err) < 0)
+    if (model_open(&model, search->model, &search->project->settings, err) < 0)
         return error_mark(err, ERROR_USAGE);
     int result = write_with(search, model, usage, err);
     model_close(model);

@@ -408,6 +408,7 @@ static int open_project(struct review *review, struct error *err)
                                       .operator_files = &review->operator_files,
                                       .reads_settings_file = true,
                                       .automatic = job->options->automatic,
+                                      .effort = job->options->effort,
                                       .from_outsider = job->from_outsider,
                                       .warms_cache =
                                           !job->options->preview && review->models.names.count > 0};

@@ -51,6 +51,7 @@ struct review_references {
 struct review_options {
     struct strings models;       /* if empty, the API key that is set decides */
     const char *fallback_model;  /* or NULL */
+    const char *effort;          /* one of effort_names, or NULL */
     struct strings config_paths; /* the operator's files */
     int64_t shard;               /* from 1; 0 when not sharded */
     int64_t shard_count;

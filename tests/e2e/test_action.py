@@ -75,6 +75,7 @@ def test_inputs_become_flags_and_variables_and_are_never_run(runner):
     inputs = {
         "model": "a/one, b/*\nc/three\n",
         "fallback-model": "d/four",
+        "effort": "low",
         "pr": "7",
         "base": "--$(exit 1) x",
         "config": "setup: echo '$HOME'\n",
@@ -93,6 +94,7 @@ def test_inputs_become_flags_and_variables_and_are_never_run(runner):
     assert flags == [
         *("review", "--pr=7", "--id=x", "--model=a/one", "--model=b/*", "--model=c/three"),
         "--fallback-model=d/four",
+        "--effort=low",
         *("--base=--$(exit 1) x", "--shard=1/2", "--full", "--auto"),
     ]
     with open(config.removeprefix("--config=")) as file:

@@ -96,5 +96,12 @@ def test_botocore_gives_our_requests_the_same_signature(sent):
     ]
 
 
+def test_the_sdks_know_every_effort_that_the_catalog_sends(sent):
+    catalog = json.loads((ROOT / "runner/model/catalog.json").read_text())
+    for name, model in catalog["models"].items():
+        efforts = {"low", "medium", "high", model.get("top_effort", "high")}
+        assert efforts <= set(sent["efforts"][name.partition("-")[0]]), name
+
+
 def test_nobody_looked_for_another_host(sent):
     assert sent["names_asked"] == []

@@ -3,17 +3,21 @@
  * usage: model_driver MINUTES MODEL...
  *
  * Each MODEL gets a conversation on a thread of its own. Every call is answered and followed by a
- * user message, until a reply has no calls. */
+ * user message, until a reply has no calls. A call with the argument `until` lasts until that file
+ * exists. DRIVER_SETTINGS may hold settings, and DRIVER_CACHE_MS the lifetime of a cached prompt.
+ */
 #include "base/log.h"
 #include "base/task.h"
 #include "base/text.h"
-#include "runner/model/model.h"
+#include "runner/model/endpoint.h"
 #include "runner/net/http.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
-enum { MODELS_MAX = 16, TURNS_MAX = 50 };
+enum { MODELS_MAX = 16, TURNS_MAX = 50, CALL_POLL_MS = 200 };
 
 struct speaker {
     struct model *model;
@@ -21,6 +25,17 @@ struct speaker {
     struct task *task;
     json_t *outcome;
 };
+
+static void perform(const struct tool_call *call)
+{
+    const char *path = json_text_at(call->arguments, "until");
+    struct error err;
+    for (bool has_ended = !path; !has_ended;) {
+        has_ended = access(path, F_OK) == 0;
+        /* Also after that, so that a request which should not follow has time to. */
+        has_ended |= sleep_ms(CALL_POLL_MS, &err) < 0;
+    }
+}
 
 static void converse(void *argument)
 {
@@ -43,8 +58,10 @@ static void converse(void *argument)
             speaker->outcome =
                 json_pack("{ss so}", "ending", failed ? "failed" : endings[turn.ending], "text",
                           json_text(failed ? err.message : turn.text));
-        list_each (call, &turn.calls)
+        list_each (call, &turn.calls) {
+            perform(call);
             conversation_answer(conversation, call, "Nothing.", false);
+        }
         conversation_say(conversation, "Go on.");
     }
 }
@@ -52,10 +69,19 @@ static void converse(void *argument)
 static int run(struct speaker *speakers, char **names, size_t count, struct budget *budget,
                struct error *err)
 {
+    const char *text = text_or(text_from_environment("DRIVER_SETTINGS"), "");
+    const char *lifetime = text_from_environment("DRIVER_CACHE_MS");
+    cleanup_settings struct settings settings;
+    settings_init(&settings);
+    if (settings_apply(&settings, "DRIVER_SETTINGS", text, strlen(text), SETTINGS_OPERATOR, err) <
+        0)
+        return -1;
     for (size_t i = 0; i < count; i++) {
         speakers[i].budget = budget;
-        if (model_open(&speakers[i].model, names[i], NULL, err) < 0)
+        if (model_open(&speakers[i].model, names[i], &settings, err) < 0)
             return -1;
+        if (lifetime)
+            speakers[i].model->cache_lifetime_ms = strtol(lifetime, NULL, 10);
     }
     for (size_t i = 0; i < count; i++)
         if (task_start(&speakers[i].task, converse, &speakers[i], err) < 0)
@@ -71,7 +97,7 @@ int main(int argc, char **argv)
     model_hide_keys();
     struct error err;
     struct speaker speakers[MODELS_MAX] = {0};
-    struct budget_setting caps = {.usd = 100, .tokens = 1000000, .minutes = strtod(argv[1], NULL)};
+    struct budget_setting caps = {.usd = 100, .tokens = 10000000, .minutes = strtod(argv[1], NULL)};
     CLEANUP(budget_free_at) struct budget *budget = budget_new(&caps, 1, clock_ms());
     bool failed = cancel_on_signals(&err) < 0 || http_setup(&err) < 0 ||
                   run(speakers, argv + 2, (size_t)argc - 2, budget, &err) < 0;

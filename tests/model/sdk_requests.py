@@ -11,6 +11,7 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 from types import SimpleNamespace
+from typing import get_args, get_type_hints
 
 import anthropic
 import msal
@@ -31,6 +32,7 @@ from support.conversations import converse
 from support.island import Island
 
 MARKER = {"cache_control": {"type": "ephemeral"}}
+THINKING = {"thinking": {"type": "adaptive"}, "output_config": {"effort": "high"}}
 TOOL = {"name": "look", "description": "Looks."}
 SCHEMA = {"type": "object"}
 
@@ -48,6 +50,7 @@ def talk_to_claude(client, server, first):
             tools=[TOOL | {"input_schema": SCHEMA}],
             messages=[*messages, {"role": "user", "content": marked}],
             **options,
+            **({} if "haiku-4-5" in server.model else THINKING),
         ) as stream:
             reply = stream.get_final_message()
         if reply.stop_reason != "tool_use":
@@ -73,6 +76,7 @@ def talk_to_gpt(client, server, first):
             input=items,
             stream=True,
             store=False,
+            reasoning={"effort": "high"},
             include=["reasoning.encrypted_content"],
             max_output_tokens=first["max_output_tokens"],
             prompt_cache_key=first["prompt_cache_key"],
@@ -297,6 +301,15 @@ def signatures(protocol, prefix="", query=""):
     return {"ours": ours, "theirs": signer.signature(text, request)}
 
 
+def effort_words():
+    """The values that each vendor's SDK declares, by the start of its models' names."""
+    declared = {
+        "claude": get_type_hints(anthropic.types.OutputConfigParam)["effort"],
+        "gpt": openai.types.ReasoningEffort,
+    }
+    return {name: get_args(get_args(optional)[0]) for name, optional in declared.items()}
+
+
 def main():
     island = Island(Path(sys.argv[1]))
     # Google's and Microsoft's libraries insist on TLS.
@@ -307,7 +320,8 @@ def main():
         signatures("bedrock-mantle"),
         signatures("bedrock-runtime", "/a:b%3Ac", "?z=1&a-b=%2F&a"),
     ]
-    print(json.dumps({"cases": results, "signatures": signed, "names_asked": island.asked}))
+    found = {"cases": results, "signatures": signed, "efforts": effort_words()}
+    print(json.dumps(found | {"names_asked": island.asked}))
 
 
 if __name__ == "__main__":

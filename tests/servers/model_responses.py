@@ -16,6 +16,7 @@ from .model_types import (
 
 FIELDS = {"model", "instructions", "input", "tools", "stream", "store", "include", "reasoning"}
 FIELDS |= {"max_output_tokens", "prompt_cache_key", "parallel_tool_calls", "text", "metadata"}
+FIELDS |= {"temperature"}
 
 
 def openai_error(status, message, details):

@@ -14,7 +14,11 @@ static struct model_facts describe(const char *name, const struct model_setting 
 {
     struct model_facts facts;
     struct error err;
-    assert_int_equal(model_describe(&facts, name, setting, &err), 0);
+    struct model_setting named = setting ? *setting : (struct model_setting){0};
+    named.name = (char *)name;
+    struct settings settings = {.review.effort = EFFORT_DEFAULT,
+                                .models = {&named, setting != NULL}};
+    assert_int_equal(model_describe(&facts, name, &settings, &err), 0);
     return facts;
 }
 
@@ -99,6 +103,59 @@ static void a_shard_has_its_share_and_time_is_kept_back(void **state)
     assert_contains(err.message, "budget.minutes");
 }
 
+/* Spends what a conversation would, in which each request may be granted its whole output limit. */
+static void converse(struct budget *budget, const struct model_facts *model, int64_t briefing,
+                     int turns)
+{
+    enum { RESULTS_PER_TURN = 1200 };
+    int64_t cached = 0;
+    int64_t added = briefing;
+    for (int turn = 0; turn < turns; turn++) {
+        struct reservation reservation = {cached + added * BYTES_PER_TOKEN, model->max_output,
+                                          model->max_output};
+        struct error err;
+        if (budget_reserve(budget, model, &reservation, &err) < 0)
+            fail_msg("%s at %s, turn %d: %s", model->name, model->effort, turn, err.message);
+        budget_charge(budget, model, &reservation,
+                      &(struct token_count){cached + added, cached, added, model->assumed_output});
+        cached += added;
+        added = model->assumed_output + RESULTS_PER_TURN;
+    }
+}
+
+/* 15 turns about a briefing of so many tokens, and a second opinion of 5. */
+static void the_default_budget_covers_a_typical_review(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *model;
+        enum effort effort;
+        int64_t briefing;
+        int cents;
+    } cases[] = {
+        {SONNET, EFFORT_DEFAULT, 40000, 77},
+        {SONNET, EFFORT_MAX, 40000, 128},
+        {SONNET, EFFORT_DEFAULT, 250000, 159},
+        {"openai/gpt-6.2-sol", EFFORT_DEFAULT, 40000, 77},
+        {"anthropic/claude-opus-5-6", EFFORT_DEFAULT, 40000, 155},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        cleanup_settings struct settings settings;
+        settings_init(&settings);
+        settings.review.effort = cases[i].effort;
+        struct model_facts model;
+        struct error err;
+        assert_int_equal(model_describe(&model, cases[i].model, &settings, &err), 0);
+        CLEANUP(budget_free_at) struct budget *budget = budget_new(&settings.budget, 1, clock_ms());
+        converse(budget, &model, cases[i].briefing, 15);
+        converse(budget, &model, 15000, 5);
+        int64_t tokens;
+        double cost;
+        budget_spent(budget, &tokens, &cost);
+        assert_int_equal(lround(cost * 100), cases[i].cents);
+    }
+}
+
 struct spender {
     struct budget *budget;
     struct model_facts model;
@@ -151,6 +208,7 @@ int main(void)
         cmocka_unit_test(settings_override_the_catalog),
         cmocka_unit_test(the_limit_is_lowered_before_a_request_is_refused),
         cmocka_unit_test(a_shard_has_its_share_and_time_is_kept_back),
+        cmocka_unit_test(the_default_budget_covers_a_typical_review),
         cmocka_unit_test(threads_use_the_whole_budget_and_no_more),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
