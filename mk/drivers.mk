@@ -2,12 +2,13 @@
 
 # The first three lie beside the programs that they look for.
 DRIVERS := $(addprefix $(BUILD)/,box_driver gate_driver jail_probe tests/without \
-	tests/model_driver tests/stand-in/firecracker)
+	tests/mcp_driver tests/model_driver tests/stand-in/firecracker)
 test-programs: $(DRIVERS)
 
 $(BUILD)/box_driver: $(call objects_of,tests/box/driver.c) $(ARCHIVE)
 $(BUILD)/gate_driver: $(call objects_of,tests/gate/driver.c) $(ARCHIVE)
 $(BUILD)/jail_probe: $(call objects_of,tests/box/jail_probe.c) $(ARCHIVE)
+$(BUILD)/tests/mcp_driver: $(call objects_of,tests/mcp/driver.c) $(ARCHIVE)
 $(BUILD)/tests/model_driver: $(call objects_of,tests/model/driver.c) $(ARCHIVE)
 $(BUILD)/tests/without: $(call objects_of,tests/box/without.c)
 $(BUILD)/tests/stand-in/firecracker: $(call objects_of,tests/box/firecracker.c) $(ARCHIVE)

@@ -3,6 +3,7 @@
 #include "base/embed.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "runner/common/untrusted.h"
 #include "runner/review/context/claim_code.h"
 #include "runner/review/guidance.h"
 #include "runner/review/lock_files.h"
@@ -38,15 +39,6 @@ static bool is_large(const struct review *review)
     return review->project.change.count > LARGE_CHANGE_FILES;
 }
 
-char *briefing_untrusted(const char *fence, const char *text)
-{
-    /* The model has seen the tag, and can be led to repeat it in a command or in its notes. */
-    cleanup_free char *defused = xstrdup(text);
-    for (char *at = defused; (at = strcasestr(at, fence));)
-        memset(at, 'x', strlen(fence));
-    return xasprintf("<untrusted-%s>\n%s\n</untrusted-%s>\n", fence, defused, fence);
-}
-
 /* Only our own words, the default branch's files and the words of a maintainer other than the
  * change's author are `trusted`. The heading always is. */
 static void add_section(struct briefing *briefing, const char *heading, const char *text,
@@ -58,7 +50,7 @@ static void add_section(struct briefing *briefing, const char *heading, const ch
     if (text_ends_with(excerpt, "\n"))
         excerpt[strlen(excerpt) - 1] = '\0';
     cleanup_free char *body =
-        trusted ? xasprintf("%s\n", excerpt) : briefing_untrusted(briefing->review->fence, excerpt);
+        trusted ? xasprintf("%s\n", excerpt) : untrusted_quote(briefing->review->fence, excerpt);
     buf_printf(&briefing->text, "# %s\n\n%s\n", heading, body);
 }
 

@@ -32,5 +32,3 @@ NEVER_NULL char *briefing_for_batch(const struct review *review, const struct ba
 NEVER_NULL char *briefing_for_opinion(const struct review *review,
                                       const struct opinion_subject *subject);
 NEVER_NULL char *briefing_for_question(const struct review *review);
-/* A new string: the text between the tags that mark it as untrusted, which it cannot close. */
-NEVER_NULL char *briefing_untrusted(const char *fence, const char *text);

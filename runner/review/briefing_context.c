@@ -38,7 +38,7 @@ void briefing_context_complete(struct briefing_context *context, const struct re
 void briefing_context_list_tools(struct briefing_context *context, const struct review *review)
 {
     if (review->project.settings.mcp.count && has_conversations(review) && !context->mcp)
-        context->mcp = mcp_servers_open(&review->project, review->preparation,
+        context->mcp = mcp_servers_open(&review->project, review->preparation, review->fence,
                                         review->models.limits.section_bytes * 2);
 }
 

@@ -4,8 +4,8 @@
 #include "base/log.h"
 #include "base/task.h"
 #include "base/text.h"
+#include "runner/common/untrusted.h"
 #include "runner/recipe/search.h"
-#include "runner/review/briefing.h"
 #include "runner/review/tools/boxes.h"
 
 #include <math.h>
@@ -117,7 +117,7 @@ static void begin_conversation(struct session *session)
                     buf_printf(&notes, "Already judged: %s\n", *id);
         /* The notes quote what tools returned, and this message speaks with the user's authority.
          */
-        cleanup_free char *quoted = briefing_untrusted(session->shared.fence, buf_text(&notes));
+        cleanup_free char *quoted = untrusted_quote(session->shared.fence, buf_text(&notes));
         buf_printf(&opening,
                    "\n# Your notes\n\nYou began this work in a conversation that has ended. Your "
                    "machines are as you left them. Go on from your notes and latest calls:\n\n%s",
@@ -151,7 +151,7 @@ static void tell_news(struct session *session)
     cleanup_free char *news = news_take(session->shared.news, &session->told);
     if (!*news)
         return;
-    cleanup_free char *quoted = briefing_untrusted(session->shared.fence, news);
+    cleanup_free char *quoted = untrusted_quote(session->shared.fence, news);
     cleanup_free char *text = xasprintf("%s\n%s", news_prompt, quoted);
     tell(session, text);
 }
@@ -244,7 +244,11 @@ static int answer_call(struct session *session, const struct tool_call *call, bo
                                            &reply.network, reply.missing},
                     &details);
     session->transcript.calls++;
-    conversation_answer(session->conversation, call, buf_text(&reply.text), reply.is_error);
+    cleanup_free char *quoted = mcp_servers_have(session->context.mcp, call->name)
+                                    ? untrusted_quote(session->shared.fence, buf_text(&reply.text))
+                                    : NULL;
+    conversation_answer(session->conversation, call, text_or(quoted, buf_text(&reply.text)),
+                        reply.is_error);
     cleanup_free char *arguments = json_print(call->arguments, 0);
     cleanup_free char *entry = xasprintf("Called %.40s %.150s, which gave: %.150s", call->name,
                                          arguments, buf_text(&reply.text));
@@ -255,8 +259,7 @@ static int answer_call(struct session *session, const struct tool_call *call, bo
 /* The closing call goes last, wherever it stood, so that no finding beside it is lost. */
 static int answer_calls(struct session *session, const struct turn *turn, struct error *err)
 {
-    session->context.claim_rejected = session->context.claim_contradicted = false;
-    tool_forget_claims(&session->context);
+    tools_begin_turn(&session->context);
     list_each (call, &turn->calls)
         if (call->arguments && call - turn->calls.items < CALLS_A_TURN_MAX)
             tools_announce(&session->context, session->tools, call->name, call->arguments);
@@ -505,9 +508,7 @@ static void record_transcript(struct session *session)
 static void session_close(struct session *session)
 {
     record_transcript(session);
-    tool_boxes_stop(&session->context);
-    tool_forget_claims(&session->context);
-    json_decref(session->context.result);
+    tools_end(&session->context);
     conversation_free(session->conversation);
     json_decref(session->tools);
     free(session->name);

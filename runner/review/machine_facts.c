@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "runner/config/script.h"
+#include "runner/review/runtimes.h"
 
 enum { PARTS_DESCRIBED_MAX = 10, MERGED_FILES_NAMED_MAX = 20 };
 
@@ -27,6 +28,45 @@ static void describe_installed(struct buf *out, const struct project_plan *plan)
     }
 }
 
+/* Detection installs what its commands need beyond the default image, or names an image itself. */
+static bool has_written_image(const struct project *project)
+{
+    return !project->plan.image &&
+           !text_equal(project->settings.sandbox.image, SETTINGS_DEFAULT_IMAGE);
+}
+
+/* A written `install`, or a recipe's, may have taken the place of the part's own. */
+static bool is_installed(const struct project_plan *plan, const struct project_part *part)
+{
+    const struct project_part *root = detection_workspace(&plan->detection, part);
+    part = root ? root : part;
+    list_each (step, &plan->steps)
+        if (step->kind == STEP_INSTALL && step->tree == TREE_HEAD &&
+            step->origin == ORIGIN_DETECTED && text_equal(step->dir, part->install.dir))
+            return true;
+    return !part->install.run;
+}
+
+static bool can_run_one_test(const struct review *review, const struct project_part *part)
+{
+    const struct project *project = &review->project;
+    return part->one_test && project->plan.automatic && is_installed(&project->plan, part) &&
+           (!has_written_image(project) ||
+            runtimes_include(review->context.runtimes, part->one_test));
+}
+
+static void describe_user(struct buf *out, const struct review *review)
+{
+    const char *runtimes = review->context.runtimes;
+    if (review->project.settings.sandbox.user == BOX_USER_ROOT)
+        buf_add_text(out, "You are root.\n");
+    else
+        buf_printf(out, "You are an ordinary user%s.\n",
+                   runtimes_include(runtimes, "sudo") ? ", and have sudo" : "");
+    if (runtimes && !runtimes_include(runtimes, "git"))
+        buf_add_text(out, "The image has no git, so compare the sides with the tools' `side`.\n");
+}
+
 static void describe_parts(struct buf *out, const struct review *review)
 {
     size_t count = 0;
@@ -35,9 +75,7 @@ static void describe_parts(struct buf *out, const struct review *review)
             continue;
         cleanup_free char *description = project_part_describe(part);
         buf_printf(out, "The project uses %s.\n", description);
-        /* Otherwise nothing has installed the program that the command names. */
-        if (review->project.settings.automatic &&
-            !settings_written(&review->project.settings, "install"))
+        if (can_run_one_test(review, part))
             describe_step(out, "To run one test", part->dir, part->one_test);
     }
 }
@@ -69,9 +107,7 @@ void machine_facts_describe(struct buf *trusted, struct buf *untrusted, const st
     const struct project_plan *plan = &review->project.plan;
     const struct step *setup = project_plan_find(plan, STEP_SETUP, TREE_HEAD);
     const struct step *build = project_plan_find(plan, STEP_BUILD, TREE_HEAD);
-    buf_add_text(trusted, settings->sandbox.user == BOX_USER_ROOT
-                              ? "You are root.\n"
-                              : "You are an ordinary user, and have sudo.\n");
+    describe_user(trusted, review);
     describe_merge(trusted, &review->project.change);
     if (!setup && !build && !project_plan_find(plan, STEP_INSTALL, TREE_HEAD))
         buf_add_text(trusted,

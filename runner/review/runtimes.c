@@ -7,6 +7,7 @@
 #include <string.h>
 
 #define ANSWER_MAX (2 * KIB)
+#define OTHERS "Other programs:"
 #define ASKING_MAX_MS (2 * MINUTE_MS)
 
 static const char script[] =
@@ -14,7 +15,12 @@ static const char script[] =
     "for name in python3 node cc rustc ruby php; do\n"
     "    ask $name --version\n"
     "done\n"
-    "ask go version; ask java -version; true";
+    "ask go version; ask java -version\n"
+    "printf '" OTHERS "'\n"
+    "for name in git sudo rg jq make cmake meson python npx bun bundle cargo mvn gradle dotnet; "
+    "do\n"
+    "    command -v $name >/dev/null && printf ' %s' $name\n"
+    "done; echo";
 
 static int ask(struct buf *out, struct sandbox *sandbox, struct error *err)
 {
@@ -27,6 +33,20 @@ static int ask(struct buf *out, struct sandbox *sandbox, struct error *err)
         return -1;
     buf_add_text(out, result.output);
     return result.ending == BOX_EXITED ? 0 : error_set(err, 0, "no answer");
+}
+
+bool runtimes_include(const char *description, const char *command)
+{
+    cleanup_free char *program = xstrndup(command, strcspn(command, " \n"));
+    cleanup_free char *as_runtime = xasprintf("%s: ", program);
+    cleanup_free char *as_other = xasprintf(" %s ", program);
+    text_each_line (line, text_or(description, "")) {
+        cleanup_free char *words = xasprintf("%.*s ", (int)line.length, line.start);
+        if (text_starts_with(words, as_runtime) ||
+            (text_starts_with(words, OTHERS) && strstr(words, as_other)))
+            return true;
+    }
+    return false;
 }
 
 char *runtimes_describe(struct sandbox *sandbox, const char *key, const struct strings *env)

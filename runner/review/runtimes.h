@@ -1,4 +1,4 @@
-/* Which compilers and interpreters the image has, so that the model need not ask. */
+/* Which compilers, interpreters and tools the image has, so that the model need not ask. */
 #pragma once
 
 #include "sandbox/sandbox.h"
@@ -8,3 +8,5 @@
  * includes `env` as well as `key`, because otherwise one repository's `env` could alter the answer
  * that another repository gets. */
 char *runtimes_describe(struct sandbox *sandbox, const char *key, const struct strings *env);
+/* Whether such a description, which may be NULL, names the command's program. */
+bool runtimes_include(const char *description, const char *command);

@@ -141,8 +141,8 @@ def test_a_model_sees_what_became_of_its_findings(repo):
         [
             call("withdraw_finding", title="unsure", reason="I misread it."),
             finding("Real", reproducer=PAGES_SCRIPT, suggestion=PAGES_FIX, **place),
-            finish("Seen."),
         ],
+        finish("Seen."),
     ]
     result = review(repo, script(*turns))
     refuted, unfixed, misplaced = (request.results for request in result.requests[1:4])

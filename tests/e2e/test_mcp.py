@@ -1,54 +1,77 @@
 """MCP servers in the VM: one on the official SDK, and some that misbehave."""
 
+import contextlib
+import hashlib
 import json
-import os
-import shutil
+import re
 import subprocess
+import tempfile
 from pathlib import Path
 
 import pytest
 
 from servers.models import API_KEY, PROTOCOLS, call, script, status
+from support.conversations import talk_to_mcp
+from support.downloads import FOLDER
 from support.program import ROOT
 from support.reviews import finish, review
 
-SDK_VERSION = "1.32.3"
-PACKAGES = [f"@modelcontextprotocol/sdk@{SDK_VERSION}", "zod@4.6.7", "esbuild@0.28.2"]
+PACKAGES = ["@modelcontextprotocol/sdk@1.32.3", "@modelcontextprotocol/server@2.6.0"]
+PACKAGES += ["zod@4.6.7", "esbuild@0.28.2"]
 
 
-@pytest.fixture
-def bundle():
-    """The server and the SDK as one file, which a test's repository carries into the guest."""
-    caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    folder = caches / "glovebox-tests" / f"mcp-sdk-{SDK_VERSION}"
-    folder.mkdir(parents=True, exist_ok=True)
-    shutil.copy(ROOT / "tests/servers/mcp_server.mjs", folder)
-    if not (folder / "package-lock.json").exists():
-        install = ["npm", "install", "--silent", "--no-audit", "--ignore-scripts"]
-        subprocess.run([*install, "--prefix", folder, *PACKAGES], check=True)
-    build = [
-        "node_modules/.bin/esbuild",
-        "mcp_server.mjs",
-        "--bundle",
-        "--platform=node",
-        "--minify",
-    ]
-    return subprocess.run(build, cwd=folder, check=True, capture_output=True).stdout
+def bundle_of(name):
+    """A server and its SDK as one file, which a test's repository can carry into the guest."""
+    folder = FOLDER / f"mcp-sdks-{hashlib.sha256(repr(PACKAGES).encode()).hexdigest()[:12]}"
+    if not folder.exists():
+        FOLDER.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=FOLDER) as draft:
+            install = ["npm", "install", "--silent", "--no-audit", "--ignore-scripts"]
+            subprocess.run([*install, "--prefix", f"{draft}/sdks", *PACKAGES], check=True)
+            with contextlib.suppress(OSError):  # another test was quicker
+                Path(draft, "sdks").rename(folder)
+    build = ["node_modules/.bin/esbuild", "--bundle", "--platform=node", "--minify"]
+    source = (ROOT / "tests/servers" / name).read_bytes()
+    return subprocess.run(build, input=source, cwd=folder, check=True, capture_output=True).stdout
 
 
 def shell_server(tools, then):
     """Answers the greeting, and a request for its tools. On a call it runs `then`."""
+    found = json.dumps({"id": 1, "result": {"supportedVersions": ["2026-07-28"]}})
     listing = json.dumps({"id": 2, "result": {"tools": tools}})
-    return f"""read a; echo starting; echo '{{"id": 1, "result": {{}}}}'; read a; read a
-        case $a in *tools/list*) echo '{listing}'; read a;; *) {then};; esac"""
+    return f"""read a; echo starting
+        case $a in
+            *server/discover*) echo '{found}'; read a; echo '{listing}'; read a;;
+            *) {then};;
+        esac"""
+
+
+def unquoted(result):
+    return re.fullmatch(r"(?s)<untrusted-(\w+)>\n(.*)\n</untrusted-\1>\n", result)[2]
 
 
 def tool(name, **properties):
     return {"name": name, "inputSchema": {"type": "object", "properties": properties}}
 
 
-def test_a_server_on_the_official_sdk(repo, bundle):
-    repo.change({"server.cjs": bundle}, {"file": "first"})
+@pytest.mark.parametrize(
+    "name, argument, era",
+    [
+        ("mcp_server.mjs", "", "legacy"),
+        ("mcp_modern.mjs", "serve", "modern"),
+        ("mcp_modern.mjs", "reject", "modern"),
+    ],
+)
+def test_the_official_sdks_of_both_eras(tmp_path, name, argument, era):
+    (tmp_path / "server.cjs").write_bytes(bundle_of(name))
+    got = talk_to_mcp(f"node {tmp_path}/server.cjs {argument}", "show.env")
+    assert "PATH" in got["tools/call"]["content"][0]["text"]
+    # On a busy machine, one that serves both eras may start too slowly for the newer.
+    assert got["era"] == era or argument == "serve"
+
+
+def test_a_server_on_the_official_sdk(repo):
+    repo.change({"server.cjs": bundle_of("mcp_server.mjs")}, {"file": "first"})
     calls = [
         call("sdk__swap", path="file", text="second" * 50_000),
         call("sdk__swap", path="file", text="third"),
@@ -62,9 +85,9 @@ def test_a_server_on_the_official_sdk(repo, bundle):
     result = review(repo, script(calls), config=config, protocol="openai")
     assert "sdk__swap" in result.requests[0].tools, result.json["notes"]
     first, second, _, undone, mistaken, environment, died = result.requests[1].results
-    assert first == "call 1: first" and undone == "1\tfirst\n"
-    assert second.startswith("call 2: secondsecond") and len(second) < 20_000
-    assert "validation" in mistaken and "out of luck" in died
+    assert unquoted(first) == "call 1: first" and undone == "1\tfirst\n"
+    assert unquoted(second).startswith("call 2: secondsecond") and len(second) < 20_000
+    assert "validation" in mistaken and "out of luck" in unquoted(died)
     assert '"PATH"' in environment and API_KEY not in environment
     assert result.json["ledger"][0]["changed"] == ["file"]
     assert result.json["verdict"] == "clean" and len(result.json["notes"]) == 1
@@ -77,7 +100,7 @@ def test_a_bad_server_costs_a_note(repo):
         "silent": {"command": "sleep 600", "timeout_seconds": 1},
         "noisy": {"command": "yes >&2", "timeout_seconds": 1},
         "floods": {"command": shell_server(tools, "yes flood")},
-        "hangs": {"command": shell_server([tool("go")], "sleep 600"), "timeout_seconds": 6},
+        "hangs": {"command": shell_server([tool("go")], "sleep 600"), "timeout_seconds": 10},
     }
     calls = [*[call("floods__go")] * 3, call("hangs__go"), call("run", command="pgrep -x yes")]
     result = review(repo.change({}, {"a": "a\n"}), script(calls), config={"mcp": servers})

@@ -14,7 +14,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     cleanup_buf struct buf text = {.max = 4 * KIB};
     mcp_describe_result(&text, message);
-    if (mcp_define_tool(&tool, "server", message, &err) == 0 &&
+    if (mcp_define_tool(&tool, "server", message, "fence", &err) == 0 &&
         (!json_text_at(tool, "description") ||
          !json_is_object(json_at(tool, "parameters.properties"))))
         abort();

@@ -1,5 +1,6 @@
-"""Conversations with a model stand-in through tests/model/driver.c, which needs no VM."""
+"""Conversations with a model stand-in or an MCP server, through drivers that need no VM."""
 
+import json
 import subprocess
 
 from support.program import BUILD, environment, finish
@@ -22,3 +23,10 @@ def converse(server, env=None, count=1, minutes=1):
     first = (result.json["outcomes"] or [{}])[0]
     result.ending, result.text = first.get("ending"), first.get("text")
     return result
+
+
+def talk_to_mcp(command, tool):
+    """What tests/mcp/driver.c prints."""
+    driver = [BUILD / "tests/mcp_driver", command, tool]
+    done = subprocess.run(driver, env=environment({}), stdout=subprocess.PIPE, check=True)
+    return json.loads(done.stdout)

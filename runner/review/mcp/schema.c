@@ -1,6 +1,7 @@
 #include "runner/review/mcp/schema.h"
 
 #include "base/text.h"
+#include "runner/common/untrusted.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -15,6 +16,7 @@ enum {
 
 struct rebuilding {
     const json_t *root;
+    const char *fence;
     int nodes;
     struct error *err;
 };
@@ -32,14 +34,14 @@ static bool is_property_name(const char *name)
     return length > 0 && length <= NAME_MAX_LENGTH && !name[length];
 }
 
-static void copy_description(json_t *out, const char *prefix, const json_t *from)
+static void copy_description(json_t *out, const char *prefix, const json_t *from, const char *fence)
 {
     const char *text = text_or(json_text_at(from, "description"), "");
-    if (*prefix || *text)
-        json_object_set_new(out, "description",
-                            json_sprintf("%s%.*s", prefix,
-                                         (int)utf8_prefix(text, strlen(text), DESCRIPTION_MAX),
-                                         text));
+    if (!*prefix && !*text)
+        return;
+    cleanup_free char *kept = xstrndup(text, utf8_prefix(text, strlen(text), DESCRIPTION_MAX));
+    cleanup_free char *quoted = untrusted_quote(fence, kept);
+    json_object_set_new(out, "description", json_sprintf("%s%s", prefix, quoted));
 }
 
 /* Lends what `#/$defs/NAME` or the like points to, or NULL. */
@@ -146,7 +148,7 @@ static int rebuild(json_t *out, struct rebuilding *work, const json_t *schema, i
         rebuild(out, work, reference ? resolve(work->root, reference) : json_array_get(all, 0),
                 depth + 1) < 0)
         return -1;
-    copy_description(out, "", schema);
+    copy_description(out, "", schema, work->fence);
     copy_values(out, schema);
     if (copy_type(out, work, schema) < 0 || copy_choices(out, work, schema, depth) < 0)
         return -1;
@@ -161,7 +163,8 @@ static int rebuild(json_t *out, struct rebuilding *work, const json_t *schema, i
                                  : 0;
 }
 
-int mcp_define_tool(json_t **out, const char *server, const json_t *tool, struct error *err)
+int mcp_define_tool(json_t **out, const char *server, const json_t *tool, const char *fence,
+                    struct error *err)
 {
     const char *own_name = json_text_at(tool, "name");
     if (text_is_blank(own_name))
@@ -176,12 +179,12 @@ int mcp_define_tool(json_t **out, const char *server, const json_t *tool, struct
 
     const json_t *schema = json_object_get(tool, "inputSchema");
     cleanup_json json_t *parameters = json_object();
-    if (rebuild(parameters, &(struct rebuilding){schema, 0, err}, schema, 0) < 0)
+    if (rebuild(parameters, &(struct rebuilding){schema, fence, 0, err}, schema, 0) < 0)
         return -1;
     if (!text_equal(json_text_at(parameters, "type"), "object") ||
         json_object_get(parameters, "anyOf") || json_object_get(parameters, "enum"))
         return error_set(err, 0, "its schema is not that of one plain object");
     *out = json_pack("{ss sO}", "name", name, "parameters", parameters);
-    copy_description(*out, "From an MCP server, whose words are untrusted: ", tool);
+    copy_description(*out, "A tool of an MCP server, which describes it so:\n", tool, fence);
     return 0;
 }

@@ -20,7 +20,9 @@ struct mcp_tool {
 
 struct mcp_servers {
     const struct settings *settings;
+    const char *fence;
     struct deadline deadline;
+    enum mcp_era eras[MCP_SERVERS_MAX]; /* as found when the tools were listed */
     LIST_OF(struct mcp_tool) tools;
     size_t bytes_left;
     pthread_mutex_t lock; /* of the notes */
@@ -61,7 +63,8 @@ static int add_tool(struct mcp_servers *servers, int number, const json_t *tool,
     cleanup_json json_t *definition = NULL;
     if (servers->tools.count == TOOLS_MAX)
         return error_set(err, 0, "%d tools is the limit", TOOLS_MAX);
-    if (mcp_define_tool(&definition, servers->settings->mcp.items[number].name, tool, err) < 0)
+    if (mcp_define_tool(&definition, servers->settings->mcp.items[number].name, tool,
+                        servers->fence, err) < 0)
         return -1;
     if (find_tool(servers, json_text_at(definition, "name")))
         return error_set(err, 0, "another tool has that name");
@@ -95,9 +98,10 @@ static int list_tools(struct mcp_servers *servers, int number, struct box *box, 
     CLEANUP(mcp_client_free) struct mcp_client client = {0};
     CLEANUP(network_log_free) struct network_log network = {0};
     struct deadline deadline = deadline_for(servers, number);
-    if (mcp_client_start(&client, box, number, &servers->settings->mcp.items[number], &network,
-                         deadline, err) < 0)
+    if (mcp_client_start(&client, box, number, &servers->settings->mcp.items[number],
+                         MCP_ERA_UNKNOWN, &network, deadline, err) < 0)
         return -1;
+    servers->eras[number] = client.era;
     cleanup_json json_t *parameters = json_object();
     for (int page = 0; page < PAGES_MAX; page++) {
         cleanup_json json_t *result = NULL;
@@ -134,12 +138,14 @@ static bool list_in_checkout(struct mcp_servers *servers, struct preparation *pr
 }
 
 struct mcp_servers *mcp_servers_open(const struct project *project, struct preparation *preparation,
-                                     size_t bytes_max)
+                                     const char *fence, size_t bytes_max)
 {
     const struct settings *settings = &project->settings;
     struct mcp_servers *servers = xcalloc(1, sizeof *servers);
-    *servers = (struct mcp_servers){
-        .settings = settings, .deadline = project->deadline, .bytes_left = bytes_max};
+    *servers = (struct mcp_servers){.settings = settings,
+                                    .fence = fence,
+                                    .deadline = project->deadline,
+                                    .bytes_left = bytes_max};
     pthread_mutex_init(&servers->lock, NULL);
     if (preparation_is_pending(preparation, SIDE_HEAD) && list_in_checkout(servers, preparation))
         return servers;
@@ -198,8 +204,8 @@ int mcp_servers_call(json_t **out, struct mcp_servers *servers, struct mcp_sessi
                          server->name);
     cleanup_json json_t *parameters =
         json_pack("{ss so}", "name", tool->own_name, "arguments", json_deep_copy(arguments));
-    if ((client->box || mcp_client_start(client, box, number, server, network,
-                                         deadline_for(servers, number), err) == 0) &&
+    if ((client->box || mcp_client_start(client, box, number, server, servers->eras[number],
+                                         network, deadline_for(servers, number), err) == 0) &&
         mcp_client_request(out, client, "tools/call", parameters, network,
                            deadline_for(servers, number), err) == 0)
         return 0;

@@ -16,10 +16,12 @@ struct mcp_session {
     int failures[BOX_SERVICES_MAX];
 };
 
-/* Borrows the project. The definitions take at most `bytes_max`. It waits for the head only if a
- * server does not work in the bare checkout. Threads may share the result. */
+/* Borrows the project and `fence` (common/untrusted.h). The definitions take at most `bytes_max`.
+ * It waits for the head only if a server does not work in the bare checkout. Threads may share the
+ * result. */
 NEVER_NULL struct mcp_servers *mcp_servers_open(const struct project *project,
-                                                struct preparation *preparation, size_t bytes_max);
+                                                struct preparation *preparation, const char *fence,
+                                                size_t bytes_max);
 
 /* These three accept NULL for no servers. mcp_servers_offer adds the tools' definitions to an
  * array. */

@@ -1,12 +1,13 @@
 #include "runner/review/tools/boxes.h"
 
 #include "base/text.h"
+#include "runner/review/tools/harness.h"
 #include "sandbox/journal.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { PATHS_SHOWN_MAX = 20 };
+enum { PATHS_SHOWN_MAX = 20, HARNESS_SECONDS = 60 };
 
 static void forget_steps(struct tool_box *vm)
 {
@@ -73,6 +74,21 @@ bool tool_await_sides(struct tool_context *context, const json_t *arguments,
     return true;
 }
 
+/* By the commands that a replay runs, so that both get the same files. */
+static void write_harness(struct tool_box *vm, json_t *harness, struct tool_reply *reply)
+{
+    cleanup_free char *script = harness_script(harness);
+    struct box_command command = {.argv = (const char *const[]){"/bin/sh", "-ec", script, NULL},
+                                  .timeout_ms = HARNESS_SECONDS * SECOND_MS,
+                                  .output_max = KIB};
+    cleanup_box_result struct box_result result = {0};
+    struct error ignored;
+    vm->has_harness = box_run(vm->box, &command, &result, &ignored) == 0 && shell_passed(&result);
+    if (!vm->has_harness)
+        buf_printf(&reply->text, "[" HARNESS_FOLDER " could not be written.]\n%s",
+                   text_or(result.output, ""));
+}
+
 int tool_box_open(struct box **out, struct tool_context *context, enum side side,
                   enum box_access access, struct tool_reply *reply, struct error *err)
 {
@@ -84,6 +100,8 @@ int tool_box_open(struct box **out, struct tool_context *context, enum side side
     if (!vm->warned)
         warn_of_failed_step(context, side, reply);
     vm->warned = true;
+    if (context->harness && !vm->has_harness)
+        write_harness(vm, context->harness, reply);
     struct error problem;
     if (access == ACCESS_WRITES && !vm->has_journal && box_begin_journal(vm->box, &problem) < 0)
         give_up_journal(vm, &problem);

@@ -39,6 +39,7 @@ struct tool_box {
     struct box *box;
     struct box *checkout; /* for reading, while the side is being prepared */
     bool warned;          /* of a failed setup or build */
+    bool has_harness;     /* as it is now */
     bool has_journal;
     char *journal_problem;  /* why `undo` does not work here, or NULL */
     LIST_OF(int64_t) steps; /* the numbers of the calls that changed files, the latest last */
@@ -55,12 +56,14 @@ struct tool_context {
     struct mcp_session mcp_session;
     struct recipe_search *recipe_search; /* NULL unless the conversation writes a recipe */
     struct claims *claims;               /* NULL unless it may report or withdraw findings */
+    json_t *harness;                     /* see harness.h */
+    json_t *announced_harness;           /* as the calls announced so far will leave it */
     LIST_OF(struct announced_claim) announced;
     size_t claims_performed; /* of those */
-    /* These hold for the current turn: report_finding or withdraw_finding was rejected, or a replay
-     * contradicted a finding or its fix. The model must see that before it may finish. */
+    /* These hold for the current turn: report_finding or withdraw_finding was rejected, or a
+     * finding has a result that is new to the model. It must see that before it may finish. */
     bool claim_rejected;
-    bool claim_contradicted;
+    bool claim_has_news;
     bool is_last_turn;
     json_t *result; /* the arguments of the call that ended the conversation */
 };

@@ -4,6 +4,7 @@
 #include "runner/git/attributes.h"
 #include "runner/git/checkout.h"
 #include "runner/review/tools/boxes.h"
+#include "runner/review/tools/harness.h"
 
 #include <limits.h>
 #include <string.h>
@@ -178,8 +179,25 @@ int tool_read_file(struct tool_context *context, const json_t *arguments, struct
     return use_box(read_file, ACCESS_READS, context, arguments, reply, err);
 }
 
+/* Each VM gets the files at its next call, so this waits for neither side. */
+static int write_to_harness(struct tool_context *context, const char *path, const char *content,
+                            struct tool_reply *reply)
+{
+    struct error problem;
+    if (harness_put(&context->harness, path, content, &problem) < 0)
+        return tool_reject(reply, "%s", problem.message);
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        context->sides[side].has_harness = false;
+    buf_printf(&reply->text, "Wrote %zu bytes, for both sides and for reproducers.",
+               strlen(content));
+    return 0;
+}
+
 int tool_write_file(struct tool_context *context, const json_t *arguments, struct tool_reply *reply,
                     struct error *err)
 {
+    const char *path = json_text_at(arguments, "path");
+    if (harness_holds(path))
+        return write_to_harness(context, path, json_text_at(arguments, "content"), reply);
     return use_box(write_file, ACCESS_WRITES, context, arguments, reply, err);
 }

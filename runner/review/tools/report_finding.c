@@ -242,11 +242,18 @@ static void echo_suggestion(struct buf *out, const struct source *source,
                        (int)utf8_prefix(line->text, line->length, ECHO_LINE_MAX), line->text);
 }
 
-/* Whether the replay or the fix says something else than the model did. */
-static bool is_contradicted(const struct finding *finding)
+/* Whether the reply tells the model more than that its finding will be posted as it stands. One
+ * that sends the same claim again, with the same result, has seen that result. */
+static bool has_news(const struct claims *claims, const struct finding *finding,
+                     const struct finding *replaced, bool had_suggestion)
 {
-    return (finding->reproducer && finding->evidence < EVIDENCE_DEMONSTRATED) ||
-           (finding->suggestion && finding->fix_problem && !proof_fix_awaits_checks(finding));
+    if (replaced->title && replaced->evidence == finding->evidence &&
+        text_equal(replaced->reproducer, finding->reproducer) &&
+        text_equal(replaced->suggestion, finding->suggestion) &&
+        text_equal(replaced->fix_problem, finding->fix_problem))
+        return false;
+    return finding->reproducer || had_suggestion || finding->reason ||
+           finding_repeated_by(claims->earlier, finding);
 }
 
 static void prove_claim(void *argument, size_t index)
@@ -311,14 +318,11 @@ static int record_claim(struct tool_context *context, struct announced_claim *cl
         finding->committable = false;
     }
     choose_standing(finding);
-    /* A model that sends the same claim again, with the same result, has seen that result. */
-    bool has_seen = is_contradicted(&replaced) && replaced.evidence == finding->evidence &&
-                    text_equal(replaced.fix_problem, finding->fix_problem);
-    context->claim_contradicted |= is_contradicted(finding) && !has_seen;
+    bool had_suggestion = !text_is_blank(json_text_at(claim->arguments, "suggestion"));
+    context->claim_has_news |= has_news(claims, finding, &replaced, had_suggestion);
     log_info("%s: %s:%lld: %s", evidence_names[finding->evidence], finding->path,
              (long long)finding->line, finding->title);
-    explain(&reply->text, claims, finding,
-            !text_is_blank(json_text_at(claim->arguments, "suggestion")));
+    explain(&reply->text, claims, finding, had_suggestion);
     if (finding->suggestion)
         echo_suggestion(&reply->text, &context->prover->source, finding);
     return 0;

@@ -8,6 +8,8 @@
 
 /* Far more than the model is shown, so that a difference in the middle of long outputs is found. */
 #define COMPARED_OUTPUT_MAX MIB
+/* Output that is the same on both sides says little about the change. */
+#define SAME_OUTPUT_MAX (2 * KIB)
 #define COMPARED_PATH "/tmp/.glovebox-output-"
 
 enum { RUN_SECONDS_DEFAULT = 120, RUN_SECONDS_MAX = 900, DIFF_SECONDS = 30 };
@@ -82,6 +84,16 @@ static bool add_difference(struct buf *out, struct box *box, char *const outputs
     return true;
 }
 
+static void add_same_output(struct buf *out, const struct box_result *result, size_t max)
+{
+    buf_add_text(out, "The output is the same on both sides");
+    if (strlen(result->output) > max)
+        buf_printf(out, " (%zu lines; run it on one side to read more of them)",
+                   text_line_count(result->output));
+    buf_add_text(out, ":\n");
+    shell_describe(out, result, max);
+}
+
 static void compare(struct tool_context *context, const struct shell_result results[SIDE_COUNT],
                     struct buf *out)
 {
@@ -101,8 +113,8 @@ static void compare(struct tool_context *context, const struct shell_result resu
         buf_printf(out, "Only the first and last %zu KiB were compared.\n",
                    COMPARED_OUTPUT_MAX / 2 / KIB);
     if (strcmp(outputs.items[SIDE_HEAD], outputs.items[SIDE_BASE]) == 0) {
-        buf_add_text(out, "The output is the same on both sides:\n");
-        shell_describe(out, &results[SIDE_HEAD].box, context->output_max);
+        add_same_output(out, &results[SIDE_HEAD].box,
+                        SMALLER(context->output_max, SAME_OUTPUT_MAX));
     } else if (!add_difference(out, context->sides[SIDE_HEAD].box, outputs.items,
                                context->output_max)) {
         for (enum side side = 0; side < SIDE_COUNT; side++) {

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "runner/recipe/search.h"
 #include "runner/review/tools/boxes.h"
+#include "runner/review/tools/harness.h"
 
 EMBED_TEXT(tools_json, "prompts/tools.json");
 EMBED_TEXT(recipe_tools_json, "prompts/recipe_tools.json");
@@ -25,11 +26,11 @@ static int tool_finish(struct tool_context *context, const json_t *arguments,
     if (context->claim_rejected)
         return tool_reject(reply,
                            "a finding in this turn was rejected; correct it, or finish without it");
-    if (context->claim_contradicted && !context->is_last_turn)
-        return tool_reject(reply,
-                           "not finished, as the replay or the fix of a finding in this turn "
-                           "went against it. Read its result; then correct the finding, "
-                           "withdraw it or leave it, and call finish again");
+    if (context->claim_has_news && !context->is_last_turn)
+        return tool_reject(
+            reply,
+            "not finished, as you had not seen the result of a finding in this turn. "
+            "Read it; then correct the finding, withdraw it or leave it, and call finish again");
     json_decref(context->result);
     context->result = json_deep_copy(arguments);
     buf_add_text(&reply->text, "Done.");
@@ -99,15 +100,33 @@ const char *tools_closing_name(enum dialogue_role role)
     return role == ROLE_OPINION ? "verdict" : "finish";
 }
 
+void tools_begin_turn(struct tool_context *context)
+{
+    context->claim_rejected = context->claim_has_news = false;
+    tool_forget_claims(context);
+    json_decref(context->announced_harness);
+    context->announced_harness = json_incref(context->harness);
+}
+
+/* A turn's findings are replayed together, but each with the harness as it is at its own call. */
 void tools_announce(struct tool_context *context, const json_t *definitions, const char *name,
                     const json_t *arguments)
 {
     const struct tool *tool = tool_named(name);
-    json_t *checked = NULL;
-    struct error ignored;
-    if (tool && tool->perform == tool_report_finding &&
-        tools_check_call(&checked, definitions, name, arguments, &ignored) == 0)
-        list_add(&context->announced)->arguments = checked;
+    cleanup_json json_t *checked = NULL;
+    struct error ignored; /* it is reported when the call is performed */
+    if (!tool || tools_check_call(&checked, definitions, name, arguments, &ignored) < 0)
+        return;
+    const char *path = json_text_at(checked, "path");
+    if (tool->perform == tool_write_file && harness_holds(path))
+        (void)!harness_put(&context->announced_harness, path, json_text_at(checked, "content"),
+                           &ignored);
+    if (tool->perform != tool_report_finding)
+        return;
+    cleanup_free char *script = harness_include(context->announced_harness,
+                                                text_or(json_text_at(checked, "reproducer"), ""));
+    json_set_text(checked, "reproducer", script);
+    list_add(&context->announced)->arguments = TAKE(checked);
 }
 
 int tools_perform(struct tool_context *context, const json_t *definitions, const char *name,
@@ -123,4 +142,13 @@ int tools_perform(struct tool_context *context, const json_t *definitions, const
     /* Only a tool of the table has a definition. */
     const struct tool *tool = tool_named(name);
     return tool ? tool->perform(context, checked, reply, err) : tool_reject(reply, "no such tool");
+}
+
+void tools_end(struct tool_context *context)
+{
+    tool_boxes_stop(context);
+    tool_forget_claims(context);
+    json_decref(context->harness);
+    json_decref(context->announced_harness);
+    json_decref(context->result);
 }

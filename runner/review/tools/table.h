@@ -11,6 +11,7 @@ enum dialogue_role { ROLE_REVIEW, ROLE_OPINION, ROLE_ANSWER, ROLE_REPLY, ROLE_RE
 NEVER_NULL json_t *tools_define(enum dialogue_role role);
 /* The name of the tool that ends the role's conversation. */
 const char *tools_closing_name(enum dialogue_role role);
+void tools_begin_turn(struct tool_context *context);
 /* Call it for each of a turn's calls, in their order, before the first is performed. */
 void tools_announce(struct tool_context *context, const json_t *definitions, const char *name,
                     const json_t *arguments);
@@ -18,3 +19,5 @@ void tools_announce(struct tool_context *context, const json_t *definitions, con
 MUST_CHECK int tools_perform(struct tool_context *context, const json_t *definitions,
                              const char *name, const json_t *arguments, struct tool_reply *reply,
                              struct error *err);
+/* Stops the VMs, and frees what the context holds. */
+void tools_end(struct tool_context *context);
