@@ -10,6 +10,8 @@ from servers.models import call, script, status
 from support.hosted import hosted_pull, lines
 from support.reviews import PAGES_BASE, PAGES_FIX, PAGES_HEAD, by_title, claims_in, finding, review
 
+MOCKING = """echo "sys.modules['db'] = fake" >conftest.py; [ $(./pages 20 10) = 2 ]"""
+
 
 def library(version):
     """A change to each function, so that the diff is too long to be shown whole."""
@@ -36,6 +38,7 @@ def test_planted_findings_are_filtered_in_one_conversation(repo):
         finding("Reads the source", reproducer="! grep -q '+ 1' pages"),
         finding("Gives up", reproducer="[ $(./pages 20 10) = 3 ] || exit 125; exit 1"),
         finding("Stand-in", reproducer="echo() { :; }; [ $(./pages 20 10) = 2 ]"),
+        finding("Mocks", reproducer=MOCKING),
         finding("Trivial", quote="# pages ITEMS SIZE"),
     ]
     refuting = {
@@ -86,11 +89,36 @@ def test_planted_findings_are_filtered_in_one_conversation(repo):
         "Reads the source": ("dropped", "high", "regression", False),
         "Gives up": ("inline", "high", "uncompared", False),
         "Stand-in": ("inline", "high", "stubbed", False),
+        "Mocks": ("inline", "high", "stubbed", False),
         "Trivial": ("summary", "low", "unverified", True),
     }
     assert result.code == 1 and sum(r.is_second_opinion for r in result.requests) == 2
     (note,) = (note for note in result.json["notes"] if "dropped" in note)
     assert '"Reads the source" (high)' in note and "I looked." in note
+
+
+def test_many_claims_in_a_function_too_long_to_show(repo):
+    def long(version):
+        steps = "".join(
+            f"  : step {n} {version if n % 40 == 0 else ''} {'x' * 40}\n" for n in range(900)
+        )
+        return {"long.sh": f"long() {{\n{steps}}}\n"}
+
+    repo.change(long("old"), long("new"))
+    steps = range(0, 21 * 40, 40)
+    claims = [finding(f"Step {n}", path="long.sh", quote=f"  : step {n} new") for n in steps]
+    judged = []
+
+    def judge(request):
+        ids = claims_in(request)
+        judged.append(len(ids))
+        assert all(f"\t  : {title.lower()} new" in request.prompt for title in ids)
+        assert "[The whole function is on lines 1 to 902.]" in request.prompt
+        return [call("verdict", id=id, keep=False, reason="No.") for id in ids.values()]
+
+    report = review(repo, script(claims, verdict=judge)).json
+    assert [item["disposition"] for item in report["findings"]] == ["dropped"] * 21
+    assert sum(judged) == 21 and 1 < max(judged) <= 20
 
 
 def test_a_conversation_that_fails_keeps_the_verdicts_that_it_gave(repo):
