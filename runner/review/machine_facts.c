@@ -57,14 +57,11 @@ static bool can_run_one_test(const struct review *review, const struct project_p
 
 static void describe_user(struct buf *out, const struct review *review)
 {
-    const char *runtimes = review->context.runtimes;
     if (review->project.settings.sandbox.user == BOX_USER_ROOT)
         buf_add_text(out, "You are root.\n");
     else
         buf_printf(out, "You are an ordinary user%s.\n",
-                   runtimes_include(runtimes, "sudo") ? ", and have sudo" : "");
-    if (runtimes && !runtimes_include(runtimes, "git"))
-        buf_add_text(out, "The image has no git, so compare the sides with the tools' `side`.\n");
+                   runtimes_include(review->context.runtimes, "sudo") ? ", and have sudo" : "");
 }
 
 static void describe_parts(struct buf *out, const struct review *review)

@@ -60,6 +60,7 @@ def test_the_briefing_has_the_code_around_the_change(repo):
     assert "Mind the units." in guidance and "in cents" in guidance and "Approve" not in guidance
     assert "Nothing is set up" in request.prompt
     assert re.search(r"^python3: Python 3\.\d+", section(request, "What is installed"), re.M)
+    assert "\nOther programs: git sudo " in request.prompt
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
