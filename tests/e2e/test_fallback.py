@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from servers import models
+from servers.mcp_shell import shell_server, tool
 from servers.model_clouds import AWS_SECRET, AWS_SESSION
 from servers.model_sign_in import REQUEST_TOKEN
 from servers.models import ModelServer, call, script, status, usage
@@ -76,12 +77,7 @@ def test_when_both_refuse_the_review_fails_with_both_reasons(change):
 
 
 def test_the_fallback_gets_the_mcp_tools_that_were_dropped_in_vain(change):
-    listing = {"id": 2, "result": {"tools": [{"name": "find", "inputSchema": {"type": "object"}}]}}
-    replies = [{"id": 1, "result": {}}, listing]
-    command = "read a; echo '{}'; read a; read a; echo '{}'; read a".format(
-        *map(json.dumps, replies)
-    )
-    config = QUICK | {"mcp": {"db": {"command": command}}}
+    config = QUICK | {"mcp": {"db": {"command": shell_server([tool("find")], "exit")}}}
     result = review_with_fallback(change, script(status(404)), script(), config)
     requests = [*result.primary.requests, *result.fallback.requests]
     assert ["db__find" in request.tools for request in requests] == [True, False, True], result

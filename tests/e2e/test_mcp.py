@@ -2,7 +2,6 @@
 
 import contextlib
 import hashlib
-import json
 import re
 import subprocess
 import tempfile
@@ -10,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from servers.mcp_shell import shell_server, tool
 from servers.models import API_KEY, PROTOCOLS, call, script, status
 from support.conversations import talk_to_mcp
 from support.downloads import FOLDER
@@ -35,23 +35,8 @@ def bundle_of(name):
     return subprocess.run(build, input=source, cwd=folder, check=True, capture_output=True).stdout
 
 
-def shell_server(tools, then):
-    """Answers the greeting, and a request for its tools. On a call it runs `then`."""
-    found = json.dumps({"id": 1, "result": {"supportedVersions": ["2026-07-28"]}})
-    listing = json.dumps({"id": 2, "result": {"tools": tools}})
-    return f"""read a; echo starting
-        case $a in
-            *server/discover*) echo '{found}'; read a; echo '{listing}'; read a;;
-            *) {then};;
-        esac"""
-
-
 def unquoted(result):
     return re.fullmatch(r"(?s)<untrusted-(\w+)>\n(.*)\n</untrusted-\1>\n", result)[2]
-
-
-def tool(name, **properties):
-    return {"name": name, "inputSchema": {"type": "object", "properties": properties}}
 
 
 @pytest.mark.parametrize(
