@@ -218,6 +218,8 @@ static void take_answer(struct pull *pull, const json_t *comment, const struct m
     if (is_inline == (command->thread_id != 0) &&
         text_to_integer(&asked_in, marker->key, 1, INT64_MAX) && asked_in == command->comment_id) {
         pull->comments.answer_id = json_integer_at(comment, "id", 0);
+        /* A job that is run again writes its answer anew, which must not undo this. */
+        pull->has_withdrawn |= withdrawn_for != NULL;
         total_cost_add(&pull->comments.answer_cost, &spent);
     } else {
         total_cost_add(&pull->comments.other_answers_cost, &spent);

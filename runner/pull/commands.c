@@ -70,6 +70,28 @@ static const char *consequence_of_reply(const struct pull *pull)
                : "**The finding stands.** To drop it anyway, reply `/glovebox dismiss`.";
 }
 
+/* So that the step's outputs say what the summary does. The status stays `skipped`, and with no
+ * settings in the report, what stands does not fail this job. */
+static void report_what_stands(struct pull_run *run)
+{
+    const struct report *last = &run->pull.comments.state.last_report;
+    history_reconcile(&run->report, &run->pull);
+    list_each (caveat, &last->caveats)
+        report_caveat(&run->report, "%s", *caveat);
+    list_each (check, &last->checks)
+        record_copy(&check_type, list_add(&run->report.checks), check);
+}
+
+/* Loading the comments applies the withdrawal, and from there on it is a dismissal. */
+static int show_withdrawal(struct pull_run *run, struct error *err)
+{
+    if (pull_load_comments(&run->pull, err) < 0 || posting_show_dismissals(&run->pull, err) < 0)
+        return -1;
+    list_free(&run->report.findings, finding_free);
+    report_what_stands(run);
+    return 0;
+}
+
 static int answer(struct pull_run *run, const struct pull_review_request *request,
                   struct error *err)
 {
@@ -93,8 +115,8 @@ static int answer(struct pull_run *run, const struct pull_review_request *reques
     total_cost_add_report(&pull->comments.answer_cost, &run->report);
     cleanup_outcome struct outcome outcome = outcome_of(&run->report);
     bool is_complete = outcome.status == STATUS_COMPLETE;
-    pull->has_withdrawn = is_complete && job.may_withdraw &&
-                          finding_with_id(&run->report.findings, job.question_finding_id);
+    pull->has_withdrawn |= is_complete && job.may_withdraw &&
+                           finding_with_id(&run->report.findings, job.question_finding_id);
     run->answer = render_answer(&outcome, command->thread_id ? NULL : command->argument,
                                 consequence_of_reply(pull), GITHUB_BODY_MAX - KIB);
     if (is_complete)
@@ -106,11 +128,7 @@ static int answer(struct pull_run *run, const struct pull_review_request *reques
         return 0;
     if (post_answer(pull, run->answer, err) < 0)
         return -1;
-    /* Loading the comments applies the withdrawal. */
-    if (pull->has_withdrawn &&
-        (pull_load_comments(pull, err) < 0 || posting_show_dismissals(pull, err) < 0))
-        return -1;
-    return 0;
+    return pull->has_withdrawn ? show_withdrawal(run, err) : 0;
 }
 
 /* A reply may be meant for someone else, so where no answer is due, nothing is posted. */
@@ -151,18 +169,6 @@ static int explain_unknown(struct pull_run *run, struct error *err)
     if (nearest)
         buf_printf(&problem, " Did you mean `/glovebox %s`?", nearest);
     return explain_commands(run, buf_text(&problem), err);
-}
-
-/* So that the step's outputs say what the summary does. The status stays `skipped`, and with no
- * settings in the report, what stands does not fail this job. */
-static void report_what_stands(struct pull_run *run)
-{
-    const struct report *last = &run->pull.comments.state.last_report;
-    history_reconcile(&run->report, &run->pull);
-    list_each (caveat, &last->caveats)
-        report_caveat(&run->report, "%s", *caveat);
-    list_each (check, &last->checks)
-        record_copy(&check_type, list_add(&run->report.checks), check);
 }
 
 /* pull_load_comments has already applied the dismissal. This only shows it. */

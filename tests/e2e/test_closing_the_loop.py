@@ -80,7 +80,8 @@ def test_a_reply_is_answered_and_only_another_maintainers_withdraws(repo, tmp_pa
         assert "withdraw_finding" not in pr.model.requests[0].tools
         assert "Withdrawn" not in thread["body"] and pr.conclusions == ["failure"]
 
-        step = pr.command("We want it so.", under=thread)
+        reply = pr.hub.say("We want it so.", under=thread)
+        step = pr.run(pr.comment_event(reply))
         assert step.outcome == (0, "skipped"), step
         assert pr.answers[-1]["in_reply_to_id"] == thread["id"]
         assert "You are right.\n\n↩️ **The finding is withdrawn.**" in pr.answers[-1]["body"]
@@ -88,6 +89,9 @@ def test_a_reply_is_answered_and_only_another_maintainers_withdraws(repo, tmp_pa
         assert "# The question\n\nWe want it so." in pr.prompts and "everything" not in pr.prompts
         assert visible(thread).startswith("↩️ **Withdrawn**")
         assert pr.conclusions[-1] in ("success", "neutral")
+        assert [item["state"] for item in step.report["findings"]] == ["dismissed"]
+        pr.run(pr.comment_event(reply))  # the job is run again
+        assert len(pr.answers) == 2 and "The finding is withdrawn" in pr.answers[-1]["body"]
         assert pr.publish(finding).outputs["findings"] == "0", "it is not reported again"
 
 

@@ -70,3 +70,11 @@ def test_a_partial_clone_is_explained_and_the_remedy_works(repo, tmp_path):
     assert refused.code == 2 and "partial clone" in refused.stderr
     subprocess.run(refused.stderr.split("`")[1].split(), cwd=clone, check=True)
     assert paths(preview(clone, "--base", "origin/main")) == ["committed"]
+
+
+def test_uncommitted_work_that_was_kept_for_a_replay_is_pruned(tmp_path):
+    kept = tmp_path / "uncommitted" / ("a" * 40) / "ab"
+    kept.mkdir(parents=True)
+    for options, stays in ((), True), (("--all",), False):
+        assert glovebox("image", "prune", *options, env={"GLOVEBOX_CACHE": tmp_path}).code == 0
+        assert kept.parent.exists() == stays
