@@ -130,7 +130,7 @@ static void the_default_budget_covers_a_typical_review(void **state)
     static const struct {
         const char *model;
         enum effort effort;
-        int64_t briefing;
+        int briefing;
         int cents;
     } cases[] = {
         {SONNET, EFFORT_DEFAULT, 40000, 77},
