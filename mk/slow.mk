@@ -14,8 +14,9 @@ soak-boot: $(BUILD)/box_driver image
 sweep-github: image
 	GLOVEBOX_SWEEP=all $(SLOW_PYTEST) tests/e2e/test_life.py -k no_fault
 
-# Needs `act` on PATH. It runs in a network namespace, so the API's schemas are fetched first.
-test-act: image
+# Needs `act` on PATH. It runs in a network namespace, so what it needs is fetched first.
+test-act: bundle
+	PYTHONPATH=tests $(PYTHON) -c 'import support.roots as roots; roots.runner_system()'
 	PYTHONPATH=tests $(PYTHON) -c 'import servers.github_openapi as api; api.operations()'
 	PYTHONPATH=tests $(PYTHON) -c 'import servers.github_graphql as api; api.install()'
 	unshare $$([ $$(id -u) = 0 ] || echo --map-current-user --keep-caps) --net \

@@ -31,9 +31,9 @@ def test_the_readmes_workflow_downloads_the_bundle_once_and_reviews(tmp_path):
         Releases(tmp_path, action) as releases,
     ):
         releases.publish(roots.archive().name, roots.archive().read_bytes())
+        releases.add_to(pr.hub)
         settings = pr.env | {
             "GITHUB_REPOSITORY": pr.hub.name,
-            "GLOVEBOX_BUNDLE_URL": releases.mirror,
             "GLOVEBOX_CA_FILE": f"{HOME}/{releases.authority.pem.relative_to(tmp_path)}",
         }
         secrets = ("GITHUB_TOKEN", "ANTHROPIC_API_KEY")

@@ -1,7 +1,7 @@
 """On a bare runner, the first tool result comes five times sooner than with the first release.
 
 That release compiles and builds an image. It is spared installing its packages, and the bundle is
-downloaded over loopback. Run `make bundle` first.
+downloaded over loopback.
 """
 
 import subprocess

@@ -8,18 +8,14 @@ import sys
 from pathlib import Path
 
 import pytest
+from first_use import check_and_review_the_demo
 
-from servers.models import ModelServer
 from servers.web import Authority
 from support import roots
 from support.boxes import QEMU, children_of
 from support.hosted import hosted_pull
 from support.oci import entry, tar, write_archive
 from support.program import BUILD, ROOT, environment, finish, glovebox, start
-from support.repos import Repo
-
-sys.path.append(str(ROOT / "demo"))
-import demo  # noqa: E402
 
 PROGRAM = "/opt/glovebox/bin/glovebox"
 
@@ -36,18 +32,7 @@ def unpacked(tmp_path_factory):
 @pytest.mark.parametrize("system", [lambda: None, roots.runner_system], ids=["empty", "debian-11"])
 def test_an_ordinary_user_checks_the_sandbox_and_reviews_the_demo(unpacked, tmp_path, system):
     prefix = roots.enter(tmp_path, system(), {unpacked: "/opt/glovebox"})
-    checked = glovebox("check", prefix=prefix, program=PROGRAM)
-    assert checked.code == 0 and "probes passed" in checked.stdout, checked
-
-    sides = (demo.files_of(demo.SAMPLE / side) for side in ("base", "head"))
-    Repo(tmp_path / "demo").change(*sides, demo.TITLE)
-    arguments = ["review", "--repo", "demo", "--base", "main", "--head", "change", "--format=json"]
-    with ModelServer(demo.SCRIPTED_MODEL, "compatible", "scripted-demo") as server:
-        arguments += ["--model", server.model]
-        result = glovebox(*arguments, prefix=prefix, program=PROGRAM, env=server.env, timeout=600)
-    assert result.json["status"] == "complete", result
-    assert all("the price of" in line for line in result.stderr.splitlines() if "warning" in line)
-    assert [finding["evidence"] for finding in result.json["findings"]] == ["regression"]
+    check_and_review_the_demo(tmp_path, prefix=prefix, program=PROGRAM)
 
 
 @pytest.mark.parametrize("private", [False, True])

@@ -48,6 +48,18 @@ class Releases(contextlib.ExitStack):
     def downloads(self):
         return [seen.path for seen in self.storage.seen if seen.path.endswith(".tar.gz")]
 
+    def add_to(self, github):
+        """Has a servers.github.GitHub hand out the public release too."""
+        folder = f"/{REPOSITORY}/releases/download"
+        serve_git = github.serve_git
+
+        def serve(method, url, *rest):
+            if not url.path.startswith(folder):
+                return serve_git(method, url, *rest)
+            return 302, {"location": self.mirror + url.path.removeprefix(folder)}, b""
+
+        github.serve_git = serve
+
     def answer(self, handler):
         api = f"/api/v3/repos/{REPOSITORY}/releases"
         assets = [{"id": 7000 + i, "name": name} for i, name in enumerate(self.files)]
