@@ -102,18 +102,28 @@ int mmdebstrap_mirror_check(const char *mirror, struct error *err)
     return 0;
 }
 
-static int add_mirrors(struct strings *argv, const struct strings *given, struct error *err)
+static int read_mirrors(struct strings *out, struct error *err)
 {
-    strings_add_all(argv, given);
-    const char *lines = given->count ? "" : text_or(text_from_environment(MIRROR_VARIABLE), "");
-    text_each_line (line, lines) {
+    text_each_line (line, text_or(text_from_environment(MIRROR_VARIABLE), "")) {
         cleanup_free char *mirror = xstrndup(line.start, line.length);
         if (text_is_blank(mirror))
             continue;
         if (mmdebstrap_mirror_check(mirror, err) < 0)
             return error_wrap(err, MIRROR_VARIABLE);
-        *list_add(argv) = text_trim(mirror);
+        *list_add(out) = text_trim(mirror);
     }
+    return 0;
+}
+
+/* The kernel and the images come from different releases, so a line can leave the release open. */
+static int add_mirrors(struct strings *argv, const struct bootstrap *bootstrap, struct error *err)
+{
+    cleanup_strings struct strings mirrors = {0};
+    strings_add_all(&mirrors, bootstrap->mirrors);
+    if (mirrors.count == 0 && read_mirrors(&mirrors, err) < 0)
+        return -1;
+    list_each (mirror, &mirrors)
+        *list_add(argv) = text_replace(*mirror, "{suite}", bootstrap->suite);
     return 0;
 }
 
@@ -131,9 +141,13 @@ static void add_host_options(struct strings *argv, const struct bootstrap *boots
     /* Ubuntu's apt does not trust Debian's keys, and mmdebstrap needs gpg to find them. */
     if (access(KEYRING, R_OK) == 0)
         strings_add(argv, "--keyring=" KEYRING);
-    /* Without user namespaces it would fall back to fakechroot, which cannot run the programs of
-     * another release than the host's. */
-    if (geteuid() != 0 && !bootstrap->extracts_only && !host_runs(bootstrap->suite))
+    if (geteuid() == 0)
+        return;
+    /* Without user namespaces it would fall back to fakechroot. That needs a tar in the new root,
+     * and cannot run the programs of another release than the host's. */
+    if (bootstrap->extracts_only)
+        strings_add(argv, "--mode=chrootless");
+    else if (!host_runs(bootstrap->suite))
         strings_add(argv, "--mode=unshare");
 }
 
@@ -176,7 +190,7 @@ static int start(struct process *out, struct bootstrap_output *output,
     const char *const fixed[] = {"--format=tar", "--", bootstrap->suite, "-"};
     for (size_t i = 0; i < COUNT_OF(fixed); i++)
         strings_add(&argv, fixed[i]);
-    if (add_mirrors(&argv, bootstrap->mirrors, err) < 0)
+    if (add_mirrors(&argv, bootstrap, err) < 0)
         return -1;
     *list_add(&argv) = NULL;
     choose_environment(&env);

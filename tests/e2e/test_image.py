@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from support.boxes import private_cache, wait_until, write_settings
+from support.boxes import SAME_MACHINE, private_cache, wait_until, write_settings
 from support.program import finish, glovebox, start
 from support.repos import Repo
 
@@ -193,14 +193,22 @@ def test_the_action_leaves_an_old_image_to_the_next_run_on_that_disk(images):
 
 
 def test_mmdebstrap_gets_debians_keyring_and_the_mirror(images):
-    lines = ["https://packages.example.com/a", "deb https://packages.example.com/b trixie main"]
+    lines = ["https://packages.example.com/a", "deb https://packages.example.com/b {suite} main"]
     images.env["GLOVEBOX_DEBIAN_MIRROR"] = "\n".join(lines) + "\n\n"
     failed = images("build", "tiny", "--package=unsigned", code=3)
     calls = (images.tools / "calls").read_text()
-    assert f"- {' '.join(lines)}\n" in calls and "--keyring=/usr/share/keyrings/debian-" in calls
+    assert f"- {' '.join(lines)}\n".format(suite="trixie") in calls
+    assert "--keyring=/usr/share/keyrings/debian-" in calls
     assert "debian-archive-keyring is missing or too old" in failed.stderr
     images.env["GLOVEBOX_DEBIAN_MIRROR"] = "https://me:secret@packages.example.com"
     assert "no password" in images("build", "tiny", "--package=jq", code=3).stderr
+
+
+def test_an_ordinary_users_kernel_is_unpacked_without_fakechroot(images):
+    as_user = (*SAME_MACHINE, "--unshare-user", "--uid", "4242")
+    glovebox("image", "build", "--force", env=images.env, prefix=as_user)
+    call = (images.tools / "calls").read_text().splitlines()[0]
+    assert "--variant=extract" in call and "--mode=chrootless" in call
 
 
 def test_converted_references_are_bounded(images):
