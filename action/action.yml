@@ -17,6 +17,9 @@ inputs:
   prepare:
     description: "`true` reviews nothing, and instead runs the default branch, so that later reviews on this runner are quick."
     default: "false"
+  cache:
+    description: "`true` keeps the baseline in Actions' cache, for runners that get a new disk for each job. A `prepare` job saves it, and the others restore it."
+    default: "false"
   github-token:
     description: "Needs `contents: read` and `pull-requests: write`, and `statuses: write` for the required check."
     default: ${{ github.token }}
@@ -72,6 +75,15 @@ outputs:
 runs:
   using: composite
   steps:
+    # The folder is made anew, as a checkout may have brought one.
+    - id: cache
+      if: inputs.cache == 'true' && inputs.publish == ''
+      shell: bash
+      run: rm -rf .glovebox-cache && cp -r "$GITHUB_ACTION_PATH/cache" .glovebox-cache
+    - if: steps.cache.outcome == 'success'
+      uses: ./.glovebox-cache
+      with:
+        id: ${{ inputs.id }}
     - id: glovebox
       shell: bash
       # A cancellation signals only the step's first process, hence exec.
@@ -82,6 +94,7 @@ runs:
         INPUT_FALLBACK_MODEL: ${{ inputs.fallback-model }}
         INPUT_AUTO: ${{ inputs.auto }}
         INPUT_PREPARE: ${{ inputs.prepare }}
+        INPUT_CACHE: ${{ inputs.cache }}
         INPUT_GITHUB_TOKEN: ${{ inputs.github-token }}
         INPUT_BUNDLE_TOKEN: ${{ inputs.bundle-token }}
         ACTION_REPOSITORY: ${{ github.action_repository }}
@@ -96,3 +109,12 @@ runs:
         INPUT_SHARD: ${{ inputs.shard }}
         INPUT_PUBLISH: ${{ inputs.publish }}
         INPUT_ID: ${{ inputs.id }}
+    # A default branch whose tests fail has a baseline too.
+    - if: ${{ !cancelled() && steps.glovebox.outputs.saves == 'true' }}
+      uses: ./.glovebox-cache
+      with:
+        save: true
+        id: ${{ inputs.id }}
+    - if: always() && steps.cache.outcome == 'success'
+      shell: bash
+      run: rm -rf .glovebox-cache

@@ -19,6 +19,7 @@ test-act: bundle
 	PYTHONPATH=tests $(PYTHON) -c 'import support.roots as roots; roots.runner_system()'
 	PYTHONPATH=tests $(PYTHON) -c 'import servers.github_openapi as api; api.operations()'
 	PYTHONPATH=tests $(PYTHON) -c 'import servers.github_graphql as api; api.install()'
+	npm install --silent --no-audit --ignore-scripts --prefix $(BUILD)/actions-cache @actions/cache@4.1.0
 	unshare $$([ $$(id -u) = 0 ] || echo --map-current-user --keep-caps) --net \
 		sh -c 'ip link set lo up && $(SLOW_PYTEST) tests/act'
 

@@ -147,8 +147,8 @@ int layer_open(struct layer **out, struct sandbox *sandbox, const struct layer_r
         return -1;
     if (!load(layer)) {
         cleanup_free char *waiting = xasprintf("waiting for another run's %s", request->name);
-        if (cache_lock_entry(&layer->lock_fd, "layer", strrchr(layer->path, '/') + 1, waiting,
-                             request->deadline, err) < 0)
+        if (cache_lock_entry(&layer->lock_fd, "layer", layer_key(layer), waiting, request->deadline,
+                             err) < 0)
             return error_wrap(err, "%s", waiting);
         if (load(layer))
             fd_close(&layer->lock_fd);
@@ -318,6 +318,11 @@ const char *layer_note(const struct layer *layer)
 const char *layer_digest(const struct layer *layer)
 {
     return layer->record.digest;
+}
+
+const char *layer_key(const struct layer *layer)
+{
+    return strrchr(layer->path, '/') + 1;
 }
 
 int layer_fd(const struct layer *layer)

@@ -54,6 +54,8 @@ MUST_CHECK int layer_save_note(struct layer *layer, const char *note, struct err
 NEVER_NULL const char *layer_note(const struct layer *layer);
 /* Lends the digest of a ready layer's content. */
 NEVER_NULL const char *layer_digest(const struct layer *layer);
+/* Lends the name of its folder in the cache's `layers`. */
+NEVER_NULL const char *layer_key(const struct layer *layer);
 void layer_close(struct layer *layer);
 DEFINE_CLEANUP(struct layer, layer_close)
 

@@ -5,6 +5,7 @@
 
 int command_init(int argc, char **argv);
 int command_prepare(int argc, char **argv);
+int command_restore(int argc, char **argv);
 int command_review(int argc, char **argv);
 int command_publish(int argc, char **argv);
 int command_findings(int argc, char **argv);

@@ -31,6 +31,7 @@ static int command_version(int argc, char **argv)
 static const struct command commands[] = {
     {"init", "try a project's tests, and write its settings and workflow", command_init},
     {"prepare", "run the default branch, so that reviews need run only a change", command_prepare},
+    {"restore", "add a baseline that another machine saved to the cache", command_restore},
     {"review", "review a pull request, a branch or two local revisions", command_review},
     {"publish", "merge reports and post them to a pull request", command_publish},
     {"findings", "list a pull request's open findings and broken tests", command_findings},

@@ -8,8 +8,10 @@
 #include "runner/github/actions.h"
 #include "runner/github/target.h"
 #include "runner/net/http.h"
+#include "runner/project/archive.h"
 #include "runner/project/detect/select.h"
 #include "runner/project/plan_report.h"
+#include "runner/project/stored_runs.h"
 #include "runner/render/environment.h"
 #include "runner/render/output.h"
 #include "runner/review/recipe_writer.h"
@@ -33,6 +35,7 @@ struct preparing {
     struct operator_files files;
     struct project_request request;
     struct report report;
+    const char *archive; /* --save, or NULL */
     int64_t started_ms;
     struct tally tally;
     bool failed;
@@ -47,11 +50,20 @@ static void preparing_free(struct preparing *preparation)
     report_free(&preparation->report);
 }
 
+/* What is saved is what this run has used, and with stored results it has not used these. */
+static int use_all_of_baseline(const struct project *project, struct error *err)
+{
+    list_each (check, &project->plan.checks)
+        json_decref(stored_run_latest(project, check));
+    return sides_open_layers(project->sides, SIDE_HEAD, err);
+}
+
 static int try_project(struct preparing *preparation, struct project *project,
                        struct plan_trial *trial, struct error *err)
 {
     if (project_start(project, &(struct project_start){0}, err) < 0 ||
-        plan_trial_run(trial, project, err) < 0)
+        plan_trial_run(trial, project, err) < 0 ||
+        (preparation->archive && use_all_of_baseline(project, err) < 0))
         return -1;
     plan_trial_report(&preparation->report, trial);
     tally_add_trial(&preparation->tally, project, trial, 0);
@@ -126,7 +138,8 @@ static int prepare(struct preparing *preparation, struct error *err)
 {
     struct report *report = &preparation->report;
     cleanup_project struct project project = {0};
-    if (operator_files_read(&preparation->files, &preparation->configs, err) < 0)
+    if (operator_files_read(&preparation->files, &preparation->configs, err) < 0 ||
+        (preparation->archive && baseline_begin(preparation->archive, err) < 0))
         return error_mark(err, ERROR_USAGE);
     if (project_open(&project, &preparation->request, err) < 0)
         return -1;
@@ -137,7 +150,7 @@ static int prepare(struct preparing *preparation, struct error *err)
         report_note(report, "%s", *note);
     int result = try_all(preparation, &project, err);
     project_finish(&project, report);
-    return result;
+    return result == 0 && preparation->archive ? baseline_save(preparation->archive, err) : result;
 }
 
 static int finish(struct preparing *preparation, const struct output_options *output, int code)
@@ -173,6 +186,8 @@ int command_prepare(int argc, char **argv)
         {"full", NULL, "run checks whose results are known too, and ask again for a recipe",
          .on = &request->runs_anew},
         {"report", "FILE", "save the JSON report", .value = &report_path},
+        {"save", "FILE", "also write the baseline there, for `glovebox restore` on another machine",
+         .value = &preparation.archive},
     };
     int outcome = flags_parse(&usage, flags, COUNT_OF(flags), NULL, argc, argv);
     if (outcome != FLAGS_PROCEED)

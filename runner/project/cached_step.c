@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "runner/git/checkout.h"
 #include "runner/project/inputs.h"
+#include "runner/project/portable.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -25,6 +26,7 @@ static const struct field note_fields[] = {
     FIELD(struct cached_step, toolchain, FIELD_RECORD, .record = &toolchain_type),
     FIELD(struct cached_step, hosts, FIELD_STRINGS),
     FIELD(struct cached_step, was_refused, FIELD_BOOL),
+    FIELD(struct cached_step, had_no_login, FIELD_BOOL),
     FIELD(struct cached_step, network, FIELD_LIST, .record = &network_record_type),
 };
 static const struct record_type note_type = RECORD_TYPE(struct cached_step, note_fields);
@@ -128,6 +130,7 @@ static int build(struct cached_step *out, struct layer *layer, bool *is_lost,
     if (first->cache == CACHE_HOSTS)
         network_log_hosts(&out->hosts, &outcome.network);
     out->was_refused = network_log_has(&outcome.network, REASON_HOST);
+    out->had_no_login = !portable_may_have_logged_in(project, &outcome.network);
     if (first->kind == STEP_INSTALL)
         list_each (record, &outcome.network)
             network_log_add(&out->network, record);
@@ -185,6 +188,12 @@ static int open_layer(struct cached_step *out, const struct project *project,
         if (build(out, layer, &must_run, project, request, inputs, err) < 0)
             return -1;
     }
+    /* A step that only learns hosts keeps nothing of what it saw or downloaded. */
+    bool keeps_files = first->cache != CACHE_HOSTS;
+    if (layer_is_ready(layer) && !out->is_for_this_run)
+        portable_add_layer(project, layer, &request->below,
+                           (struct layer_sources){.repository = first->cache == CACHE_LAYER,
+                                                  .logins = keeps_files && !out->had_no_login});
     if (layer_is_ready(layer) && has_files(out, first))
         out->layer = TAKE(layer);
     return 1;

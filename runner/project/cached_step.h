@@ -22,6 +22,7 @@ struct cached_step {
     struct toolchain toolchain;
     struct strings hosts;       /* that answered, as entries of `network.allow` */
     bool was_refused;           /* it asked for a host that it was not granted */
+    bool had_no_login;          /* it asked no host for which a login was set */
     struct network_log network; /* all that an `install` asked for */
 };
 

@@ -7,6 +7,7 @@
 #include "runner/config/secrets.h"
 #include "runner/project/disk_space.h"
 #include "runner/project/plan_report.h"
+#include "runner/project/portable.h"
 #include "runner/project/sides.h"
 #include "runner/project/trusted_settings.h"
 #include "sandbox/check/check.h"
@@ -209,6 +210,7 @@ int project_start(struct project *project, const struct project_start *how, stru
         return -1;
     if (!how->skips_check && check_require_pass(&project->check, project->sandbox, err) < 0)
         return mark_usage_error(err);
+    portable_add_images(project);
     project->checks_deadline.at_ms = project->deadline.at_ms - how->reserve_ms;
     project->borrows_slots = how->slots != NULL;
     project->slots = how->slots ? how->slots

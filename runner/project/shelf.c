@@ -2,6 +2,7 @@
 
 #include "base/io.h"
 #include "base/log.h"
+#include "runner/project/portable.h"
 #include "sandbox/vm/entries.h"
 
 #include <string.h>
@@ -24,6 +25,8 @@ json_t *shelf_load(enum shelf shelf, struct digest key, int64_t seconds)
     if (stat(path, &st) < 0 || time(NULL) - st.st_mtime > seconds ||
         json_read_file(&value, path, SHELF_VALUE_MAX, &ignored) < 0)
         return NULL;
+    if (shelf == SHELF_BASELINE)
+        portable_add_value(key);
     return value;
 }
 
@@ -53,6 +56,8 @@ void shelf_save(enum shelf shelf, struct digest key, const json_t *value)
     struct error err;
     if (save(shelf, key, text, &err) < 0)
         log_warning("cannot keep a result, so the next run makes it again: %s", err.message);
+    else if (shelf == SHELF_BASELINE)
+        portable_add_value(key);
 }
 
 int shelves_prune(uint64_t *freed, int64_t since, struct error *err)

@@ -312,6 +312,11 @@ int sides_prepare(struct sides *sides, enum side side, const struct step_failure
     return cache_explain_space(err);
 }
 
+int sides_open_layers(struct sides *sides, enum side side, struct error *err)
+{
+    return sides->prepared[side].ready ? 0 : stack(sides, side, err);
+}
+
 bool sides_is_sound(const struct sides *sides, enum side side)
 {
     return !sides->prepared[side].failure.step && !layers_met_outage(sides->layers);

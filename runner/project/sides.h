@@ -26,6 +26,9 @@ MUST_CHECK int sides_prepare(struct sides *sides, enum side side, const struct s
  * compared. */
 MUST_CHECK int sides_find_blocker(struct sides *sides, enum side side,
                                   const struct step_failure **out, struct error *err);
+/* Builds or opens the cached layers of a side that stored results have spared from being prepared.
+ * No other thread may be using the side. */
+MUST_CHECK int sides_open_layers(struct sides *sides, enum side side, struct error *err);
 /* Whether a prepared side had no failure and no outage, so that its results may be stored. */
 bool sides_is_sound(const struct sides *sides, enum side side);
 /* For a plan with no checks: whether an earlier run prepared the same inputs without a failure. */

@@ -14,6 +14,7 @@
 #include "base/task.h"
 #include "base/text.h"
 #include "runner/git/checkout.h"
+#include "runner/project/portable.h"
 #include "runner/project/shelf.h"
 #include "runner/project/step.h"
 #include "sandbox/image/image.h"
@@ -82,6 +83,13 @@ struct tool_caches *tool_caches_new(const struct project *project)
     return caches;
 }
 
+/* The caches grow over many runs, of which any may have used a login. */
+static void note_portable(const struct tool_caches *caches, const struct layer *layer)
+{
+    portable_add_layer(caches->project, layer, caches->request.below,
+                       (struct layer_sources){.repository = true, .logins = true});
+}
+
 /* That a run left no cache is kept on the shelf, where it takes no layer's place. */
 static void load(struct tool_caches *caches)
 {
@@ -99,6 +107,8 @@ static void load(struct tool_caches *caches)
         json = shelf_load(SHELF_BASELINE, caches->request.key, IMAGE_FRESH_SECONDS);
     if (json && record_from_json(&note_type, &caches->last_note, json, &ignored) == 0 && has_layer)
         caches->last = TAKE(layer);
+    if (caches->last)
+        note_portable(caches, caches->last);
 }
 
 bool tool_caches_wanted(struct tool_caches *caches, enum side side, const struct tree_summary *tree)
@@ -280,6 +290,8 @@ void tool_caches_save(struct tool_caches *caches)
     if ((caches->taken_count + caches->builds_on_last > 1 && join(&joined, caches, &err) < 0) ||
         layer_publish(joined ? joined : caches->taken[0], &err) < 0)
         warn(&err);
+    else
+        note_portable(caches, caches->taken[0]); /* a joined one has the same key */
 }
 
 void tool_caches_free(struct tool_caches *caches)

@@ -1,10 +1,9 @@
 """The example workflow and the action, run by `act` with a real build. See `make test-act`."""
 
-import os
 import shutil
-import socket
 import subprocess
 
+from support.act import run_act
 from support.hosted import hosted_pull, lines
 from support.program import ROOT, cache_folder
 from support.repos import Repo
@@ -30,29 +29,22 @@ def copy_of_the_project(folder):
 
 
 def test_the_example_workflow_builds_reviews_and_posts(tmp_path):
-    assert [name for _, name in socket.if_nameindex()] == ["lo"], "act must have no way out"
     with hosted_pull(Repo(tmp_path / "repo"), tmp_path) as pr:
         pr.push({"b.txt": lines("PROVEN-second")})
         (tmp_path / "upload").mkdir()
         (tmp_path / "upload/action.yml").write_text(UPLOAD)
-        secrets = ("GITHUB_TOKEN", "ANTHROPIC_API_KEY")
         settings = pr.env | {"GLOVEBOX_CACHE": cache_folder(), "GITHUB_REPOSITORY": pr.hub.name}
-        command = [
-            *("act", "pull_request", "--workflows", ROOT / "examples/pull-request.yml"),
-            *("--eventpath", pr.pull_event().env["GITHUB_EVENT_PATH"]),
-            *("--platform", "self-hosted=-self-hosted", "--container-daemon-socket", "-"),
+        log = run_act(
+            *("pull_request", ROOT / "examples/pull-request.yml"),
+            pr.pull_event().env["GITHUB_EVENT_PATH"],
             f"--local-repository=your-org/glovebox@main={copy_of_the_project(tmp_path / 'action')}",
             f"--local-repository=actions/upload-artifact@v7={tmp_path / 'upload'}",
             "--no-cache-server",
-            *(f"--{'secret' if k in secrets else 'env'}={k}={v}" for k, v in settings.items()),
-        ]
-        env = {"PATH": os.environ["PATH"], "HOME": tmp_path, "ACT_DISABLE_VERSION_CHECK": "1"}
-        done = subprocess.run(
-            command, cwd=pr.repo.path, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+            repo=pr.repo,
+            home=tmp_path,
+            settings=settings,
         )
-        log = done.stdout.decode()
-        print(log)
-        assert done.returncode == 0 and "Building Glovebox" in log
+        assert "Building Glovebox" in log
         assert "status=complete" in log and pr.titles == ["first", "second"]
         assert (tmp_path / "upload/report.json").exists()
         assert (tmp_path / "upload/report.html").exists()

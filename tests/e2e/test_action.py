@@ -16,7 +16,7 @@ from support.hosted import hosted_pull
 from support.program import BUILD, ROOT, environment, finish
 
 ACTION = yaml.safe_load((ROOT / "action/action.yml").read_text())
-(STEP,) = ACTION["runs"]["steps"]
+(STEP,) = (step for step in ACTION["runs"]["steps"] if step.get("id") == "glovebox")
 
 # Stands for the program where only the script is under test.
 RECORDER = """#!/usr/bin/python3
@@ -29,7 +29,7 @@ MAKEFILE = """all:
 """
 
 
-def start_action(inputs, env, root=ROOT):
+def start_action(inputs, env, root=ROOT, workspace=None):
     """Starts the composite action's step as the runner does."""
     assert inputs.keys() <= ACTION["inputs"].keys()
     mapped = {
@@ -39,6 +39,7 @@ def start_action(inputs, env, root=ROOT):
     return subprocess.Popen(
         ["bash", "--noprofile", "--norc", "-e", "-o", "pipefail", "-c", STEP["run"]],
         env=environment(env | mapped | {"GITHUB_ACTION_PATH": root / "action"}),
+        cwd=workspace,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
     )
@@ -121,6 +122,30 @@ def test_prepare_takes_the_inputs_that_decide_the_plan_and_refuses_a_change(runn
     assert prepare["arguments"] == ["prepare", "--model=a/one", "--auto"]
     refused = finish(start_action(inputs | {"pr": "7"}, env, root))
     assert refused.code == 2 and "remove 'pr'" in refused.stdout
+
+
+def test_every_job_restores_the_baseline_and_only_one_that_ran_no_change_saves_it(runner):
+    def run(event, **inputs):
+        archive.write_text("")
+        env["GITHUB_OUTPUT"].write_text("")
+        step = start_action(inputs, env | {"GITHUB_EVENT_NAME": event}, root, env["HOME"])
+        *others, last = calls(finish(step))
+        assert "KEY" not in json.dumps(others)
+        saves = f"--save={archive}" in last["arguments"]
+        assert saves == ("saves=true" in env["GITHUB_OUTPUT"].read_text())
+        return others[0]["arguments"], saves
+
+    root, env = runner
+    env["OPENAI_API_KEY"] = "the job's"
+    archive = env["HOME"] / ".glovebox-cache/baseline.tar"
+    archive.parent.mkdir()
+    prepare, renew = {"prepare": "true", "cache": "true"}, ["restore", "--renew", str(archive)]
+    assert run("push", prepare="true") == (["image", "build"], False)
+    assert run("schedule", **prepare) == (renew, True) and not archive.exists()
+    for event in "pull_request", "pull_request_target", "issue_comment", "merge_group":
+        assert run(event, **prepare) == (renew, False)
+    assert run("workflow_dispatch", cache="true") == (["restore", str(archive)], False)
+    assert run("workflow_dispatch", **prepare) == (renew, False), "the same job has reviewed"
 
 
 def test_it_builds_once_outside_its_own_folder(runner):

@@ -40,6 +40,9 @@ LOCAL = ["review", "--repo", ".", "--base", "main"]
         (["replay", "a", "--format", "html"], "choose text or json"),
         (["replay", "a", "--shell", "--format", "json"], "leave out --format"),
         (["findings"], "--pr OWNER/REPO#N"),
+        (["prepare", "--save", "absent/baseline.tar"], "a folder that can be written to"),
+        (["prepare", "--save", "."], "must name a file"),
+        (["restore"], "name one file"),
         (["cost"], "at least one report"),
     ],
 )
