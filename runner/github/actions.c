@@ -140,10 +140,8 @@ static int save_files(struct buf *outputs, const struct outcome *outcome, struct
     cleanup_free char *folder = xasprintf("%s/glovebox-XXXXXX", text_or(temporary, "/tmp"));
     if (strpbrk(folder, "\r\n") || !mkdtemp(folder))
         return error_set(err, errno, "create %s", folder);
-    /* Named for the shard, so that all of a matrix's reports can be put in one folder. */
-    int shard = (int)strspn(text_or(outcome->report->shard, ""), "0123456789");
-    cleanup_free char *stem = xasprintf("%s/report%s%.*s", folder, shard ? "-" : "", shard,
-                                        text_or(outcome->report->shard, ""));
+    cleanup_free char *name = report_file_stem(outcome->report);
+    cleanup_free char *stem = xasprintf("%s/%s", folder, name);
     if (save_as_output(outputs, "report", stem, "json", render_report_json(outcome), err) < 0 ||
         save_as_output(outputs, "sarif", stem, "sarif", render_sarif(outcome), err) < 0)
         return -1;

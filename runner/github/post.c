@@ -10,10 +10,47 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* The summary is its marker, the verdict, this line, and the details. */
-#define DETAILS_LINE MARKER_OPENING ":details -->\n\n"
 #define STATE_MARKER_MAX (32 * KIB)
-#define DETAILS_MAX (12 * KIB)
+#define PARTS_MAX (12 * KIB)
+
+/* The state has no room for what the parts are rendered from. So each stands between two hidden
+ * lines, and is copied from there when the summary is refreshed. No untrusted text can hold such a
+ * line (markdown.h). */
+#define PART_END MARKER_OPENING ":end -->"
+static const char *const part_starts[PART_COUNT] = {
+    [PART_RESULTS] = MARKER_OPENING ":results -->\n\n",
+    [PART_TESTED] = MARKER_OPENING ":tested -->\n\n",
+    [PART_MACHINERY] = MARKER_OPENING ":details -->\n\n",
+};
+
+static struct summary_parts parts_in(const char *body)
+{
+    struct summary_parts parts = {0};
+    size_t room = PARTS_MAX;
+    for (enum summary_part part = 0; part < PART_COUNT; part++) {
+        const char *start = strstr(body, part_starts[part]);
+        if (!start)
+            continue;
+        start += strlen(part_starts[part]);
+        size_t length = (size_t)(text_or(strstr(start, PART_END), strchr(start, '\0')) - start);
+        if (length > room)
+            continue;
+        room -= length;
+        parts.text[part] = xstrndup(start, length);
+    }
+    return parts;
+}
+
+static void mark_parts(struct summary_parts *parts)
+{
+    for (enum summary_part part = 0; part < PART_COUNT; part++) {
+        const char *text = parts->text[part];
+        if (!text_is_blank(text))
+            replace_text(&parts->text[part],
+                         xasprintf("%s%s%s" PART_END "\n\n", part_starts[part], text,
+                                   text_ends_with(text, "\n") ? "" : "\n\n"));
+    }
+}
 
 /* Edits the comment `*id` in `folder` (issues or pulls), or creates it at `create_path`. */
 static int edit_or_create(struct pull *pull, int64_t *id, const char *folder,
@@ -45,7 +82,7 @@ static char *describe_total(const struct pull_comments *comments)
 }
 
 static char *summary_body(struct pull *pull, const struct outcome *shown, const char *run,
-                          const char *details)
+                          struct summary_parts *parts)
 {
     struct pull_comments *comments = &pull->comments;
     cleanup_json json_t *urls = pull_comment_urls(pull);
@@ -63,43 +100,36 @@ static char *summary_body(struct pull *pull, const struct outcome *shown, const 
                                       .replay_command = replay};
     cleanup_free char *marker =
         state_marker(&comments->state, urls, pull->workflow, run, STATE_MARKER_MAX);
-    size_t room = GITHUB_BODY_MAX - strlen(marker) - strlen("\n\n" DETAILS_LINE) - strlen(details);
-    cleanup_free char *verdict = render_verdict(shown, &setting, room);
-    return xasprintf("%s\n\n%s" DETAILS_LINE "%s", marker, verdict, details);
+    mark_parts(parts);
+    cleanup_free char *text =
+        render_summary_around(parts, shown, &setting, GITHUB_BODY_MAX - strlen(marker) - 2);
+    return xasprintf("%s\n\n%s", marker, text);
 }
 
-static void record(struct pull *pull, const struct outcome *outcome, const char *progress)
+char *summary_of_notice(struct pull *pull, const struct outcome *outcome, const char *progress)
 {
     struct comment_state *state = &pull->comments.state;
     state_record(state, outcome);
     state->progress = xstrdup(progress);
     state->base_ref = xstrdup(pull->target->base_ref);
     state->run_url = actions_run_url();
-}
-
-char *summary_of_notice(struct pull *pull, const struct outcome *outcome, const char *progress)
-{
-    record(pull, outcome, progress);
-    return summary_body(pull, outcome, pull->run, "");
+    cleanup_summary_parts struct summary_parts parts = summary_parts_of(outcome, PARTS_MAX);
+    return summary_body(pull, outcome, pull->run, &parts);
 }
 
 char *summary_of_result(struct pull *pull, const struct outcome *outcome)
 {
-    record(pull, outcome, NULL);
     pull->comments.state.features = pull->features;
-    cleanup_free char *details = render_details(outcome->report, DETAILS_MAX);
-    return summary_body(pull, outcome, pull->run, details);
+    return summary_of_notice(pull, outcome, NULL);
 }
 
 char *summary_refreshed(struct pull *pull)
 {
     if (!pull->comments.summary_id)
         return NULL;
-    const char *line = strstr(pull->comments.summary_body, DETAILS_LINE);
-    const char *details =
-        line && strlen(line) <= 2 * DETAILS_MAX ? line + strlen(DETAILS_LINE) : "";
+    cleanup_summary_parts struct summary_parts parts = parts_in(pull->comments.summary_body);
     cleanup_outcome struct outcome outcome = state_outcome(&pull->comments.state);
-    return summary_body(pull, &outcome, pull->comments.summary_run, details);
+    return summary_body(pull, &outcome, pull->comments.summary_run, &parts);
 }
 
 int post_answer(struct pull *pull, const char *markdown, struct error *err)

@@ -6,8 +6,7 @@
 /* Each gives a new summary for summary_write to post. This one records the outcome of a reconciled
  * report in the state, for the next run. */
 NEVER_NULL char *summary_of_result(struct pull *pull, const struct outcome *outcome);
-/* The same for a run that has no result, or none yet. It has no details, and shows `progress`
- * unless that is NULL. */
+/* The same for a run that has no result, or none yet. It shows `progress` unless that is NULL. */
 NEVER_NULL char *summary_of_notice(struct pull *pull, const struct outcome *outcome,
                                    const char *progress);
 /* The summary rendered again from the state, or NULL if there is none. Its marker keeps the id of

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "runner/finding/reconcile.h"
 #include "runner/github/marker.h"
+#include "runner/render/markdown.h"
 #include "runner/report/policy.h"
 
 #include <string.h>
@@ -28,6 +29,7 @@ static const struct field state_fields[] = {
     {"verdict", offsetof(struct comment_state, last_report), FIELD_RECORD, .required = true,
      .record = &report_type},
     FIELD(struct comment_state, is_only_read, FIELD_BOOL),
+    FIELD(struct comment_state, description, FIELD_RECORD, .record = &description_type),
     FIELD(struct comment_state, patch_ids, FIELD_STRINGS),
     FIELD(struct comment_state, reviewed_head, FIELD_TEXT),
     FIELD(struct comment_state, reviewed_base, FIELD_TEXT),
@@ -86,6 +88,19 @@ static void record_reviewed_files(struct comment_state *next, const struct comme
     list_each (file, &report->files)
         if (file->patch_id)
             json_set_text(next->patch_paths, file->patch_id, file->path);
+}
+
+/* A review of one push describes only that push, and an unfinished one may describe only a part. */
+static void record_description(struct comment_state *next, const struct comment_state *state,
+                               const struct outcome *outcome)
+{
+    const struct report *report = outcome->report;
+    if (text_is_blank(report->summary) || report_unchanged_files(report) ||
+        (outcome->status != STATUS_COMPLETE && state->description.text))
+        record_copy(&description_type, &next->description, &state->description);
+    else
+        next->description = (struct description){markdown_clean(report->summary, SHORT_SUMMARY_MAX),
+                                                 xstrdup(report->head)};
 }
 
 /* The state has no room for the files and checks. So it keeps what they would make of the verdict
@@ -163,6 +178,7 @@ void state_record(struct comment_state *state, const struct outcome *outcome)
     record_broken_checks(&next.last_report, report);
     record_reviewed_files(&next, state, outcome);
     record_evidence(&next, report);
+    record_description(&next, state, outcome);
     state_free(state);
     *state = next;
 }

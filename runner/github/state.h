@@ -26,7 +26,8 @@ struct comment_state {
      * broken checks, `review.fail_on...` settings and every finding that was posted. It is stored
      * under the key `verdict`. */
     struct report last_report;
-    bool is_only_read; /* the outcome's, had there been no finding */
+    bool is_only_read;              /* the outcome's, had there been no finding */
+    struct description description; /* from the last review that read the whole change */
     struct strings patch_ids;
     char *reviewed_head; /* the commits of the change that `patch_ids` are from, or NULL */
     char *reviewed_base;

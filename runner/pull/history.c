@@ -89,6 +89,15 @@ static void reconcile_with_others(struct report *report, const struct pull *pull
     history_note_dismissals(report, pull);
 }
 
+/* Only the comments can say what an earlier review wrote. */
+static void recall_description(struct report *report, const struct comment_state *state)
+{
+    record_free(&description_type, &report->earlier_summary);
+    report->earlier_summary = (struct description){0};
+    if (text_is_blank(report->summary) || report_unchanged_files(report))
+        record_copy(&description_type, &report->earlier_summary, &state->description);
+}
+
 void history_reconcile_again(struct report *report, const struct pull *pull)
 {
     reconcile_with_others(report, pull, true);
@@ -103,6 +112,7 @@ void history_reconcile(struct report *report, const struct pull *pull)
         if (comments_thread_of(comments, finding->id) && !finding_with_id(earlier, finding->id))
             finding_mark_posted(finding);
     reconcile_with_others(report, pull, false);
+    recall_description(report, &comments->state);
 
     /* `replies_through` must be the id of a real comment. Otherwise a forged report could give a
      * high id, and so mark future replies as read. */

@@ -196,6 +196,8 @@ int pull_run_finish(struct pull_run *run, const struct output_options *output)
 {
     if (run->concluding)
         conclude(run);
+    run->report.leaves_check = run->report.status == STATUS_SKIPPED &&
+                               (!run->concluding || posting_has_review_of_head(&run->pull));
     struct error err;
     cleanup_outcome struct outcome outcome = outcome_of(&run->report);
     if (actions_set_outputs(&outcome, &err) < 0) {

@@ -114,31 +114,16 @@ static void add_check(struct buf *out, const struct check_result *check,
     }
 }
 
-void checks_add_markdown(struct buf *out, const struct report *report,
-                         const struct allowance *allowance)
+void checks_add_markdown(struct buf *out, const struct report *report, enum check_status worst,
+                         enum check_status best, const struct allowance *allowance)
 {
-    size_t count = report->checks.count;
-    if (!count)
-        return;
-    size_t passed = 0;
-    bool needs_attention = false;
-    list_each (check, &report->checks) {
-        passed += check->result == CHECK_PASSED;
-        needs_attention |= check->result < CHECK_ALREADY_BROKEN || check->tests.changed.count;
-    }
-    buf_printf(out, "<details%s><summary>Checks: %zu of %zu pass</summary>\n\n",
-               needs_attention ? " open" : "", passed, count);
-    size_t shown = 0;
-    for (enum check_status wanted = 0; wanted <= CHECK_PASSED; wanted++) {
-        list_each (check, &report->checks) {
-            if (check->result == wanted && shown < allowance->items) {
+    size_t count = 0;
+    for (enum check_status wanted = worst; wanted <= best; wanted++)
+        list_each (check, &report->checks)
+            if (check->result == wanted && count++ < allowance->items)
                 add_check(out, check, allowance);
-                shown++;
-            }
-        }
-    }
-    comment_end_list(out, count, shown);
-    buf_add_text(out, "</details>\n\n");
+    if (count > allowance->items)
+        buf_printf(out, "The JSON report has %zu more such checks.\n\n", count - allowance->items);
 }
 
 static void put_names(struct terminal *page, struct name_list list)

@@ -3,17 +3,31 @@
 #include "base/text.h"
 #include "runner/render/markdown.h"
 
-enum { LISTED_MAX = 20 };
+enum { LISTED_MAX = 20, IN_LINE_MAX = 3 };
+
+void dependencies_add_line(struct buf *out, const struct report *report,
+                           const struct allowance *allowance)
+{
+    const struct dependencies *all = &report->dependencies;
+    size_t shown = SMALLER(all->count, SMALLER(allowance->items, IN_LINE_MAX));
+    buf_printf(out, "**Dependencies: %zu changed.**", all->count);
+    for (size_t i = 0; i < shown; i++) {
+        cleanup_free char *line = dependency_describe(&all->items[i]);
+        buf_add_text(out, i ? " · " : " ");
+        markdown_line(out, line, 2 * allowance->line);
+    }
+    if (shown && shown < all->count)
+        buf_printf(out, " · and %zu more", all->count - shown);
+}
 
 void dependencies_add_markdown(struct buf *out, const struct report *report,
                                const struct allowance *allowance)
 {
     const struct dependencies *all = &report->dependencies;
-    if (!all->count)
+    if (all->count <= IN_LINE_MAX)
         return;
     size_t shown = SMALLER(allowance->items, LISTED_MAX);
-    buf_printf(out, "<details%s><summary>Dependencies: %zu changed</summary>\n\n",
-               all->items[0].concerns.count ? " open" : "", all->count);
+    buf_add_text(out, "**Changed dependencies**\n\n");
     for (size_t i = 0; i < SMALLER(all->count, shown); i++) {
         cleanup_free char *line = dependency_describe(&all->items[i]);
         buf_add_text(out, "- ");
@@ -21,7 +35,6 @@ void dependencies_add_markdown(struct buf *out, const struct report *report,
         buf_add_char(out, '\n');
     }
     comment_end_list(out, all->count, shown);
-    buf_add_text(out, "</details>\n\n");
 }
 
 void dependencies_put_text(struct terminal *page, const struct report *report)

@@ -1,4 +1,4 @@
-/* The part of the summary that tells how the run went. */
+/* The parts of the summary that need the whole report. */
 #include "base/text.h"
 #include "runner/render/checks.h"
 #include "runner/render/comment.h"
@@ -7,27 +7,50 @@
 #include "runner/render/markdown.h"
 #include "runner/render/summary.h"
 #include "runner/render/tried.h"
-#include "runner/report/lines_run.h"
+#include "runner/report/tested.h"
 #include "runner/report/wording.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
-static void add_notes(struct buf *out, const struct report *report,
-                      const struct allowance *allowance)
+enum { SHORT_COMMIT = 7, NOTES_IN_VIEW_MAX = 3 };
+
+/* One line: what the whole change does, what the latest push does, and which packages move. */
+static void add_description(struct buf *out, const struct report *report,
+                            const struct allowance *allowance)
 {
-    if (allowance->prose)
-        markdown_prose(out, report->summary, allowance->prose);
-    cleanup_strings struct strings remarks = {0};
-    report_test_remarks(&remarks, report);
-    list_each (remark, &remarks) {
-        markdown_line(out, *remark, 2 * allowance->line);
-        buf_add_text(out, "\n\n");
+    const struct description *earlier = &report->earlier_summary;
+    size_t max = SMALLER(allowance->prose, SHORT_SUMMARY_MAX);
+    size_t start = out->length;
+    if (max && !text_is_blank(earlier->text)) {
+        buf_add_text(out, "**The change**");
+        if (text_is_hex(earlier->head) && !text_equal(earlier->head, report->head))
+            buf_printf(out, " as of `%.*s`", SHORT_COMMIT, earlier->head);
+        buf_add_text(out, ": ");
+        markdown_line(out, earlier->text, max);
     }
-    for (size_t i = 0; i < SMALLER(report->notes.count, allowance->items); i++) {
-        buf_add_text(out, "> **Note:** ");
-        markdown_line(out, report->notes.items[i], 2 * allowance->line);
+    if (max && !text_is_blank(report->summary)) {
+        buf_printf(out, "%s**%s:** ", out->length > start ? " " : "",
+                   report_unchanged_files(report) ? "Latest push" : "The change");
+        markdown_line(out, report->summary, max);
+    }
+    if (report->dependencies.count) {
+        buf_add_text(out, out->length > start ? " " : "");
+        dependencies_add_line(out, report, allowance);
+    }
+    if (out->length > start)
         buf_add_text(out, "\n\n");
+}
+
+/* Those from `first` to before `end`, each followed by `separator`. */
+static void add_notes(struct buf *out, const struct strings *notes, size_t first, size_t end,
+                      const char *separator, const struct allowance *allowance)
+{
+    for (size_t i = first; i < SMALLER(notes->count, end); i++) {
+        buf_add_text(out, "**Note:** ");
+        markdown_line(out, notes->items[i], 2 * allowance->line);
+        buf_add_text(out, separator);
     }
 }
 
@@ -51,32 +74,6 @@ static void add_files(struct buf *out, const struct report *report, bool gaps, c
     comment_end_list(out, count, allowance->items);
     if (gaps && report_has_large_file(report))
         buf_add_text(out, LARGE_FILE_ADVICE "\n\n");
-}
-
-static void add_coverage(struct buf *out, const struct report *report,
-                         const struct allowance *allowance)
-{
-    size_t count = report->files.count;
-    if (!count)
-        return;
-    size_t reviewed = 0;
-    size_t unchanged = 0;
-    size_t gaps = 0;
-    list_each (file, &report->files) {
-        reviewed += file->reviewed;
-        unchanged += !file->reviewed && text_equal(file->reason, LEFT_OUT_UNCHANGED);
-        gaps += file_is_gap(file);
-    }
-    buf_printf(out, "<details%s><summary>Coverage: %zu of %zu file%s reviewed", gaps ? " open" : "",
-               reviewed, count, text_plural(count));
-    if (unchanged)
-        buf_printf(out, ", %zu unchanged", unchanged);
-    buf_add_text(out, "</summary>\n\n");
-    if (reviewed == count)
-        buf_add_text(out, "Every changed line reached a model.\n\n");
-    add_files(out, report, true, "**Not reviewed:**", allowance);
-    add_files(out, report, false, "Left out:", allowance);
-    buf_add_text(out, "</details>\n\n");
 }
 
 /* The line of configuration that ends a remedy is shown as code, ready to be copied. */
@@ -123,11 +120,10 @@ static void add_network(struct buf *out, const struct report *report,
     size_t allowed = 0;
     list_each (record, &report->network)
         allowed += record->allowed;
-    buf_printf(out, "<details><summary>Network: %zu allowed, %zu refused</summary>\n\n", allowed,
+    buf_printf(out, "**Network:** %zu allowed, %zu refused\n\n", allowed,
                report->network.count - allowed);
     add_hosts(out, report, false, allowance);
     add_hosts(out, report, true, allowance);
-    buf_add_text(out, "</details>\n\n");
 }
 
 static void add_sandbox(struct buf *out, const struct sandbox_summary *sandbox,
@@ -139,7 +135,7 @@ static void add_sandbox(struct buf *out, const struct sandbox_summary *sandbox,
                                     {"Acceleration", sandbox->accel},
                                     {"Image", sandbox->image},
                                     {"Isolation verified by `glovebox check` as", sandbox->check}};
-    buf_printf(out, "<details><summary>Sandbox: %s%s</summary>\n\n",
+    buf_printf(out, "**Sandbox:** %s%s\n\n",
                sandbox->check ? "isolation verified" : "isolation not verified",
                text_equal(sandbox->accel, "tcg") ? ", software emulation" : "");
     for (size_t i = 0; i < COUNT_OF(facts); i++) {
@@ -149,7 +145,7 @@ static void add_sandbox(struct buf *out, const struct sandbox_summary *sandbox,
         markdown_code(out, facts[i][1], allowance->line);
         buf_add_char(out, '\n');
     }
-    buf_add_text(out, "\n</details>\n\n");
+    buf_add_char(out, '\n');
 }
 
 static void add_model_cost(struct buf *out, const struct model_usage *model,
@@ -173,33 +169,90 @@ static void add_cost(struct buf *out, const struct usage *usage, const struct al
 {
     if (!usage->models.count && !usage->input_tokens)
         return;
-    buf_add_text(out, "<details><summary>Cost: ");
+    buf_add_text(out, "**Cost:** ");
     wording_add_dollars(out, usage->cost_usd);
     buf_add_text(out, ", ");
     wording_add_number(out, usage->input_tokens + usage->output_tokens);
-    buf_add_text(out, " tokens</summary>\n\n");
+    buf_add_text(out, " tokens\n\n");
     for (size_t i = 0; i < SMALLER(usage->models.count, allowance->items); i++)
         add_model_cost(out, &usage->models.items[i], allowance);
     comment_end_list(out, usage->models.count, allowance->items);
-    buf_add_text(out, "</details>\n\n");
 }
 
-char *render_details(const struct report *report, size_t max)
+static void add_results(struct buf *out, const struct outcome *outcome,
+                        const struct allowance *allowance)
 {
-    /* It is fitted first and alone, so that a long list of commands shortens nothing else. */
-    cleanup_free char *tried = render_tried(report, false, max / 3);
-    struct buf out = {.max = max, .overflowed = true};
-    for (size_t i = 0; i < ALLOWANCE_COUNT && out.overflowed; i++) {
-        buf_truncate(&out, 0);
-        add_notes(&out, report, &allowances[i]);
-        buf_add_text(&out, tried);
-        checks_add_markdown(&out, report, &allowances[i]);
-        dependencies_add_markdown(&out, report, &allowances[i]);
-        environment_add_markdown(&out, report, &allowances[i]);
-        add_coverage(&out, report, &allowances[i]);
-        add_network(&out, report, &allowances[i]);
-        add_sandbox(&out, &report->sandbox, &allowances[i]);
-        add_cost(&out, &report->usage, &allowances[i]);
+    checks_add_markdown(out, outcome->report, CHECK_BROKEN, CHECK_BROKEN, allowance);
+    add_description(out, outcome->report, allowance);
+}
+
+static void add_tested(struct buf *out, const struct outcome *outcome,
+                       const struct allowance *allowance)
+{
+    const struct report *report = outcome->report;
+    if (!allowance->items)
+        return;
+    checks_add_markdown(out, report, CHECK_NOT_RUN, CHECK_INCONCLUSIVE, allowance);
+    add_files(out, report, true, "**Not reviewed:**", allowance);
+    /* A summary that is clean, or that a dismissal could make so, has one line for all the rest. */
+    bool may_be_clean =
+        outcome->status == STATUS_COMPLETE && !outcome->broken_checks && !outcome->caveats.count;
+    add_notes(out, &report->notes, 0, NOTES_IN_VIEW_MAX, may_be_clean ? " " : "\n\n", allowance);
+    cleanup_strings struct strings sentences = {0};
+    tested_sentences(&sentences, report);
+    list_each (sentence, &sentences) {
+        buf_add_text(out, sentence == sentences.items ? "**What was tested:** " : " ");
+        markdown_line(out, *sentence, 2 * allowance->line);
     }
-    return buf_take(&out);
+    if (out->length && !text_ends_with(buf_text(out), "\n"))
+        buf_add_text(out, "\n\n");
+}
+
+static void add_machinery(struct buf *out, const struct outcome *outcome,
+                          const struct allowance *allowance)
+{
+    const struct report *report = outcome->report;
+    add_notes(out, &report->notes, NOTES_IN_VIEW_MAX, allowance->items, "\n\n", allowance);
+    if (allowance->prose && strlen(text_or(report->summary, "")) > SHORT_SUMMARY_MAX) {
+        buf_add_text(out, "**In the model’s words**\n\n");
+        markdown_prose(out, report->summary, allowance->prose);
+    }
+    checks_add_markdown(out, report, CHECK_ALREADY_BROKEN, CHECK_PASSED, allowance);
+    dependencies_add_markdown(out, report, allowance);
+    add_files(out, report, false, "**Left out:**", allowance);
+    /* It is fitted alone, so that a long list of commands shortens nothing else. */
+    cleanup_free char *tried = render_tried(report, false, out->max / 3);
+    buf_add_text(out, tried);
+    environment_add_markdown(out, report, allowance);
+    add_network(out, report, allowance);
+    add_sandbox(out, &report->sandbox, allowance);
+    add_cost(out, &report->usage, allowance);
+}
+
+struct summary_parts summary_parts_of(const struct outcome *outcome, size_t max)
+{
+    static void (*const adders[PART_COUNT])(struct buf *, const struct outcome *,
+                                            const struct allowance *) = {
+        [PART_RESULTS] = add_results, [PART_TESTED] = add_tested, [PART_MACHINERY] = add_machinery};
+    struct summary_parts parts = {0};
+    for (enum summary_part part = 0; part < PART_COUNT; part++) {
+        /* Each but the last may take half of the room that is left. */
+        struct buf out = {.max = part + 1 < PART_COUNT ? max / 2 : max, .overflowed = true};
+        for (size_t i = 0; i < ALLOWANCE_COUNT && out.overflowed; i++) {
+            buf_truncate(&out, 0);
+            adders[part](&out, outcome, &allowances[i]);
+        }
+        /* A cut could fall inside a code block. */
+        if (out.overflowed)
+            buf_truncate(&out, 0);
+        max -= out.length;
+        parts.text[part] = buf_take(&out);
+    }
+    return parts;
+}
+
+void summary_parts_free(struct summary_parts *parts)
+{
+    for (enum summary_part part = 0; part < PART_COUNT; part++)
+        free(TAKE(parts->text[part]));
 }

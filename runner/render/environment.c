@@ -3,101 +3,16 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "runner/render/markdown.h"
-
-#define LINE_MAX_BYTES (4 * KIB)
+#include "runner/report/environment_words.h"
 
 #define RECIPE_SHOWN_MAX (8 * KIB)
 
-enum { PARTS_NAMED_MAX = 4, FILES_NAMED_MAX = 5, RECIPE_LINES_MAX = 200 };
-
-static void add_list(struct buf *line, const struct strings *items, size_t max, const char *quote)
-{
-    for (size_t i = 0; i < SMALLER(items->count, max); i++)
-        buf_printf(line, "%s%s%s%s", i ? ", " : "", quote, items->items[i], quote);
-    if (items->count > max)
-        buf_printf(line, " and %zu more", items->count - max);
-}
-
-/* A new string, or NULL. A project that has written steps of its own needs no advice. */
-static char *advice_for(const struct report *report)
-{
-    const struct environment_summary *environment = &report->environment;
-    if (environment->automatic || !environment->detected.count ||
-        json_text_at(report->config, "setup") ||
-        json_array_size(json_at(report->config, "install")) ||
-        json_array_size(json_at(report->config, "checks")))
-        return NULL;
-    struct buf line = {.max = LINE_MAX_BYTES};
-    buf_add_text(&line, "Detected ");
-    add_list(&line, &environment->detected, PARTS_NAMED_MAX, "");
-    buf_add_text(&line, ". To have it installed and tested, set `auto: true` or pass `--auto`.");
-    return buf_take(&line);
-}
-
-static void add_hosts(struct strings *out, const char *label, const struct strings *hosts)
-{
-    if (!hosts->count)
-        return;
-    struct buf line = {.max = LINE_MAX_BYTES};
-    buf_add_text(&line, label);
-    add_list(&line, hosts, SIZE_MAX, "`");
-    *list_add(out) = buf_take(&line);
-}
-
-/* Adds one line for each fact. Backticks in them mark code. */
-static void list_facts(struct strings *out, const struct environment_summary *environment)
-{
-    struct buf line = {.max = LINE_MAX_BYTES};
-    if (environment->automatic) {
-        buf_add_text(&line, environment->detected.count ? "Detected: "
-                                                        : "Nothing was detected for this change.");
-        add_list(&line, &environment->detected, SIZE_MAX, "");
-        *list_add(out) = buf_take(&line);
-    }
-    list_each (tool, &environment->tools)
-        buf_printf(&line, "%s`%s %s`", line.length ? ", " : "Tools: ", tool->name,
-                   text_or(tool->version, text_or(tool->wanted, "")));
-    if (line.length)
-        *list_add(out) = buf_take(&line);
-    add_hosts(out, "Hosts learned from the default branch: ", &environment->hosts);
-    add_hosts(out, "Hosts learned for its install scripts alone: ", &environment->install_hosts);
-}
-
-/* Adds a sentence or two for each thing that a reader must know of a recipe. */
-static void describe_recipe(struct strings *out, const struct environment_summary *environment)
-{
-    const struct recipe_trial *trial = &environment->recipe_trial;
-    struct buf line = {.max = LINE_MAX_BYTES};
-    if (environment->recipe) {
-        buf_add_text(&line, "A model wrote the recipe that sets this project up.");
-        if (trial->passed)
-            buf_printf(&line, " With it, %lld of %lld tests pass on the default branch.",
-                       (long long)trial->passed, (long long)trial->passed + trial->failed);
-        if (trial->left_out.count) {
-            buf_add_text(&line, " It leaves out ");
-            add_list(&line, &trial->left_out, FILES_NAMED_MAX, "`");
-            buf_add_char(&line, '.');
-        }
-        *list_add(out) = buf_take(&line);
-        if (trial->remark)
-            *list_add(out) = xasprintf("The model says: %s", trial->remark);
-    }
-    if (trial->failure)
-        *list_add(out) =
-            xasprintf("A model found no recipe with which the tests pass: %s", trial->failure);
-    if (trial->hosts.count) {
-        buf_add_text(&line, "A download was refused. If you trust its host, add this line to "
-                            "`.github/glovebox.yml`: `network: {allow: [");
-        add_list(&line, &trial->hosts, SIZE_MAX, "");
-        buf_add_text(&line, "]}`");
-        *list_add(out) = buf_take(&line);
-    }
-}
+enum { RECIPE_LINES_MAX = 200 };
 
 void environment_log_recipe(const struct environment_summary *environment)
 {
     cleanup_strings struct strings sentences = {0};
-    describe_recipe(&sentences, environment);
+    environment_describe_recipe(&sentences, environment);
     list_each (sentence, &sentences)
         log_info("%s", *sentence);
     if (environment->recipe)
@@ -108,51 +23,45 @@ static void add_recipe_markdown(struct buf *out, const struct environment_summar
                                 const struct allowance *allowance)
 {
     cleanup_strings struct strings sentences = {0};
-    describe_recipe(&sentences, environment);
+    environment_describe_recipe(&sentences, environment);
     list_each (sentence, &sentences) {
         markdown_line(out, *sentence, 2 * allowance->line);
         buf_add_text(out, "\n\n");
     }
-    if (!environment->recipe || !markdown_fence_is_exact(environment->recipe, RECIPE_SHOWN_MAX))
+    /* People will commit it, so it is shown whole or not at all. */
+    size_t max = SMALLER(allowance->prose, RECIPE_SHOWN_MAX);
+    if (!environment->recipe || !markdown_fence_is_exact(environment->recipe, max))
         return;
-    buf_add_text(out, "<details><summary>The recipe, to add to <code>.github/glovebox.yml</code>"
-                      "</summary>\n\n");
-    markdown_fence(out, "yaml", environment->recipe, RECIPE_SHOWN_MAX);
-    buf_add_text(out, "</details>\n\n");
+    buf_add_text(out, "The recipe, to add to `.github/glovebox.yml`:\n\n");
+    markdown_fence(out, "yaml", environment->recipe, max);
 }
 
 void environment_add_markdown(struct buf *out, const struct report *report,
                               const struct allowance *allowance)
 {
-    cleanup_free char *advice = advice_for(report);
-    if (advice && allowance->items) {
-        buf_add_text(out, "> **Tip:** ");
-        markdown_line(out, advice, 2 * allowance->line);
-        buf_add_text(out, "\n\n");
-    }
-    if (allowance->items)
-        add_recipe_markdown(out, &report->environment, allowance);
-    cleanup_strings struct strings facts = {0};
-    list_facts(&facts, &report->environment);
-    if (!facts.count || !allowance->items)
+    if (!allowance->items)
         return;
-    buf_add_text(out, "<details><summary>Environment</summary>\n\n");
+    cleanup_strings struct strings facts = {0};
+    environment_list_facts(&facts, &report->environment);
+    if (facts.count)
+        buf_add_text(out, "**Environment**\n\n");
     list_each (fact, &facts) {
         buf_add_text(out, "- ");
         markdown_line(out, *fact, 2 * allowance->line);
         buf_add_char(out, '\n');
     }
-    buf_add_text(out, "\n</details>\n\n");
+    comment_end_list(out, facts.count, facts.count);
+    add_recipe_markdown(out, &report->environment, allowance);
 }
 
 void environment_put_text(struct terminal *page, const struct report *report)
 {
     cleanup_strings struct strings facts = {0};
-    list_facts(&facts, &report->environment);
-    char *advice = advice_for(report);
+    environment_list_facts(&facts, &report->environment);
+    char *advice = environment_advice(report);
     if (advice)
         *list_add(&facts) = advice;
-    describe_recipe(&facts, &report->environment);
+    environment_describe_recipe(&facts, &report->environment);
     if (facts.count)
         terminal_heading(page, "Environment");
     list_each (fact, &facts)

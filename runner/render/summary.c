@@ -17,82 +17,98 @@ struct page {
     const struct outcome *outcome;
     const struct report *report;
     const struct summary_options *options;
+    const struct summary_parts *parts;
     const struct allowance *allowance;
 };
 
+/* The sign follows `blocks`: a cross if the merge is blocked, and a tick only if it is clean. */
 static void add_heading(struct page *page)
 {
-    static const char *const unfinished[] = {
-        [STATUS_FAILED] = "❌ Glovebox: review failed",
-        [STATUS_PARTIAL] = "⚠️ Glovebox: partial review",
-        [STATUS_SKIPPED] = "⏭️ Glovebox: review skipped",
-    };
-    static const char *const finished[] = {
-        [VERDICT_INCONCLUSIVE] = "⚠️ Glovebox: inconclusive",
-        [VERDICT_FINDINGS] = "Glovebox",
-        [VERDICT_CLEAN] = "✅ Glovebox: no findings",
-    };
-    enum report_status status = page->outcome->status;
-    size_t open = page->outcome->open_findings;
-    size_t broken = page->outcome->broken_checks;
+    static const char *const unfinished[] = {[STATUS_FAILED] = "review failed",
+                                             [STATUS_PARTIAL] = "partial review",
+                                             [STATUS_SKIPPED] = "review skipped"};
+    static const char *const signs[] = {
+        [VERDICT_INCONCLUSIVE] = "⚠️ ", [VERDICT_FINDINGS] = "", [VERDICT_CLEAN] = "✅ "};
+    const struct outcome *outcome = page->outcome;
+    struct buf *out = &page->out;
+    const char *sign = outcome->blocks.count ? "❌ " : signs[outcome->verdict];
     const char *separator = ", ";
     if (page->options->progress) {
-        buf_add_text(&page->out, "### ⏳ Glovebox: review in progress");
-    } else if (status != STATUS_COMPLETE) {
-        buf_printf(&page->out, "### %s", unfinished[status]);
+        buf_add_text(out, "### ⏳ Glovebox: review in progress");
+    } else if (outcome->status != STATUS_COMPLETE) {
+        buf_printf(out, "### %sGlovebox: %s", page->report->leaves_check ? "⏭️ " : sign,
+                   unfinished[outcome->status]);
     } else if (page->report->shard) {
-        buf_add_text(&page->out, "### Glovebox: shard ");
-        markdown_code(&page->out, page->report->shard, SHORT_ID);
-        buf_add_text(&page->out, " is done");
+        buf_printf(out, "### %sGlovebox: shard ", outcome->blocks.count ? sign : "");
+        markdown_code(out, page->report->shard, SHORT_ID);
+        buf_add_text(out, " is done");
+    } else if (outcome->verdict != VERDICT_FINDINGS) {
+        buf_printf(out, "### %sGlovebox: %s", sign,
+                   outcome->verdict == VERDICT_CLEAN ? "no findings" : "inconclusive");
     } else {
-        buf_printf(&page->out, "### %s", finished[page->outcome->verdict]);
-        separator = ": ";
+        buf_printf(out, "### %sGlovebox: ", sign);
+        separator = "";
     }
-    if (open)
-        buf_printf(&page->out, "%s%zu finding%s", separator, open, text_plural(open));
-    if (broken)
-        buf_printf(&page->out, "%s%zu failing check%s", open ? ", " : separator, broken,
-                   text_plural(broken));
+    cleanup_free char *counts = wording_counts(outcome);
+    buf_printf(out, "%s%s\n\n", *counts ? separator : "", counts);
+}
+
+static void add_labelled(struct page *page, const char *label, const char *text, size_t max)
+{
+    buf_printf(&page->out, "**%s:** ", label);
+    markdown_line(&page->out, text, max);
     buf_add_text(&page->out, "\n\n");
 }
 
 static void add_status(struct page *page)
 {
-    const struct report *report = page->report;
-    const char *remark = text_or(page->options->progress, page->outcome->reason);
-    if (page->options->progress || page->outcome->status != STATUS_COMPLETE) {
-        buf_add_text(&page->out, page->options->progress ? "**Now:** " : "**Why:** ");
-        markdown_line(&page->out, text_or(remark, "no reason was given"),
-                      4 * page->allowance->line);
-        buf_add_text(&page->out, "\n\n");
+    const struct outcome *outcome = page->outcome;
+    size_t max = 4 * page->allowance->line;
+    if (page->options->progress) {
+        add_labelled(page, "Now", page->options->progress, max);
+        return;
     }
-    if (page->outcome->is_only_read && !page->options->progress)
-        buf_add_text(&page->out, ONLY_READ "\n\n");
+    cleanup_free char *blocks = outcome_blocks_in_words(outcome);
+    if (*blocks && !page->report->leaves_check)
+        buf_printf(&page->out, "**" BLOCKS_MERGE ":** %s.\n\n", blocks);
+    else if (!*blocks && !page->report->shard)
+        buf_printf(&page->out, "**" LETS_MERGE ".**%s\n\n",
+                   outcome->is_only_read ? " " ONLY_READ : "");
+    if (outcome->status != STATUS_COMPLETE)
+        add_labelled(page, "Why", text_or(outcome->reason, "no reason was given"), max);
+}
+
+static void add_caveats(struct page *page)
+{
     const struct strings *caveats = &page->outcome->caveats;
-    for (size_t i = 0; i < SMALLER(caveats->count, LARGER(page->allowance->items, 1)); i++) {
-        buf_add_text(&page->out, "**Caveat:** ");
-        markdown_line(&page->out, caveats->items[i], 2 * page->allowance->line);
-        buf_add_text(&page->out, "\n\n");
+    for (size_t i = 0; i < SMALLER(caveats->count, LARGER(page->allowance->items, 1)); i++)
+        add_labelled(page, "Caveat", caveats->items[i], 2 * page->allowance->line);
+}
+
+/* The last line before the fold. */
+static void add_footer(struct page *page)
+{
+    const struct report *report = page->report;
+    const struct summary_options *options = page->options;
+    cleanup_buf struct buf line = {.max = page->out.max};
+    if (text_is_hex(report->head)) {
+        buf_printf(&line, "Commit `%.*s`", SHORT_COMMIT, report->head);
+        if (text_is_hex(report->base))
+            buf_printf(&line, " against `%.*s`", SHORT_COMMIT, report->base);
+        const char *merge = merge_in_words(report->merge.state);
+        if (merge && text_is_hex(report->merge.target))
+            buf_printf(&line, ", %s `%.*s`", merge, SHORT_COMMIT, report->merge.target);
     }
-    bool has_head = text_is_hex(report->head);
-    if (has_head)
-        buf_printf(&page->out, "Commit `%.*s`", SHORT_COMMIT, report->head);
-    if (has_head && text_is_hex(report->base))
-        buf_printf(&page->out, " against `%.*s`", SHORT_COMMIT, report->base);
-    const char *merge = merge_in_words(report->merge.state);
-    if (has_head && merge && text_is_hex(report->merge.target))
-        buf_printf(&page->out, ", %s `%.*s`", merge, SHORT_COMMIT, report->merge.target);
-    if (page->options->run_url)
-        buf_printf(&page->out, "%s[run log](%s)", has_head ? " · " : "", page->options->run_url);
-    if (has_head || page->options->run_url)
-        buf_add_text(&page->out, "\n\n");
-    if (page->options->total_cost)
-        buf_printf(&page->out, "Total cost of this pull request so far: %s.\n\n",
-                   page->options->total_cost);
-    if (page->options->is_paused)
-        buf_add_text(&page->out,
-                     "⏸️ Reviews of new pushes are paused until a maintainer comments "
-                     "`/glovebox resume`.\n\n");
+    if (options->run_url)
+        buf_printf(&line, "%s[run log](%s)", line.length ? " · " : "", options->run_url);
+    if (options->takes_commands)
+        buf_printf(&line, "%s%s", line.length ? " · " : "",
+                   options->is_paused
+                       ? "⏸️ Reviews of new pushes are paused until a maintainer "
+                         "comments `/glovebox resume`"
+                       : "comment `/glovebox help` for the commands");
+    if (line.length)
+        buf_printf(&page->out, "%s\n\n", buf_text(&line));
 }
 
 static const char *comment_url(const struct page *page, const struct finding *finding)
@@ -137,18 +153,21 @@ static void add_entry(struct page *page, const struct finding *finding)
         buf_printf(&page->out, " · %s\n", standing_names[finding->standing]);
     else
         buf_printf(&page->out, " · %s%s%s\n", evidence_names[finding->evidence],
-                   finding->fix_verified ? ", fix verified" : "",
-                   finding_is_earlier(finding) ? " · reported earlier" : "");
+                   wording_fix(finding), finding_is_earlier(finding) ? " · reported earlier" : "");
 }
 
 static void add_in_full(struct page *page, const struct finding *finding)
 {
+    if (!page->allowance->prose) {
+        add_entry(page, finding);
+        return;
+    }
     buf_add_text(&page->out, "---\n\n");
     add_title_and_place(page, finding);
     buf_add_text(&page->out, "\n\n");
     comment_add_body(&page->out, page->report, finding, false, page->allowance);
     comment_add_replay(&page->out, finding, page->options->replay_command, page->allowance);
-    if (!page->options->takes_commands || !page->allowance->prose || !text_is_hex(finding->id))
+    if (!page->options->takes_commands || !text_is_hex(finding->id))
         return;
     if (finding->reason && finding->standing == STANDING_SUMMARY) {
         buf_add_text(&page->out, "Not posted inline: ");
@@ -163,6 +182,7 @@ enum section {
     SECTION_NONE,
     SECTION_COMMENTED,
     SECTION_IN_FULL,
+    SECTION_MINOR,
     SECTION_PREEXISTING,
     SECTION_CLOSED
 };
@@ -171,6 +191,8 @@ static enum section section_of(const struct page *page, const struct finding *fi
 {
     switch (finding_group(finding)) {
     case GROUP_OPEN:
+        if (finding_is_folded(finding))
+            return SECTION_MINOR;
         return comment_url(page, finding) || !page->allowance->prose ? SECTION_COMMENTED
                                                                      : SECTION_IN_FULL;
     case GROUP_PREEXISTING:
@@ -184,44 +206,88 @@ static enum section section_of(const struct page *page, const struct finding *fi
     return SECTION_NONE;
 }
 
-/* With a `fold`, the section is folded away under that label. */
-static size_t add_section(struct page *page, enum section section, const char *fold,
-                          void (*add)(struct page *, const struct finding *))
+static size_t count_in(const struct page *page, enum section section)
 {
     size_t count = 0;
     list_each (finding, &page->report->findings)
         count += section_of(page, finding) == section;
-    if (count && fold)
-        buf_printf(&page->out, "<details><summary>%s: %zu</summary>\n\n", fold, count);
-    size_t limit = fold ? page->allowance->items : page->allowance->findings;
-    size_t shown = 0;
-    list_each (finding, &page->report->findings) {
-        if (section_of(page, finding) == section && shown < limit && !page->out.overflowed) {
-            add(page, finding);
-            shown++;
-        }
-    }
-    comment_end_list(&page->out, count, shown);
-    if (count && fold)
-        buf_add_text(&page->out, "</details>\n\n");
     return count;
 }
 
-char *render_verdict(const struct outcome *outcome, const struct summary_options *options,
-                     size_t max)
+/* `before` and `after` are Markdown, written only around a section that has findings. */
+static void add_section(struct page *page, enum section section, const char *before,
+                        const char *after)
+{
+    size_t count = count_in(page, section);
+    if (!count)
+        return;
+    buf_add_text(&page->out, before);
+    size_t limit = section <= SECTION_IN_FULL ? page->allowance->findings : page->allowance->items;
+    size_t shown = 0;
+    list_each (finding, &page->report->findings) {
+        if (section_of(page, finding) != section || shown == limit || page->out.overflowed)
+            continue;
+        if (section == SECTION_COMMENTED || section == SECTION_CLOSED)
+            add_entry(page, finding);
+        else
+            add_in_full(page, finding);
+        shown++;
+    }
+    comment_end_list(&page->out, count, shown);
+    buf_add_text(&page->out, after);
+}
+
+static void add_open_findings(struct page *page)
+{
+    cleanup_free char *fold = xasprintf("<details><summary>Minor findings: %zu</summary>\n\n",
+                                        count_in(page, SECTION_MINOR));
+    add_section(page, SECTION_COMMENTED, "", "");
+    add_section(page, SECTION_IN_FULL, "", "---\n\n");
+    add_section(page, SECTION_MINOR, fold, "</details>\n\n");
+}
+
+static void add_part(struct page *page, enum summary_part part)
+{
+    buf_add_text(&page->out, text_or(page->parts->text[part], ""));
+}
+
+static void add_fold(struct page *page)
+{
+    size_t older = count_in(page, SECTION_PREEXISTING);
+    size_t closed = count_in(page, SECTION_CLOSED);
+    const char *total = page->options->total_cost;
+    if (!older && !closed && !total && text_is_blank(page->parts->text[PART_MACHINERY]))
+        return;
+    buf_add_text(&page->out, "<details><summary>Details and cost");
+    if (older)
+        buf_printf(&page->out, " · %zu older fault%s", older, text_plural(older));
+    if (closed)
+        buf_printf(&page->out, " · %zu closed finding%s", closed, text_plural(closed));
+    buf_add_text(&page->out, "</summary>\n\n");
+    add_section(page, SECTION_PREEXISTING, "**Faults that were there before this change**\n\n",
+                "---\n\n");
+    add_section(page, SECTION_CLOSED, "**Fixed, dismissed or outdated**\n\n", "");
+    add_part(page, PART_MACHINERY);
+    if (total)
+        buf_printf(&page->out, "Total cost of this pull request so far: %s.\n\n", total);
+    buf_add_text(&page->out, "</details>\n\n");
+}
+
+char *render_summary_around(const struct summary_parts *parts, const struct outcome *outcome,
+                            const struct summary_options *options, size_t max)
 {
     struct page page = {
-        {.max = max, .overflowed = true}, outcome, outcome->report, options, allowances};
+        {.max = max, .overflowed = true}, outcome, outcome->report, options, parts, allowances};
     for (; page.allowance < allowances + ALLOWANCE_COUNT && page.out.overflowed; page.allowance++) {
         buf_truncate(&page.out, 0);
         add_heading(&page);
         add_status(&page);
-        add_section(&page, SECTION_COMMENTED, NULL, add_entry);
-        if (add_section(&page, SECTION_IN_FULL, NULL, add_in_full))
-            buf_add_text(&page.out, "---\n\n");
-        add_section(&page, SECTION_PREEXISTING, "Faults that were there before this change",
-                    add_in_full);
-        add_section(&page, SECTION_CLOSED, "Fixed, dismissed or outdated", add_entry);
+        add_open_findings(&page);
+        add_part(&page, PART_RESULTS);
+        add_caveats(&page);
+        add_part(&page, PART_TESTED);
+        add_footer(&page);
+        add_fold(&page);
     }
     return buf_take(&page.out);
 }
@@ -229,9 +295,8 @@ char *render_verdict(const struct outcome *outcome, const struct summary_options
 char *render_summary(const struct outcome *outcome, const struct summary_options *options,
                      size_t max)
 {
-    cleanup_free char *details = render_details(outcome->report, max / 3);
-    cleanup_free char *verdict = render_verdict(outcome, options, max - strlen(details));
-    return xasprintf("%s%s", verdict, details);
+    cleanup_summary_parts struct summary_parts parts = summary_parts_of(outcome, max / 3);
+    return render_summary_around(&parts, outcome, options, max);
 }
 
 /* This format is also printed, and Actions reads `##[` anywhere and `::` after any white space as a

@@ -1,6 +1,9 @@
-/* A whole report as Markdown, in two parts: the verdict, which a dismissal changes, and the details
- * of the run, which it does not. Each function gives a new string of at most `max` bytes, which
- * must be 4 KiB or more. */
+/* A whole report as Markdown, in the order in which a maintainer needs it: whether it blocks the
+ * merge; the findings and broken tests; what was and was not tested; and in one fold, the rest.
+ *
+ * A dismissal changes the verdict long after the report is gone. So the parts that need the whole
+ * report are rendered apart, and a comment keeps their text. Each `max` is in bytes, and must be
+ * 4 KiB or more. */
 #pragma once
 
 #include "runner/report/outcome.h"
@@ -18,11 +21,26 @@ struct summary_options {
     const char *replay_command; /* without the finding's id */
 };
 
-/* The status and the findings. */
-NEVER_NULL char *render_verdict(const struct outcome *outcome,
-                                const struct summary_options *options, size_t max);
-/* The model's summary and our notes; folded away, coverage, checks, network, sandbox and cost. */
-NEVER_NULL char *render_details(const struct report *report, size_t max);
-/* Both. */
+enum summary_part {
+    PART_RESULTS,   /* the broken tests, and what the change does */
+    PART_TESTED,    /* what was and was not */
+    PART_MACHINERY, /* most of the fold: checks, commands, set-up, network, sandbox and cost */
+    PART_COUNT,
+};
+
+struct summary_parts {
+    char *text[PART_COUNT]; /* each may be NULL */
+};
+
+/* `max` is for all of them together. */
+struct summary_parts summary_parts_of(const struct outcome *outcome, size_t max);
+void summary_parts_free(struct summary_parts *parts);
+#define cleanup_summary_parts CLEANUP(summary_parts_free)
+
+/* A new string. `max` must leave 4 KiB beside the parts. */
+NEVER_NULL char *render_summary_around(const struct summary_parts *parts,
+                                       const struct outcome *outcome,
+                                       const struct summary_options *options, size_t max);
+/* The same with the outcome's own parts. */
 NEVER_NULL char *render_summary(const struct outcome *outcome,
                                 const struct summary_options *options, size_t max);

@@ -7,7 +7,15 @@
 
 #include <inttypes.h>
 
+#define WITH_FIX ", with a suggested fix"
+
 static const char *const place_words[] = {"on this PR", "on base", "on both"};
+
+/* One without an exit code may never have started. */
+static bool is_replay(const struct proof_run *run)
+{
+    return run->exit != NO_VALUE;
+}
 
 /* Returns how many there are. */
 static size_t add_command_counts(struct buf *out, const struct report *report)
@@ -17,6 +25,12 @@ static size_t add_command_counts(struct buf *out, const struct report *report)
     list_each (entry, &report->ledger) {
         counts[ledger_place(entry)] += ledger_is_command(entry);
         total += ledger_is_command(entry);
+    }
+    list_each (finding, &report->findings) {
+        list_each (run, &finding->runs) {
+            counts[run->side == SIDE_BASE ? ON_BASE : ON_HEAD] += is_replay(run);
+            total += is_replay(run);
+        }
     }
     if (!total) {
         buf_add_text(out, "no commands");
@@ -36,11 +50,6 @@ static size_t add_command_counts(struct buf *out, const struct report *report)
 
 static void add_other_counts(struct buf *out, const struct report *report)
 {
-    size_t reproducers = 0;
-    list_each (finding, &report->findings)
-        reproducers += finding->runs.count > 0;
-    if (reproducers)
-        buf_printf(out, ", %zu reproducer%s", reproducers, text_plural(reproducers));
     size_t tests = 0;
     size_t compared = 0;
     list_each (check, &report->checks) {
@@ -60,15 +69,17 @@ static void add_other_counts(struct buf *out, const struct report *report)
                    text_plural(reused));
 }
 
-static void add_command(struct buf *out, const struct ledger_entry *entry, bool with_output,
+static void add_command(struct buf *out, const struct report *report,
+                        const struct ledger_entry *entry, bool with_output,
                         const struct allowance *allowance)
 {
     /* The ledger keeps only an excerpt of very long arguments. */
     const char *command = text_or(json_text_at(entry->arguments, "command"),
                                   json_text_at(entry->arguments, "excerpt"));
-    buf_printf(out, "%s%s %s", with_output ? "" : "- ",
-               text_equal(entry->tool, "check") ? "Check" : "Ran",
-               place_words[ledger_place(entry)]);
+    buf_printf(out, "%s%s %s%s%s", with_output ? "" : "- ",
+               text_equal(entry->tool, "run") ? "Ran" : "Check", place_words[ledger_place(entry)],
+               text_equal(entry->tool, LEDGER_FIX_CHECK) ? WITH_FIX : "",
+               ledger_is_retry(report, entry) ? ", again" : "");
     /* A command on both sides has two exit codes, and only its output has both. */
     if (entry->exit == NO_VALUE)
         buf_add_text(out, " (did not finish)");
@@ -86,6 +97,20 @@ static void add_command(struct buf *out, const struct ledger_entry *entry, bool 
         markdown_fence(out, "", entry->output, allowance->output);
 }
 
+static void add_replay(struct buf *out, const struct finding *finding, const struct proof_run *run,
+                       const struct allowance *allowance)
+{
+    bool repeats =
+        run > finding->runs.items && run[-1].side == run->side && run[-1].with_fix == run->with_fix;
+    buf_printf(out, "- Replay %s%s%s (exit %" PRId64 "): ",
+               place_words[run->side == SIDE_BASE ? ON_BASE : ON_HEAD],
+               run->with_fix ? WITH_FIX : "", repeats ? ", again" : "", run->exit);
+    /* The title of a finding that was dropped is a claim that the summary does not make. */
+    buf_add_text(out, "the reproducer of ");
+    markdown_code(out, finding->id, allowance->line);
+    buf_add_char(out, '\n');
+}
+
 static void add_tried(struct buf *out, const struct report *report, bool with_output,
                       const struct allowance *allowance)
 {
@@ -95,16 +120,26 @@ static void add_tried(struct buf *out, const struct report *report, bool with_ou
     buf_add_text(out, ".\n\n");
     if (!count)
         return;
-    buf_add_text(out, "<details><summary>The commands</summary>\n\n");
+    if (with_output)
+        buf_add_text(out, "<details><summary>The commands</summary>\n\n");
     size_t shown = 0;
     list_each (entry, &report->ledger) {
         if (ledger_is_command(entry) && shown < allowance->items && !out->overflowed) {
-            add_command(out, entry, with_output, allowance);
+            add_command(out, report, entry, with_output, allowance);
             shown++;
         }
     }
+    list_each (finding, &report->findings) {
+        list_each (run, &finding->runs) {
+            if (is_replay(run) && shown < allowance->items && !out->overflowed) {
+                add_replay(out, finding, run, allowance);
+                shown++;
+            }
+        }
+    }
     comment_end_list(out, count, shown);
-    buf_add_text(out, "</details>\n\n");
+    if (with_output)
+        buf_add_text(out, "</details>\n\n");
 }
 
 char *render_tried(const struct report *report, bool with_output, size_t max)

@@ -5,6 +5,8 @@
 
 /* The ledger's `tool` for a check's result that was taken from an earlier run. */
 #define LEDGER_STORED_CHECK "stored_check"
+/* And for a check that ran with a suggested fix applied. */
+#define LEDGER_FIX_CHECK "fix_check"
 
 enum command_place { ON_HEAD, ON_BASE, ON_BOTH, PLACE_COUNT };
 
@@ -12,3 +14,5 @@ enum command_place { ON_HEAD, ON_BASE, ON_BOTH, PLACE_COUNT };
  * prepare a VM, do not count. */
 bool ledger_is_command(const struct ledger_entry *entry);
 enum command_place ledger_place(const struct ledger_entry *entry);
+/* Whether one of the project's checks had run before, with the same script on the same code. */
+bool ledger_is_retry(const struct report *report, const struct ledger_entry *entry);

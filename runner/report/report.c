@@ -8,6 +8,7 @@
 #include <time.h>
 
 #define SUMMARY_MAX (6 * KIB)
+#define SHARD_DIGITS_MAX ((size_t)9)
 
 const char *const report_status_names[] = {"failed", "partial", "skipped", "complete", NULL};
 
@@ -216,6 +217,13 @@ int report_load(struct report *out, const char *path, struct error *err)
     if (report_parse(out, buf_text(&content), content.length, err) < 0)
         return error_wrap(err, "%s", path);
     return 0;
+}
+
+char *report_file_stem(const struct report *report)
+{
+    const char *shard = text_or(report->shard, "");
+    int digits = (int)SMALLER(strspn(shard, "0123456789"), SHARD_DIGITS_MAX);
+    return xasprintf("report%s%.*s", digits ? "-" : "", digits, shard);
 }
 
 bool report_has_large_file(const struct report *report)

@@ -85,6 +85,9 @@ struct merge_summary {
     enum merge_state state;
 };
 
+/* So many bytes of a model's summary make a short description. */
+#define SHORT_SUMMARY_MAX ((size_t)600)
+
 /* What a model wrote about a whole change, and at which commit. */
 struct description {
     char *text;
@@ -115,7 +118,7 @@ struct report {
     struct strings caveats;
     bool impaired;   /* the model worked in a VM that lacked its setup or its network */
     bool claims_fix; /* its author says so, and it changes more than tests and prose */
-    char *summary; /* the model's words; its answer, if a question was asked */
+    char *summary;   /* the model's words; its answer, if a question was asked */
     struct description earlier_summary; /* of the whole change, if this run read only what is new */
     char *repository;
     int64_t pr;  /* 0 for none */
@@ -129,6 +132,9 @@ struct report {
     json_t *plan;                 /* only from --preview */
     struct strings notes;         /* our own remarks, such as a submodule that was not fetched */
     struct finding_list findings; /* the most severe first */
+    /* The run was skipped and left the required check as it was, so its summary and page do not
+     * speak of the merge. It is not stored. */
+    bool leaves_check;
     struct strings dismissed_by_author; /* the ids of those that no other maintainer dismissed */
     LIST_OF(struct file_coverage) files;
     struct dependencies dependencies;
@@ -172,6 +178,9 @@ MUST_CHECK int report_load(struct report *out, const char *path, struct error *e
 #define LARGE_FILE_ADVICE                                                                          \
     "If a tool makes a file that is too large, list it under `paths.generated` in "                \
     "`.github/glovebox.yml`."
+/* A new string: the name of its files among a workflow's artifacts, without an extension. Each
+ * shard has its own, so that all of a matrix's reports can be put in one folder. */
+NEVER_NULL char *report_file_stem(const struct report *report);
 bool report_has_large_file(const struct report *report);
 /* How many files were not read again, because an earlier run reviewed them. */
 size_t report_unchanged_files(const struct report *report);

@@ -1,7 +1,6 @@
 #include "runner/report/wording.h"
 
 #include "base/text.h"
-#include "runner/report/report.h"
 
 #include <math.h>
 #include <string.h>
@@ -34,10 +33,36 @@ const char *merge_in_words(enum merge_state state)
 
 void wording_add_dollars(struct buf *out, double cost)
 {
-    if (isfinite(cost))
-        buf_printf(out, cost > 0 && cost < 0.1 ? "%.4f USD" : "%.2f USD", cost);
-    else
+    if (!isfinite(cost))
         buf_add_text(out, "unknown");
+    else if (cost > 0 && cost < 0.005)
+        buf_add_text(out, "under 0.01 USD");
+    else
+        buf_printf(out, "%.2f USD", cost);
+}
+
+char *wording_counts(const struct outcome *outcome)
+{
+    size_t open = outcome->open_findings;
+    size_t broken = outcome->broken_checks;
+    size_t minor = 0;
+    list_each (finding, &outcome->report->findings)
+        minor += finding_is_folded(finding);
+    struct buf words = {.max = KIB};
+    if (open)
+        buf_printf(&words, "%zu finding%s", open, text_plural(open));
+    if (minor == open && minor)
+        buf_add_text(&words, " (minor)");
+    else if (minor)
+        buf_printf(&words, " (%zu minor)", minor);
+    if (broken)
+        buf_printf(&words, "%s%zu failing check%s", open ? ", " : "", broken, text_plural(broken));
+    return buf_take(&words);
+}
+
+const char *wording_fix(const struct finding *finding)
+{
+    return finding->fix_verified && !finding->fix_problem ? ", fix verified" : "";
 }
 
 void wording_add_number(struct buf *out, int64_t number)

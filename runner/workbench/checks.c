@@ -5,6 +5,7 @@
 #include "runner/common/pattern.h"
 #include "runner/config/glob.h"
 #include "runner/config/script.h"
+#include "runner/report/commands.h"
 #include "runner/workbench/check_scripts.h"
 
 #include <stdlib.h>
@@ -333,7 +334,7 @@ static int try_nearest(bool *pass, const struct planned_check *check, struct sid
     if (!paths.count)
         return 0;
     test_files_nearest(&paths, &all, NULL);
-    struct check_files files = {check->setting, &narrowing, &paths, "check",
+    struct check_files files = {check->setting, &narrowing, &paths, LEDGER_FIX_CHECK,
                                 "those nearest a suggested fix"};
     cleanup_attempt struct check_attempt fixed = {0};
     cleanup_strings struct strings expected = {0};
@@ -351,11 +352,11 @@ static int judge_fix_by(const struct planned_check *check, struct sides *sides, 
 {
     cleanup_attempt struct check_attempt fixed = {0};
     cleanup_attempt struct check_attempt again = {0};
-    if (check_attempt_in(&fixed, sides, box, check->setting, SIDE_HEAD, "check", err) < 0)
+    if (check_attempt_in(&fixed, sides, box, check->setting, SIDE_HEAD, LEDGER_FIX_CHECK, err) < 0)
         return -1;
     struct check_runs borrowed = {.head = fixed, .base = check->runs.head};
     if (looks_broken(&borrowed, NULL) && !fixed.wants_learned_host &&
-        check_attempt_in(&again, sides, box, check->setting, SIDE_HEAD, "check", err) < 0)
+        check_attempt_in(&again, sides, box, check->setting, SIDE_HEAD, LEDGER_FIX_CHECK, err) < 0)
         return -1;
     borrowed.head_again = again;
     CLEANUP(check_result_free) struct check_result result = {.name = check_name(check->setting)};

@@ -105,7 +105,8 @@ def test_caveats_are_rare(repo):
 
     repo.commit({"pages": PAGES_HEAD, "test.sh": "#!/bin/sh\nexit 0\n"})
     result = review(repo, script(turn[0]), config=config, report_format="markdown")
-    heading, edited, lacking = result.stdout.split("\n\n")[:3]
+    heading = result.stdout.splitlines()[0]
+    edited, lacking = (line for line in result.stdout.splitlines() if "**Caveat:**" in line)
     assert (result.code, heading) == (0, "### ⚠️ Glovebox: inconclusive")
     assert "edits `test.sh`" in edited and "for want of `no-such-tool`" in lacking
     assert "check passed" not in result.stdout

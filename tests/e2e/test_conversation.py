@@ -82,12 +82,13 @@ def test_a_dismissal_lasts(pr):
     assert pr.command("/glovebox dismiss", login="stranger", under=pr.thread("first")).code == 0
     pr.review("--full")
     assert "1 finding" in pr.summary
-    details = pr.summary.partition("Read it all.")[2]
+    details = pr.summary.partition("**What was tried:**")[2]
 
     step = pr.command("/Glovebox DISMISS it is meant", under=pr.thread("first"))
     assert step.outcome == (0, "skipped") and not pr.model.requests, step
     assert visible(pr.thread("first")).startswith("🔕 **Dismissed**")
     assert "no findings" in pr.summary and details and pr.summary.endswith(details)
+    assert "Read it all." in pr.summary
 
     pr.hub.records.inline[1:] = []  # the command is deleted, and so is the summary
     pr.hub.records.comments.clear()

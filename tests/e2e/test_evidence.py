@@ -225,6 +225,7 @@ def test_a_suggestion_that_breaks_a_check_cannot_be_committed(repo):
         "right": (True, True, None),
     }
     assert problem in result.requests[1].results[0]
+    assert set(steps(result.json, "fix_check")) == {"head"}
 
 
 def test_replay_says_when_it_could_not_run(repo, tmp_path):

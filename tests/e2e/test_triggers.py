@@ -204,7 +204,7 @@ def test_a_change_too_large_for_githubs_diff_is_read_from_git(pr):
     pr.push({f"many/{n}.txt": f"{n}\n" * 70 for n in range(301)} | {"z.txt": "BUG-last\n"})
     step = pr.review()
     assert step.outcome == (0, "complete") and pr.titles == ["first", "last"], step
-    assert "304 of 304 files reviewed" in pr.summary
+    assert "read 304 of 304 changed files" in pr.summary
 
 
 def test_nothing_stale_is_posted_when_the_head_moves(pr):

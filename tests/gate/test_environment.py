@@ -167,7 +167,8 @@ def test_a_models_words_reach_no_learned_host(world, serve, review, tmp_path):
     assert visitors() == {"setup", "build-1", "check-1"}
     (output,) = outputs(report, "run")
     assert "from npm" in output and "(host_only_learned)" in output
-    assert report["findings"][0]["fix_verified"] and len(check_outputs(report)) >= 2
+    assert report["findings"][0]["fix_verified"]
+    assert len(check_outputs(report) + outputs(report, "fix_check")) >= 2
 
     # The --allow that a replay suggests for its steps does not open the host to the script.
     world.servers[1].seen.clear()

@@ -11,9 +11,10 @@ def test_auto_is_advised_only_where_it_is_off(tmp_path, auto):
     report = plain_report(checks=[], ledger=[lacking], environment={"auto": auto})
     page = render(tmp_path, report).read_text()
     assert "for want of" in page and "No check ran." in page
-    assert page.count("Turn on") == (0 if auto else 2)
+    assert page.count("Turn on") == (0 if auto else 1)
 
 
 def test_checks_that_are_written_are_not_asked_for(tmp_path):
     report = plain_report(checks=[], config={"checks": [{"run": "make test"}]})
-    assert "No check ran.</p>" in render(tmp_path, report).read_text()
+    page = render(tmp_path, report).read_text()
+    assert "No check ran." in page and "Turn on" not in page

@@ -20,7 +20,9 @@ def dismiss(pr, login):
 
 
 def assert_caveat(pr, step, conclusion="neutral"):
-    assert pr.summary.startswith("### ⚠️ Glovebox: inconclusive") and pr.summary.count(CAVEAT) == 1
+    sign = "⚠️" if conclusion == "neutral" else "❌"
+    assert pr.summary.startswith(f"### {sign} Glovebox: inconclusive")
+    assert pr.summary.count(CAVEAT) == 1
     assert pr.conclusions[-1] == conclusion
     assert CAVEAT in pr.hub.records.check_runs[-1]["output"]["summary"]
     assert step.outputs["verdict"] == step.report["verdict"] == "inconclusive", step

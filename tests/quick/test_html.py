@@ -68,7 +68,7 @@ def requested(browser):
 def test_findings_stand_under_their_lines_with_their_proof(browser, show):
     show(full_report())
     assert words(browser, "h1") == ["Partial review: 3 findings, 1 failing check"]
-    assert "Caveat: The detected build failed." in words(browser, ".verdict p")
+    assert "Caveat: The detected build failed." in words(browser, "#tested p")
     line_above = "[...e.previousElementSibling.children].map(cell => cell.textContent)"
     assert browser.each("#changes .finding", f"[e.id, ...{line_above}]") == [
         ["finding-2", "10", "", "−", "    assert count >= 0"],
@@ -112,6 +112,55 @@ def test_the_tests_the_timeline_the_network_and_the_cost(browser, show):
     assert words(browser, "#cost dd")[0] == "0.25 USD · 52,000 tokens in (40,000 cached), 900 out"
 
 
+def test_the_first_screen_of_a_phone_says_what_blocks_and_shows_a_finding(browser, show):
+    show(full_report() | {"config": {"review": {"fail_on": "high"}}}, width=360, height=640)
+    assert "2 findings are high or worse" in words(browser, ".verdict p")[0]
+    assert browser.each(".entry", "e.getBoundingClientRect().bottom")[0] < 640
+    assert browser.each(".finding.blocking", "e.id") == ["finding-3", "finding-1"]
+    assert not any(browser.each("#timeline, #network, #cost, #run", "e.checkVisibility()"))
+
+
+def test_long_outputs_show_where_they_differ(browser, show):
+    start = "".join(f"same {number}\n" for number in range(100))
+    runs = [{"side": side, "exit": 0, "output": start + side} for side in ("base", "head")]
+    show(plain_report(findings=[finding(1, runs=runs)]))
+    assert browser.each("#finding-1 .sides pre") == [
+        "same 98\nsame 99\nbase",
+        "same 98\nsame 99\nhead",
+    ]
+    assert "same 0\n" in browser.each("#finding-1 .common pre")[0]
+
+
+def test_commands_keep_their_spaces_and_the_replay_is_selected_whole(browser, show):
+    ledger = [step("batch 1", "run", 1, 1, 0, command="echo 'a   b'")]
+    show(plain_report(findings=[finding(1, reproducer="./t")], ledger=ledger, shard="1/1"))
+    browser.unfold_all()
+    assert browser.each(".steps summary code", "e.innerText") == ["echo 'a   b'"]
+    assert browser.each(".command", "[e.textContent, getComputedStyle(e).userSelect]") == [
+        ["glovebox replay report.json 0000000000000001", "all"]
+    ]
+
+
+@pytest.mark.parametrize(
+    "name, arguments",
+    [("second opinion", {"id": f"{1:016x}"}), (f"second opinion on {1:016x}", {})],
+)
+def test_a_second_opinion_links_to_its_finding_and_gives_its_result(browser, show, name, arguments):
+    verdict = step(name, "verdict", 1, 1, keep=False, reason="It is meant.", **arguments)
+    show(plain_report(findings=[finding(1, disposition="dropped")], ledger=[verdict]))
+    assert words(browser, ".track .entry") == ["rejected Fault 1 It is meant."]
+    assert browser.each(".track .entry a", "e.getAttribute('href')") == ["#finding-1"]
+
+
+def test_a_models_recipe_and_what_it_leaves_out(browser, show):
+    recipe = "checks:\n  - run: pytest --ignore tests/test_mail.py\n"
+    trial = {"passed": 40, "failed": 1, "left_out": ["tests/test_mail.py"], "remark": "No server."}
+    show(plain_report(environment={"auto": True, "recipe": recipe, "recipe_trial": trial}))
+    assert "leaves out tests/test_mail.py" in words(browser, "#tested")[0]
+    assert all(part in words(browser, "#recipe")[0] for part in ("40 of 41 tests", "No server."))
+    assert browser.each("#recipe pre", "e.textContent.trim()") == [recipe.strip()]
+
+
 def test_conversations_of_one_name_keep_their_own_calls(browser, show):
     def shard(number, *commands):
         ledger = [step("batch 1", "run", 1, 1, 0, command=command) for command in commands]
@@ -153,10 +202,10 @@ def test_hostile_text_in_every_field_stays_text(browser, show):
     names = {name for each in browser.each("body *", "e.getAttributeNames()") for name in each}
     assert names <= set(OWN_ATTRIBUTES.split())
     assert all(re.fullmatch(r"#[\w-]+", to) for to in browser.each("a", "e.getAttribute('href')"))
-    assert len(words(browser, "h1")) == 1 and len(words(browser, "section > * > h2")) == 7
+    assert len(words(browser, "h1")) == 1 and len(words(browser, "section > * > h2")) == 8
     assert requested(browser) == [path.as_uri()] and browser.reported("Log.entryAdded") == []
 
-    assert all(ACTIVE in text for text in browser.each("section, .verdict, .notes, .subject"))
+    assert all(ACTIVE in text for text in browser.each("section, .verdict, .subject"))
     unseen = {"U+001B", "U+0007", "U+000D", "U+0085", "U+202E", "U+2066", "U+200B", "U+E0041"}
     assert set(words(browser, ".unseen")) == unseen | {"U+000A"}
     text = browser.evaluate("document.documentElement.textContent")
@@ -181,12 +230,12 @@ def test_the_content_policy_would_stop_markup_that_got_through(browser, tmp_path
 
 def test_the_keyboard_reaches_and_works_everything(browser, show):
     show(full_report() | {"summary": "```\n" + "line\n" * 200 + "```"})
-    count = len(browser.each("a, summary, pre.long"))
+    count = len(browser.each("a, summary, pre[tabindex]"))
     for number in range(count):
         browser.press("Tab")
         (focused,) = browser.each(
             ":focus",
-            """[[...document.querySelectorAll('a, summary, pre.long')].indexOf(e),
+            """[[...document.querySelectorAll('a, summary, pre[tabindex]')].indexOf(e),
                 getComputedStyle(e).outlineStyle, e.matches('details:not([open]) > summary')]""",
         )
         assert focused[:2] == [number, "solid"]

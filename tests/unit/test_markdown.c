@@ -216,7 +216,7 @@ static void the_receipt_admits_an_unknown_price(void **state)
         (struct model_usage){xstrdup("a/x"), 2, 1002003, 100, 50, 0.25};
     *list_add(&report.usage.models) = (struct model_usage){xstrdup("b/y"), 1, 10, 0, 5, NAN};
     cleanup_free char *text = markdown_of(&report);
-    assert_contains(text, "Cost: unknown");
+    assert_contains(text, "**Cost:** unknown");
     assert_contains(text, "`a/x`: 2 requests, 1,002,003 tokens in (100 cached), 50 out, "
                           "cost 0.25 USD");
     assert_contains(text, "5 out, cost unknown");

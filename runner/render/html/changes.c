@@ -244,8 +244,23 @@ static void add_group(struct changes *changes, enum file_group group)
     html_markup(html, "</details>\n");
 }
 
+static void add_words(struct html *html, const char *label, const char *text)
+{
+    if (text_is_blank(text))
+        return;
+    html_markup(html, "<div class=\"said\"><p class=\"label\">%s</p>", label);
+    html_prose(html, text);
+    html_markup(html, "</div>\n");
+}
+
 void html_add_changes(struct html *html, const struct page *page)
 {
+    add_words(html, "The whole change, in the words of an earlier review",
+              page->report->earlier_summary.text);
+    add_words(html,
+              report_unchanged_files(page->report) ? "The latest push, in the model’s words"
+                                                   : "In the model’s words",
+              page->report->summary);
     cleanup_json json_t *findings = findings_by_path(page->report);
     struct changes changes = {.html = html, .page = page, .findings = findings};
     bool any_reviewed = false;

@@ -38,7 +38,8 @@ static void add_failures(struct html *html, const struct check_result *check)
     html_omitted(html, count, shown, "failure");
 }
 
-static void add_side(struct html *html, const char *name, int64_t exit, const char *output)
+static void add_side(struct html *html, const char *name, int64_t exit, const char *output,
+                     size_t skipped)
 {
     html_markup(html, "<div><p class=\"label\">%s", name);
     if (exit != NO_VALUE)
@@ -47,7 +48,7 @@ static void add_side(struct html *html, const char *name, int64_t exit, const ch
     if (exit == NO_VALUE && text_is_blank(output))
         html_remark(html, "Not run.");
     else
-        html_add_output(html, output);
+        html_add_output(html, output, skipped);
     html_markup(html, "</div>\n");
 }
 
@@ -84,20 +85,17 @@ static void add_check(struct html *html, const struct check_result *check)
     add_names(html, "Flaky tests", &tests->flaky, "test");
     add_names(html, "Tests that fail on the base too", &tests->already_failing, "test");
     add_names(html, "Files of this check that the change edits", &check->edited_scripts, "file");
+    const char *const outputs[] = {check->base_output, check->output};
+    size_t skipped = html_add_common_start(html, outputs, COUNT_OF(outputs));
     html_markup(html, "<div class=\"sides\">\n");
-    add_side(html, "Base", check->base_exit, check->base_output);
-    add_side(html, "Head", check->head_exit, check->output);
+    add_side(html, "Base", check->base_exit, check->base_output, skipped);
+    add_side(html, "Head", check->head_exit, check->output, skipped);
     html_markup(html, "</div></div></details>\n");
 }
 
 void html_add_checks(struct html *html, const struct page *page)
 {
     const struct report *report = page->report;
-    if (!report->checks.count && json_array_size(json_at(report->config, "checks")))
-        html_remark(html, "No check ran.");
-    else if (!report->checks.count)
-        html_remark(html, "No check ran. %s the project’s tests under <code>checks</code>.",
-                    report->environment.automatic ? "List" : "Turn on <code>auto</code>, or list");
     size_t shown = 0;
     for (enum check_status result = 0; result <= CHECK_PASSED; result++)
         list_each (check, &report->checks)

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "runner/finding/evidence.h"
 #include "runner/render/html/sections.h"
+#include "runner/report/wording.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -9,22 +10,6 @@
 enum { RUNS_SHOWN_MAX = 4, MODELS_SHOWN_MAX = 16, ID_LENGTH_MAX = 64 };
 
 enum column { COLUMN_BASE, COLUMN_HEAD, COLUMN_FIXED, COLUMN_COUNT };
-
-void html_add_exit(struct html *html, int64_t exit)
-{
-    if (exit == NO_VALUE)
-        html_badge(html, TONE_WARNING, "did not finish");
-    else
-        html_badge(html, exit ? TONE_BAD : TONE_PASSED, "exit %" PRId64, exit);
-}
-
-void html_add_output(struct html *html, const char *output)
-{
-    if (text_is_blank(output))
-        html_remark(html, "No output.");
-    else
-        html_block(html, output);
-}
 
 static size_t number_of(const struct page *page, const struct finding *finding)
 {
@@ -41,6 +26,13 @@ static void add_severity(struct html *html, const struct finding *finding)
     enum tone tone = finding->severity >= SEVERITY_HIGH ? TONE_BAD : TONE_WARNING;
     html_badge(html, finding_is_open(finding) ? tone : TONE_PLAIN, "%s",
                severity_names[finding->severity]);
+    if (finding_is_folded(finding))
+        html_badge(html, TONE_PLAIN, "minor");
+}
+
+static bool blocks_merge(const struct page *page, const struct finding *finding)
+{
+    return finding_is_open(finding) && finding->severity >= policy_of_report(page->report).fail_on;
 }
 
 static void add_place(struct html *html, const struct finding *finding)
@@ -99,7 +91,7 @@ static void add_evidence(struct html *html, const struct finding *finding)
         [EVIDENCE_STUBBED] =
             "<b>Stubbed:</b> the reproducer fails on the head, but with stand-ins for real code",
         [EVIDENCE_DEMONSTRATED] =
-            "<b>Demonstrated:</b> the reproducer fails on the head, and cannot run on the base",
+            "<b>Demonstrated:</b> the reproducer fails on the head, in code that the base lacks",
         [EVIDENCE_REGRESSION] =
             "<b>Regression:</b> the reproducer passes on the base and fails on the head",
     };
@@ -121,7 +113,8 @@ static enum column column_of(const struct proof_run *run)
 }
 
 /* Each side runs twice, and a second run is shown only if it differs from the first. */
-static void add_column(struct html *html, const struct finding *finding, enum column column)
+static void add_column(struct html *html, const struct finding *finding, enum column column,
+                       size_t skipped)
 {
     static const char *const names[] = {"Base", "Head", "Head with the fix"};
     html_markup(html, "<div><p class=\"label\">%s", names[column]);
@@ -139,7 +132,7 @@ static void add_column(struct html *html, const struct finding *finding, enum co
         first = first ? first : run;
         html_add_exit(html, run->exit);
         html_markup(html, "</p>");
-        html_add_output(html, run->output);
+        html_add_output(html, run->output, skipped);
     }
     if (first) {
         html_omitted(html, different - 1, shown, "run");
@@ -158,10 +151,14 @@ static void add_proof(struct html *html, const struct finding *finding)
     }
     if (!finding->runs.count)
         return;
+    cleanup_free const char **outputs = xcalloc(finding->runs.count, sizeof *outputs);
+    for (size_t i = 0; i < finding->runs.count; i++)
+        outputs[i] = finding->runs.items[i].output;
+    size_t skipped = html_add_common_start(html, outputs, finding->runs.count);
     html_markup(html, "<div class=\"sides\">\n");
     for (enum column column = 0; column < COLUMN_COUNT; column++)
         if (column != COLUMN_FIXED || finding->suggestion)
-            add_column(html, finding, column);
+            add_column(html, finding, column, skipped);
     html_markup(html, "</div>\n");
 }
 
@@ -170,7 +167,9 @@ static void add_suggestion(struct html *html, const struct finding *finding)
     if (!finding->suggestion)
         return;
     html_markup(html, "<p class=\"label\">Suggested fix");
-    if (finding->fix_verified)
+    if (finding->fix_problem)
+        html_badge(html, TONE_WARNING, "do not apply it as it is");
+    else if (finding->fix_verified)
         html_badge(html, TONE_PASSED, "the reproducer passes with it");
     else
         html_badge(html, TONE_PLAIN, "not verified");
@@ -186,22 +185,26 @@ static void add_suggestion(struct html *html, const struct finding *finding)
     }
 }
 
-static void add_replay(struct html *html, const struct finding *finding)
+static void add_replay(struct html *html, const struct page *page, const struct finding *finding)
 {
     /* People will paste this into a shell, and a report from a file can hold any id. */
     if (!finding->reproducer || !text_is_hex(finding->id) || strlen(finding->id) > ID_LENGTH_MAX)
         return;
-    cleanup_free char *command = xasprintf("glovebox replay report.json %s", finding->id);
-    html_markup(html, "<p class=\"quiet\">To run it in a VM, with the JSON report in a clone: ");
-    html_code(html, command, HTML_LINE_MAX);
-    html_markup(html, "</p>\n");
+    cleanup_free char *stem = report_file_stem(page->report);
+    html_markup(html,
+                "<p class=\"label\">To run it in a VM, put <code>%s.json</code> in a clone</p>"
+                "<pre class=\"command\" tabindex=\"0\">glovebox replay %s.json %s</pre>\n",
+                stem, stem, finding->id);
 }
 
 void html_add_finding(struct html *html, const struct page *page, const struct finding *finding,
                       bool in_diff)
 {
     html_markup(html, "<article class=\"finding%s\" id=\"finding-%zu\"><h3>",
-                finding_is_open(finding) ? " open" : "", number_of(page, finding));
+                blocks_merge(page, finding) ? " blocking"
+                : finding_is_open(finding)  ? " open"
+                                            : "",
+                number_of(page, finding));
     add_severity(html, finding);
     add_title(html, finding);
     html_markup(html, "</h3>\n");
@@ -218,39 +221,51 @@ void html_add_finding(struct html *html, const struct page *page, const struct f
     add_evidence(html, finding);
     add_proof(html, finding);
     add_suggestion(html, finding);
-    add_replay(html, finding);
+    add_replay(html, page, finding);
     html_markup(html, "</article>\n");
 }
 
-static void add_link(struct html *html, const struct page *page, const struct finding *finding)
+void html_add_finding_link(struct html *html, const struct page *page,
+                           const struct finding *finding)
+{
+    html_markup(html, "<a href=\"#finding-%zu\">", number_of(page, finding));
+    add_title(html, finding);
+    html_markup(html, "</a>");
+}
+
+static void add_entry(struct html *html, const struct page *page, const struct finding *finding)
 {
     html_markup(html, "<p class=\"entry\">");
     add_severity(html, finding);
-    html_markup(html, "<a href=\"#finding-%zu\">", number_of(page, finding));
-    add_title(html, finding);
-    html_markup(html, "</a> <span class=\"quiet\">");
+    html_add_finding_link(html, page, finding);
+    html_markup(html, " <span class=\"quiet\">");
     add_place(html, finding);
-    html_markup(html, " · %s%s</span></p>\n", evidence_names[finding->evidence],
-                finding->fix_verified ? ", fix verified" : "");
+    html_markup(html, " · %s%s%s</span></p>\n", evidence_names[finding->evidence],
+                wording_fix(finding), blocks_merge(page, finding) ? " · blocks the merge" : "");
+}
+
+static bool is_in(const struct finding *finding, enum finding_group group, bool minor)
+{
+    return finding_group(finding) == group && finding_is_folded(finding) == minor;
 }
 
 /* With a `fold`, the group is folded away under that label. */
 static void add_group(struct html *html, const struct page *page, enum finding_group group,
-                      const char *fold)
+                      bool minor, const char *fold)
 {
     size_t count = 0;
     list_each (finding, &page->report->findings)
-        count += finding_group(finding) == group;
+        count += is_in(finding, group, minor);
     if (!count)
         return;
     if (fold)
         html_markup(html, "<details class=\"group\"><summary>%s: %zu</summary>\n", fold, count);
     size_t shown = 0;
     list_each (finding, &page->report->findings) {
-        if (finding_group(finding) != group || !html_admit(html, &shown, FINDINGS_SHOWN_MAX))
+        if (!is_in(finding, group, minor) || !html_admit(html, &shown, FINDINGS_SHOWN_MAX))
             continue;
         if (page->in_diff[number_of(page, finding) - 1])
-            add_link(html, page, finding);
+            add_entry(html, page, finding);
         else
             html_add_finding(html, page, finding, false);
     }
@@ -261,13 +276,12 @@ static void add_group(struct html *html, const struct page *page, enum finding_g
 
 void html_add_findings(struct html *html, const struct page *page)
 {
-    if (page->outcome->verdict == VERDICT_CLEAN)
+    if (page->report->findings.count && !page->outcome->open_findings)
         html_remark(html, "No finding is open.");
-    else if (!page->outcome->open_findings)
-        html_remark(html, "No finding is open, but the review is not clean. See the verdict.");
-    add_group(html, page, GROUP_OPEN, NULL);
-    add_group(html, page, GROUP_PREEXISTING, "Faults that were there before this change");
-    add_group(html, page, GROUP_DROPPED, "Refuted, withdrawn or dropped");
-    add_group(html, page, GROUP_CLOSED, "Fixed, dismissed or outdated");
-    add_group(html, page, GROUP_MERGED, "The same faults in other words");
+    add_group(html, page, GROUP_OPEN, false, NULL);
+    add_group(html, page, GROUP_OPEN, true, "Minor findings");
+    add_group(html, page, GROUP_PREEXISTING, false, "Faults that were there before this change");
+    add_group(html, page, GROUP_DROPPED, false, "Refuted, withdrawn or dropped");
+    add_group(html, page, GROUP_CLOSED, false, "Fixed, dismissed or outdated");
+    add_group(html, page, GROUP_MERGED, false, "The same faults in other words");
 }

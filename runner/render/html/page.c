@@ -19,18 +19,21 @@ struct section {
     const char *title;
     size_t limit;
     void (*add)(struct html *html, const struct page *page);
+    bool is_machinery; /* these come last, and share one fold */
 };
 
 static const struct section sections[] = {
-    {NULL, NULL, MIB, html_add_verdict},
-    {"findings", "Findings", 4 * MIB, html_add_findings},
-    {"checks", "Checks and tests", 2 * MIB, html_add_checks},
-    {"dependencies", "Dependencies", MIB, html_add_dependencies},
-    {"changes", "Changes", 12 * MIB, html_add_changes},
-    {"timeline", "Timeline", 8 * MIB, html_add_timeline},
-    {"network", "Network", MIB, html_add_network},
-    {"cost", "Cost", MIB, html_add_cost},
-    {"run", "This run", MIB, html_add_run},
+    {NULL, NULL, MIB, html_add_verdict, false},
+    {"findings", "Findings", 4 * MIB, html_add_findings, false},
+    {"checks", "Checks", 2 * MIB, html_add_checks, false},
+    {"tested", "What was tested", MIB, html_add_tested, false},
+    {"dependencies", "Dependencies", MIB, html_add_dependencies, false},
+    {"changes", "The change", 12 * MIB, html_add_changes, false},
+    {"timeline", "Timeline", 8 * MIB, html_add_timeline, true},
+    {"recipe", "Recipe", MIB, html_add_recipe, true},
+    {"network", "Network", MIB, html_add_network, true},
+    {"cost", "Cost", MIB, html_add_cost, true},
+    {"run", "This run", MIB, html_add_run, true},
 };
 
 static void add_head(struct html *html, const struct outcome *outcome)
@@ -69,6 +72,15 @@ static char *render_section(const struct section *section, const struct page *pa
     return buf_take(&html.out);
 }
 
+static void add_navigation(struct html *html, char *const parts[])
+{
+    html_markup(html, "<nav aria-label=\"Sections\">");
+    for (size_t i = 0; i < COUNT_OF(sections); i++)
+        if (sections[i].id && !sections[i].is_machinery && *parts[i])
+            html_markup(html, "<a href=\"#%s\">%s</a> ", sections[i].id, sections[i].title);
+    html_markup(html, "<a href=\"#details\">Details and cost</a></nav>\n");
+}
+
 char *render_html(const struct outcome *outcome)
 {
     cleanup_free bool *in_diff = xcalloc(outcome->report->findings.count, sizeof *in_diff);
@@ -82,9 +94,13 @@ char *render_html(const struct outcome *outcome)
     add_head(&html, outcome);
     html_markup(&html, "<body>\n<main id=\"top\">\n");
     for (size_t i = 0; i < COUNT_OF(sections); i++) {
+        if (sections[i].is_machinery && !sections[i - 1].is_machinery)
+            html_markup(&html, "<details id=\"details\"><summary>Details and cost</summary>\n");
         cleanup_free char *part = parts[i];
         buf_add_text(&html.out, part);
+        if (!sections[i].id)
+            add_navigation(&html, parts);
     }
-    html_markup(&html, "</main>\n</body>\n</html>\n");
+    html_markup(&html, "</details>\n</main>\n</body>\n</html>\n");
     return buf_take(&html.out);
 }

@@ -1,7 +1,8 @@
-/* The facts of the run: the updated packages, the network's decisions, the cost, and where it all
- * ran. */
+/* The facts of the run: the updated packages, a model's recipe, the network's decisions, the cost,
+ * and where it all ran. */
 #include "base/text.h"
 #include "runner/render/html/sections.h"
+#include "runner/report/environment_words.h"
 #include "runner/report/wording.h"
 
 #include <inttypes.h>
@@ -66,6 +67,22 @@ void html_add_dependencies(struct html *html, const struct page *page)
     html_markup(html, "</ul>\n");
     html_omitted(html, all->count, shown, "package");
     html_markup(html, "</div></details>\n");
+}
+
+void html_add_recipe(struct html *html, const struct page *page)
+{
+    const struct environment_summary *environment = &page->report->environment;
+    cleanup_strings struct strings sentences = {0};
+    environment_describe_recipe(&sentences, environment);
+    list_each (sentence, &sentences) {
+        html_markup(html, "<p>");
+        html_sentence(html, *sentence);
+        html_markup(html, "</p>\n");
+    }
+    if (!environment->recipe)
+        return;
+    html_markup(html, "<p class=\"label\">To add to <code>.github/glovebox.yml</code></p>");
+    html_block(html, environment->recipe);
 }
 
 void html_add_network(struct html *html, const struct page *page)

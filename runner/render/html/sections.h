@@ -21,8 +21,10 @@ void html_add_verdict(struct html *html, const struct page *page);
 void html_add_changes(struct html *html, const struct page *page);
 void html_add_findings(struct html *html, const struct page *page);
 void html_add_checks(struct html *html, const struct page *page);
+void html_add_tested(struct html *html, const struct page *page);
 void html_add_dependencies(struct html *html, const struct page *page);
 void html_add_timeline(struct html *html, const struct page *page);
+void html_add_recipe(struct html *html, const struct page *page);
 void html_add_network(struct html *html, const struct page *page);
 void html_add_cost(struct html *html, const struct page *page);
 void html_add_run(struct html *html, const struct page *page);
@@ -32,7 +34,13 @@ void html_add_finding(struct html *html, const struct page *page, const struct f
                       bool in_diff);
 /* A badge. `exit` may be NO_VALUE. */
 void html_add_exit(struct html *html, int64_t exit);
-/* A block, or a remark that there was no output. */
-void html_add_output(struct html *html, const char *output);
+/* A block without its first `skipped` lines, or a remark that there was no output. */
+void html_add_output(struct html *html, const char *output, size_t skipped);
+/* If outputs that stand side by side have a long start in common, it is folded away here, so that
+ * the reader sees where they differ. Returns how many lines of each to skip. */
+size_t html_add_common_start(struct html *html, const char *const *outputs, size_t count);
+/* A link with the title of a finding of this report. */
+void html_add_finding_link(struct html *html, const struct page *page,
+                           const struct finding *finding);
 /* A list, with the refusals first. */
 void html_add_hosts(struct html *html, const struct network_log *log);

@@ -13,6 +13,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define OLD_OPINION_PREFIX "second opinion on "
+
 enum {
     TRACKS_SHOWN_MAX = 1000,
     UNFOLDED_TRACKS_MAX = 4,
@@ -138,7 +140,8 @@ static const char *subject_of(const struct ledger_entry *entry)
     return "";
 }
 
-static void add_call_heading(struct html *html, const struct ledger_entry *entry)
+static void add_call_heading(struct html *html, const struct report *report,
+                             const struct ledger_entry *entry)
 {
     static const char *const places[] = {"head", "base", "both sides"};
     html_markup(html, "<b>");
@@ -154,6 +157,10 @@ static void add_call_heading(struct html *html, const struct ledger_entry *entry
     bool is_command = ledger_is_command(entry) || text_equal(entry->conversation, LEDGER_RUNNER);
     if (is_command || place != ON_HEAD)
         html_badge(html, TONE_PLAIN, "%s", places[place]);
+    if (text_equal(entry->tool, LEDGER_FIX_CHECK))
+        html_badge(html, TONE_PLAIN, "with a suggested fix");
+    if (ledger_is_retry(report, entry))
+        html_badge(html, TONE_PLAIN, "again");
     /* A command on both sides has two exit codes, and only its output has both. */
     if (entry->exit == NO_VALUE ? is_command : place != ON_BOTH)
         html_add_exit(html, entry->exit);
@@ -194,14 +201,15 @@ static void add_arguments(struct html *html, json_t *arguments)
     html_omitted(html, json_object_size(arguments), shown, "argument");
 }
 
-static void add_call(struct html *html, const struct ledger_entry *entry)
+static void add_call(struct html *html, const struct report *report,
+                     const struct ledger_entry *entry)
 {
     html_markup(html, "<li><details><summary>");
-    add_call_heading(html, entry);
+    add_call_heading(html, report, entry);
     html_markup(html, "</summary><div class=\"body\">\n");
     add_arguments(html, entry->arguments);
     html_markup(html, "<p class=\"label\">Result</p>");
-    html_add_output(html, entry->output);
+    html_add_output(html, entry->output, 0);
     if (entry->missing) {
         html_markup(html, "<p>It did not find ");
         html_code(html, entry->missing, HTML_LINE_MAX);
@@ -230,7 +238,7 @@ static bool comes_before(const struct transcript_message *message, const struct 
                                              : message->turn < call->turn;
 }
 
-static void add_steps(struct html *html, const struct track *track)
+static void add_steps(struct html *html, const struct report *report, const struct track *track)
 {
     const struct transcript *transcript = track->transcript;
     size_t messages = transcript ? transcript->messages.count : 0;
@@ -244,7 +252,7 @@ static void add_steps(struct html *html, const struct track *track)
                                                              track->calls.items[call])))
             add_message(html, &transcript->messages.items[message++]);
         else if (has_call)
-            add_call(html, track->calls.items[call++]);
+            add_call(html, report, track->calls.items[call++]);
     }
     html_markup(html, "</ol>\n");
     html_omitted(html, count, shown, "step");
@@ -275,15 +283,41 @@ static void add_track_heading(struct html *html, const struct track *track)
     html_markup(html, "</span>");
 }
 
-static void add_conversation(struct html *html, const struct track *track, double span,
-                             bool unfolded)
+/* Which findings a second opinion judged, and how. An older report has the id in the track's name,
+ * and not in the call. */
+static void add_opinions(struct html *html, const struct page *page, const struct track *track)
+{
+    const char *named = text_starts_with(track->name, OLD_OPINION_PREFIX)
+                            ? track->name + strlen(OLD_OPINION_PREFIX)
+                            : NULL;
+    size_t shown = 0;
+    list_each (call, &track->calls) {
+        const json_t *arguments = (*call)->arguments;
+        if (!text_equal((*call)->tool, "verdict") || !html_admit(html, &shown, ITEMS_SHOWN_MAX))
+            continue;
+        const struct finding *finding =
+            finding_with_id(&page->report->findings, text_or(json_text_at(arguments, "id"), named));
+        if (!finding)
+            continue;
+        html_markup(html, "<p class=\"entry\">");
+        html_badge(html, TONE_PLAIN, "%s", json_true_at(arguments, "keep") ? "upheld" : "rejected");
+        html_add_finding_link(html, page, finding);
+        html_markup(html, " ");
+        html_sentence(html, json_text_at(arguments, "reason"));
+        html_markup(html, "</p>\n");
+    }
+}
+
+static void add_conversation(struct html *html, const struct page *page, const struct track *track,
+                             double span, bool unfolded)
 {
     const struct transcript *transcript = track->transcript;
     html_markup(html, "<details class=\"card track\"%s><summary>", unfolded ? " open" : "");
     add_track_heading(html, track);
     add_bars(html, track, span);
     html_markup(html, "</summary><div class=\"body\">\n");
-    add_steps(html, track);
+    add_opinions(html, page, track);
+    add_steps(html, page->report, track);
     if (transcript && transcript->messages_cut)
         html_remark(html, "The report had no room for %" PRId64 " more message%s.",
                     transcript->messages_cut, text_plural((size_t)transcript->messages_cut));
@@ -318,6 +352,6 @@ void html_add_timeline(struct html *html, const struct page *page)
     size_t shown = 0;
     list_each (track, &tracks)
         if (html_admit(html, &shown, TRACKS_SHOWN_MAX))
-            add_conversation(html, track, span, tracks.count <= UNFOLDED_TRACKS_MAX);
+            add_conversation(html, page, track, span, tracks.count <= UNFOLDED_TRACKS_MAX);
     html_omitted(html, tracks.count, shown, "conversation");
 }

@@ -1,66 +1,26 @@
-/* The top of the page: the verdict, and how much work stands behind it. */
+/* The verdict at the top of the page, and how much testing stands behind it. */
 #include "base/text.h"
 #include "runner/render/html/sections.h"
-#include "runner/report/commands.h"
-#include "runner/report/lines_run.h"
 #include "runner/report/preview.h"
+#include "runner/report/tested.h"
 #include "runner/report/wording.h"
 
 #include <inttypes.h>
 
 enum { SHORT_COMMIT = 10, SENTENCES_SHOWN_MAX = 100 };
 
-struct totals {
-    size_t reviewed;
-    size_t unchanged;
-    size_t gaps;
-    size_t commands[PLACE_COUNT];
-    size_t model_commands;
-    size_t passed_checks;
-    int64_t tests;
-    size_t refused;
-};
-
-static struct totals totals_of(const struct report *report)
-{
-    struct totals totals = {0};
-    list_each (file, &report->files) {
-        totals.reviewed += file->reviewed;
-        totals.unchanged += !file->reviewed && text_equal(file->reason, LEFT_OUT_UNCHANGED);
-        totals.gaps += file_is_gap(file);
-    }
-    list_each (entry, &report->ledger) {
-        totals.commands[ledger_place(entry)] += ledger_is_command(entry);
-        totals.model_commands += ledger_is_command(entry) && text_equal(entry->tool, "run");
-    }
-    list_each (check, &report->checks) {
-        totals.passed_checks += check->result == CHECK_PASSED;
-        totals.tests = SMALLER(totals.tests + check->tests.total, INT32_MAX);
-    }
-    list_each (record, &report->network)
-        totals.refused += !record->allowed;
-    return totals;
-}
-
 char *html_verdict_words(const struct outcome *outcome)
 {
     static const char *const unfinished[] = {[STATUS_FAILED] = "Review failed",
                                              [STATUS_PARTIAL] = "Partial review",
                                              [STATUS_SKIPPED] = "Review skipped"};
-    struct buf words = {.max = KIB};
-    if (outcome->status != STATUS_COMPLETE)
-        buf_add_text(&words, unfinished[outcome->status]);
-    else if (outcome->verdict != VERDICT_FINDINGS)
-        buf_add_text(&words, outcome->verdict == VERDICT_CLEAN ? "No findings" : "Inconclusive");
-    const char *separator = words.length ? ": " : "";
-    size_t open = outcome->open_findings;
-    size_t broken = outcome->broken_checks;
-    if (open)
-        buf_printf(&words, "%s%zu finding%s", separator, open, text_plural(open));
-    if (broken)
-        buf_printf(&words, "%s%zu failing check%s", open ? ", " : separator, broken,
-                   text_plural(broken));
-    return buf_take(&words);
+    static const char *const finished[] = {[VERDICT_INCONCLUSIVE] = "Inconclusive",
+                                           [VERDICT_FINDINGS] = "",
+                                           [VERDICT_CLEAN] = "No findings"};
+    const char *state = outcome->status == STATUS_COMPLETE ? finished[outcome->verdict]
+                                                           : unfinished[outcome->status];
+    cleanup_free char *counts = wording_counts(outcome);
+    return xasprintf("%s%s%s", state, *state && *counts ? ": " : "", counts);
 }
 
 static void add_commit(struct html *html, const char *before, const char *commit)
@@ -109,149 +69,54 @@ static void add_sentences(struct html *html, const char *label, const struct str
     html_omitted(html, sentences->count, shown, noun);
 }
 
-/* These change no verdict, but a reader should know them before trusting one. */
-static void add_warnings(struct html *html, const struct report *report,
-                         const struct totals *totals)
+/* With nothing else to report they are the verdict's reason. Otherwise findings come first. */
+static bool caveats_lead(const struct outcome *outcome)
 {
-    if (report->impaired)
-        html_markup(html, "<p>The model worked in a VM that lacked its setup or its network.</p>");
-    if (totals->reviewed && !totals->model_commands)
-        html_markup(html, "<p>The model ran no commands of its own.</p>");
-    if (totals->reviewed && !report->checks.count)
-        html_markup(html, "<p>None of the project’s checks or tests ran.</p>");
-    if (totals->unchanged)
-        html_markup(html, "<p>Files that are unchanged since an earlier review were not read "
-                          "again, and this page does not show that review’s work.</p>");
-}
-
-static void add_banner(struct html *html, const struct outcome *outcome,
-                       const struct totals *totals)
-{
-    static const char *const signs[] = {[TONE_CLEAN] = "✓", [TONE_WARNING] = "!", [TONE_BAD] = "✕"};
-    enum tone tone = TONE_WARNING;
-    if (outcome->verdict == VERDICT_CLEAN)
-        tone = TONE_CLEAN;
-    else if (outcome->verdict == VERDICT_FINDINGS || outcome->status == STATUS_FAILED)
-        tone = TONE_BAD;
-    cleanup_free char *words = html_verdict_words(outcome);
-    html_markup(html,
-                "<div class=\"verdict %s\"><span class=\"sign\" aria-hidden=\"true\">%s</span>"
-                "<div><h1>%s</h1>\n",
-                tone_classes[tone], signs[tone], words);
-    if (outcome->status != STATUS_COMPLETE)
-        add_labelled(html, "Why", text_or(outcome->reason, "no reason was given"));
-    if (outcome->is_only_read)
-        html_markup(html, "<p>" ONLY_READ "</p>");
-    add_sentences(html, "Caveat", &outcome->caveats, "caveat");
-    cleanup_strings struct strings remarks = {0};
-    report_test_remarks(&remarks, outcome->report);
-    list_each (remark, &remarks) {
-        html_markup(html, "<p>");
-        html_sentence(html, *remark);
-        html_markup(html, "</p>");
-    }
-    add_warnings(html, outcome->report, totals);
-    html_markup(html, "</div></div>\n");
-}
-
-/* A tile is a link with a name, a figure, and a line of detail. */
-static void begin_tile(struct html *html, const char *section, const char *name, enum tone tone)
-{
-    html_markup(html, "<a class=\"tile %s\" href=\"#%s\"><span>%s</span> <b>", tone_classes[tone],
-                section, name);
-}
-
-static void begin_detail(struct html *html)
-{
-    html_markup(html, "</b> <span>");
-}
-
-static void end_tile(struct html *html)
-{
-    html_markup(html, "</span></a>\n");
-}
-
-static void add_share(struct html *html, size_t part, size_t whole)
-{
-    html_count(html, (int64_t)part, NULL);
-    html_markup(html, " of ");
-    html_count(html, (int64_t)whole, NULL);
-}
-
-static void add_result_tiles(struct html *html, const struct outcome *outcome,
-                             const struct totals *totals)
-{
-    const struct report *report = outcome->report;
-    begin_tile(html, "findings", "Open findings", outcome->open_findings ? TONE_BAD : TONE_PLAIN);
-    html_count(html, (int64_t)outcome->open_findings, NULL);
-    begin_detail(html);
-    if (report->findings.count > outcome->open_findings)
-        html_markup(html, "%zu set aside", report->findings.count - outcome->open_findings);
-    end_tile(html);
-
-    enum tone tone = totals->passed_checks < report->checks.count ? TONE_WARNING : TONE_PLAIN;
-    begin_tile(html, "checks", "Checks passed", outcome->broken_checks ? TONE_BAD : tone);
-    add_share(html, totals->passed_checks, report->checks.count);
-    begin_detail(html);
-    if (totals->tests)
-        html_count(html, totals->tests, "test");
-    end_tile(html);
-
-    begin_tile(html, "changes", "Files reviewed", totals->gaps ? TONE_WARNING : TONE_PLAIN);
-    add_share(html, totals->reviewed, report->files.count);
-    begin_detail(html);
-    if (totals->gaps)
-        html_markup(html, "%zu not reviewed", totals->gaps);
-    else if (totals->reviewed < report->files.count)
-        html_markup(html, "%zu left out", report->files.count - totals->reviewed);
-    end_tile(html);
-}
-
-static void add_effort_tiles(struct html *html, const struct report *report,
-                             const struct totals *totals)
-{
-    static const char *const places[] = {"on head", "on base", "on both"};
-    const size_t *commands = totals->commands;
-    begin_tile(html, "timeline", "Commands run", TONE_PLAIN);
-    html_count(html, (int64_t)(commands[ON_HEAD] + commands[ON_BASE] + commands[ON_BOTH]), NULL);
-    begin_detail(html);
-    for (size_t place = 0, listed = 0; place < PLACE_COUNT; place++)
-        if (commands[place])
-            html_markup(html, "%s%zu %s", listed++ ? ", " : "", commands[place], places[place]);
-    end_tile(html);
-
-    begin_tile(html, "network", "Hosts allowed", totals->refused ? TONE_WARNING : TONE_PLAIN);
-    html_count(html, (int64_t)(report->network.count - totals->refused), NULL);
-    begin_detail(html);
-    html_markup(html, "%zu refused", totals->refused);
-    end_tile(html);
-
-    begin_tile(html, "cost", "Cost", TONE_PLAIN);
-    wording_add_dollars(&html->out, report->usage.cost_usd);
-    begin_detail(html);
-    html_count(html, report->usage.input_tokens + report->usage.output_tokens, "token");
-    end_tile(html);
+    return outcome->verdict != VERDICT_FINDINGS;
 }
 
 void html_add_verdict(struct html *html, const struct page *page)
 {
-    const struct report *report = page->report;
-    struct totals totals = totals_of(report);
-    add_subject(html, report);
-    add_banner(html, page->outcome, &totals);
-    html_markup(html, "<nav aria-label=\"Sections\">\n");
-    add_result_tiles(html, page->outcome, &totals);
-    add_effort_tiles(html, report, &totals);
-    html_markup(html, "</nav>\n<div class=\"notes\">\n");
-    add_sentences(html, "Note", &report->notes, "note");
-    html_markup(html, "</div>\n");
-    if (report->plan) {
-        cleanup_free char *plan = preview_describe(report);
+    static const char *const signs[] = {[TONE_CLEAN] = "✓", [TONE_WARNING] = "!", [TONE_BAD] = "✕"};
+    const struct outcome *outcome = page->outcome;
+    bool is_blocked = outcome->blocks.count && !page->report->leaves_check;
+    enum tone tone = is_blocked                          ? TONE_BAD
+                     : outcome->verdict == VERDICT_CLEAN ? TONE_CLEAN
+                                                         : TONE_WARNING;
+    cleanup_free char *words = html_verdict_words(outcome);
+    cleanup_free char *blocks = outcome_blocks_in_words(outcome);
+    cleanup_free char *sentence = xasprintf("%s.", blocks);
+    add_subject(html, page->report);
+    html_markup(html,
+                "<div class=\"verdict %s\"><span class=\"sign\" aria-hidden=\"true\">%s</span>"
+                "<div><h1>%s</h1>\n",
+                tone_classes[tone], signs[tone], words);
+    if (is_blocked)
+        add_labelled(html, BLOCKS_MERGE, sentence);
+    else if (!*blocks && !page->report->shard)
+        html_markup(html, "<p><b>" LETS_MERGE ".</b>%s</p>\n",
+                    outcome->is_only_read ? " " ONLY_READ : "");
+    if (outcome->status != STATUS_COMPLETE)
+        add_labelled(html, "Why", text_or(outcome->reason, "no reason was given"));
+    if (caveats_lead(outcome))
+        add_sentences(html, "Caveat", &outcome->caveats, "caveat");
+    html_markup(html, "</div></div>\n");
+    if (page->report->plan) {
+        cleanup_free char *plan = preview_describe(page->report);
         html_block(html, plan);
     }
-    if (text_is_blank(report->summary))
-        return;
-    html_markup(html, "<div class=\"said\"><p class=\"label\">In the model’s words</p>");
-    html_prose(html, report->summary);
-    html_markup(html, "</div>\n");
+}
+
+void html_add_tested(struct html *html, const struct page *page)
+{
+    cleanup_strings struct strings sentences = {0};
+    tested_sentences(&sentences, page->report);
+    list_each (sentence, &sentences) {
+        html_markup(html, "<p>");
+        html_sentence(html, *sentence);
+        html_markup(html, "</p>\n");
+    }
+    if (!caveats_lead(page->outcome))
+        add_sentences(html, "Caveat", &page->outcome->caveats, "caveat");
+    add_sentences(html, "Note", &page->report->notes, "note");
 }
