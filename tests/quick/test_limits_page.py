@@ -57,7 +57,7 @@ CONSTANTS = {
     "Linked issues": "runner/github/links.h LINKED_ISSUES_MAX",
     "Files searched for related code": "runner/review/context/index.c INDEXED_FILES_MAX "
     "INDEXED_BYTES_MAX",
-    "A tool's output, or a guide such as `AGENTS.md`": "runner/review/dialogue.c TOOL_OUTPUT_MAX",
+    "A tool's output": "runner/review/dialogue.c TOOL_OUTPUT_MAX",
     "A model's command": "runner/review/tools/run.c RUN_SECONDS_DEFAULT RUN_SECONDS_MAX",
     "A replay": "runner/workbench/proof.c REPLAY_SECONDS_DEFAULT "
     "runner/workbench/proof.h REPLAY_SECONDS_MAX",
