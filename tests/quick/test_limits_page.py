@@ -68,6 +68,8 @@ CONSTANTS = {
     "Inline comments in a run": "runner/github/inline.c RUN_COMMENTS_MAX",
     "State in the summary": "runner/github/post.c STATE_MARKER_MAX",
     "Files remembered as reviewed": "runner/report/outcome.h REMEMBERED_FILES_MAX",
+    "Broken tests named in the state": "runner/github/state.h STATE_TESTS_MAX",
+    "Answers in a thread": "runner/pull/commands.c THREAD_ANSWERS_MAX",
     "A maintainer's reply": "runner/github/pull_comments.c USER_TEXT_MAX",
     "Bytes sent in a run": "sandbox/gate/jailed/ledger.c bytes_up",
     "Bytes received in a run": "sandbox/gate/jailed/ledger.c bytes_down",
@@ -76,6 +78,8 @@ CONSTANTS = {
     "Silence on a connection": "sandbox/gate/jailed/ledger.c idle_ms",
     "Layers": "sandbox/layer.h LAYERS_MAX LAYERS_DEFAULT_MIB",
     "Stored results": "runner/project/shelf.h SHELF_VALUES_MAX SHELF_BYTES_MAX",
+    "Uncommitted work of reviews": "runner/git/dirty.c KEPT_COMMITS_MAX",
+    "The archive for Actions' cache": "runner/project/archive.h ARCHIVE_DEFAULT_MIB",
     "Snapshots": "sandbox/vm/snapshot.h SNAPSHOTS_MAX",
     "Converted container images": "sandbox/image/image.h IMAGES_CONVERTED_MAX",
     "Git entries": "runner/git/cache.h GIT_CACHE_ENTRIES_MAX GIT_CACHE_BYTES_MAX "

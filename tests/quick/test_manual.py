@@ -44,6 +44,10 @@ SOURCES = files_matching(
     "sandbox/**/*.[ch]",
     "action/run",
     "action/bundle",
+    "Makefile",
+    "mk/*.mk",
+    "scripts/*",
+    "action/bundle",
     "scripts/check-libraries",
 )
 
