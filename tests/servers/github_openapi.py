@@ -15,7 +15,9 @@ import jsonschema
 
 PACKAGE = "@octokit/openapi@24.0.0"
 MEMBER = "package/generated/api.github.com.json"
-PATHS = re.compile(r"/user$|/repos/.*/(pulls|issues|collaborators|check-runs|statuses)")
+PATHS = re.compile(
+    r"/user$|/repos/.*/(pulls|issues|collaborators|check-runs|statuses|releases/tags)"
+)
 METHODS = ("get", "post", "patch", "put", "delete")
 
 
