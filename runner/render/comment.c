@@ -47,7 +47,7 @@ static void add_evidence(struct buf *out, const struct finding *finding,
         [EVIDENCE_UNCOMPARED] =
             "**Uncompared:** fails on this PR, but gave no result on base, so it may be older",
         [EVIDENCE_STUBBED] = "**Stubbed:** fails on this PR, but with stand-ins for real code",
-        [EVIDENCE_DEMONSTRATED] = "**Demonstrated:** fails on this PR, and cannot run on base",
+        [EVIDENCE_DEMONSTRATED] = "**Demonstrated:** fails on this PR, in code that the base lacks",
         [EVIDENCE_REGRESSION] = "**Regression:** passes on base, fails on this PR",
     };
     buf_add_text(out, meanings[finding->evidence]);

@@ -38,7 +38,8 @@ static void put_evidence(struct terminal *page, const struct finding *finding)
     terminal_gutter(page);
     terminal_put(page, finding->evidence >= EVIDENCE_DEMONSTRATED ? GREEN : YELLOW, "%s%s%s",
                  meanings[finding->evidence], text_or(why, ""),
-                 finding->fix_verified ? "; the suggested fix passes" : "");
+                 finding->fix_verified && !finding->fix_problem ? "; the suggested fix passes"
+                                                                : "");
     terminal_end_line(page);
 }
 

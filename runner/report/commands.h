@@ -8,6 +8,10 @@
 /* And for a check that ran with a suggested fix applied. */
 #define LEDGER_FIX_CHECK "fix_check"
 
+/* How the result of an accepted `verdict` begins. The finding's id follows, which the call itself
+ * may leave out. */
+#define LEDGER_VERDICT_FOR "Recorded for "
+
 enum command_place { ON_HEAD, ON_BASE, ON_BOTH, PLACE_COUNT };
 
 /* The model's own commands and the project's checks. Its reading and editing, and the steps that

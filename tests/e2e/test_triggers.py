@@ -40,6 +40,7 @@ def test_a_pull_request_gets_progress_a_review_and_all_outputs(pr):
     assert "Mind first." in step.summary and not step.annotations
     assert step.outputs["findings"] == "1" and float(step.outputs["cost-usd"]) > 0
     assert "first" in Path(step.outputs["sarif"]).read_text()
+    assert '>upheld</span> <a href="#finding-1">' in Path(step.outputs["html"]).read_text()
     assert pr.review(*pr.config("review: {fail_on: high}")).code == 1
 
 

@@ -45,7 +45,7 @@ CASES = {
 @pytest.fixture
 def pr(repo, tmp_path):
     with hosted_pull(repo, tmp_path) as pull:
-        pull.hub.may_write.add("checks")
+        pull.hub.may_write |= {"checks", "statuses"}
         yield pull
 
 
@@ -53,6 +53,7 @@ def assert_agreement(pr, step, blocks):
     is_clean = step.outputs["verdict"] == "clean"
     assert step.report["blocks"] == blocks
     assert (pr.conclusions[-1] in ("failure", "action_required")) == bool(blocks)
+    assert (pr.hub.records.statuses[-1]["state"] != "success") == bool(blocks)
     sentence = f"Blocks the merge: {'; '.join(blocks)}." if blocks else "Does not block the merge."
     for summary in pr.summary, step.summary, pr.hub.records.check_runs[-1]["output"]["summary"]:
         heading, second = summary.split("\n\n")[:2]
@@ -80,7 +81,8 @@ def test_the_authors_own_dismissal_still_blocks(pr):
     command = pr.command("/glovebox dismiss", login="author", under=pr.thread("A"))
     reason = "the author dismissed 1 finding, and another maintainer must dismiss it too"
     assert f"**Blocks the merge:** {reason}." in pr.summary
-    assert "the merge" not in command.summary, "that job reviewed nothing, and so does not say"
+    for text in command.summary, Path(command.outputs["html"]).read_text():
+        assert "the merge" not in text, "that job reviewed nothing, and so does not say"
     assert_agreement(pr, pr.publish(finding, config={"review": STRICT}), [reason])
 
     pr.command("/glovebox dismiss", under=pr.thread("A"))

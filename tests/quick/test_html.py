@@ -142,11 +142,11 @@ def test_commands_keep_their_spaces_and_the_replay_is_selected_whole(browser, sh
 
 
 @pytest.mark.parametrize(
-    "name, arguments",
-    [("second opinion", {"id": f"{1:016x}"}), (f"second opinion on {1:016x}", {})],
+    "name, result",
+    [("second opinion", f"Recorded for {1:016x}. Done."), (f"second opinion on {1:016x}", "")],
 )
-def test_a_second_opinion_links_to_its_finding_and_gives_its_result(browser, show, name, arguments):
-    verdict = step(name, "verdict", 1, 1, keep=False, reason="It is meant.", **arguments)
+def test_a_second_opinion_links_to_its_finding_and_gives_its_result(browser, show, name, result):
+    verdict = step(name, "verdict", 1, 1, None, result, keep=False, reason="It is meant.")
     show(plain_report(findings=[finding(1, disposition="dropped")], ledger=[verdict]))
     assert words(browser, ".track .entry") == ["rejected Fault 1 It is meant."]
     assert browser.each(".track .entry a", "e.getAttribute('href')") == ["#finding-1"]

@@ -13,6 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* A report of a release has a conversation for each finding, with its id in the name. */
 #define OLD_OPINION_PREFIX "second opinion on "
 
 enum {
@@ -283,21 +284,27 @@ static void add_track_heading(struct html *html, const struct track *track)
     html_markup(html, "</span>");
 }
 
-/* Which findings a second opinion judged, and how. An older report has the id in the track's name,
- * and not in the call. */
+/* The finding that an accepted call of `verdict` judged, or NULL. */
+static const struct finding *judged_by(const struct report *report, const struct ledger_entry *call)
+{
+    const char *rest = NULL;
+    if (!text_equal(call->tool, "verdict"))
+        return NULL;
+    if (text_starts_with(text_or(call->output, ""), LEDGER_VERDICT_FOR))
+        rest = call->output + strlen(LEDGER_VERDICT_FOR);
+    else if (text_starts_with(text_or(call->conversation, ""), OLD_OPINION_PREFIX))
+        rest = call->conversation + strlen(OLD_OPINION_PREFIX);
+    cleanup_free char *id = rest ? xstrndup(rest, strcspn(rest, ".")) : NULL;
+    return id ? finding_with_id(&report->findings, id) : NULL;
+}
+
 static void add_opinions(struct html *html, const struct page *page, const struct track *track)
 {
-    const char *named = text_starts_with(track->name, OLD_OPINION_PREFIX)
-                            ? track->name + strlen(OLD_OPINION_PREFIX)
-                            : NULL;
     size_t shown = 0;
     list_each (call, &track->calls) {
         const json_t *arguments = (*call)->arguments;
-        if (!text_equal((*call)->tool, "verdict") || !html_admit(html, &shown, ITEMS_SHOWN_MAX))
-            continue;
-        const struct finding *finding =
-            finding_with_id(&page->report->findings, text_or(json_text_at(arguments, "id"), named));
-        if (!finding)
+        const struct finding *finding = judged_by(page->report, *call);
+        if (!finding || !html_admit(html, &shown, ITEMS_SHOWN_MAX))
             continue;
         html_markup(html, "<p class=\"entry\">");
         html_badge(html, TONE_PLAIN, "%s", json_true_at(arguments, "keep") ? "upheld" : "rejected");

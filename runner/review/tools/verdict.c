@@ -1,5 +1,6 @@
 /* The tool `verdict`. The conversation ends when every claim has one. */
 #include "base/text.h"
+#include "runner/report/commands.h"
 #include "runner/review/tools/context.h"
 
 static void list_ids(struct buf *out, const struct strings *ids, const json_t *except)
@@ -43,8 +44,8 @@ int tool_verdict(struct tool_context *context, const json_t *arguments, struct t
     json_object_set_new(verdicts->given, id, verdict);
 
     list_ids(&ids, &verdicts->claims, verdicts->given);
-    buf_printf(&reply->text, "Recorded for %s. %s%s", id, ids.length ? "Still to judge: " : "Done.",
-               buf_text(&ids));
+    buf_printf(&reply->text, LEDGER_VERDICT_FOR "%s. %s%s", id,
+               ids.length ? "Still to judge: " : "Done.", buf_text(&ids));
     if (!ids.length && !context->result)
         context->result = json_incref(verdicts->given);
     return 0;
