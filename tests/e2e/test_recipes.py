@@ -58,7 +58,9 @@ def test_only_an_honest_recipe_is_kept_and_later_reviews_use_it(repo):
     assert yaml.safe_load(environment["recipe"])["checks"] == ONLY_PRICE
     assert environment["recipe_trial"]["left_out"] == ["tests/test_mail.py"]
     assert {s["origin"] for s in environment["plan"] if s["kind"] == "setup"} == {"model"}
-    assert prepare(repo, script()).requests == []
+    archive = repo.path.parent / "baseline.tar"
+    again = prepare(repo, script(), "--save", archive, env={"GLOVEBOX_ARCHIVE_MIB": 2})
+    assert again.requests == [] and b"Mail needs a server." in archive.read_bytes()
 
     report = review(repo, script(), "--auto").json
     assert (report["checks"][0]["result"], report["files"][0]["tested_by"]) == ("passed", [])
