@@ -1,6 +1,7 @@
 #include "runner/finding/identity.h"
 
 #include "base/digest.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "runner/finding/lines.h"
 
@@ -25,9 +26,14 @@ bool findings_overlap(const struct finding *a, const struct finding *b)
     return a->start_line <= b->line && b->start_line <= a->line && in_one_file(a, b);
 }
 
+/* A finding that was read back from a comment has its secrets hidden, and a fresh one has not. */
 static bool set_and_equal(const char *a, const char *b)
 {
-    return a && text_equal(a, b);
+    if (!a || !b)
+        return false;
+    cleanup_free char *one = secret_hide(a);
+    cleanup_free char *other = secret_hide(b);
+    return strcmp(one, other) == 0;
 }
 
 int findings_likeness(const struct finding *a, const struct finding *b)
@@ -67,7 +73,7 @@ char *finding_new_id(const struct finding *finding, const struct finding_list *l
 void finding_change_id(const struct finding_list *list, struct finding *finding, char *id)
 {
     list_each (other, list)
-        if (set_and_equal(other->duplicate_of, finding->id))
+        if (other->duplicate_of && text_equal(other->duplicate_of, finding->id))
             replace_text(&other->duplicate_of, xstrdup(id));
     replace_text(&finding->id, id);
 }
