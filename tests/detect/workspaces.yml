@@ -125,3 +125,10 @@ Maven with modules in a profile:
     c/pom.xml: <project><profiles><profile><modules><module>d</module></modules></profile></profiles></project>
   changed: [a/src/main/java/A.java]
   has: ["--fail-at-end test\n"]
+
+a file in the place of a workspace's folder concerns its members:
+  files:
+    web/package.json: '{"workspaces": ["a"], "scripts": {"test": "jest"}}'
+    web/a/package.json: '{"name": "a", "scripts": {"test": "jest"}}'
+  changed: [web]
+  has: [check named npm test in web., check named npm test in web/a.]

@@ -93,8 +93,10 @@ static bool concerns_members(const struct project_part *root, const char *path)
         return true;
     if (root->tests_members || path_is_in(path, ".github"))
         return false;
-    return !root->checks.count || (!path_language(path) && !path_is_auxiliary(path) &&
-                                   !strchr(path + (root->dir ? strlen(root->dir) + 1 : 0), '/'));
+    /* The path is the root's own if a change puts a link or a file in that folder's place. */
+    const char *inside = path + strlen(text_or(root->dir, ""));
+    bool is_at_top = !strchr(inside + (*inside == '/'), '/');
+    return !root->checks.count || (is_at_top && !path_language(path) && !path_is_auxiliary(path));
 }
 
 /* Whether the part needs `path` itself, or a folder around it that lies in the innermost part. */
