@@ -177,9 +177,8 @@ static bool keeps_earlier_value(const struct field *key, const struct node *valu
 
 static void note_written(struct reader *reader, const struct field *key)
 {
-    if (!(reader->in_defaults && is_list(key)) &&
-        !settings_written(reader->settings, buf_text(&reader->path)))
-        strings_add(&reader->settings->written, buf_text(&reader->path));
+    if (!(reader->in_defaults && is_list(key)))
+        strings_add_once(&reader->settings->written, buf_text(&reader->path));
 }
 
 static int read_list(struct reader *reader, const struct field *key, void *slot,
@@ -215,9 +214,10 @@ static int read_limit(struct reader *reader, const struct field *key, void *slot
 static int read_member(struct reader *reader, const struct field *section, void *base,
                        const char *name, const struct node *value)
 {
+    bool is_top = section->record == &settings_type;
     /* Keys that start with `x-` are ignored, so that anchors can be defined there, as in Compose
      * files. */
-    if (section->record == &settings_type && text_starts_with(name, "x-"))
+    if (is_top && text_starts_with(name, "x-"))
         return 0;
     const struct field *key = find_key(section->record, name);
     if (!key)
@@ -229,7 +229,6 @@ static int read_member(struct reader *reader, const struct field *section, void 
                          "only the runner's operator may set this; move it to --config (the "
                          "action's `config` input)");
     }
-    bool is_top = section->record == &settings_type;
     if (reader->in_defaults && is_top && rules_of(key)->operator_only)
         return error_set(reader->err, 0, "move this out of `defaults`, to the top of the file");
     if (keeps_earlier_value(key, value))

@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "runner/config/keys.h"
+#include "runner/config/script.h"
 
 #include <math.h>
 #include <string.h>
@@ -113,6 +114,19 @@ json_t *settings_origins(const struct settings *settings)
     json_t *rows = json_array();
     add_rows(rows, settings->origins, "", all);
     return rows;
+}
+
+bool install_lists_detected(const struct settings *settings)
+{
+    list_each (install, &settings->install)
+        if (script_is_detected(install->run))
+            return true;
+    return false;
+}
+
+bool install_replaces_detected(const struct settings *settings)
+{
+    return settings_written(settings, "install") && !install_lists_detected(settings);
 }
 
 void install_clear(struct settings *settings)

@@ -177,6 +177,10 @@ bool settings_written(const struct settings *settings, const char *key);
 void settings_apply_auto_defaults(struct settings *settings);
 /* NULL when the settings say nothing of this model. */
 const struct model_setting *settings_model(const struct settings *settings, const char *name);
+/* Whether an item of `install` is the word `detected` (script.h). */
+bool install_lists_detected(const struct settings *settings);
+/* Whether `install` was written without that word. */
+bool install_replaces_detected(const struct settings *settings);
 void install_clear(struct settings *settings);
 void check_setting_free(struct check_setting *check);
 void settings_free(struct settings *settings);

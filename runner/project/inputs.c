@@ -6,7 +6,6 @@
 
 #include <elf.h>
 #include <errno.h>
-#include <stdlib.h>
 
 /* The checkout's folder in a drive. */
 #define FOLDER "repo"

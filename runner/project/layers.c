@@ -55,8 +55,7 @@ static void stack_free(struct stack *stack)
 static void add_hosts(struct strings *to, const struct strings *hosts)
 {
     list_each (host, hosts)
-        if (!strings_contain(to, *host))
-            strings_add(to, *host);
+        strings_add_once(to, *host);
     list_sort(to, text_compare_at);
 }
 

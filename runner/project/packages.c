@@ -17,13 +17,13 @@ EMBED_TEXT(installer, "runner/project/packages.sh");
 char *packages_script(const struct strings *names)
 {
     cleanup_strings struct strings sorted = {0};
-    strings_add_all(&sorted, names);
+    list_each (name, names)
+        strings_add_once(&sorted, *name);
     list_sort(&sorted, text_compare_at);
     struct buf script = {.max = SCRIPT_MAX};
     buf_add_text(&script, "set --");
     list_each (name, &sorted)
-        if (name == sorted.items || !text_equal(*name, name[-1]))
-            buf_printf(&script, " %s", *name);
+        buf_printf(&script, " %s", *name);
     buf_printf(&script, "\n%s", installer);
     return buf_take(&script);
 }

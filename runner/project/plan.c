@@ -57,8 +57,7 @@ void project_plan_add_packages(struct project_plan *plan, enum tree tree,
     cleanup_strings struct strings all = {0};
     strings_add_all(&all, &settings->packages);
     list_each (name, detected)
-        if (!strings_contain(&all, *name))
-            strings_add(&all, *name);
+        strings_add_once(&all, *name);
     if (!all.count)
         return;
     cleanup_free char *script = packages_script(&all);
@@ -156,9 +155,7 @@ void project_plan_free(struct project_plan *plan)
         tool_versions_free(&step->tools);
     }
     free(plan->steps.items);
-    list_each (check, &plan->checks)
-        check_setting_free(check);
-    free(plan->checks.items);
+    list_free(&plan->checks, check_setting_free);
     free(plan->image);
     strings_free(&plan->env);
     strings_free(&plan->public_env);

@@ -14,7 +14,6 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { LEFT_OUT_NAMED_MAX = 5 };
@@ -85,14 +84,6 @@ static bool recipe_gives(const struct project_plan *plan, const struct settings 
     return settings_written(&plan->added, key) && !settings_written(settings, key);
 }
 
-static bool lists_detected_install(const struct settings *settings)
-{
-    list_each (install, &settings->install)
-        if (script_is_detected(install->run))
-            return true;
-    return false;
-}
-
 static bool uses_detected_checks(const struct project_plan *plan, const struct settings *settings)
 {
     const struct settings *from = recipe_gives(plan, settings, "checks") ? &plan->added : settings;
@@ -112,8 +103,8 @@ static void add_tools(struct project_plan *plan, enum tree tree, const struct se
     CLEANUP(tool_versions_free) struct tool_versions tools = {0};
     list_each (part, parts) {
         list_each (name, &(*part)->packages)
-            if (is_default_image && !strings_contain(&packages, *name))
-                strings_add(&packages, *name);
+            if (is_default_image)
+                strings_add_once(&packages, *name);
         list_each (tool, &(*part)->tools)
             merge_tool_version(&tools, tool);
     }
@@ -177,8 +168,7 @@ static bool may_learn_install_hosts(const struct settings *settings)
     list_each (install, &settings->install)
         if (install->files.count)
             return false;
-    return network->private.count == 0 &&
-           (!settings_written(settings, "install") || lists_detected_install(settings));
+    return network->private.count == 0 && !install_replaces_detected(settings);
 }
 
 static void add_learning(struct project_plan *plan, const struct settings *settings)
@@ -380,7 +370,7 @@ static void select_parts(struct project_plan *plan, const struct settings *setti
                          const struct change *change, const struct strings *touched)
 {
     struct detection *detection = &plan->detection;
-    plan->prepares_all = lists_detected_install(settings);
+    plan->prepares_all = install_lists_detected(settings);
     for (enum step_kind kind = STEP_INSTALL; kind <= STEP_BUILD; kind++)
         plan->prepares_all |= recipe_gives(plan, settings, step_kind_names[kind]);
     plan->prepares_all |= recipe_gives(plan, settings, "checks");

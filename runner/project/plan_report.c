@@ -137,14 +137,6 @@ static const char *script_to_replay(const struct report *report, const char *key
     return script_has_detected(own) ? json_text_at(report->config, key) : own;
 }
 
-static bool replaces_install(const struct settings *settings)
-{
-    list_each (install, &settings->install)
-        if (script_is_detected(install->run))
-            return false;
-    return settings_written(settings, "install");
-}
-
 int plan_report_read(struct project_plan *out, const struct report *report,
                      const struct settings *settings, struct error *err)
 {
@@ -158,7 +150,7 @@ int plan_report_read(struct project_plan *out, const struct report *report,
             return -1;
         project_plan_add_packages(out, tree, settings, &own.packages);
         project_plan_add_tools(out, tree, settings, &own.tools);
-        const struct settings *chosen = replaces_install(settings) ? settings : &own;
+        const struct settings *chosen = install_replaces_detected(settings) ? settings : &own;
         list_each (install, &chosen->install)
             project_plan_add_install(out, STEP_INSTALL, tree, origin_in(summary, STEP_INSTALL),
                                      install);

@@ -144,8 +144,7 @@ void step_hash_set(struct hasher *hasher, const struct strings *items)
 {
     cleanup_strings struct strings sorted = {0};
     list_each (item, items)
-        if (!strings_contain(&sorted, *item))
-            strings_add(&sorted, *item);
+        strings_add_once(&sorted, *item);
     list_sort(&sorted, text_compare_at);
     hasher_add(hasher, &sorted.count, sizeof sorted.count);
     list_each (item, &sorted)

@@ -222,8 +222,8 @@ static int take(struct tool_caches *caches, struct box **box, struct error *err)
     caches->has_taken = true;
     char *rest = listing;
     for (const char *line; (line = strsep(&rest, "\n"));)
-        if (*line == '/' && !strings_contain(&caches->note.folders, line))
-            strings_add(&caches->note.folders, line);
+        if (*line == '/')
+            strings_add_once(&caches->note.folders, line);
     if (!caches->note.folders.count || caches->taken_count == TAKEN_MAX)
         return 0;
     if (seal(&caches->taken[caches->taken_count], caches, box, err) < 0) {

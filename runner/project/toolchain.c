@@ -68,8 +68,7 @@ static int probe(struct toolchain *toolchain, struct box *box, const struct tool
     cleanup_box_result struct box_result result = {0};
     if (box_run(box, &command, &result, err) < 0)
         return -1;
-    bool present = result.ending == BOX_EXITED && result.exit_code == 0;
-    cleanup_free char *version = present ? version_in_text(result.output) : NULL;
+    cleanup_free char *version = shell_passed(&result) ? version_in_text(result.output) : NULL;
     bool suits = version && version_satisfies(version, tool->version);
     *list_add(&toolchain->tools) = (struct tool_summary){
         xstrdup(tool->name), xstrdup(tool->version), suits ? TAKE(version) : NULL, !suits};

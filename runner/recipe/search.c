@@ -18,7 +18,6 @@
 #include "runner/recipe/project_files.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <time.h>
 
 #define DAY_SECONDS INT64_C(86400)

@@ -167,9 +167,8 @@ static void add_nodes(struct nodes *out, const json_t *node, const char *path)
     bool any_depth = path[1] == '*';
     if (any_depth)
         add_nodes(out, node, rest);
-    json_t *object = (json_t *)node;
-    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at))
-        add_nodes(out, json_object_iter_value(at), any_depth ? path : rest);
+    each_member (key, value, node)
+        add_nodes(out, value, any_depth ? path : rest);
 }
 
 const json_t *const *doc_nodes(const json_t *document, const char *paths)
@@ -203,10 +202,8 @@ const char *doc_text(const json_t *document, const char *paths)
 struct strings *doc_keys(const json_t *document, const char *paths)
 {
     struct strings *keys = texts_new();
-    each_node (node, document, paths) {
-        json_t *object = (json_t *)node;
-        for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at))
-            strings_add(keys, json_object_iter_key(at));
-    }
+    each_node (node, document, paths)
+        each_member (key, value, node)
+            strings_add(keys, key);
     return keys;
 }

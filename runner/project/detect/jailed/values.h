@@ -36,6 +36,14 @@ NEVER_NULL const char *const *texts_array(const struct strings *list);
 #define each_text(item, list)                                                                      \
     for (const char *item, *const *item##_at = texts_array(list); (item = *item##_at); item##_at++)
 
+/* Runs the statement for each key and value. Anything but an object has none. */
+#define each_member(key, value, object)                                                            \
+    for (json_t *key##_in = (json_t *)(object), *value; key##_in; key##_in = NULL)                 \
+        for (const char *key = json_object_iter_key(json_object_iter(key##_in));                   \
+             key && (value = json_object_iter_value(json_object_key_to_iter(key)));                \
+             key = json_object_iter_key(                                                           \
+                 json_object_iter_next(key##_in, json_object_key_to_iter(key))))
+
 /* `paths` are separated by spaces, and their keys by `/`. The key `*` is any key, and `**` any
  * number of keys. An array stands for each of its items. The result is NULL-terminated. */
 NEVER_NULL const json_t *const *doc_nodes(const json_t *document, const char *paths);

@@ -47,6 +47,11 @@ void lock_rest(struct lock *lock, const char *text)
     set_add(lock->rest, text);
 }
 
+void lock_rest_line(struct lock *lock, const char *line)
+{
+    lock_rest(lock, text_is_blank(line) ? NULL : formatted("`%s`", line));
+}
+
 void lock_unknown(struct lock *lock, json_t *package, const json_t *entry, const char *known)
 {
     each_member (key, value, entry)

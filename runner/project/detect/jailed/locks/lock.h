@@ -36,7 +36,10 @@ NEVER_NULL json_t *lock_package(struct lock *lock, const char *name, const char 
 void lock_mark(json_t *package, enum mark mark, const char *text);
 /* With this, a move between two versions is listed even if both stay in the lock. */
 void lock_use(struct lock *lock, const char *user, const char *name, const char *version);
+/* Adds to `rest`, unless `text` is NULL. */
 void lock_rest(struct lock *lock, const char *text);
+/* The same for a line that the reader does not understand, unless it is blank. */
+void lock_rest_line(struct lock *lock, const char *line);
 /* Adds the members of `entry` that are not `known`, which spaces separate, to the package's traits
  * or, if that is NULL, to the rest. */
 void lock_unknown(struct lock *lock, json_t *package, const json_t *entry, const char *known);
@@ -49,12 +52,6 @@ struct pattern *lock_match(const char *text, const char *pattern);
 const char *lock_group(const char *text, const char *pattern, size_t group);
 MUST_CHECK int lock_parse(json_t **out, enum format format, const char *text, struct error *err);
 
-#define each_member(key, value, object)                                                            \
-    for (json_t *key##_in = (json_t *)(object), *value; key##_in; key##_in = NULL)                 \
-        for (const char *key = json_object_iter_key(json_object_iter(key##_in));                   \
-             key && (value = json_object_iter_value(json_object_key_to_iter(key)));                \
-             key = json_object_iter_key(                                                           \
-                 json_object_iter_next(key##_in, json_object_key_to_iter(key))))
 #define each_line(line, text)                                                                      \
     for (char *line, *line##_rest = (char *)formatted("%s", text);                                 \
          (line = strsep(&line##_rest, "\n"));)

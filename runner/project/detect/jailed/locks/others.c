@@ -1,11 +1,6 @@
 /* The lock files of Cargo, Go, Bundler, Composer, NuGet and Gradle, and Maven's pinned versions. */
 #include "runner/project/detect/jailed/locks/lock.h"
 
-static void add_other_line(struct lock *lock, const char *line)
-{
-    lock_rest(lock, text_is_blank(line) ? NULL : formatted("`%s`", line));
-}
-
 int read_cargo(struct lock *lock, const char *text, struct error *err)
 {
     json_t *document;
@@ -51,7 +46,7 @@ int read_go_mod(struct lock *lock, const char *text, struct error *err)
         else if (needed)
             lock_package(lock, pattern_group(needed, 1), pattern_group(needed, 2));
         else if (*line)
-            add_other_line(lock, whole);
+            lock_rest_line(lock, whole);
     }
     return 0;
 }
@@ -67,7 +62,7 @@ int read_go_sum(struct lock *lock, const char *text, struct error *err)
                                    pattern_group(sum, 2)),
                       MARK_HASH, pattern_group(sum, 4));
         else
-            add_other_line(lock, line);
+            lock_rest_line(lock, line);
     }
     return 0;
 }
@@ -101,7 +96,7 @@ int read_bundler(struct lock *lock, const char *text, struct error *err)
             lock_package(lock, "bundler", line + indent);
         } else if (!(is_in_specs && indent == 6) &&
                    !(indent && lock_match(section, "^(?:PLATFORMS|DEPENDENCIES|RUBY)"))) {
-            add_other_line(lock, line);
+            lock_rest_line(lock, line);
         }
     }
     return 0;
@@ -186,7 +181,7 @@ int read_gradle(struct lock *lock, const char *text, struct error *err)
         struct pattern *module =
             lock_match(line, "^([\\w.-]+:[\\w.-]+):([^\\s=:]+)(?:=(\\S*))?\\z");
         if (!module) {
-            add_other_line(lock, lock_match(line, "^(?:#|empty=)") ? "" : line);
+            lock_rest_line(lock, lock_match(line, "^(?:#|empty=)") ? "" : line);
             continue;
         }
         lock_package(lock, pattern_group(module, 1), pattern_group(module, 2));

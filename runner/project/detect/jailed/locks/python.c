@@ -91,7 +91,7 @@ int read_requirements(struct lock *lock, const char *text, struct error *err)
             line, "^([\\w.-]+)(?:\\[[\\w., -]*\\])? *== *([\\w.+!]+)(?: *;[\\w .'\"<>=!~()*]*?)?"
                   "((?: +--hash=\\w+:\\w+)*+)(?:\\s+#.*|\\s*)\\z");
         if (!pin) {
-            lock_rest(lock, text_is_blank(line) ? NULL : formatted("`%s`", line));
+            lock_rest_line(lock, line);
             continue;
         }
         json_t *package =
