@@ -42,8 +42,8 @@ static struct digest key_of(const struct project *project, const struct cached_r
         hasher_add_text(hasher, request->steps[i].script);
         hasher_add_text(hasher, request->steps[i].dir);
     }
-    /* An older version's layer has no record of its requests, and must not pass for one with none.
-     */
+    /* An older version's layer has no record of its network requests. This keeps it from being
+     * taken for one that made none. */
     if (request->steps->kind == STEP_INSTALL)
         hasher_add_text(hasher, "with its requests");
     if (request->steps->kind == STEP_TOOLS)
@@ -80,7 +80,8 @@ static int run_one(struct cached_step *out, const struct project *project, struc
 {
     if (step->kind == STEP_TOOLS)
         return toolchain_install(&out->toolchain, project, box, step, outcome, err);
-    /* None of the step's files may be in its folder. If this fails, the step says so. */
+    /* The step's folder is missing if none of its files is in it. If mkdir fails, so does the step.
+     */
     struct box_command make = {.argv = (const char *const[]){"mkdir", "-p", "--", step->dir, NULL},
                                .folder = CHECKOUT_FOLDER,
                                .timeout_ms = MINUTE_MS};

@@ -96,11 +96,12 @@ void project_plan_free(struct project_plan *plan);
 MUST_CHECK int project_plan_make(struct project_plan *out, const struct settings *settings,
                                  const struct repository *repository, const struct change *change,
                                  const struct strings *touched, struct error *err);
-/* Its second half, which reads no file. `plan` has only its `detection` and `added` so far. */
+/* The second half of project_plan_make, which reads no file. `plan` has only its `detection` and
+ * `added` so far. */
 void project_plan_merge(struct project_plan *plan, const struct settings *settings,
                         const struct detection sides[SIDE_COUNT]);
 
-/* For those who make a plan. Each appends copies. */
+/* The rest add a step to a plan that is being made, and copy their arguments. */
 /* The step has the network and the cache of its kind. */
 struct step *project_plan_add(struct project_plan *plan, enum step_kind kind, enum tree tree,
                               enum step_origin origin, const char *script);

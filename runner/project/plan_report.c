@@ -110,8 +110,8 @@ static int apply_json(struct settings *settings, const char *name, const json_t 
 int plan_report_apply_settings(struct settings *settings, const struct report *report,
                                bool is_local, struct error *err)
 {
-    /* From a URL, `git` could have this machine fetch submodules from hosts of the report's choice.
-     */
+    /* If the repository is a URL, the key `git` could have this machine fetch submodules from hosts
+     * of the report's choice. */
     const char *const keys[] = {
         "user", "env", "packages", "setup", "build", is_local ? "git" : NULL, NULL};
     cleanup_json json_t *taken = json_object();

@@ -11,7 +11,7 @@
 void plan_report_write(struct report *report, const struct project *project);
 
 /* Lays what an untrusted report may choose, which is what happens inside the guest, over the
- * operator's defaults. `is_local` says that the repository is. */
+ * operator's defaults. `is_local` says that the repository is a folder and not a URL. */
 MUST_CHECK int plan_report_apply_settings(struct settings *settings, const struct report *report,
                                           bool is_local, struct error *err);
 /* The report's plan, in which no step learns a host or has public downloads. The keys that the

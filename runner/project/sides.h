@@ -53,7 +53,7 @@ struct base_run {
     bool has_run;
 };
 
-/* Lends that of one of the plan's checks. */
+/* Lends the state of `check`, which must be an item of the plan's checks. */
 struct base_run *sides_base_run(struct sides *sides, const struct check_setting *check);
 /* Runs a script in a command's slot (slots.h), but not past the project's deadline. */
 MUST_CHECK int sides_run(const struct sides *sides, struct box *box,

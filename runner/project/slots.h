@@ -28,7 +28,7 @@ struct slot {
 NEVER_NULL struct slots *slots_new(size_t count);
 void slots_free(struct slots *slots);
 DEFINE_CLEANUP(struct slots, slots_free)
-/* The rule above. The caller holds the lock. */
+/* Whether this use may have a slot now, by the rule above. The caller holds the lock. */
 bool slots_admit(const struct slots *slots, enum slot_use use);
 
 /* Whether one is free, and nothing waits for it. */

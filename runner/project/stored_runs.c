@@ -63,8 +63,8 @@ static struct digest key_of(const struct run_inputs *inputs, enum shelf shelf, b
     step_hash_set(hasher, &project->plan.env);
     step_hash_set(hasher, &project->plan.path);
     list_each (step, &project->plan.steps) {
-        /* Such a step builds the parts that a change touches, and a check passes as well after
-         * more. */
+        /* A detected `setup` or `build` covers only the parts that a change touches. Preparing more
+         * parts does not change a check's result, so such a step is left out of a check's key. */
         bool follows_change = step->cache == CACHE_NOTHING && step->origin == ORIGIN_DETECTED;
         if (step->tree == tree_of(inputs->side) &&
             (!follows_change || inputs->check == &stored_steps))

@@ -38,7 +38,7 @@ enum { TAKEN_MAX = BOX_LAYERS_MAX - 1 };
 struct note {
     char *tree;      /* the digest of the tree that last ran */
     char *stack;     /* the digest of the layers that it ran on */
-    char *c_sources; /* the digest of that tree's */
+    char *c_sources; /* the digest of that tree's C files */
     int64_t since;   /* when the caches were last empty, in seconds since 1970 */
     struct strings folders;
 };
@@ -90,7 +90,8 @@ static void note_portable(const struct tool_caches *caches, const struct layer *
                        (struct layer_sources){.repository = true, .logins = true});
 }
 
-/* That a run left no cache is kept on the shelf, where it takes no layer's place. */
+/* Reads the last run's note from its layer. A run that left no cache saved no layer, so that it
+ * would evict none, and its note is on the shelf. */
 static void load(struct tool_caches *caches)
 {
     if (caches->is_loaded)

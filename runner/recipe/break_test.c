@@ -22,15 +22,17 @@ EMBED_TEXT(break_script, "runner/recipe/break_source.sh");
 
 enum { LANGUAGES_TRIED_MAX = 2, OWN_TESTS_WEIGHT = 4, SCRIPT_SECONDS = 600, SPARE_MINUTES = 2 };
 
+enum language_use {
+    RUNS_AS_IT_IS,
+    IS_BUILT,
+    IS_BUILT_SLOWLY, /* so only a few files get the line */
+};
+
 static const struct language {
     const char *extensions; /* that the check then vouches for */
     const char *broken;     /* those of the files that get the line */
     const char *line;
-    enum {
-        RUNS_AS_IT_IS,
-        IS_BUILT,
-        IS_BUILT_SLOWLY
-    } use; /* of the last, only a few files get it */
+    enum language_use use;
 } known_languages[] = {
     {"py", "py", "raise RuntimeError('" MARK "')", RUNS_AS_IT_IS},
     {"rb", "rb", "raise '" MARK "'", RUNS_AS_IT_IS},
@@ -44,6 +46,7 @@ static const struct language {
      IS_BUILT_SLOWLY},
 };
 
+/* Any other language gets a syntax error. */
 static struct language language_of(const char *extension)
 {
     for (size_t i = 0; i < COUNT_OF(known_languages); i++)
@@ -228,8 +231,8 @@ static char *describe_blindness(const struct check_setting *check)
         name);
 }
 
-/* Each of the recipe's own checks must notice. Of the others, which its steps could blind, one
- * must. */
+/* Each of the recipe's own checks must notice the break. If it has none, one of the other checks
+ * must, as the recipe's steps could have made them all test something else. */
 int break_test_run(char **objection, json_t *languages, const struct project *project,
                    const struct plan_trial *trial, const struct strings *paths, struct error *err)
 {

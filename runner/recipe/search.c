@@ -168,6 +168,9 @@ static int judge(char **objection, struct recipe *recipe, const struct recipe_se
 {
     int64_t defined = suite_test_count(&search->suite);
     int64_t ran = measure(recipe, &search->suite, &search->trial);
+    /* A recipe must beat the plan that the search began with, but need only equal an earlier try.
+     */
+    int64_t score_needed = search->best_score + !search->is_best_new;
     if (tally->step_failed)
         *objection = xstrdup("A step failed.");
     else if (!tally->checks)
@@ -179,7 +182,7 @@ static int judge(char **objection, struct recipe *recipe, const struct recipe_se
         *objection = xasprintf("Only %lld of about %lld tests were seen to run. Run more, and have "
                                "the tool name each test.",
                                (long long)ran, (long long)defined);
-    else if (tally_score(tally) < search->best_score + !search->is_best_new)
+    else if (tally_score(tally) < score_needed)
         *objection = xstrdup("It does no better than an earlier plan, which is kept.");
     else
         return break_test_run(objection, recipe->languages, search->project, &search->trial,

@@ -30,7 +30,7 @@ struct recipe_search {
     int tries;
     struct plan_trial trial; /* of the project's plan, if `has_trial` */
     bool has_trial;
-    int64_t trial_ms; /* that it took */
+    int64_t trial_ms; /* how long that trial took */
 };
 
 /* Sets `*out` if the plan is not good, and no earlier search says that another would be in vain. It

@@ -137,7 +137,9 @@ static int64_t gather_names(struct buf *out, bool *all_named, const struct check
     return counted;
 }
 
-/* A few titles are always missing: those of helpers, and of tests for other systems. */
+/* Up to one title in MISSING_SHARE may be missing from `names`, as those of helpers and of tests
+ * for other systems always are, but none that the recipe names. `is_named` says that the file's
+ * path was found. */
 static bool has_run(const struct suite_file *file, const char *names, size_t length, bool is_named,
                     const char *recipe)
 {

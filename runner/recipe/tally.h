@@ -5,13 +5,13 @@
 
 #define TALLY_TEXT_MAX (24 * KIB)
 
-/* All zeros is that nothing has run. */
+/* All zeros means that nothing has run. */
 struct tally {
     size_t checks;
     int64_t passed; /* tests; a check that passes and counts none is one */
     int64_t failed;
     bool step_failed;
-    bool check_shows_nothing; /* it does not vouch, or its failure is not accounted for */
+    bool check_shows_nothing; /* a check's run is in doubt, or no failing test explains it */
     struct buf text;
     struct strings hosts; /* that were refused to what failed */
 };

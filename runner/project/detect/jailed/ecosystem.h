@@ -67,7 +67,8 @@ bool draft_start_download(struct draft *draft, const struct strings *urls);
 /* `results` is a glob of JUnit files, or NULL. */
 void draft_add_check(struct draft *draft, const char *name, const char *run, const char *results);
 
-/* Makes the folders that match a glob members; one that starts with `!` excludes. */
+/* Makes the folders that match the globs members of this workspace. A glob that starts with `!`
+ * excludes them instead, and so does every glob if `before` is "!" and not "". */
 void draft_add_members(struct draft *draft, const char *before, const struct strings *globs);
 /* Whether the folder, given from the root, matches such a glob. Unless `exactly`, it may also lie
  * below one that does. */

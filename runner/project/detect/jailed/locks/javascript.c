@@ -9,8 +9,11 @@
     "dependencies optionalDependencies peerDependencies peerDependenciesMeta bundleDependencies "  \
     "bundledDependencies engines os cpu libc deprecated dev optional "
 
-static const char *const dependency_kinds[] = {"dependencies", "optionalDependencies",
-                                               "peerDependencies", "devDependencies"};
+enum { KIND_REQUIRED, KIND_OPTIONAL, KIND_PEER, KIND_DEV };
+static const char *const dependency_kinds[] = {[KIND_REQUIRED] = "dependencies",
+                                               [KIND_OPTIONAL] = "optionalDependencies",
+                                               [KIND_PEER] = "peerDependencies",
+                                               [KIND_DEV] = "devDependencies"};
 
 /* The registry, if the URL is where one keeps this name and version. Otherwise a text that no other
  * package shares. */
@@ -196,6 +199,7 @@ int read_bun(struct lock *lock, const char *text, struct error *err)
 static int parse_yarn_1(json_t **out, const char *text, struct error *err)
 {
 #define WORD "(?|\"([^\"\\\\]*)\"|([^\\s\",:]+))"
+    /* For each depth of indentation, the mapping that such a line adds to, or NULL. */
     json_t *open[4] = { *out = keep_json(json_object())};
     each_line (line, text) {
         if (!*line || *line == '#')
@@ -208,7 +212,8 @@ static int parse_yarn_1(json_t **out, const char *text, struct error *err)
             return error_set(err, 0, "the line `%.100s` is not understood", line);
         const char *key = keep_text(text_replace(pattern_group(match, 1), "\"", ""));
         open[depth + 1] = *pattern_group(match, 2) ? json_object() : NULL;
-        open[SMALLER(depth + 2, 3)] = depth < 2 ? NULL : open[3];
+        if (depth + 2 < COUNT_OF(open))
+            open[depth + 2] = NULL;
         json_object_set_new(open[depth], key,
                             open[depth + 1] ? open[depth + 1] : json_text(pattern_group(match, 3)));
     }
@@ -254,11 +259,12 @@ int read_yarn(struct lock *lock, const char *text, struct error *err)
     json_object_del(document, "__metadata");
     json_t *by_range = keep_json(json_object());
     each_member (key, entry, document)
-        for (char *rest = (char *)formatted("%s", key), *range; (range = strsep(&rest, ","));)
-            if (!json_object_get(by_range, range += *range == ' '))
-                json_object_set(by_range, range, entry);
-            else
+        for (char *rest = (char *)formatted("%s", key), *range; (range = strsep(&rest, ","));) {
+            range += *range == ' ';
+            if (json_object_get(by_range, range))
                 return error_set(err, 0, "`%.100s` is listed twice", range);
+            json_object_set(by_range, range, entry);
+        }
     each_member (wanted, entry, by_range) {
         const char *alias = text_or(lock_group(wanted, NAME_AT_REST, 1), wanted);
         const char *name = lock_group(json_text_at(entry, "resolution"), NAME_AT_REST, 1);
@@ -277,7 +283,7 @@ int read_yarn(struct lock *lock, const char *text, struct error *err)
         } else {
             lock_rest(lock, text_equal(alias, name) ? NULL : formatted("the link `%s`", wanted));
         }
-        for (size_t i = 0; i < 2; i++)
+        for (size_t i = KIND_REQUIRED; i <= KIND_OPTIONAL; i++)
             each_member (needed, value, json_at(entry, dependency_kinds[i])) {
                 const char *range = lock_print(value);
                 const json_t *found = json_object_get(by_range, formatted("%s@%s", needed, range));
@@ -300,7 +306,7 @@ int read_yarn(struct lock *lock, const char *text, struct error *err)
 static void add_pnpm_uses(struct lock *lock, const char *user, const json_t *entry)
 {
     for (size_t i = 0; i < COUNT_OF(dependency_kinds); i++)
-        each_member (alias, value, i == 2 ? NULL : json_at(entry, dependency_kinds[i])) {
+        each_member (alias, value, i == KIND_PEER ? NULL : json_at(entry, dependency_kinds[i])) {
             const char *target = text_or(json_text_at(value, "version"), lock_print(value));
             const char *version = lock_group(target, "^" PNPM_VERSION, 1);
             const char *name = version ? alias : lock_group(target, PNPM_ID, 1);
