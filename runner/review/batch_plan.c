@@ -1,6 +1,5 @@
 #include "runner/review/batch_plan.h"
 
-#include "base/text.h"
 #include "runner/model/catalog.h"
 #include "runner/review/related.h"
 
@@ -117,7 +116,7 @@ static void split_file(struct batch_plan *plan, const struct changed_file *file,
     struct piece piece = {.file = index, .is_part = true};
     for (size_t h = 0; h < file->hunks.count; h++) {
         const struct hunk *hunk = &file->hunks.items[h];
-        size_t end = h + 1 < file->hunks.count ? hunk[1].offset : file->patch_length;
+        size_t end = hunk->offset + hunk_length(file, h);
         if (piece.length > 0 && piece.length + (end - hunk->offset) > limit) {
             add_piece(start_batch(plan), file, piece);
             piece = (struct piece){.file = index, .offset = hunk->offset, .is_part = true};

@@ -3,8 +3,6 @@
 #include "base/text.h"
 #include "runner/config/glob.h"
 
-#include <stdlib.h>
-
 static void keep_own_shard(struct batch_plan *out, struct report *report,
                            const struct review *review)
 {

@@ -58,8 +58,7 @@ void guidance_collect(struct buf *out, const struct repository *repository,
             /* A model's path may be `any words/../docs/a`, and guidance is shown as trusted. */
             if (text_ends_with(folder, "/../"))
                 break;
-            if (!strings_contain(&folders, folder))
-                strings_add(&folders, folder);
+            strings_add_once(&folders, folder);
         }
     }
     cleanup_strings struct strings seen = {0};

@@ -1,7 +1,6 @@
 #include "runner/review/models.h"
 
 #include "base/log.h"
-#include "base/text.h"
 
 #include <math.h>
 
@@ -27,9 +26,8 @@ int models_choose(struct models *models, const struct review_job *job, struct er
     list_each (name, asked) {
         if (model_prefix_of(*name, err) < 0)
             return -1;
-        if (!strings_contain(&models->names, *name) &&
-            (!job->key_optional || model_is_reachable(*name)))
-            strings_add(&models->names, *name);
+        if (!job->key_optional || model_is_reachable(*name))
+            strings_add_once(&models->names, *name);
     }
     if (models->names.count == 0 && !job->key_optional && !job->options->preview)
         return error_set(

@@ -1,13 +1,12 @@
 #include "runner/review/other_settings.h"
-#include "runner/common/readable.h"
 
 #include "base/log.h"
 #include "base/text.h"
+#include "runner/common/readable.h"
 #include "runner/finding/identity.h"
 #include "runner/project/trusted_settings.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define FINDING_TITLE "Glovebox's settings file is invalid"

@@ -11,6 +11,7 @@
 #include "runner/review/reverts.h"
 
 #include "base/text.h"
+#include "runner/review/context/rows.h"
 #include "runner/review/exemptions.h"
 #include "runner/review/unread.h"
 
@@ -99,11 +100,9 @@ static enum effect effect_of_lines(struct buf *hunks, const struct changed_file 
     count_lines(withdrawn, today ? today->patch : "", -1);
     enum effect gravest = EFFECT_NONE;
     for (size_t i = 0; i < since->hunks.count; i++) {
-        const struct hunk *hunk = &since->hunks.items[i];
-        size_t end = i + 1 < since->hunks.count ? hunk[1].offset : since->patch_length;
+        const char *hunk = since->patch + since->hunks.items[i].offset;
         size_t length = hunks->length;
-        enum effect effect =
-            effect_of_hunk(hunks, since->patch + hunk->offset, since->patch + end, withdrawn);
+        enum effect effect = effect_of_hunk(hunks, hunk, hunk + hunk_length(since, i), withdrawn);
         if (effect == EFFECT_NONE)
             buf_truncate(hunks, length);
         gravest = LARGER(gravest, effect);

@@ -37,10 +37,7 @@
 
 void review_progress(const struct review *review, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    cleanup_free char *progress = xvasprintf(format, arguments);
-    va_end(arguments);
+    cleanup_free char *progress = FORMAT_ARGUMENTS(format);
     log_info("%s", progress);
     if (review->job->on_progress)
         review->job->on_progress(review->job->context, progress);

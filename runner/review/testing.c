@@ -298,9 +298,9 @@ static void run_new_tests(struct testing *testing, size_t index)
 static void run_old_and_new_tests(void *context, size_t index)
 {
     struct testing *testing = context;
-    struct checks one = {&testing->checks->items[index], 1};
+    struct planned_check *check = &testing->checks->items[index];
     for (enum old_version version = 0; version < OLD_VERSION_COUNT; version++)
-        old_tests_run(&one, version, &testing->old.files[version], &testing->old.edits,
+        old_tests_run(check, version, &testing->old.files[version], &testing->old.edits,
                       testing->project->sides, &testing->source);
     tell_result(testing, index);
     run_new_tests(testing, index);

@@ -48,8 +48,8 @@ static void compare(struct search *search, const char *path, const char *head, c
 {
     if (text_equal(head, base))
         search_commands(search, text_or(head, ""), dir, depth + 1);
-    else if (base && !strings_contain(search->edited, path))
-        strings_add(search->edited, path);
+    else if (base)
+        strings_add_once(search->edited, path);
 }
 
 static char *path_in(const char *dir, const char *name)
@@ -214,10 +214,9 @@ static void search_make_target(struct search *search, const char *target, const 
         if (strings_contain(&head, *word) && recipe && !strstr(recipe, "$@") &&
             !strstr(recipe, " -o ") && !strchr(*word, '.'))
             compare_recipes(search, &versions, path, *word, dir, DEPTH_MAX);
-        else if (!strings_contain(&head, *word) && !strings_contain(search->dropped, *word) &&
-                 **word != '-' &&
+        else if (!strings_contain(&head, *word) && **word != '-' &&
                  (text_index(inputs, strrchr(*word, '.')) < 0 || strcasestr(*word, "test")))
-            strings_add(search->dropped, *word);
+            strings_add_once(search->dropped, *word);
     }
 }
 

@@ -1,7 +1,6 @@
 #include "runner/workbench/checks.h"
 
 #include "base/task.h"
-#include "base/text.h"
 #include "runner/common/pattern.h"
 #include "runner/config/glob.h"
 #include "runner/config/script.h"
@@ -9,7 +8,6 @@
 #include "runner/workbench/check_scripts.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* A suite is long if it took this long, or if it has never been timed and has this many files. The
  * nearest tests get a share of its time, so that a review in which all pass is little slower. */

@@ -167,8 +167,8 @@ void test_files_nearest(struct strings *out, const struct test_files *files,
     size_t most = SMALLER(count / SHARE_OF_FILES, NEAREST_MAX);
     for (enum nearness nearness = 0; nearness < NEAR_NOT; nearness++)
         for (size_t i = 0; i < count && out->count < most; i++)
-            if (ranks[i] == nearness && !strings_contain(out, files->paths.items[i]))
-                strings_add(out, files->paths.items[i]);
+            if (ranks[i] == nearness)
+                strings_add_once(out, files->paths.items[i]);
 }
 
 void test_files_free(struct test_files *files)

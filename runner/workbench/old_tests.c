@@ -137,22 +137,19 @@ static int run_old_version(struct check_attempt *out, const struct old_run *run,
     return 0;
 }
 
-void old_tests_run(struct checks *checks, enum old_version version,
+void old_tests_run(struct planned_check *check, enum old_version version,
                    const struct changed_files *files, const struct test_edits *edits,
                    struct sides *sides, const struct source *source)
 {
-    list_each (check, checks) {
-        struct check_attempt *old = &check->runs.old[version];
-        struct error err;
-        if (!check_needs_old_run(&check->runs, edits, version))
-            continue;
-        bool may_narrow = version == OLD_TESTS && check_has_all_tests(&check->runs, edits);
-        if (run_old_version(old, &(struct old_run){check, files, sides, source}, may_narrow,
-                            &err) == 0)
-            continue;
-        attempt_free(old);
-        *old = (struct check_attempt){.ending = ATTEMPT_ABORTED, .output = xstrdup(err.message)};
-        if (!cancelled())
-            log_warning("the base's tests were not run on the head: %s", err.message);
-    }
+    if (!check_needs_old_run(&check->runs, edits, version))
+        return;
+    struct check_attempt *old = &check->runs.old[version];
+    bool may_narrow = version == OLD_TESTS && check_has_all_tests(&check->runs, edits);
+    struct error err;
+    if (run_old_version(old, &(struct old_run){check, files, sides, source}, may_narrow, &err) == 0)
+        return;
+    attempt_free(old);
+    *old = (struct check_attempt){.ending = ATTEMPT_ABORTED, .output = xstrdup(err.message)};
+    if (!cancelled())
+        log_warning("the base's tests were not run on the head: %s", err.message);
 }

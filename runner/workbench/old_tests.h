@@ -12,9 +12,9 @@ struct changed_files {
 /* Gives a box of the other side the file as it is on `side`, which may lack it. */
 MUST_CHECK int changed_file_put(struct box *box, const struct changed_file *file, enum side side,
                                 const struct source *source, struct error *err);
-/* Undoes the change to `files`, builds again, and runs each check that needs that version. The
- * checks must have run. If the build fails, that is the result of each. An error leaves the missing
- * tests unexplained, which is a caveat. */
-void old_tests_run(struct checks *checks, enum old_version version,
+/* Undoes the change to `files`, builds again, and runs the check, if it needs that version. Its
+ * other runs must have been made. If the build fails, that is the result. An error leaves the
+ * missing tests unexplained, which is a caveat. */
+void old_tests_run(struct planned_check *check, enum old_version version,
                    const struct changed_files *files, const struct test_edits *edits,
                    struct sides *sides, const struct source *source);

@@ -3,6 +3,7 @@
 #include "runner/common/paths.h"
 #include "runner/review/context/ctags.h"
 #include "runner/review/context/index.h"
+#include "runner/review/context/rows.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -85,12 +86,6 @@ char *claim_function(struct strings *names, const struct source *source,
     struct buf out = {.max = 2 * max + KIB};
     write_lines(&out, &file, finding, owner && owner->kind == DEFINES_FUNCTION ? owner : NULL, max);
     return buf_take(&out);
-}
-
-size_t hunk_length(const struct changed_file *file, size_t index)
-{
-    const struct hunk *hunk = &file->hunks.items[index];
-    return (index + 1 < file->hunks.count ? hunk[1].offset : file->patch_length) - hunk->offset;
 }
 
 bool claim_is_in_hunk(const struct finding *finding, const struct changed_file *file, size_t index)

@@ -10,8 +10,7 @@
  * read. */
 NEVER_NULL char *claim_function(struct strings *names, const struct source *source,
                                 const struct finding *finding, size_t max);
-/* These take the number of one of the file's hunks. */
-size_t hunk_length(const struct changed_file *file, size_t index);
+/* Whether any of the finding's lines is in the file's hunk at `index`. */
 bool claim_is_in_hunk(const struct finding *finding, const struct changed_file *file, size_t index);
 /* A new string of at most `max` bytes: hunks of the test files, other than those in `shown`. Those
  * that mention one of `names` come first, and then those that rewrite or delete a line. */

@@ -5,7 +5,6 @@
 #include "runner/review/context/moves.h"
 
 #include "base/log.h"
-#include "base/text.h"
 
 #include <stdlib.h>
 #include <string.h>

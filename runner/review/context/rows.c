@@ -10,6 +10,12 @@
  * without them, and before any line after NUMBER_ANYWHERE. */
 enum { NUMBER_BEFORE_CHANGE = 12, NUMBER_ANYWHERE = 50 };
 
+size_t hunk_length(const struct changed_file *file, size_t index)
+{
+    const struct hunk *hunk = &file->hunks.items[index];
+    return (index + 1 < file->hunks.count ? hunk[1].offset : file->patch_length) - hunk->offset;
+}
+
 struct rows rows_of(const struct changed_file *file, const struct piece *piece)
 {
     struct rows rows = {.path = file->path, .folds = {.max = PATCH_MAX}};

@@ -54,6 +54,8 @@ static inline int64_t row_next_number(const struct row *row, enum side side)
            (row->origin == ' ' || row->origin == (side == SIDE_HEAD ? '+' : '-'));
 }
 
+/* The bytes of the patch that the hunk at `index` takes, with its @@ line. */
+size_t hunk_length(const struct changed_file *file, size_t index);
 struct rows rows_of(const struct changed_file *file, const struct piece *piece);
 /* A new string: the head's text with the patch undone, or NULL if that passes `max` bytes. */
 char *base_text_of(const struct changed_file *file, const char *head, size_t max);

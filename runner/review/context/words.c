@@ -1,7 +1,5 @@
 #include "runner/review/context/words.h"
 
-#include "base/text.h"
-
 #include <stdlib.h>
 #include <string.h>
 

@@ -31,10 +31,7 @@ struct mcp_servers {
 
 PRINTF_LIKE(2, 3) static void note(struct mcp_servers *servers, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    cleanup_free char *text = xvasprintf(format, arguments);
-    va_end(arguments);
+    cleanup_free char *text = FORMAT_ARGUMENTS(format);
     LOCK_SCOPE(&servers->lock);
     if (cancelled() || servers->notes.count == NOTES_MAX || strings_contain(&servers->notes, text))
         return;

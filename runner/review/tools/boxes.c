@@ -121,8 +121,7 @@ static void note_changes(struct tool_reply *reply, const struct box_step *step)
 {
     list_each (path, &step->paths) {
         cleanup_free char *shown = shown_path(*path);
-        if (!strings_contain(&reply->changed, shown))
-            strings_add(&reply->changed, shown);
+        strings_add_once(&reply->changed, shown);
     }
 }
 

@@ -2,7 +2,6 @@
  * `withdraw_finding`. */
 #include "base/log.h"
 #include "base/pool.h"
-#include "base/task.h"
 #include "base/text.h"
 #include "runner/finding/identity.h"
 #include "runner/finding/lines.h"
