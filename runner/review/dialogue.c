@@ -30,7 +30,7 @@ EMBED_TEXT(recall_prompt, "prompts/recall.md");
 
 enum { NUDGES_MAX = 2, CALLS_A_TURN_MAX = 64, LAST_TURNS = 3 };
 enum { OPINION_TURNS = 18, OPINION_TURNS_A_CLAIM = 2 };
-enum { SAME_REFUSALS_MAX = 5 };
+enum { SAME_REJECTIONS_MAX = 5 };
 
 /* What a conversation borrows from its run. The last three may be NULL. */
 struct shared {
@@ -59,12 +59,12 @@ struct session {
     bool has_history;   /* the model has answered in this conversation */
     bool notes_requested;
     int nudges;
-    char *refusal;           /* of the first call of this turn, if it was rejected */
-    bool call_accepted;      /* in this turn */
-    struct strings refusals; /* one for each turn since a call was last accepted */
-    int64_t turn;            /* from 1, across its conversations */
-    char *mcp_refusal;       /* why it has just dropped the MCP tools, or NULL */
-    struct buf journal;      /* the model's own words and its calls, for the next conversation */
+    char *rejection;           /* of the first call of this turn, if it was rejected */
+    bool call_accepted;        /* in this turn */
+    struct strings rejections; /* one for each turn since a call was last accepted */
+    int64_t turn;              /* from 1, across its conversations */
+    char *mcp_refusal;         /* why it has just dropped the MCP tools, or NULL */
+    struct buf journal;        /* the model's own words and its calls, for the next conversation */
     struct transcript transcript;
     struct news_position told; /* in this conversation */
     int64_t started_ms;
@@ -233,8 +233,8 @@ static int answer_call(struct session *session, const struct tool_call *call, bo
         tool_reject(&reply, "%s", err->message);
     if (!reply.is_error || !text_starts_with(buf_text(&reply.text), "Error: "))
         session->call_accepted = true;
-    else if (!session->refusal)
-        session->refusal = xasprintf("`%.40s`: %.300s", call->name, buf_text(&reply.text));
+    else if (!session->rejection)
+        session->rejection = xasprintf("`%.40s`: %.300s", call->name, buf_text(&reply.text));
     session->context.claim_rejected |= reply.is_error && strcmp(call->name, "report_finding") == 0;
     struct ledger_call details = {.changed = &reply.changed, .turn = session->turn};
     budget_spent(session->shared.budget, &details.tokens, &(double){0});
@@ -273,21 +273,21 @@ static int answer_calls(struct session *session, const struct turn *turn, struct
 
 /* A model or a server that cannot make a valid call would otherwise use up every turn. After a turn
  * with calls, this returns a new string with the reason to give up, or NULL. */
-static char *note_refusals(struct session *session)
+static char *note_rejections(struct session *session)
 {
-    cleanup_free char *refusal = TAKE(session->refusal);
+    cleanup_free char *rejection = TAKE(session->rejection);
     if (session->call_accepted) {
         session->call_accepted = false;
-        strings_free(&session->refusals);
+        strings_free(&session->rejections);
         return NULL;
     }
-    strings_add(&session->refusals, refusal);
+    strings_add(&session->rejections, rejection);
     int count = 0;
-    list_each (earlier, &session->refusals)
-        count += strcmp(*earlier, refusal) == 0;
-    return count < SAME_REFUSALS_MAX
+    list_each (earlier, &session->rejections)
+        count += strcmp(*earlier, rejection) == 0;
+    return count < SAME_REJECTIONS_MAX
                ? NULL
-               : xasprintf("its call was rejected %d times in the same way (%s)", count, refusal);
+               : xasprintf("its call was rejected %d times in the same way (%s)", count, rejection);
 }
 
 static bool nudge(struct session *session, const struct turn *turn)
@@ -328,7 +328,7 @@ static bool hand_over(struct session *session, const char *reason)
         mcp_servers_offer(session->context.mcp, session->tools);
     }
     session->nudges = 0;
-    strings_free(&session->refusals);
+    strings_free(&session->rejections);
     use_model(session, fallback);
     begin_conversation(session);
     return true;
@@ -348,7 +348,7 @@ static bool handle_answer(struct session *session, const struct turn *turn)
     }
     if (!text_is_blank(turn->text))
         remember(session, turn->text);
-    cleanup_free char *stuck = turn->calls.count ? note_refusals(session) : NULL;
+    cleanup_free char *stuck = turn->calls.count ? note_rejections(session) : NULL;
     if (stuck)
         return hand_over(session, stuck) || end(session, DIALOGUE_FAILED, stuck);
     if (session->notes_requested) {
@@ -516,8 +516,8 @@ static void session_close(struct session *session)
     free(session->system_prompt);
     free(session->mcp_refusal);
     free(session->takeover);
-    free(session->refusal);
-    strings_free(&session->refusals);
+    free(session->rejection);
+    strings_free(&session->rejections);
     buf_free(&session->journal);
     free(session);
 }

@@ -98,38 +98,38 @@ static void describe_merge(struct buf *out, const struct change *change)
     }
 }
 
-void machine_facts_describe(struct buf *trusted, struct buf *untrusted, const struct review *review)
+void machine_facts_describe(struct buf *facts, struct buf *installed, const struct review *review)
 {
     const struct settings *settings = &review->project.settings;
     const struct project_plan *plan = &review->project.plan;
     const struct step *setup = project_plan_find(plan, STEP_SETUP, TREE_HEAD);
     const struct step *build = project_plan_find(plan, STEP_BUILD, TREE_HEAD);
-    describe_user(trusted, review);
-    describe_merge(trusted, &review->project.change);
+    describe_user(facts, review);
+    describe_merge(facts, &review->project.change);
     if (!setup && !build && !project_plan_find(plan, STEP_INSTALL, TREE_HEAD))
-        buf_add_text(trusted,
+        buf_add_text(facts,
                      "Nothing is set up: no dependency was installed, and nothing was built. "
                      "A reproducer must build what it needs.\n");
-    describe_step(trusted, "Setup, run before your first command", NULL,
+    describe_step(facts, "Setup, run before your first command", NULL,
                   setup ? setup->script : NULL);
-    describe_step(trusted, "Build, run before your first command (repeat it after you edit)", NULL,
+    describe_step(facts, "Build, run before your first command (repeat it after you edit)", NULL,
                   build ? build->script : NULL);
-    describe_parts(trusted, review);
+    describe_parts(facts, review);
     list_each (check, &review->checks)
-        describe_step(trusted, "A check runs", check->setting->dir, check->setting->run);
+        describe_step(facts, "A check runs", check->setting->dir, check->setting->run);
     list_each (host, &settings->sandbox.network.allow)
-        buf_printf(trusted, "Downloads are allowed from %s\n", *host);
+        buf_printf(facts, "Downloads are allowed from %s\n", *host);
     list_each (host, &settings->sandbox.network.tunnel)
-        buf_printf(trusted, "TLS connections are allowed to %s\n", *host);
+        buf_printf(facts, "TLS connections are allowed to %s\n", *host);
     if (!network_policy_grants_any(&settings->sandbox.network))
-        buf_add_text(trusted, "There is no network, so nothing can be installed.\n");
+        buf_add_text(facts, "There is no network, so nothing can be installed.\n");
     if (settings->automatic)
-        buf_add_text(trusted,
+        buf_add_text(facts,
                      "The project's own steps and checks could download its dependencies. Your "
                      "commands and reproducers cannot, unless the host is named above, so use what "
                      "is installed, and a tool's offline mode.\n");
 
     if (!text_is_blank(review->context.runtimes))
-        buf_printf(untrusted, "The image has:\n%s", review->context.runtimes);
-    describe_installed(untrusted, plan);
+        buf_printf(installed, "The image has:\n%s", review->context.runtimes);
+    describe_installed(installed, plan);
 }

@@ -3,7 +3,6 @@
 
 #include "runner/review/state.h"
 
-/* `trusted` gets what comes from the settings and the default branch. `untrusted` gets what a VM
- * printed, and what was detected in the change's own files. */
-void machine_facts_describe(struct buf *trusted, struct buf *untrusted,
-                            const struct review *review);
+/* `facts` gets the user, the steps, the checks and the network's rules. `installed` gets what the
+ * image has and what the steps add. Both are untrusted, as they quote the change's files. */
+void machine_facts_describe(struct buf *facts, struct buf *installed, const struct review *review);

@@ -477,7 +477,7 @@ int review_run(struct review *review, struct report *report, struct error *err)
     begin(review);
     *err = review->error;
     int result = review->result == 0 && review->testing ? conclude(review, err) : review->result;
-    bool operators_to_fix = review->is_refused;
+    bool is_refused = review->is_refused;
     if (result < 0 && cancelled())
         replace_text(&review->report.reason, NULL);
     if (result < 0)
@@ -486,5 +486,5 @@ int review_run(struct review *review, struct report *report, struct error *err)
     complete_report(review);
     diffs_record(&review->report, &review->project.change);
     review_close(review, report);
-    return operators_to_fix ? -1 : 0;
+    return is_refused ? -1 : 0;
 }

@@ -111,7 +111,7 @@ static void note_undecoded_files(struct report *report, const struct change *cha
 }
 
 /* Only the patch's id is kept, by which a later run knows that this change has been reviewed. */
-static void put_list_for_patch(struct changed_file *file)
+static void replace_patch_with_list(struct changed_file *file)
 {
     file->kind = PATCH_LISTED;
     file->hunks.count = file->patch_length = file->added = file->deleted = 0;
@@ -142,7 +142,7 @@ static int select_file(struct selector *selector, struct changed_file *file, str
         reason = LEFT_OUT_BUDGET;
     } else if (!reason) {
         if (is_generated)
-            put_list_for_patch(file);
+            replace_patch_with_list(file);
         selector->selected_bytes += file->patch_length;
         coverage->patch_id = xstrndup(file->patch_id.hex, PATCH_ID_LENGTH);
         reason = reason_from_patch(selector, file, coverage->patch_id);

@@ -31,7 +31,7 @@ static int read_tests(struct test_results *out, const struct check_setting *chec
 }
 
 /* Where and how a check runs once. */
-struct venue {
+struct place {
     struct box *box;
     enum side side;
     const char *step;    /* for the ledger */
@@ -39,17 +39,17 @@ struct venue {
 };
 
 static int run_at(struct check_attempt *out, struct sides *sides, const struct check_setting *check,
-                  struct venue venue, struct error *err)
+                  struct place place, struct error *err)
 {
-    struct box *box = venue.box;
+    struct box *box = place.box;
     int64_t seconds = (int64_t)ceil(check->timeout_minutes * 60);
     struct shell_script script = {check->run, seconds, RESULTS_INPUT_MAX, .dir = check->dir,
-                                  .prelude = venue.prelude};
+                                  .prelude = place.prelude};
     cleanup_shell_result struct shell_result result = {0};
     attempt_free(out);
     junit_files_mark_start(box, check);
     int64_t started_ms = clock_ms();
-    if (sides_run_check(sides, box, venue.side, venue.step, &script, &result, err) < 0 ||
+    if (sides_run_check(sides, box, place.side, place.step, &script, &result, err) < 0 ||
         read_tests(&out->tests, check, box, &result.box, err) < 0)
         return -1;
     out->seconds = (double)(clock_ms() - started_ms) / SECOND_MS;
@@ -79,7 +79,7 @@ int check_attempt_in(struct check_attempt *out, struct sides *sides, struct box 
                      const struct check_setting *check, enum side side, const char *step,
                      struct error *err)
 {
-    return run_at(out, sides, check, (struct venue){box, side, step, NULL}, err);
+    return run_at(out, sides, check, (struct place){box, side, step, NULL}, err);
 }
 
 static struct digest measure_key(const struct measuring *measuring)
@@ -144,7 +144,7 @@ static int run_in_fresh_box(struct check_attempt *out, struct sides *sides,
         if (sides_check_box(sides, side, fills_caches ? BOX_TO_SAVE : BOX_LIGHT, &box, err) < 0)
             return -1;
         const char *prelude = measuring ? measuring_start(measuring, box, false) : NULL;
-        if (run_at(out, sides, check, (struct venue){box, side, "check", prelude}, err) < 0)
+        if (run_at(out, sides, check, (struct place){box, side, "check", prelude}, err) < 0)
             return -1;
         out->was_instrumented = prelude != NULL;
     }
@@ -278,7 +278,7 @@ void check_measure_separately(struct measure *out, const struct check_attempt *h
     if (sides_tree(sides, SIDE_HEAD, &inputs.tree, &err) < 0 ||
         sides_check_box(sides, SIDE_HEAD, BOX_LIGHT, &box, &err) < 0 ||
         run_at(&run, sides, check,
-               (struct venue){box, SIDE_HEAD, "coverage", measuring_start(&measuring, box, true)},
+               (struct place){box, SIDE_HEAD, "coverage", measuring_start(&measuring, box, true)},
                &err) < 0)
         out->failure = xstrdup(err.message);
     else if (!attempt_is_fully_known(&run) || attempt_test_count(&run) < attempt_test_count(head) ||
@@ -292,8 +292,8 @@ void check_measure_separately(struct measure *out, const struct check_attempt *h
         store_measure(out, &inputs, &measuring);
 }
 
-bool check_attempt_known(struct check_attempt *out, struct sides *sides,
-                         const struct check_setting *check)
+bool check_attempt_last_pass(struct check_attempt *out, struct sides *sides,
+                             const struct check_setting *check)
 {
     cleanup_json json_t *json = stored_run_latest(sides_project(sides), check);
     return attempt_from_json(out, json);

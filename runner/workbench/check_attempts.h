@@ -27,8 +27,8 @@ bool check_attempt_is_stored(struct sides *sides, const struct check_setting *ch
                              enum side side);
 /* Fills a zeroed `out` with the check's last passing run on the default branch, whatever the tree
  * was. It tells how long the check takes and which tests it has, and vouches for nothing. */
-bool check_attempt_known(struct check_attempt *out, struct sides *sides,
-                         const struct check_setting *check);
+bool check_attempt_last_pass(struct check_attempt *out, struct sides *sides,
+                             const struct check_setting *check);
 /* One run of a check in `box`, which the ledger lists as `step`. */
 MUST_CHECK int check_attempt_in(struct check_attempt *out, struct sides *sides, struct box *box,
                                 const struct check_setting *check, enum side side, const char *step,

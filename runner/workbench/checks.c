@@ -110,7 +110,7 @@ struct check_job {
     const struct narrowing *narrowing;
 };
 
-char *with_heading(char *script, const char *which)
+char *label_narrowed_script(char *script, const char *which)
 {
     cleanup_free char *taken = script;
     return taken ? xasprintf("# Only some tests: %s\n%s", which, taken) : NULL;
@@ -128,8 +128,8 @@ static int rerun_failures(struct rerun *out, const struct check_job *job,
             return 0;
         strings_add(&names, test->name);
     }
-    cleanup_free char *script =
-        with_heading(narrow_to_tests(job->narrowing, &names), "a rerun of those that failed");
+    cleanup_free char *script = label_narrowed_script(narrow_to_tests(job->narrowing, &names),
+                                                      "a rerun of those that failed");
     struct check_setting narrowed = *job->setting;
     narrowed.run = script;
     return script && !sides_out_of_time(job->sides)
@@ -142,7 +142,7 @@ static int rerun_failures(struct rerun *out, const struct check_job *job,
 static int run_nearest(const struct check_job *job, struct error *err)
 {
     cleanup_attempt struct check_attempt usual = {0};
-    bool is_timed = check_attempt_known(&usual, job->sides, job->setting);
+    bool is_timed = check_attempt_last_pass(&usual, job->sides, job->setting);
     job->runs->usual_test_count = attempt_test_count(&usual);
     if ((is_timed && usual.seconds < LONG_SUITE_SECONDS) ||
         check_attempt_is_stored(job->sides, job->setting, SIDE_HEAD))
@@ -154,7 +154,7 @@ static int run_nearest(const struct check_job *job, struct error *err)
     cleanup_strings struct strings paths = {0};
     test_files_nearest(&paths, &files, NULL);
     cleanup_free char *script =
-        with_heading(narrow_to_files(job->narrowing, &paths), "those nearest the change");
+        label_narrowed_script(narrow_to_files(job->narrowing, &paths), "those nearest the change");
     if (!script)
         return 0;
     struct check_setting narrowed = *job->setting;
@@ -308,7 +308,7 @@ int check_run_files(struct check_attempt *out, const struct check_files *files, 
                     struct box *box, struct error *err)
 {
     cleanup_free char *script =
-        with_heading(narrow_to_files(files->narrowing, files->paths), files->which);
+        label_narrowed_script(narrow_to_files(files->narrowing, files->paths), files->which);
     if (!script)
         return 0;
     struct check_setting narrowed = *files->check;

@@ -26,7 +26,7 @@ bool check_concerns(const struct check_setting *check, const struct changed_file
 /* A new string: its name, or else its command. */
 NEVER_NULL char *check_name(const struct check_setting *check);
 /* Takes a narrowed script or NULL, and gives it a first line that says so in the ledger. */
-char *with_heading(char *script, const char *which);
+char *label_narrowed_script(char *script, const char *which);
 /* Makes all runs but those of the old tests. */
 MUST_CHECK int checks_run_one(struct planned_check *check, struct sides *sides,
                               const struct source *source, const struct test_edits *edits,

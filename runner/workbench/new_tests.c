@@ -134,7 +134,8 @@ static int find_passing(json_t **out, const struct strings *names, const struct 
     *out = head->was_stored ? stored_extra_find(&inputs, base->without_prose) : NULL;
     cleanup_narrowing struct narrowing narrowing = {0};
     check_narrowing(&narrowing, check->setting, source);
-    cleanup_free char *script = with_heading(narrow_to_tests(&narrowing, names), "the new ones");
+    cleanup_free char *script =
+        label_narrowed_script(narrow_to_tests(&narrowing, names), "the new ones");
     if (*out || (!script && head->seconds > WHOLE_SUITE_SECONDS_MAX))
         return 0;
     struct check_setting narrowed = *check->setting;

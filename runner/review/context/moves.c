@@ -10,8 +10,8 @@
 #include <string.h>
 
 enum {
-    TELLING_LENGTH = 10, /* a shorter line, such as `else {`, is equal to others by chance */
-    TELLING_LINES_MIN = 4,
+    DISTINCTIVE_LENGTH = 10, /* a shorter line, such as `else {`, is equal to others by chance */
+    DISTINCTIVE_LINES_MIN = 4,
     EDIT_LINES_MAX = 12,
     LINES_ABOVE_MAX = 3,
 };
@@ -116,10 +116,10 @@ static bool grow(struct move *move, struct rows *files, const struct deleted_lin
     move->to.end = move->to.first;
     while (grow_down(move, files, all)) {
     }
-    size_t telling = 0;
+    size_t distinctive = 0;
     for (size_t i = move->to.first; i < move->to.end; i++)
-        telling += to->items[i].twin && code_size(&to->items[i]) >= TELLING_LENGTH;
-    bool is_move = telling >= TELLING_LINES_MIN;
+        distinctive += to->items[i].twin && code_size(&to->items[i]) >= DISTINCTIVE_LENGTH;
+    bool is_move = distinctive >= DISTINCTIVE_LINES_MIN;
     for (size_t i = move->to.first; i < move->to.end; i++) {
         to->items[i].is_in_move = is_move;
         to->items[i].twin = is_move ? to->items[i].twin : NULL;
@@ -134,7 +134,7 @@ struct moves moves_find(struct rows *files, size_t count)
     struct deleted_lines deleted = {0};
     for (size_t file = 0; file < count; file++)
         list_each (row, &files[file])
-            if (row->mark == '-' && code_size(row) >= TELLING_LENGTH)
+            if (row->mark == '-' && code_size(row) >= DISTINCTIVE_LENGTH)
                 *list_add(&deleted) = (struct deleted_line){row, file};
     list_sort(&deleted, compare_lines);
     struct moves moves = {0};
