@@ -31,7 +31,7 @@ struct batch_limits batch_limits_for(int64_t input_tokens, int64_t affordable_to
     size_t batch = SMALLER(fits, LARGER(affordable, usual));
     return (struct batch_limits){
         .batch_bytes = batch,
-        /* Those that start together must all be able to finish. */
+        /* The budget must pay for all the batches that start together. */
         .split_bytes = SMALLER(fits, LARGER(affordable / BATCHES_AT_ONCE, usual)),
         .line_bytes = LARGER(SMALLER(room * 3 / 5, 4 * BATCH_BYTES_USUAL), usual),
         .section_bytes = usual / 4,
@@ -104,7 +104,7 @@ static void add_piece(struct batch *batch, const struct changed_file *file, stru
     *list_add(&batch->pieces) = piece;
     batch->bytes += bytes_of(file, piece.length);
     batch->load += piece.is_part ? bytes_of(file, piece.length) : load_of(file);
-    /* What joins a part must not reorder its file's parts. */
+    /* The parts of a split file keep equal risks, so that sorting leaves them in order. */
     if (batch->pieces.count == 1 || !batch->pieces.items[0].is_part)
         batch->risk = LARGER(batch->risk, risk_of(file));
 }
@@ -212,7 +212,7 @@ static void put_source_first(struct batch *batch, const struct change *change)
     }
 }
 
-/* All but the fixtures. */
+/* The load of the wanted files, without the fixtures. */
 static size_t total_load(const struct change *change, const bool *wanted)
 {
     size_t total = 0;

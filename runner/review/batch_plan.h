@@ -25,7 +25,7 @@ struct batch_plan {
 struct batch_limits {
     size_t batch_bytes;   /* of a diff that is read in one conversation */
     size_t split_bytes;   /* of each batch of a larger one; no more than `batch_bytes` */
-    size_t line_bytes;    /* a line cannot be split, so it may pass those up to this */
+    size_t line_bytes;    /* a line cannot be split, so one may exceed both, up to this */
     size_t section_bytes; /* of each other part of a briefing */
     int64_t shards;       /* 1 or more */
 };

@@ -258,8 +258,7 @@ char *briefing_for_batch(const struct review *review, const struct batch *batch,
     return buf_take(&briefing.text);
 }
 
-/* A new string. The parts that a model wrote are cut one by one, so that none crowds out another.
- */
+/* A new string. Each part that a model wrote has its own limit, so none crowds out another. */
 static char *describe_finding(const struct finding *finding, size_t section_max)
 {
     cleanup_buf struct buf evidence = {.max = BRIEFING_MAX};
@@ -340,13 +339,14 @@ static void add_claimed_diff(struct briefing *briefing, const struct opinion_sub
         *list_add(&pieces) = whole;
         bytes = whole.length;
     }
+    /* The section may pass `max` by an eighth, so that a full diff still gets some context. */
     max += max / 8;
     add_code(briefing, "The diff of a file that is named above", &pieces,
              max - SMALLER(bytes, max - max / 9), max);
     free(pieces.items);
 }
 
-/* After the claims themselves, which take `used` bytes. */
+/* Adds the diffs of the claims' files and of the tests. The claims have taken `used` bytes. */
 static void add_claimed_change(struct briefing *briefing, const struct opinion_subject *subject,
                                const struct strings *paths, size_t used)
 {
@@ -475,7 +475,7 @@ char *briefing_for_question(const struct review *review)
         add_questioned(&briefing, finding, &paths);
     else if (review->plan.count)
         add_diff(&briefing, "The change", review->plan.items);
-    /* It has the author's words, and a model's. */
+    /* The thread is untrusted, as it has the author's words and a model's. */
     add_section(&briefing, "Its thread so far", review->job->question_thread, briefing.section_max,
                 false);
     bool is_by_author = review->job->question_is_by_author;

@@ -44,7 +44,7 @@ struct shared {
 
 struct session {
     struct shared shared;
-    struct dialogue dialogue; /* whose texts are the next two */
+    struct dialogue dialogue; /* its name and briefing point to the next two */
     char *name;
     char *briefing;
     struct dialogue_outcome *outcome;
@@ -115,8 +115,7 @@ static void begin_conversation(struct session *session)
             list_each (id, &dialogue->verdicts->claims)
                 if (json_object_get(dialogue->verdicts->given, *id))
                     buf_printf(&notes, "Already judged: %s\n", *id);
-        /* The notes quote what tools returned, and this message speaks with the user's authority.
-         */
+        /* The notes repeat tools' output, which must not get the authority of a user's message. */
         cleanup_free char *quoted = untrusted_quote(session->shared.fence, buf_text(&notes));
         buf_printf(&opening,
                    "\n# Your notes\n\nYou began this work in a conversation that has ended. Your "
@@ -136,7 +135,7 @@ static void transcribe(struct session *session, enum speaker speaker, const char
                            speaker, text);
 }
 
-/* Says something to the model, on the record. */
+/* Says something to the model, and adds it to the transcript. */
 static void tell(struct session *session, const char *text)
 {
     conversation_say(session->conversation, text);
@@ -187,7 +186,7 @@ static void remember(struct session *session, const char *text)
 /* Returns false, as the dialogue does not go on. */
 static bool end(struct session *session, enum dialogue_ending ending, const char *reason)
 {
-    /* The pool cancels what outlasts the minutes. */
+    /* The pool cancels a conversation at the deadline, which is a cap and not a failure. */
     if (!cancel_signal() && deadline_passed(budget_deadline(session->shared.budget))) {
         ending = DIALOGUE_OVER_BUDGET;
         reason = "the time ran out; raise budget.minutes";

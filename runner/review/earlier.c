@@ -342,7 +342,7 @@ int earlier_await_replays(struct earlier *earlier, struct report *report, struct
     list_each (replay, &earlier->replays) {
         if (result < 0 || replay->was_run)
             continue;
-        /* The pool cancels what outlasts the minutes. */
+        /* ECANCELED means that the pool stopped the replay at the deadline. */
         if (replay->result < 0 && replay->err.code != ECANCELED) {
             *err = replay->err;
             result = -1;

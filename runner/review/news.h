@@ -14,7 +14,8 @@ struct news_position {
 
 /* Borrows `sides`. Each item is cut to `item_max` bytes. */
 NEVER_NULL struct news *news_new(const struct sides *sides, size_t item_max);
-/* A review is not finished until its model has seen the items that `need_a_look`. */
+/* A review is not finished until its model has seen the items that were added with
+ * `needs_a_look`. */
 void news_add(struct news *news, const char *text, bool needs_a_look);
 bool news_needs_a_look(struct news *news, const struct news_position *position);
 /* A new string, which may be empty, and is untrusted. It moves the position past it. */

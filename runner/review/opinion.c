@@ -114,8 +114,7 @@ static void choose_known(struct opinion_subject *subject, struct verdicts *verdi
     }
 }
 
-/* A new string. A model may follow a precedent without saying so, so the closest is always named.
- */
+/* A new string. A model may follow a precedent silently, so the closest is always named. */
 static char *explain_verdict(const struct opinion *opinion, const struct opinion_subject *subject,
                              const char *model)
 {

@@ -71,7 +71,7 @@ static int search_if_due(struct recipe_task *task, struct error *err)
                         attempt_passed(&runs->head) && !attempt_doubt(&runs->head) ? &runs->head
                                                                                    : &runs->base);
     }
-    /* This one only asks, and so changes nothing. */
+    /* This search only serves to ask whether one is due, so the cast changes no project. */
     cleanup_recipe_search struct recipe_search search = {(struct project *)&review->project, &tally,
                                                          .is_in_review = true};
     bool is_due;

@@ -289,8 +289,8 @@ static int prepare(struct review *review, struct error *err)
     review->prover.sides = project->sides;
     size_t news_max = review->models.limits.batch_bytes / 4 / LARGER(review->checks.count, 1);
     review->news = news_new(project->sides, LARGER(news_max, NEWS_ITEM_MIN));
-    /* Gathering the context of several batches needs the memory and the cores that packing would
-     * take, and so long a review gains little from an early start, unless there are steps. */
+    /* Preparing the head early saves a wait. With several batches and no steps it saves little, and
+     * takes the memory and the cores that gathering their context needs. */
     if (has_code_to_read(review) && (review->plan.count == 1 || project->plan.steps.count))
         preparation_request(review->preparation, SIDE_HEAD);
     return 0;

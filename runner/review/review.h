@@ -20,7 +20,7 @@ struct review_history {
     struct finding_list findings; /* all that were posted, with their ids and states */
     struct strings patch_ids;     /* of files that were reviewed */
     char *reviewed[SIDE_COUNT];   /* the head and merge base that those are from, or NULL */
-    bool was_complete;            /* that review was, so it replayed the findings on them */
+    bool was_complete;            /* that review was complete, so it replayed the findings */
     LIST_OF(struct reply) replies;
 };
 

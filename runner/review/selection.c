@@ -110,7 +110,8 @@ static void note_undecoded_files(struct report *report, const struct change *cha
             buf_text(&names));
 }
 
-/* Only the patch's id is kept, by which a later run knows that this change has been reviewed. */
+/* The list of dependencies stands in for a lock file's patch. Only the patch's id is kept, by which
+ * a later run knows that this change has been reviewed. */
 static void replace_patch_with_list(struct changed_file *file)
 {
     file->kind = PATCH_LISTED;

@@ -318,8 +318,8 @@ static void measure_separately(void *context, size_t index)
 }
 
 /* A check has a VM on each side, which takes memory also while it waits for its slot. The checks
- * get half of the memory. What they run ends by itself at their deadline, and says so, which is why
- * the pool's is later. */
+ * get half of the memory. Their commands stop at the project's deadline and report that as a
+ * result, so the pool's own deadline is later. */
 static int for_each_check(struct testing *testing, void (*run)(void *, size_t))
 {
     const struct project *project = testing->project;
@@ -393,8 +393,7 @@ void testing_cancel(struct testing *testing)
         task_cancel(testing->task);
 }
 
-/* A separate run goes on while the models work, but holds up the verdict only until its deadline.
- */
+/* Waits for the checks, and for the separate runs that measure lines until their deadline. */
 static void await_end(struct testing *testing)
 {
     struct error ignored;

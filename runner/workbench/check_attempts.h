@@ -11,7 +11,7 @@
 MUST_CHECK int check_attempt_run(struct check_attempt *out, struct sides *sides,
                                  const struct check_setting *check, enum side side,
                                  struct error *err);
-/* The same on the head, for a check that failed while it was measured. */
+/* Runs on the head without measuring, for a check that failed while it was measured. */
 MUST_CHECK int check_attempt_run_plain(struct check_attempt *out, struct sides *sides,
                                        const struct check_setting *check, struct error *err);
 /* Fills a zeroed `out` from a run that serves only to measure, if the `head`'s run asks for one. */

@@ -100,7 +100,7 @@ static int run_sides(attempt_runner *run, struct check_attempt *head, struct che
     return SMALLER(result, on_base.result);
 }
 
-/* One check on its way through its runs. */
+/* What all of one check's runs share. */
 struct check_job {
     const struct check_setting *setting;
     struct check_runs *runs;
@@ -344,7 +344,7 @@ static int try_nearest(bool *pass, const struct planned_check *check, struct sid
     return 0;
 }
 
-/* The head is to the fix what the base is to the head. */
+/* Compares as for a change: the run with the fix plays the head, and the head's plays the base. */
 static int judge_fix_by(const struct planned_check *check, struct sides *sides, struct box *box,
                         char **problem, struct error *err)
 {

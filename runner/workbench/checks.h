@@ -51,7 +51,7 @@ struct check_files {
     const struct narrowing *narrowing;
     const struct strings *paths; /* from the check's folder */
     const char *step;            /* for the ledger */
-    const char *which;           /* the same, such as "those in the edited files" */
+    const char *which;           /* for the ledger too, such as "those in the edited files" */
 };
 
 /* Runs only these test files of the check in a box of the head, if its tool can. */

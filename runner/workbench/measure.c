@@ -179,10 +179,11 @@ void measuring_finish(struct measure *out, const struct measuring *measuring, st
     int result = measuring->method
                      ? fetch_own_report(&reports, out, measuring, box, dir, &err)
                      : fetch_written_reports(&reports, measuring->check, box, dir, &err);
-    if (result < 0 ||
-        (reports.length > strlen(dir) + 2 &&
-         (make_request(&request, measuring, dir, &err) < 0 ||
-          coverage_read(&out->files, request, &reports, deadline_in(FINISH_MS), &err) < 0)))
+    /* An empty report of our own is only its name, which is `dir`, and two NULs. */
+    bool has_report = reports.length > strlen(dir) + 2;
+    if (result < 0 || (has_report && (make_request(&request, measuring, dir, &err) < 0 ||
+                                      coverage_read(&out->files, request, &reports,
+                                                    deadline_in(FINISH_MS), &err) < 0)))
         out->failure = text_repair(err.message, strnlen(err.message, REASON_MAX));
 }
 

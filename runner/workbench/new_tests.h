@@ -11,7 +11,7 @@ struct new_tests {
     bool changes_code;                 /* something else is changed too, and it is not prose */
 };
 
-/* Takes each changed file. */
+/* Call it for each changed file, which it borrows. */
 void new_tests_add_file(struct new_tests *tests, const struct changed_file *file, bool is_test,
                         const struct source *source);
 /* Adds those of `names` that pass on the head and on the base. A failure to run them is logged. */

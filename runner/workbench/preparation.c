@@ -26,7 +26,8 @@ struct preparation {
     struct side_preparation sides[SIDE_COUNT];
 };
 
-/* A task ends with the task that started it, so the one that asks for a side cannot start this. */
+/* A task is cancelled with the task that started it, and a side must outlast the conversation that
+ * asks for it. So this task is started in advance, and waits for a request. */
 static void prepare_on_request(void *argument)
 {
     struct side_preparation *side = argument;

@@ -35,7 +35,7 @@ struct replay {
     atomic_bool *shows_fault; /* set as soon as a run does; may be NULL */
 };
 
-/* Under emulation it is longer, as far as a script that hangs still leaves most of the time. */
+/* Emulation gets longer, but a script that hangs must still leave most of the review's time. */
 static int64_t default_seconds(const struct project *project)
 {
     if (text_equal(sandbox_facts(project->sandbox).accel, "kvm"))

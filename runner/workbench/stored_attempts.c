@@ -61,8 +61,8 @@ bool attempt_from_json(struct check_attempt *out, const json_t *json)
     return false;
 }
 
-/* It is kept as the run of a check with another command. It is asked for only once the run itself
- * has been found, which settles whether a change to prose matters. */
+/* An extra is stored as the run of a check whose command starts with `more`. It is looked up only
+ * once the run itself has been found, which settles whether a change to prose matters. */
 static json_t *find_or_add(const struct run_inputs *inputs, struct digest more, json_t *extra)
 {
     cleanup_free char *command = xasprintf("%s\n%s", more.hex, inputs->check->run);

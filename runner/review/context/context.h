@@ -14,8 +14,7 @@ struct code_context;
 
 /* The source's repository and change are borrowed. */
 NEVER_NULL struct code_context *code_context_new(const struct source *source);
-/* Starts on the index, which otherwise waits until it is needed. Call it before threads share it.
- */
+/* Starts making the index now, instead of at its first use. Call it before threads share it. */
 void code_context_start(struct code_context *context);
 void code_context_free(struct code_context *context);
 DEFINE_CLEANUP(struct code_context, code_context_free)

@@ -5,7 +5,7 @@
 #include "runner/review/context/index.h"
 #include "runner/review/context/rows.h"
 
-/* Where a name has several roles, the later one counts. */
+/* Where a name has several roles, the one that is listed last counts. */
 enum name_role {
     NAME_LOCAL,   /* a variable, which is followed only within its function */
     NAME_CALLED,  /* the changed lines call it */
@@ -19,9 +19,9 @@ struct name {
     enum name_role role;
     int weight;
     const struct indexed_file *home;   /* the changed file that it comes from */
-    const struct definition *function; /* that those lines are in, or NULL */
-    bool is_assigned;                  /* by them */
-    bool is_private;                   /* to that file */
+    const struct definition *function; /* that the changed lines are in, or NULL */
+    bool is_assigned;                  /* by the changed lines */
+    bool is_private;                   /* to `home` */
     size_t order;                      /* in which it was found */
     size_t files;                      /* how many have the word */
 };

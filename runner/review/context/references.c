@@ -17,8 +17,8 @@ enum {
     OWN_HITS_SHOWN_MAX = 8,
     WEAK_HIT_RATIO = 16, /* a hit so many times weaker than its passage's best is not shown */
     LINES_AROUND = 1,
-    SHORT_DEFINITION_LINES = 20, /* it is shown whole, and of a longer one only... */
-    OPENING_LINES = 4,
+    SHORT_DEFINITION_LINES = 20, /* a definition up to this long is shown whole */
+    OPENING_LINES = 4,           /* what is shown of a longer one, after its first line */
     LINE_BYTES_MAX = 160,
     PASSAGE_BYTES_MIN = 300, /* with less room left, the search for one that fits ends */
     SCALE = 1000,
@@ -65,7 +65,7 @@ static bool is_reference(const struct name *name, const struct parsed_line *line
                (is_at_home || !defined->is_private);
     if (name->role == NAME_CALLED)
         return false;
-    /* One side must assign it, which no keyword passes. */
+    /* The change or this line must assign it, which rules out keywords. */
     if (name->role == NAME_LOCAL)
         return line->owner == name->function && !(shape & SHAPE_MEMBER) &&
                (name->is_assigned || shape & SHAPE_ASSIGNED);

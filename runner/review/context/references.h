@@ -14,6 +14,6 @@ struct searched_files {
 };
 
 /* Appends the passages that matter most, in at most `max` bytes. Lines that the diff shows are left
- * out. Returns how many passages there was no room for. */
+ * out. Returns how many passages were too weak or did not fit. */
 size_t references_write(struct buf *out, const struct names *names,
                         const struct searched_files *files, size_t max);

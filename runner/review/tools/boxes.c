@@ -74,7 +74,7 @@ bool tool_await_sides(struct tool_context *context, const json_t *arguments,
     return true;
 }
 
-/* By the commands that a replay runs, so that both get the same files. */
+/* This uses the commands that a replay runs, so that both get the same files. */
 static void write_harness(struct tool_box *vm, json_t *harness, struct tool_reply *reply)
 {
     cleanup_free char *script = harness_script(harness);

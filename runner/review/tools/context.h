@@ -23,8 +23,7 @@ struct verdicts {
     json_t *given;         /* the arguments of `verdict`, by the claim's id */
 };
 
-/* A call of report_finding in the current turn. They are all replayed when the first is performed.
- */
+/* A call of report_finding in the current turn. Performing the first one replays them all. */
 struct announced_claim {
     json_t *arguments;
     bool is_valid; /* otherwise `err` has the reason */

@@ -218,8 +218,7 @@ static void explain(struct buf *out, const struct claims *claims, const struct f
             earlier->title);
 }
 
-/* Shows the suggestion in its place, where a doubled or lost line or a wrong indentation is plain.
- */
+/* Shows the suggestion in place, so the model sees a doubled or lost line, or bad indentation. */
 static void echo_suggestion(struct buf *out, const struct source *source,
                             const struct finding *finding)
 {
@@ -264,8 +263,7 @@ static void prove_claim(void *argument, size_t index)
             proof_establish(context->prover, &claim->finding, &claim->network, &claim->err);
 }
 
-/* Replays depend on nothing that the conversation has done, so they need not wait for their turn.
- */
+/* A replay uses none of the conversation's VMs, so all of a turn's replays can run at once. */
 static int prove_claims(struct tool_context *context, struct error *err)
 {
     const struct project *project = sides_project(context->prover->sides);
