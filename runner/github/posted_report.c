@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "runner/github/dismissal.h"
 #include "runner/github/pull.h"
 
 #include <errno.h>
@@ -80,6 +81,8 @@ static void take_review(struct posted_report *out, struct reading *reading)
                         .comments = reading->comments,
                         .review_urls = no_reviews};
     struct comment_state *state = &reading->comments.state;
+    /* The state that a review stores does not list the author's own dismissals. */
+    dismissal_update_caveat(&state->last_report, &pull);
     out->comment_urls = pull_comment_urls(&pull);
     out->replay_command = pull_replay_command(&pull, &state->last_report);
     out->is_in_progress = state->progress != NULL;

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from support.hosted import hosted_pull
+from support.program import glovebox
 
 UNREAD = [{"path": "a.txt", "reviewed": False, "reason": "budget"}]
 BROKEN = [{"name": "Unit", "result": "broken", "head_exit": 1, "base_exit": 0}]
@@ -84,6 +85,8 @@ def test_the_authors_own_dismissal_still_blocks(pr):
     for text in command.summary, Path(command.outputs["html"]).read_text():
         assert "the merge" not in text, "that job reviewed nothing, and so does not say"
     assert_agreement(pr, pr.publish(finding, config={"review": STRICT}), [reason])
+    listed = glovebox("findings", "--pr", f"{pr.hub.name}#7", "--format", "json", env=pr.hub.env)
+    assert listed.json["blocks"] == [reason]
 
     pr.command("/glovebox dismiss", under=pr.thread("A"))
     assert "**Does not block the merge.**" in pr.summary
