@@ -5,10 +5,7 @@
 #include "runner/cli/commands.h"
 #include "runner/cli/flags.h"
 #include "runner/cost/totals.h"
-
-#include <errno.h>
-#include <stdio.h>
-#include <string.h>
+#include "runner/render/output.h"
 
 /* With the limits in spending.c, this keeps every sum within 64 bits. */
 enum { RUNS_MAX = 1000000 };
@@ -69,8 +66,5 @@ int command_cost(int argc, char **argv)
     if (code != EXIT_CLEAN)
         return code;
     cleanup_free char *text = as_json ? totals_json(&spending) : totals_text(&spending);
-    if (fputs(text, stdout) >= 0 && fflush(stdout) == 0)
-        return EXIT_CLEAN;
-    log_error("cannot print the result: %s", strerror(errno));
-    return EXIT_INCOMPLETE;
+    return output_print(text) ? EXIT_CLEAN : EXIT_INCOMPLETE;
 }

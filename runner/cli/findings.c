@@ -1,17 +1,16 @@
 /* glovebox findings: what is left to fix on a pull request, from its comments alone. */
-#include "base/log.h"
 #include "base/text.h"
 #include "runner/cli/commands.h"
 #include "runner/cli/flags.h"
 #include "runner/github/posted_report.h"
 #include "runner/github/state.h"
 #include "runner/render/for_author.h"
+#include "runner/render/output.h"
 #include "runner/render/render.h"
 #include "runner/render/terminal.h"
+#include "runner/report/wording.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
 #define LISTING_MAX (64 * MIB)
@@ -138,7 +137,7 @@ static void put_standing(struct terminal *page, const struct posted_report *post
         put_line(page, "The head is now %.7s, which has not been reviewed.",
                  posted->target.head_id);
     list_each (reason, &outcome->blocks)
-        put_line(page, "Blocks the merge: %s", *reason);
+        put_line(page, BLOCKS_MERGE ": %s", *reason);
     list_each (caveat, &outcome->caveats)
         put_line(page, "Caveat: %s", *caveat);
 }
@@ -186,8 +185,5 @@ int command_findings(int argc, char **argv)
         return posted_report_fail(&err);
     cleanup_outcome struct outcome outcome = outcome_of(&posted.report);
     cleanup_free char *text = wants_json ? as_json(&posted, &outcome) : as_text(&posted, &outcome);
-    if (fputs(text, stdout) >= 0 && fflush(stdout) == 0)
-        return EXIT_CLEAN;
-    log_error("cannot print the result: %s", strerror(errno));
-    return EXIT_INCOMPLETE;
+    return output_print(text) ? EXIT_CLEAN : EXIT_INCOMPLETE;
 }

@@ -117,6 +117,7 @@ static void record_evidence(struct comment_state *next, const struct report *rep
         report_caveat(&next->last_report, "The report lacks the evidence for a clean review.");
 }
 
+/* Secrets are hidden first, as one that the cut divides would no longer be recognised. */
 static char *start_of(const char *text, size_t max)
 {
     cleanup_free char *hidden = secret_hide(text);
@@ -167,11 +168,8 @@ void state_record(struct comment_state *state, const struct outcome *outcome)
     next.last_report.environment.automatic = configured->environment.automatic;
     strings_add_all(&next.resolved, &state->resolved);
     record_copy(&total_cost_type, &next.cost, &state->cost);
-    for (size_t i = 0; i < SMALLER(outcome->caveats.count, CAVEATS_KEPT_MAX); i++) {
-        const char *caveat = outcome->caveats.items[i];
-        *list_add(&next.last_report.caveats) =
-            xstrndup(caveat, utf8_prefix(caveat, strlen(caveat), REASON_MAX));
-    }
+    for (size_t i = 0; i < SMALLER(outcome->caveats.count, CAVEATS_KEPT_MAX); i++)
+        *list_add(&next.last_report.caveats) = start_of(outcome->caveats.items[i], REASON_MAX);
     list_each (finding, &report->findings)
         if (finding_is_posted(finding))
             state_add_finding(&next, finding);

@@ -55,6 +55,11 @@ static bool has_key(const struct review_options *options)
     return !options->models.count && model_default_name();
 }
 
+static bool has_model(const struct review_options *options)
+{
+    return has_key(options) && !strings_contain(&options->models, MODEL_NONE);
+}
+
 /* Decides whether to review, and tests the token by using it, before anything is spent. */
 static int begin(struct pull_review *state, const struct settings *settings, struct error *err)
 {
@@ -100,7 +105,7 @@ static void post_findings_early(struct pull_review *state, struct review *review
         return;
     struct pull_run *run = &state->run;
     replace_text(&so_far.run.url, actions_run_url());
-    /* This takes the place of the review's own word that the checks are running. */
+    /* The review reports the stage "running" next, and this edit already shows it. */
     replace_text(&state->stage, xstrdup("running"));
     struct error problem;
     if (posting_show_findings(&run->pull, &so_far, "the tests are still running", &problem) < 0 &&
@@ -114,7 +119,7 @@ static int call_review(struct pull_review *state, const struct review_history *h
     struct pull_run *run = &state->run;
     CLEANUP(references_free) struct review_references references = {0};
     const struct review_options *options = state->request->options;
-    if (has_key(options) && !options->preview && !strings_contain(&options->models, MODEL_NONE))
+    if (has_model(options) && !options->preview)
         references_load(&references, &run->pull);
     struct review_job job = {.history = history,
                              .references = references,
@@ -216,9 +221,7 @@ static int run_target(struct pull_review *state, struct error *err)
         return -1;
     if (command_wants_review(run->target.command.kind))
         return review(state, err);
-    const struct review_options *options = request->options;
-    bool has_model = has_key(options) && !strings_contain(&options->models, MODEL_NONE);
-    if (commands_answer(run, request, has_model, err) == 0)
+    if (commands_answer(run, request, has_model(request->options), err) == 0)
         return 0;
     if (!run->target.gets_no_key || err->kind != ERROR_FORBIDDEN)
         return -1;

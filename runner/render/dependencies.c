@@ -1,6 +1,5 @@
 #include "runner/render/dependencies.h"
 
-#include "base/text.h"
 #include "runner/render/markdown.h"
 
 enum { LISTED_MAX = 20, IN_LINE_MAX = 3 };

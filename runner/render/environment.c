@@ -1,7 +1,6 @@
 #include "runner/render/environment.h"
 
 #include "base/log.h"
-#include "base/text.h"
 #include "runner/render/markdown.h"
 #include "runner/report/environment_words.h"
 

@@ -71,15 +71,20 @@ bool output_save(const struct output_options *options, const struct outcome *out
     return false;
 }
 
+bool output_print(const char *text)
+{
+    if (fputs(text, stdout) >= 0 && fflush(stdout) == 0)
+        return true;
+    log_error("cannot print the result: %s", strerror(errno));
+    return false;
+}
+
 int output_deliver(const struct output_options *options, const struct outcome *outcome)
 {
     cancel_grant_grace(SAVE_GRACE_MS);
     bool delivered = output_save(options, outcome);
     cleanup_free char *text = render(outcome, options->format);
-    if (fputs(text, stdout) < 0 || fflush(stdout) != 0) {
-        log_error("cannot print the result: %s", strerror(errno));
-        delivered = false;
-    }
+    delivered &= output_print(text);
     int code = (int)outcome->exit_code;
     return code == EXIT_CLEAN && !delivered ? EXIT_INCOMPLETE : code;
 }

@@ -1,4 +1,4 @@
-/* The end of `review` and `publish`: printing the report, and the exit code. */
+/* The end of a command: printing and saving its result, and the exit code. */
 #pragma once
 
 #include "runner/report/outcome.h"
@@ -17,5 +17,7 @@ MUST_CHECK int output_choose(struct output_options *out, const char *format_name
 /* Saves the report if --report was given. Call it after a failed run too, or an older file could
  * pass for this run's. Logs a failure and returns false. */
 bool output_save(const struct output_options *options, const struct outcome *outcome);
+/* Writes `text` to stdout. Logs a failure and returns false. */
+MUST_CHECK bool output_print(const char *text);
 /* Prints the report, saves it if asked to, and returns the exit code that its settings call for. */
 MUST_CHECK int output_deliver(const struct output_options *options, const struct outcome *outcome);

@@ -3,11 +3,10 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "runner/common/exit_code.h"
+#include "runner/render/output.h"
 #include "runner/render/render.h"
 
-#include <errno.h>
 #include <stdio.h>
-#include <string.h>
 
 #define LINE_MAX_SHOWN MIB
 
@@ -60,10 +59,7 @@ int replay_results_deliver(json_t *results, const struct replay_request *request
         return code;
     cleanup_json json_t *document = json_hide_secrets(json_pack("{sO}", "findings", results));
     cleanup_free char *text = render_json(document);
-    if (fputs(text, stdout) >= 0 && fflush(stdout) == 0)
-        return code;
-    log_error("cannot print the result: %s", strerror(errno));
-    return replay_worse_code(code, EXIT_INCOMPLETE);
+    return output_print(text) ? code : replay_worse_code(code, EXIT_INCOMPLETE);
 }
 
 void replay_print_untrusted(const struct replay_request *request, const char *text)

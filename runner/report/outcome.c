@@ -238,8 +238,7 @@ struct outcome outcome_of(const struct report *report)
     degrade_for_checks(&derived, report);
 
     struct outcome outcome = {.report = report, .status = derived.status, .reason = derived.reason};
-    list_each (caveat, &report->caveats)
-        strings_add(&outcome.caveats, *caveat);
+    strings_add_all(&outcome.caveats, &report->caveats);
     caveats_derive(&outcome.caveats, report);
     list_each (finding, &report->findings)
         outcome.open_findings += finding_is_open(finding);
@@ -284,8 +283,7 @@ void outcome_remembered(struct strings *out, const struct outcome *outcome,
     const struct report *report = outcome->report;
     /* A run that stopped before it listed the files cannot tell which ids are stale: keep all. */
     if (report->files.count == 0 && outcome->status != STATUS_COMPLETE)
-        list_each (id, known)
-            strings_add(out, *id);
+        strings_add_all(out, known);
     /* An id that is not in today's change is forgotten. If its patch comes back, so may a fault
      * whose finding has been closed since, and a model must then read it again. */
     list_each (file, &report->files) {

@@ -209,8 +209,7 @@ static bool find_words(struct strings *out, const struct selector *selector,
         size_t offset = 0;
         for (; pattern_find(pattern, *text, strlen(*text), offset);
              offset = pattern_next_offset(pattern))
-            if (!strings_contain(out, pattern_group(pattern, 1)))
-                strings_add(out, pattern_group(pattern, 1));
+            strings_add_once(out, pattern_group(pattern, 1));
         if (offset == 0 || out->count > NARROWED_WORDS_MAX)
             return false;
     }

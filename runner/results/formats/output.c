@@ -111,8 +111,7 @@ static void add_scan(struct test_results *out, const struct scan *scan, const ch
 {
     const char *name = scan->format->name;
     int64_t named_passes = 0;
-    if (!strings_contain(&out->formats, name))
-        strings_add(&out->formats, name);
+    strings_add_once(&out->formats, name);
     list_each (test, &scan->tests) {
         const char *output = buf_text(&test->output);
         cleanup_free char *whole = xasprintf("%s %s", label, test->name);
