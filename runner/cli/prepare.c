@@ -50,7 +50,8 @@ static void preparing_free(struct preparing *preparation)
     report_free(&preparation->report);
 }
 
-/* What is saved is what this run has used, and with stored results it has not used these. */
+/* The archive gets only the cache entries that this run has used. A run that found its results
+ * stored has used neither the layers nor each check's latest run, so this opens them. */
 static int use_all_of_baseline(const struct project *project, struct error *err)
 {
     list_each (check, &project->plan.checks)
@@ -161,7 +162,8 @@ static int finish(struct preparing *preparation, const struct output_options *ou
     struct error err;
     if (actions_set_outputs(&outcome, &err) < 0)
         log_warning("%s", err.message);
-    return output_save(output, &outcome) || code != EXIT_CLEAN ? code : EXIT_INCOMPLETE;
+    bool was_saved = output_save(output, &outcome);
+    return code == EXIT_CLEAN && !was_saved ? EXIT_INCOMPLETE : code;
 }
 
 int command_prepare(int argc, char **argv)

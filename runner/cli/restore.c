@@ -7,7 +7,8 @@
 
 #include <time.h>
 
-/* Enough for a daily `prepare` that starts late. */
+/* --renew leaves out what expires within this time, so that a daily `prepare` builds it again in
+ * time even if it starts late. */
 #define RENEWAL_SECONDS (INT64_C(2) * 24 * 60 * 60)
 
 static const struct usage_text usage = {

@@ -23,6 +23,7 @@ static const json_t *entry_with_commit(const json_t *entries, const char *commit
     return NULL;
 }
 
+/* Adds the entries up to `last`. If a position is missing, the entry is included. */
 static int take_entries(struct queued_pulls *out, const json_t *entries, const json_t *last,
                         struct error *err)
 {

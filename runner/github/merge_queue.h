@@ -17,7 +17,8 @@ struct queued_pulls {
     size_t count;
 };
 
-/* Lists those in the target's head. ESTALE says that the queue no longer has that commit. */
+/* Lists the pull requests that the target's head contains. ESTALE says that the queue no longer has
+ * that commit. */
 MUST_CHECK int merge_queue_read(struct queued_pulls *out, struct github *github,
                                 const struct target *target, struct error *err);
 void queued_pulls_free(struct queued_pulls *pulls);

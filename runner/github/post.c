@@ -20,7 +20,7 @@
 static const char *const part_starts[PART_COUNT] = {
     [PART_RESULTS] = MARKER_OPENING ":results -->\n\n",
     [PART_TESTED] = MARKER_OPENING ":tested -->\n\n",
-    [PART_MACHINERY] = MARKER_OPENING ":details -->\n\n",
+    [PART_DETAILS] = MARKER_OPENING ":details -->\n\n",
 };
 
 static struct summary_parts parts_in(const char *body)
@@ -90,7 +90,7 @@ static char *summary_body(struct pull *pull, const struct outcome *shown, const 
     replace_text(&comments->state.revision, xasprintf("%s-%d", pull->run, ++pull->writes_composed));
     cleanup_free char *total = describe_total(comments);
     cleanup_free char *replay = pull_replay_command(pull, &comments->state.last_report);
-    struct summary_options setting = {.repository_url = repository_url,
+    struct summary_options options = {.repository_url = repository_url,
                                       .run_url = comments->state.run_url,
                                       .progress = comments->state.progress,
                                       .comment_urls = urls,
@@ -102,7 +102,7 @@ static char *summary_body(struct pull *pull, const struct outcome *shown, const 
         state_marker(&comments->state, urls, pull->workflow, run, STATE_MARKER_MAX);
     mark_parts(parts);
     cleanup_free char *text =
-        render_summary_around(parts, shown, &setting, GITHUB_BODY_MAX - strlen(marker) - 2);
+        render_summary_around(parts, shown, &options, GITHUB_BODY_MAX - strlen(marker) - 2);
     return xasprintf("%s\n\n%s", marker, text);
 }
 

@@ -15,8 +15,9 @@
 /* A status has no `neutral`, so only these words tell a clean review from a passing one. */
 #define CLEAN_TITLE "No findings"
 
+/* A result as each of the two APIs spells it. */
 struct conclusion {
-    const char *of_check_run; /* these two as the API spells them */
+    const char *of_check_run;
     const char *of_status;
 };
 
@@ -33,7 +34,7 @@ static struct conclusion conclusion_of(const struct outcome *outcome)
     return (struct conclusion){awaits_maintainer ? "action_required" : "failure", "failure"};
 }
 
-/* It has only our own words, in ASCII: a status refuses an emoji. */
+/* The title has only our own words, in ASCII, as a status refuses an emoji. */
 static char *title_of(const struct outcome *outcome)
 {
     static const char *const passing[] = {
@@ -94,11 +95,12 @@ static int post_check_run(struct pull *pull, const struct outcome *outcome, cons
     cleanup_json json_t *urls = pull_comment_urls(pull);
     cleanup_free char *repository_url = pull_repository_url(pull);
     cleanup_free char *run_url = actions_run_url();
-    struct summary_options setting = {
+    struct summary_options options = {
         .repository_url = repository_url, .run_url = run_url, .comment_urls = urls};
-    cleanup_free char *summary = render_summary(outcome, &setting, OUTPUT_MAX);
+    cleanup_free char *summary = render_summary(outcome, &options, OUTPUT_MAX);
     cleanup_free char *title = title_of(outcome);
-    /* A failed POST is looked for by this, and a run may create several. */
+    /* After a POST that seemed to fail, this key shows whether it arrived. A run may create several
+     * check runs, so they are numbered. */
     cleanup_free char *key = xasprintf("%s-%d", pull->run, ++pull->writes_composed);
     cleanup_json json_t *request =
         json_pack("{so ss ss ss ss ss* s{ss so}}", "name", json_text(name), "head_sha",
@@ -161,7 +163,8 @@ static bool consider_status(void *search, json_t *status)
     return true;
 }
 
-/* A job is a check run of the same app, and may have the same name. Ours have a title. */
+/* Each Actions job is a check run of the same app too, and may have the same name. Only ours have a
+ * title. */
 static bool consider_check_run(void *search, json_t *run)
 {
     const char *conclusion = json_text_at(run, "conclusion");
@@ -174,6 +177,8 @@ static bool consider_check_run(void *search, json_t *run)
     return true;
 }
 
+/* Finds our newest result in the list at `path`, and puts it in `*result` if that is empty or
+ * better. A list that the token may not read counts as empty. */
 static int lower_to_newest(enum posted_result *result, struct pull *pull, const char *path,
                            bool (*visit)(void *, json_t *), struct error *err)
 {

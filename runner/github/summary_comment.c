@@ -36,13 +36,14 @@ static void update_free(struct update *update)
     free(update->to_restore);
 }
 
+/* Compares the first lines, which are the markers. */
 static bool is_same_version(const char *a, const char *b)
 {
     size_t length = a ? strcspn(a, "\r\n") : 0;
     return a && b && length == strcspn(b, "\r\n") && strncmp(a, b, length) == 0;
 }
 
-/* What a summary says about whose it is. */
+/* Which run wrote a summary (the marker's key), for which head, and whether it has ended. */
 struct claim {
     struct marker marker;
     const char *head;
@@ -143,7 +144,7 @@ static int has_other_summary(const struct update *update, bool *out, struct erro
     return result;
 }
 
-/* The guard of a write. */
+/* Runs before each attempt at a write. ESTALE says that another run has written the summary. */
 static int check_unchanged(void *context, struct error *err)
 {
     struct update *update = context;

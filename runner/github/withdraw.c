@@ -8,7 +8,7 @@ static bool is_own(const struct pull *pull, const struct thread *thread)
     return text_equal(thread->posted_by, pull->run);
 }
 
-/* Later threads move up in the list. */
+/* Deletes the thread unless it has a reply. That shifts the later ones, so callers go backwards. */
 static bool withdraw(struct pull *pull, struct thread *thread)
 {
     list_each (comment, &pull->comments.user_comments)
@@ -88,7 +88,8 @@ void withdraw_overtaken(struct pull *pull)
     struct comment_state *state = &pull->comments.state;
     if (text_equal(state->last_report.head, pull->target->head_id))
         return;
-    /* Until then, that review may be about to link to one of them. */
+    /* While the review of the current head runs, it may be about to link to one of these comments.
+     */
     bool has_ended = !state->progress && text_equal(state->last_report.head, pull->now.head_id);
     for (size_t i = pull->comments.threads.count; i-- > 0;) {
         struct thread *thread = &pull->comments.threads.items[i];

@@ -70,9 +70,9 @@ static const char *consequence_of_reply(const struct pull *pull)
                : "**The finding stands.** To drop it anyway, reply `/glovebox dismiss`.";
 }
 
-/* So that the step's outputs say what the summary does. The status stays `skipped`, and with no
- * settings in the report, what stands does not fail this job. */
-static void report_what_stands(struct pull_run *run)
+/* Copies the summary's findings, caveats and checks into the report, so that the step's outputs
+ * agree with it. They do not fail this job, as the report stays `skipped` and has no settings. */
+static void copy_last_result(struct pull_run *run)
 {
     const struct report *last = &run->pull.comments.state.last_report;
     history_reconcile(&run->report, &run->pull);
@@ -88,7 +88,7 @@ static int show_withdrawal(struct pull_run *run, struct error *err)
     if (pull_load_comments(&run->pull, err) < 0 || posting_show_dismissals(&run->pull, err) < 0)
         return -1;
     list_free(&run->report.findings, finding_free);
-    report_what_stands(run);
+    copy_last_result(run);
     return 0;
 }
 
@@ -182,7 +182,7 @@ static int dismiss(struct pull_run *run, struct error *err)
     pull_run_skip(run, "the comment only dismissed the finding %s", finding->id);
     if (run->posting && posting_show_dismissals(&run->pull, err) < 0)
         return -1;
-    report_what_stands(run);
+    copy_last_result(run);
     if (run->posting)
         post_reaction(&run->pull, "+1");
     return 0;

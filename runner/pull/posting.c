@@ -25,7 +25,7 @@ enum { RESULTS_MAX = 5 };
 struct message {
     struct pull *pull;
     const char *text;      /* its progress, or why it was skipped */
-    bool creates;          /* a skip is worth a new summary */
+    bool creates;          /* a skip creates the summary if there is none */
     struct report *report; /* its result */
     bool is_stale;         /* the result is not for the pull request as it is now */
 };
@@ -33,8 +33,8 @@ struct message {
 static int send_message(struct message message, int (*compose)(void *, char **, struct error *),
                         struct error *err)
 {
-    return summary_write(message.pull, &(struct summary_edit){compose, &message, false, false},
-                         err);
+    return summary_write(message.pull,
+                         &(struct summary_edit){.compose = compose, .context = &message}, err);
 }
 
 static bool summary_is_ours(const struct pull *pull)
@@ -107,7 +107,9 @@ int posting_start(struct pull *pull, struct error *err)
                               "none was begun; run the job again in %d minutes",
                               (int)(wait_ms / MINUTE_MS) + 1);
     struct message message = {.pull = pull};
-    if (summary_write(pull, &(struct summary_edit){compose_start, &message, true, false}, err) < 0)
+    struct summary_edit edit = {
+        .compose = compose_start, .context = &message, .is_caught_up = true};
+    if (summary_write(pull, &edit, err) < 0)
         return -1;
     return message.is_stale ? pull_compare_with_now(pull, err) : 0;
 }
@@ -197,6 +199,8 @@ static int post_result_of_summary(struct pull *pull, bool *was_posted, struct er
 
 int posting_follow_summary(struct pull *pull, struct error *err)
 {
+    /* This ends once the summary stays as it was, has no result for this head, or the token cannot
+     * post one. */
     bool goes_on = true;
     for (int count = 0; goes_on && count < RESULTS_MAX; count++) {
         if (summary_catch_up(pull, true, &goes_on, err) < 0) {

@@ -176,7 +176,7 @@ static char *job_summary(const struct pull_run *run, const struct outcome *outco
                           JOB_SUMMARY_MAX - 64 * KIB);
 }
 
-static void conclude(struct pull_run *run)
+static void post_required_check(struct pull_run *run)
 {
     struct error err;
     cleanup_outcome struct outcome outcome = outcome_of(&run->report);
@@ -184,18 +184,18 @@ static void conclude(struct pull_run *run)
     if ((outcome.status == STATUS_SKIPPED || cancel_signal()) &&
         posting_has_review_of_head(&run->pull))
         return;
-    /* No other run's result may hide findings that could not be posted. */
-    bool follows = run->pull.has_loaded && !run->annotating;
+    /* If this run could not post its findings, the summary's result must not replace its own. */
+    bool follows_summary = run->pull.has_loaded && !run->annotating;
     bool was_posted = false;
     if (required_check_post(&run->pull, &outcome, &was_posted, &err) < 0 ||
-        (was_posted && follows && posting_follow_summary(&run->pull, &err) < 0))
+        (was_posted && follows_summary && posting_follow_summary(&run->pull, &err) < 0))
         pull_run_fail(run, &err);
 }
 
 int pull_run_finish(struct pull_run *run, const struct output_options *output)
 {
     if (run->concluding)
-        conclude(run);
+        post_required_check(run);
     run->report.leaves_check = run->report.status == STATUS_SKIPPED &&
                                (!run->concluding || posting_has_review_of_head(&run->pull));
     struct error err;

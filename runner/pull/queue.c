@@ -7,7 +7,8 @@
 #include <errno.h>
 #include <inttypes.h>
 
-/* Fails unless each of them has passed. `not_clean` gets the names of those that only passed. */
+/* Fails unless the review of each queued pull request has passed. `not_clean` gets "#N" for each
+ * that passed with findings or a caveat. */
 static int require_reviews(struct strings *not_clean, struct pull *pull,
                            const struct queued_pulls *queued, struct error *err)
 {
@@ -34,7 +35,8 @@ static int require_reviews(struct strings *not_clean, struct pull *pull,
 static void run_checks(struct pull_run *run, struct review *review)
 {
     pull_run_review(run, review, NULL);
-    /* The pull requests' reviews were complete, so between them they read every file. */
+    /* No model ran, but the pull requests' own reviews have read every file between them. So the
+     * files count as unchanged, and do not make this review partial. */
     list_each (file, &run->report.files)
         if (file_is_gap(file) && run->report.status == STATUS_COMPLETE)
             replace_text(&file->reason, xstrdup(LEFT_OUT_UNCHANGED));
@@ -45,7 +47,7 @@ int queue_run(struct pull_run *run, const struct pull_review_request *request, s
     run->concluding = run->annotating = !request->dry_run && !request->options->preview;
     CLEANUP(queued_pulls_free) struct queued_pulls queued = {0};
     if (merge_queue_read(&queued, &run->github, &run->target, err) < 0) {
-        /* It may have been merged, and nothing then waits for a result. */
+        /* A commit that has left the queue may have been merged, so it gets no failing result. */
         run->concluding &= err->code != ESTALE;
         return -1;
     }

@@ -43,7 +43,7 @@ static void add_description(struct buf *out, const struct report *report,
         buf_add_text(out, "\n\n");
 }
 
-/* Those from `first` to before `end`, each followed by `separator`. */
+/* Adds the notes from `first` to before `end`, each followed by `separator`. */
 static void add_notes(struct buf *out, const struct strings *notes, size_t first, size_t end,
                       const char *separator, const struct allowance *allowance)
 {
@@ -208,8 +208,8 @@ static void add_tested(struct buf *out, const struct outcome *outcome,
         buf_add_text(out, "\n\n");
 }
 
-static void add_machinery(struct buf *out, const struct outcome *outcome,
-                          const struct allowance *allowance)
+static void add_details(struct buf *out, const struct outcome *outcome,
+                        const struct allowance *allowance)
 {
     const struct report *report = outcome->report;
     add_notes(out, &report->notes, NOTES_IN_VIEW_MAX, allowance->items, "\n\n", allowance);
@@ -233,7 +233,7 @@ struct summary_parts summary_parts_of(const struct outcome *outcome, size_t max)
 {
     static void (*const adders[PART_COUNT])(struct buf *, const struct outcome *,
                                             const struct allowance *) = {
-        [PART_RESULTS] = add_results, [PART_TESTED] = add_tested, [PART_MACHINERY] = add_machinery};
+        [PART_RESULTS] = add_results, [PART_TESTED] = add_tested, [PART_DETAILS] = add_details};
     struct summary_parts parts = {0};
     for (enum summary_part part = 0; part < PART_COUNT; part++) {
         /* Each but the last may take half of the room that is left. */
@@ -242,7 +242,7 @@ struct summary_parts summary_parts_of(const struct outcome *outcome, size_t max)
             buf_truncate(&out, 0);
             adders[part](&out, outcome, &allowances[i]);
         }
-        /* A cut could fall inside a code block. */
+        /* A part that does not fit is left out whole, as a cut could fall inside a code block. */
         if (out.overflowed)
             buf_truncate(&out, 0);
         max -= out.length;

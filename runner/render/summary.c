@@ -85,7 +85,7 @@ static void add_caveats(struct page *page)
         add_labelled(page, "Caveat", caveats->items[i], 2 * page->allowance->line);
 }
 
-/* The last line before the fold. */
+/* The last line before the collapsed details. */
 static void add_footer(struct page *page)
 {
     const struct report *report = page->report;
@@ -256,7 +256,7 @@ static void add_fold(struct page *page)
     size_t older = count_in(page, SECTION_PREEXISTING);
     size_t closed = count_in(page, SECTION_CLOSED);
     const char *total = page->options->total_cost;
-    if (!older && !closed && !total && text_is_blank(page->parts->text[PART_MACHINERY]))
+    if (!older && !closed && !total && text_is_blank(page->parts->text[PART_DETAILS]))
         return;
     buf_add_text(&page->out, "<details><summary>Details and cost");
     if (older)
@@ -267,7 +267,7 @@ static void add_fold(struct page *page)
     add_section(page, SECTION_PREEXISTING, "**Faults that were there before this change**\n\n",
                 "---\n\n");
     add_section(page, SECTION_CLOSED, "**Fixed, dismissed or outdated**\n\n", "");
-    add_part(page, PART_MACHINERY);
+    add_part(page, PART_DETAILS);
     if (total)
         buf_printf(&page->out, "Total cost of this pull request so far: %s.\n\n", total);
     buf_add_text(&page->out, "</details>\n\n");

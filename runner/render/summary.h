@@ -1,5 +1,5 @@
 /* A whole report as Markdown, in the order in which a maintainer needs it: whether it blocks the
- * merge; the findings and broken tests; what was and was not tested; and in one fold, the rest.
+ * merge; the findings and broken tests; what was and was not tested; and the rest, collapsed.
  *
  * A dismissal changes the verdict long after the report is gone. So the parts that need the whole
  * report are rendered apart, and a comment keeps their text. Each `max` is in bytes, and must be
@@ -22,9 +22,9 @@ struct summary_options {
 };
 
 enum summary_part {
-    PART_RESULTS,   /* the broken tests, and what the change does */
-    PART_TESTED,    /* what was and was not */
-    PART_MACHINERY, /* most of the fold: checks, commands, set-up, network, sandbox and cost */
+    PART_RESULTS, /* the broken tests, and what the change does */
+    PART_TESTED,  /* what was and was not tested or read */
+    PART_DETAILS, /* checks, commands, set-up, network, sandbox and cost */
     PART_COUNT,
 };
 

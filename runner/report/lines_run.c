@@ -130,8 +130,8 @@ static void remark_on_lines(struct strings *out, const struct report *report)
             all, text_plural(all), places.count ? ", but not " : "", names);
 }
 
-/* Beside one that fails without the fix, or an old test that it changes, the others only guard
- * behaviour that stays. */
+/* Remarks on a fix whose new tests all pass without it. If any test does show the fix, the others
+ * only guard behaviour that stays, and need no remark. */
 static void remark_on_new_tests(struct strings *out, const struct report *report)
 {
     cleanup_strings struct strings passing = {0};
