@@ -136,8 +136,10 @@ static void put_standing(struct terminal *page, const struct posted_report *post
     if (head && !text_equal(head, posted->target.head_id))
         put_line(page, "The head is now %.7s, which has not been reviewed.",
                  posted->target.head_id);
-    list_each (reason, &outcome->blocks)
-        put_line(page, BLOCKS_MERGE ": %s", *reason);
+    /* A running review is stored as failed, in case it is killed. */
+    if (!posted->is_in_progress)
+        list_each (reason, &outcome->blocks)
+            put_line(page, BLOCKS_MERGE ": %s", *reason);
     list_each (caveat, &outcome->caveats)
         put_line(page, "Caveat: %s", *caveat);
 }
