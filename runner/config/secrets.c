@@ -60,7 +60,8 @@ int credentials_load(struct settings *settings, bool from_outsider, struct strin
 static bool is_in_guest(const char *host)
 {
     cleanup_free char *name = xstrndup(host, strcspn(host, ":/?# \t\n\"'"));
-    return text_equal(name, "localhost") || text_starts_with(name, "127.") || !*name ||
+    bool is_loopback = text_starts_with(name, "127.") && !name[strspn(name, "0123456789.")];
+    return text_equal(name, "localhost") || is_loopback || !*name ||
            text_starts_with(host, "[::1]");
 }
 

@@ -137,6 +137,8 @@ def test_a_machine_file_that_cannot_be_read_stops_the_run(validate):
         ({"env": {"NPM_TOKEN": "${{ secrets.NPM }}"}}, True, None),
         ({"env": {"NPM_TOKEN": "npm_0123456789abcdef"}}, True, "npm_0123"),
         ({"env": {"DATABASE_URL": "postgres://postgres:postgres@localhost/a"}}, False, None),
+        ({"env": {"DATABASE_URL": "postgres://app:app@127.0.0.1:5432/a"}}, False, None),
+        ({"env": {"INDEX": "https://ci:hunter2hunter2@127.example.com/"}}, True, "hunter2"),
         ({"env": {"DB_PASSWORD": "test"}}, False, None),
         (
             {"setup": "git clone ssh://git@git.example.com/a https://u:$P@a.example.com"},
