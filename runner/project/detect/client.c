@@ -17,6 +17,7 @@ struct session {
     struct detection *out;
     char *last_sent; /* or NULL */
     struct strings withheld;
+    bool left_out_paths;
 };
 
 static void session_free(struct session *session)
@@ -47,9 +48,12 @@ static int converse(struct parser_link link, void *context, struct error *err)
 {
     struct session *session = context;
     cleanup_buf struct buf message = {.max = PARSER_MESSAGE_MAX};
-    list_each (path, session->tree->paths)
+    list_each (path, session->tree->paths) {
         if (message.length + strlen(*path) < message.max)
             buf_add(&message, *path, strlen(*path) + 1);
+        else
+            session->left_out_paths = true;
+    }
     if (parser_send(link, DETECT_PATHS, buf_text(&message), message.length, err) < 0)
         return -1;
     while (!deadline_passed(link.deadline)) {
@@ -76,7 +80,7 @@ int detect(struct detection *out, const struct detect_tree *tree, struct error *
         *list_add(&session.withheld) = TAKE(session.last_sent);
     }
     /* Unlike a malformed file, this one may well be read by the project's own tools. */
-    out->is_partial |= session.withheld.count > 0;
+    out->is_partial |= session.withheld.count > 0 || session.left_out_paths;
     detection_select(out, NULL);
     return 0;
 }
