@@ -229,6 +229,8 @@ int command_init(int argc, char **argv)
         return flags_mistake(&usage, "%s is not in a git working tree",
                              text_or(folder, "this folder"));
     struct error err;
+    if (recipe_check_models(&init.models, &err) < 0)
+        return flags_mistake(&usage, "--model: %s", err.message);
     if (detect_and_try(&init, &err) < 0)
         return finish_without_trial(&init, &err);
     if (write_files(&init, &err) < 0)

@@ -198,9 +198,8 @@ int command_prepare(int argc, char **argv)
     struct error err;
     if (output_choose(&output, NULL, report_path, &err) < 0)
         return flags_mistake(&usage, "%s", err.message);
-    list_each (model, &preparation.models)
-        if (!text_equal(*model, MODEL_NONE) && model_prefix_of(*model, &err) < 0)
-            return flags_mistake(&usage, "--model: %s", err.message);
+    if (recipe_check_models(&preparation.models, &err) < 0)
+        return flags_mistake(&usage, "--model: %s", err.message);
     const char *name = location ? NULL : text_from_environment("GITHUB_REPOSITORY");
     cleanup_free char *url = name ? location_on_github(name) : NULL;
     request->source.location = text_or(location, text_or(url, "."));

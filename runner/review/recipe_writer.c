@@ -11,6 +11,14 @@
 /* Dollars cannot limit a model that has no price. */
 enum { UNPRICED_TOKENS = 2000000, CONTEXT_SHARE = 4 };
 
+int recipe_check_models(const struct strings *asked, struct error *err)
+{
+    list_each (name, asked)
+        if (!text_equal(*name, MODEL_NONE) && model_prefix_of(*name, err) < 0)
+            return -1;
+    return 0;
+}
+
 const char *recipe_model(const struct strings *asked)
 {
     list_each (name, asked)

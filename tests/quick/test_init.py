@@ -1,5 +1,6 @@
 """First use: the advice without `auto`, and the files that `glovebox init` writes."""
 
+import pytest
 import yaml
 
 from support.program import ROOT, glovebox
@@ -67,3 +68,11 @@ def test_init_writes_the_examples_for_the_default_branch_and_doubles_no_workflow
 def test_init_needs_a_working_tree(tmp_path):
     result = glovebox("init", "--repo", tmp_path)
     assert result.code == 2 and "not in a git working tree" in result.stderr
+
+
+@pytest.mark.parametrize("command", ["init", "prepare"])
+def test_a_misspelt_model_is_refused_before_anything_runs(repo, command):
+    repo.commit({"a": "a\n"})
+    result = glovebox(command, "--model", "antropic/claude", cwd=repo.path)
+    assert result.code == 2 and "--model: " in result.stderr
+    assert not (repo.path / ".github").exists()
