@@ -11,10 +11,10 @@
 struct judgement {
     const char *id;
     bool keep;
-    const char *reason;     /* why not */
-    enum severity severity; /* SEVERITY_NONE leaves it as it is */
     bool is_minor;          /* it is low, and not worth a comment */
     bool has_stubs;         /* its script replaces real code */
+    enum severity severity; /* SEVERITY_NONE leaves it as it is */
+    const char *reason;     /* why it is not kept */
     const char *same_as;    /* another finding's id, or NULL */
 };
 

@@ -113,12 +113,15 @@ struct report {
     int64_t schema;
     /* What the stages have recorded. Read these three through outcome.h, which adds what the rest
      * of the report implies. */
-    enum report_status status;
     char *reason;
     struct strings caveats;
+    enum report_status status;
     bool impaired;   /* the model worked in a VM that lacked its setup or its network */
     bool claims_fix; /* its author says so, and it changes more than tests and prose */
-    char *summary;   /* the model's words; its answer, if a question was asked */
+    /* The run was skipped and left the required check as it was, so its summary and page do not
+     * speak of the merge. It is not stored. */
+    bool leaves_check;
+    char *summary;                      /* the model's words; its answer, if a question was asked */
     struct description earlier_summary; /* of the whole change, if this run read only what is new */
     char *repository;
     int64_t pr;  /* 0 for none */
@@ -132,14 +135,10 @@ struct report {
     json_t *plan;                 /* only from --preview */
     struct strings notes;         /* our own remarks, such as a submodule that was not fetched */
     struct finding_list findings; /* the most severe first */
-    /* The run was skipped and left the required check as it was, so its summary and page do not
-     * speak of the merge. It is not stored. */
-    bool leaves_check;
     struct strings dismissed_by_author; /* the ids of those that no other maintainer dismissed */
     LIST_OF(struct file_coverage) files;
     struct dependencies dependencies;
-    struct strings
-        new_hosts; /* the head's steps or checks asked for them, and the base's did not */
+    struct strings new_hosts; /* the head's steps or checks asked for them, but not the base's */
     LIST_OF(struct check_result) checks;
     LIST_OF(struct ledger_entry) ledger;
     LIST_OF(struct transcript) conversations; /* in the order in which they ended */

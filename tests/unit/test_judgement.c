@@ -78,7 +78,7 @@ static void severity_is_judged_within_limits(void **state)
         cleanup_findings struct finding_list list = {0};
         const struct finding *finding = add_finding(
             &list, "a", (struct shape){.severity = cases[i].reported, cases[i].evidence});
-        struct judgement judgement = {"a", true, .severity = cases[i].judged, cases[i].is_minor};
+        struct judgement judgement = {"a", true, cases[i].is_minor, .severity = cases[i].judged};
         findings_judge(&list, &(struct judgements){&judgement, 1}, cases[i].thresholds);
         if (finding->severity != cases[i].severity || finding->standing != cases[i].standing ||
             finding_is_folded(finding) != (cases[i].standing == STANDING_SUMMARY))
@@ -145,7 +145,7 @@ static void same_as_hides_nothing_that_is_proved(void **state)
             add_finding(&list, "known", cases[i].known);
             add_finding(&list, "fresh",
                         (struct shape){.severity = cases[i].severity, cases[i].evidence});
-            struct judgement judgement = {"fresh", keep, "why", NONE, .same_as = "known"};
+            struct judgement judgement = {"fresh", keep, .severity = NONE, "why", "known"};
             findings_judge(&list, &(struct judgements){&judgement, 1},
                            (struct thresholds){LOW, HIGH});
             const struct finding *fresh = titled(&list, "fresh");
@@ -164,8 +164,8 @@ static void two_claims_that_name_each_other_leave_one(void **state)
     cleanup_findings struct finding_list list = {0};
     add_finding(&list, "a", (struct shape){.severity = HIGH, UNPROVED});
     add_finding(&list, "b", (struct shape){.severity = HIGH, UNPROVED});
-    struct judgement both[] = {{"a", false, "why", NONE, .same_as = "b"},
-                               {"b", false, "why", NONE, .same_as = "a"}};
+    struct judgement both[] = {{"a", false, .severity = NONE, "why", "b"},
+                               {"b", false, .severity = NONE, "why", "a"}};
     findings_judge(&list, &(struct judgements){both, 2}, (struct thresholds){LOW, NONE});
     assert_int_equal(finding_is_open(&list.items[0]) + finding_is_open(&list.items[1]), 1);
 }
@@ -178,7 +178,7 @@ static void an_earlier_finding_can_only_be_confirmed_as_fixed(void **state)
     struct finding *old =
         add_finding(&list, "old", (struct shape){STANDING_POSTED, HIGH, .evidence = PROVED});
     old->needs_confirmation = true;
-    struct judgement judgement = {"old", false, "why", LOW, true, true, "new"};
+    struct judgement judgement = {"old", false, true, true, LOW, "why", "new"};
     findings_judge(&list, &(struct judgements){&judgement, 1}, (struct thresholds){LOW, NONE});
     assert_true(finding_is_open(old) && old->severity == HIGH && old->evidence == PROVED);
     judgement.same_as = NULL;
