@@ -19,6 +19,8 @@ static const struct {
 } symptoms[] = {
     {NULL, ALWAYS, "disk is full", "raise `sandbox.disk_mib`"},
     {NULL, ALWAYS, "ran out of memory", "raise `sandbox.memory_mib`"},
+    {NULL, ALWAYS, "Illegal instruction",
+     "a program may need AVX, as Bun does, which an emulated VM lacks; use a runner with KVM"},
     {"tools", ALWAYS, "needs Python",
      "use the default image, or one that has these tools or Python 3.10 with pip"},
     {"tools", ALWAYS, "SolverError",

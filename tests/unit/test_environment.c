@@ -95,6 +95,7 @@ static void a_failure_gets_its_likely_remedy(void **state)
         {"install", false, BOX_USER_ROOT, "cat: a: No such file or directory", "only its `files`"},
         {"install", true, BOX_USER_ROOT, "zlib.h: No such file or directory", "`packages`"},
         {"build", true, BOX_USER_ROOT, "cat: a: No such file or directory", "your own `build`"},
+        {"install", true, BOX_USER_ROOT, "bash: line 11: 101 Illegal instruction bun", "AVX"},
         {"tools", false, BOX_USER_ROOT, "SolverError: nothing provides", "conda-forge has"},
         {"tools", false, BOX_USER_ROOT, "connection refused", "CONDA_CHANNEL_ALIAS"},
         {"download", true, BOX_USER_ROOT, "", "network.allow"},
