@@ -39,7 +39,7 @@ enum evidence evidence_of(const struct side_replay *head, const struct side_repl
     return base->result == REPLAY_SHOWS_FAULT ? EVIDENCE_PREEXISTING : EVIDENCE_UNCOMPARED;
 }
 
-bool script_has_stubs(const char *script)
+char *script_stub(const char *script)
 {
     static const char *const ways[] = {
         "sys\\.modules(\\[[^]\\n]*\\] *=[^=]|\\.(setdefault|update)\\()",
@@ -49,10 +49,12 @@ bool script_has_stubs(const char *script)
         "> *[\"']?[^ \\n]*\\b(node_modules|site-packages)/",
         "\\$LOADED_FEATURES *<<|\\bMockito\\.|-Wl,--wrap",
     };
-    for (size_t i = 0; i < COUNT_OF(ways); i++)
-        if (pattern_occurs(ways[i], script))
-            return true;
-    return false;
+    for (size_t i = 0; script && i < COUNT_OF(ways); i++) {
+        cleanup_pattern struct pattern *way = pattern_compile(ways[i]);
+        if (pattern_find(way, script, strlen(script), 0))
+            return xstrdup(pattern_group(way, 0));
+    }
+    return NULL;
 }
 
 enum evidence evidence_with_stubs(enum evidence evidence)

@@ -21,9 +21,9 @@ struct side_replay {
  * and `expect` NULL. */
 enum replay_result replay_judge(int64_t exit, const char *output, const char *expect);
 enum evidence evidence_of(const struct side_replay *head, const struct side_replay *base);
-/* Whether the script replaces modules or functions in one of the usual ways. The second opinion
- * looks for the others. */
-bool script_has_stubs(const char *script);
+/* A new string: the words with which the script replaces a module or function in one of the usual
+ * ways, or NULL. The second opinion looks for other ways. `script` may be NULL. */
+char *script_stub(const char *script);
 /* What is left of the evidence if the script turns out to do so. */
 enum evidence evidence_with_stubs(enum evidence evidence);
 /* Whether a new replay that earns `now` shows what a report's label stands for. The label may have

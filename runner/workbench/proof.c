@@ -401,7 +401,8 @@ int proof_establish(const struct prover *prover, struct finding *finding,
     if (head.result == REPLAY_SHOWS_FAULT)
         base.lacks_code = base_lacks_code(&prover->source, finding);
     finding->evidence = evidence_of(&head, &base);
-    if (finding->reproducer && script_has_stubs(finding->reproducer))
+    cleanup_free char *stub = script_stub(finding->reproducer);
+    if (stub)
         finding->evidence = evidence_with_stubs(finding->evidence);
     if (!finding->suggestion || finding->side != SIDE_HEAD)
         return 0;
@@ -427,6 +428,10 @@ void proof_describe(struct buf *out, const struct finding *finding)
     cleanup_free char *why = meanings[finding->evidence] ? NULL : evidence_why_unverified(finding);
     buf_printf(out, "%s: %s.\n", evidence_names[finding->evidence],
                text_or(meanings[finding->evidence], why));
+    cleanup_free char *stub = script_stub(finding->reproducer);
+    if (stub && finding->evidence == EVIDENCE_STUBBED)
+        buf_printf(out, "The script or its harness has `%s`, which counts even if it never runs.\n",
+                   stub);
     if (why && finding->runs.count)
         buf_add_text(out,
                      "To show the fault, a script must exit 1 to 124 or by a signal, print the "

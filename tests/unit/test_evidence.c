@@ -88,9 +88,13 @@ static void stand_ins_weaken_the_evidence(void **state)
         {"node_modules/.bin/tsc >/dev/null; requests.patch(url)", false},
         {"LD_PRELOAD=libasan.so ./app", false},
     };
-    for (size_t i = 0; i < COUNT_OF(cases); i++)
-        if (script_has_stubs(cases[i].script) != cases[i].has_stubs)
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        cleanup_free char *stub = script_stub(cases[i].script);
+        if ((stub != NULL) != cases[i].has_stubs)
             fail_msg("%s", cases[i].script);
+    }
+    cleanup_free char *words = script_stub("set -e\nnode -e \"jest.mock('./db')\"");
+    assert_string_equal(words, "jest.mock(");
     assert_int_equal(evidence_with_stubs(EVIDENCE_REGRESSION), EVIDENCE_STUBBED);
     assert_int_equal(evidence_with_stubs(EVIDENCE_UNVERIFIED), EVIDENCE_UNVERIFIED);
     assert_true(evidence_bears_out(EVIDENCE_REGRESSION, EVIDENCE_STUBBED));
