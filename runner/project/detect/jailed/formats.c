@@ -9,6 +9,11 @@
 #include <string.h>
 #include <yaml.h>
 
+/* Debian 12's expat has only the older function, and Debian 13's warns of it. */
+#if XML_MAJOR_VERSION == 2 && XML_MINOR_VERSION < 9
+#define XML_GetCurrentLineNumber64 XML_GetCurrentLineNumber
+#endif
+
 enum { DEPTH_MAX = 64, YAML_NODES_MAX = 2000000 };
 
 /* Makes a pattern pass over what is in quotes. */
@@ -116,7 +121,8 @@ static int parse_xml(json_t **out, const char *text, struct error *err)
     XML_UseForeignDTD(parser, XML_TRUE);
     int result = 0;
     if (XML_Parse(parser, text, (int)strlen(text), XML_TRUE) != XML_STATUS_OK)
-        result = error_set(err, 0, "invalid XML at line %lu: %s", XML_GetCurrentLineNumber(parser),
+        result = error_set(err, 0, "invalid XML at line %zu: %s",
+                           (size_t)XML_GetCurrentLineNumber64(parser),
                            XML_ErrorString(XML_GetErrorCode(parser)));
     XML_ParserFree(parser);
     buf_free(&reader.text);
