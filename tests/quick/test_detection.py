@@ -59,3 +59,16 @@ def test_the_images_own_pip_variables_do_not_turn_uv_off(setting, uses_uv):
     variables = dict.fromkeys([*image, setting], "1") | {"PATH": os.defpath}
     done = subprocess.run(["bash", "-c", script], env=variables, capture_output=True, text=True)
     assert image and ("--target /usr/local/lib/uv uv" in done.stdout) == uses_uv
+
+
+@pytest.mark.parametrize("has_headers", [True, False])
+def test_addons_are_compiled_against_the_headers_beside_node(tmp_path, has_headers):
+    (tmp_path / "include/node").mkdir(parents=True)
+    if has_headers:
+        (tmp_path / "include/node/common.gypi").touch()
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/node").touch(0o755)
+    script = f". {ROOT}/runner/project/detect/ecosystems/javascript.sh; use_own_headers; env"
+    variables = {"PATH": f"{tmp_path}/bin:{os.defpath}"}
+    lines = subprocess.check_output(["bash", "-ec", script], env=variables, text=True).splitlines()
+    assert (f"npm_config_nodedir={tmp_path}" in lines) == has_headers

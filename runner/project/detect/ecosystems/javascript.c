@@ -242,7 +242,7 @@ static void add_install_command(char **script, struct folder folder, const struc
 {
     if (manager != &npm && manager != &bun)
         script_add(script, INSTALL_GLOBALLY " %s", manager_package(folder, manager));
-    script_add(script, "hide_scripts");
+    script_add(script, "use_own_headers\nhide_scripts");
     if (manager == &pnpm) {
         script_add(script, "pnpm install --no-frozen-lockfile --reporter=append-only");
     } else if (manager == &modern_yarn) {

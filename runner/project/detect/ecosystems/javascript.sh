@@ -11,6 +11,13 @@ hide_scripts() {
   done
 }
 
+# To compile an addon, node-gyp would download Node's headers from a host that is not a registry.
+use_own_headers() {
+  local prefix
+  prefix=$(realpath -m "$(command -v node)/../..")
+  [ ! -e "$prefix/include/node/common.gypi" ] || export npm_config_nodedir=${npm_config_nodedir:-$prefix}
+}
+
 # Downloads a package, and runs nothing of it.
 fetch_package() {
   npm pack --silent --ignore-scripts "$@"
