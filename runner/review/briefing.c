@@ -22,6 +22,7 @@ EMBED_TEXT(precedents_prompt, "prompts/precedents.md");
 #define BRIEFING_MAX (8 * MIB)
 
 enum { LARGE_CHANGE_FILES = 100, OUTLINE_DEPTH = 4, KNOWN_FINDING_BYTES = 512 };
+enum { REPEAT_BYTES_MIN = 512 };
 
 struct briefing {
     const struct review *review;
@@ -259,7 +260,7 @@ char *briefing_for_batch(const struct review *review, const struct batch *batch,
 }
 
 /* A new string. Each part that a model wrote has its own limit, so none crowds out another. */
-static char *describe_finding(const struct finding *finding, size_t section_max)
+static char *describe_finding(const struct finding *finding, const char *script, size_t section_max)
 {
     cleanup_buf struct buf evidence = {.max = BRIEFING_MAX};
     proof_describe(&evidence, finding);
@@ -272,7 +273,7 @@ static char *describe_finding(const struct finding *finding, size_t section_max)
         {"The lines:\n", finding->quote, section_max / 4},
         {"The suggested fix, in their place:\n",
          text_equal(finding->suggestion, "") ? "(nothing)" : finding->suggestion, section_max / 4},
-        {"The reproducer:\n", finding->reproducer, section_max},
+        {"The reproducer:\n", script, section_max},
         {"It is expected to print: ", finding->expect, section_max / 4},
         {"Evidence: ", buf_text(&evidence), section_max},
     };
@@ -295,20 +296,20 @@ static char *describe_finding(const struct finding *finding, size_t section_max)
 struct briefed_claim briefed_claim_of(const struct review *review, const struct finding *finding)
 {
     size_t section_max = review->models.limits.section_bytes;
-    struct briefed_claim claim = {.text = describe_finding(finding, section_max)};
+    cleanup_free char *text = describe_finding(finding, finding->reproducer, section_max);
+    struct briefed_claim claim = {0};
     record_copy(&finding_type, &claim.finding, finding);
     claim.function = claim_function(&claim.names, &review->prover.source, finding, section_max);
     if (finding_is_pending(finding))
         claim.precedents = precedents_for(&review->job->references.precedents, finding);
-    claim.bytes = strlen(claim.text) + strlen(claim.function) +
-                  (claim.precedents.count ? section_max / 4 : 0);
+    claim.bytes =
+        strlen(text) + strlen(claim.function) + (claim.precedents.count ? section_max / 4 : 0);
     return claim;
 }
 
 void briefed_claim_free(struct briefed_claim *claim)
 {
     finding_free(&claim->finding);
-    free(claim->text);
     free(claim->function);
     strings_free(&claim->names);
 }
@@ -409,10 +410,39 @@ static void add_precedents(struct briefing *briefing, const struct opinion_subje
     }
 }
 
-static void add_claim(struct briefing *briefing, const char *heading,
-                      const struct briefed_claim *claim, bool repeats_function)
+/* The length of the whole lines with which both texts begin. */
+static size_t shared_lines_length(const char *a, const char *b)
 {
-    add_section(briefing, heading, claim->text, BRIEFING_MAX, false);
+    size_t length = 0;
+    for (size_t i = 0; a[i] && a[i] == b[i]; i++)
+        if (a[i] == '\n')
+            length = i + 1;
+    return length;
+}
+
+/* Each script carries the whole harness, which the judge needs to read only once. This gives a new
+ * string: the claim's script, less a long start that an earlier one has too. */
+static char *script_without_repeat(const struct opinion_subject *subject,
+                                   const struct briefed_claim *claim)
+{
+    const char *script = claim->finding.reproducer;
+    for (size_t i = 0; script && subject->claims.items[i] != claim; i++) {
+        const struct finding *earlier = &subject->claims.items[i]->finding;
+        size_t length = shared_lines_length(script, text_or(earlier->reproducer, ""));
+        if (length < REPEAT_BYTES_MIN)
+            continue;
+        cleanup_free char *start = xstrndup(script, length);
+        return xasprintf("[It begins with the same %zu lines as that of %s, and goes on:]\n%s",
+                         text_line_count(start), earlier->id, script + length);
+    }
+    return xstrdup(script);
+}
+
+static void add_claim(struct briefing *briefing, const char *heading,
+                      const struct briefed_claim *claim, const char *script, bool repeats_function)
+{
+    cleanup_free char *text = describe_finding(&claim->finding, script, briefing->section_max);
+    add_section(briefing, heading, text, BRIEFING_MAX, false);
     if (repeats_function)
         buf_add_text(&briefing->text, "Its code is that of an earlier claim above.\n\n");
     else
@@ -433,7 +463,8 @@ char *briefing_for_opinion(const struct review *review, const struct opinion_sub
         const struct briefed_claim *claim = *item;
         cleanup_free char *heading =
             xasprintf("The claim to refute, with the id %s", claim->finding.id);
-        add_claim(&briefing, heading, claim,
+        cleanup_free char *script = script_without_repeat(subject, claim);
+        add_claim(&briefing, heading, claim, script,
                   *claim->function && strings_contain(&functions, claim->function));
         strings_add(&functions, claim->function);
         if (claim->finding.needs_confirmation)
@@ -452,7 +483,7 @@ static void add_questioned(struct briefing *briefing, const struct finding *find
 {
     CLEANUP(briefed_claim_free)
     struct briefed_claim claim = briefed_claim_of(briefing->review, finding);
-    add_claim(briefing, "The finding that you are asked about", &claim, false);
+    add_claim(briefing, "The finding that you are asked about", &claim, finding->reproducer, false);
     struct opinion_subject subject = {.claims = {&(const struct briefed_claim *){&claim}, 1}};
     add_claimed_change(briefing, &subject, paths, claim.bytes);
 }

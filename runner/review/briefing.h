@@ -7,7 +7,6 @@
 /* A finding that a second opinion is to judge. */
 struct briefed_claim {
     struct finding finding; /* a copy, as the model is asked about it */
-    char *text;             /* its words, script, fix and evidence */
     char *function;         /* the code around its lines */
     struct strings names;   /* of that function, if there is one */
     struct relevant_precedents precedents;

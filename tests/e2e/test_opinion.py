@@ -121,6 +121,26 @@ def test_many_claims_in_a_function_too_long_to_show(repo):
     assert sum(judged) == 21 and 1 < max(judged) <= 20
 
 
+def test_the_judge_reads_a_shared_harness_once(repo):
+    repo.change({"pages": PAGES_BASE}, {"pages": PAGES_HEAD})
+    harness = call("write_file", path="/tmp/harness/lib.sh", content=": shared line\n" * 50)
+    claims = [
+        finding(f"For {n}", reproducer=f". /tmp/harness/lib.sh; [ $(./pages {n}0 10) = {n} ]")
+        for n in (2, 3)
+    ]
+    prompts = []
+
+    def judge(request):
+        prompts.append(request.prompt)
+        ids = claims_in(request).values()
+        return [call("verdict", id=id, keep=True, reason="It is.") for id in ids]
+
+    review(repo, script([harness, *claims], verdict=judge))
+    (prompt,) = prompts
+    assert prompt.count(": shared line") == 50 and "[It begins with the same 54 lines" in prompt
+    assert "./pages 20 10" in prompt and "./pages 30 10" in prompt
+
+
 def test_a_conversation_that_fails_keeps_the_verdicts_that_it_gave(repo):
     repo.change({"pages": PAGES_BASE}, {"pages": PAGES_HEAD})
 
