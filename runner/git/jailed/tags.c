@@ -2,6 +2,7 @@
 
 #include "runner/git/jailed/ancestry.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 
 #define PREFIX "refs/tags/"
@@ -65,19 +66,29 @@ static void find_nearest(struct tags *tags, const struct session *session, const
     }
 }
 
+/* A tag such as `nightly` is of no use to a build that asks `git describe` for its version. */
+static bool reaches_a_version(const struct tags *tags)
+{
+    for (size_t i = 0; i < tags->nearest_count; i++)
+        if (fnmatch("*[0-9].[0-9]*", tags->nearest[i]->name, 0) == 0)
+            return true;
+    return false;
+}
+
 void tags_load(struct tags *out, const struct session *session, const git_oid *commit)
 {
     list_tags(out, session);
     find_nearest(out, session, commit);
-    if (out->nearest_count > 0 || !git_repository_is_shallow(session->git))
+    if (!git_repository_is_shallow(session->git) || out->nearest_count == NEAREST_TAGS_MAX ||
+        reaches_a_version(out))
         return;
-    list_each (tag, &out->all) {
-        if ((!out->nearest[0] || strverscmp(tag->name, out->nearest[0]->name) > 0) &&
-            !git_odb_exists(session->objects, &tag->commit)) {
-            out->nearest[0] = tag;
-            out->nearest_count = 1;
-        }
-    }
+    const struct tag *highest = NULL;
+    list_each (tag, &out->all)
+        if ((!highest || strverscmp(tag->name, highest->name) > 0) &&
+            !git_odb_exists(session->objects, &tag->commit))
+            highest = tag;
+    if (highest)
+        out->nearest[out->nearest_count++] = highest;
 }
 
 void tags_free(struct tags *tags)

@@ -18,8 +18,8 @@ struct tags {
     size_t nearest_count;
 };
 
-/* `nearest` gets the tags that `commit` reaches, the newest first. If a shallow history has none,
- * it gets the highest version among the tags whose commits were not fetched. */
+/* `nearest` gets the tags that `commit` reaches, the newest first. If a shallow history has no
+ * version among them, the highest of the tags whose commits were not fetched comes last. */
 void tags_load(struct tags *out, const struct session *session, const git_oid *commit);
 void tags_free(struct tags *tags);
 #define cleanup_tags CLEANUP(tags_free)
