@@ -31,6 +31,21 @@ struct text_line text_line_at(const char *start, int64_t number)
     return (struct text_line){start, strcspn(start, "\n"), number};
 }
 
+size_t text_common_lines(const char *a, const char *b)
+{
+    size_t lines = 0;
+    for (; *a && *a == *b; a++, b++)
+        lines += *a == '\n';
+    return lines;
+}
+
+const char *text_after_lines(const char *text, size_t count)
+{
+    while (count-- && *text)
+        text = text_next_line(text);
+    return text;
+}
+
 size_t text_line_count(const char *text)
 {
     size_t count = 0;

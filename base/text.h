@@ -21,6 +21,10 @@ struct text_line text_line_at(const char *start, int64_t number);
     for (struct text_line line = text_line_at(text, 1); *(line).start;                             \
          (line) = text_line_at(text_next_line((line).start + (line).length), (line).number + 1))
 size_t text_line_count(const char *text);
+/* How many whole lines both texts begin with. */
+size_t text_common_lines(const char *a, const char *b);
+/* Lends what follows the first `count` lines. */
+const char *text_after_lines(const char *text, size_t count);
 
 /* Equal strings, or both NULL. */
 bool text_equal(const char *a, const char *b);

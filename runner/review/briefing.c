@@ -410,16 +410,6 @@ static void add_precedents(struct briefing *briefing, const struct opinion_subje
     }
 }
 
-/* The length of the whole lines with which both texts begin. */
-static size_t shared_lines_length(const char *a, const char *b)
-{
-    size_t length = 0;
-    for (size_t i = 0; a[i] && a[i] == b[i]; i++)
-        if (a[i] == '\n')
-            length = i + 1;
-    return length;
-}
-
 /* Each script carries the whole harness, which the judge needs to read only once. This gives a new
  * string: the claim's script, less a long start that an earlier one has too. */
 static char *script_without_repeat(const struct opinion_subject *subject,
@@ -428,12 +418,11 @@ static char *script_without_repeat(const struct opinion_subject *subject,
     const char *script = claim->finding.reproducer;
     for (size_t i = 0; script && subject->claims.items[i] != claim; i++) {
         const struct finding *earlier = &subject->claims.items[i]->finding;
-        size_t length = shared_lines_length(script, text_or(earlier->reproducer, ""));
-        if (length < REPEAT_BYTES_MIN)
-            continue;
-        cleanup_free char *start = xstrndup(script, length);
-        return xasprintf("[It begins with the same %zu lines as that of %s, and goes on:]\n%s",
-                         text_line_count(start), earlier->id, script + length);
+        size_t lines = text_common_lines(script, text_or(earlier->reproducer, ""));
+        const char *rest = text_after_lines(script, lines);
+        if (rest - script >= REPEAT_BYTES_MIN)
+            return xasprintf("[It begins with the same %zu lines as that of %s, and goes on:]\n%s",
+                             lines, earlier->id, rest);
     }
     return xstrdup(script);
 }

@@ -17,13 +17,6 @@ void html_add_exit(struct html *html, int64_t exit)
         html_badge(html, exit ? TONE_BAD : TONE_PASSED, "exit %" PRId64, exit);
 }
 
-static const char *after_lines(const char *text, size_t count)
-{
-    while (count-- && *text)
-        text = text_next_line(text);
-    return text;
-}
-
 void html_add_output(struct html *html, const char *output, size_t skipped)
 {
     /* Hidden before the cut, as a secret can have several lines. */
@@ -31,15 +24,7 @@ void html_add_output(struct html *html, const char *output, size_t skipped)
     if (text_is_blank(hidden))
         html_remark(html, "No output.");
     else
-        html_block(html, after_lines(hidden, skipped));
-}
-
-static size_t common_lines(const char *a, const char *b)
-{
-    size_t lines = 0;
-    for (; *a && *a == *b; a++, b++)
-        lines += *a == '\n';
-    return lines;
+        html_block(html, text_after_lines(hidden, skipped));
 }
 
 size_t html_add_common_start(struct html *html, const char *const *outputs, size_t count)
@@ -52,12 +37,12 @@ size_t html_add_common_start(struct html *html, const char *const *outputs, size
         return 0;
     size_t lines = SIZE_MAX;
     list_each (text, &texts)
-        lines = SMALLER(lines, common_lines(texts.items[0], *text));
+        lines = SMALLER(lines, text_common_lines(texts.items[0], *text));
     if (lines < FOLDED_LINES_MIN + CONTEXT_LINES)
         return 0;
     lines -= CONTEXT_LINES;
     const char *first = texts.items[0];
-    cleanup_free char *start = xstrndup(first, (size_t)(after_lines(first, lines) - first));
+    cleanup_free char *start = xstrndup(first, (size_t)(text_after_lines(first, lines) - first));
     html_markup(html,
                 "<details class=\"common\"><summary>The first %zu lines are the same in each "
                 "output</summary>",
