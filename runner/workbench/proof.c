@@ -428,8 +428,9 @@ void proof_describe(struct buf *out, const struct finding *finding)
     cleanup_free char *why = meanings[finding->evidence] ? NULL : evidence_why_unverified(finding);
     buf_printf(out, "%s: %s.\n", evidence_names[finding->evidence],
                text_or(meanings[finding->evidence], why));
-    cleanup_free char *stub = script_stub(finding->reproducer);
-    if (stub && finding->evidence == EVIDENCE_STUBBED)
+    cleanup_free char *stub =
+        finding->evidence == EVIDENCE_STUBBED ? script_stub(finding->reproducer) : NULL;
+    if (stub)
         buf_printf(out, "The script or its harness has `%s`, which counts even if it never runs.\n",
                    stub);
     if (why && finding->runs.count)
