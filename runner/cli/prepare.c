@@ -76,11 +76,11 @@ static int try_project(struct preparing *preparation, struct project *project,
  * does not serve another. So each project of a repository that has several is prepared by itself.
  */
 static int try_each_project(struct preparing *preparation, const struct detection *detection,
-                            struct error *err)
+                            const struct strings *folders, struct error *err)
 {
-    list_each (part, &detection->parts) {
+    list_each (folder, folders) {
         cleanup_strings struct strings touched = {0};
-        if (!detection_list_project(&touched, detection, part))
+        if (!detection_project_paths(&touched, detection, *folder))
             continue;
         struct project_request request = preparation->request;
         request.touched = &touched;
@@ -118,12 +118,11 @@ static int find_recipe(struct preparing *preparation, struct project *project, s
 static int try_all(struct preparing *preparation, struct project *project, struct error *err)
 {
     const struct project_plan *plan = &project->plan;
-    size_t projects = 0;
-    list_each (part, &plan->detection.parts)
-        projects += part->workspace == NO_VALUE && part->selected;
-    bool is_divided = plan->checks_detected && projects > 1 && !plan->prepares_all;
+    cleanup_strings struct strings projects = {0};
+    detection_list_projects(&projects, &plan->detection);
+    bool is_divided = plan->checks_detected && projects.count > 1 && !plan->prepares_all;
     cleanup_plan_trial struct plan_trial trial = {0};
-    if (is_divided ? try_each_project(preparation, &plan->detection, err) < 0
+    if (is_divided ? try_each_project(preparation, &plan->detection, &projects, err) < 0
                    : (plan->steps.count || plan->checks.count) &&
                          try_project(preparation, project, &trial, err) < 0)
         return -1;

@@ -25,6 +25,15 @@ separate projects:
     README.md: ""
   has: ["parts: Go in services/api, Go in services/api2 and npm in web (node 22).", check named npm test in web.]
 
+the parts in one folder are one project:
+  files:
+    meson.build: "project('a', 'c')\ntest('a', a)"
+    requirements.txt: pytest
+    test/test_a.py: ""
+    web/package.json: '{"workspaces": ["a"]}'
+    web/a/package.json: '{"scripts": {"test": "t"}}'
+  has: [check named meson test., check named pytest., "projects: / /web\n"]
+
 only the part that is touched:
   files: *separate
   changed: [services/api/a.go, README.md]

@@ -74,6 +74,11 @@ static char *describe(const struct detection *detection, const struct strings *p
     for (size_t i = 0; i < count; i++)
         if (order[i]->build)
             buf_printf(&out, " %s", text_or(order[i]->dir, "."));
+    buf_add_text(&out, "\nprojects:");
+    cleanup_strings struct strings projects = {0};
+    detection_list_projects(&projects, detection);
+    list_each (folder, &projects)
+        buf_printf(&out, " /%s", *folder);
     buf_add_char(&out, '\n');
     list_each (part, &detection->parts) {
         if (!part->selected)

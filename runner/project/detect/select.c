@@ -356,17 +356,31 @@ char *part_check_script(const struct detection *trusted, const struct project_pa
     return buf_take(&script);
 }
 
-bool detection_list_project(struct strings *paths, const struct detection *detection,
-                            const struct project_part *root)
+static const char *folder_of_project(const struct detection *detection,
+                                     const struct project_part *part)
+{
+    const struct project_part *root = detection_workspace(detection, part);
+    return text_or((root ? root : part)->dir, "");
+}
+
+void detection_list_projects(struct strings *folders, const struct detection *detection)
+{
+    list_each (part, &detection->parts)
+        if (part->selected)
+            strings_add_once(folders, folder_of_project(detection, part));
+}
+
+bool detection_project_paths(struct strings *paths, const struct detection *detection,
+                             const char *folder)
 {
     bool has_checks = false;
     list_each (part, &detection->parts) {
-        if (part != root && detection_workspace(detection, part) != root)
+        if (!text_equal(folder_of_project(detection, part), folder))
             continue;
         const char *languages = text_or(part->languages, "c");
         *list_add(paths) = xasprintf("%s%sany.%.*s", text_or(part->dir, ""), part->dir ? "/" : "",
                                      (int)strcspn(languages, " "), languages);
         has_checks |= part->checks.count > 0;
     }
-    return has_checks && root->workspace == NO_VALUE;
+    return has_checks;
 }

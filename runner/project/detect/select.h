@@ -7,10 +7,12 @@
 /* Selects the parts that the changed paths touch, those that depend on them, and what all of these
  * need. NULL selects the whole project. */
 void detection_select(struct detection *detection, const struct strings *changed);
-/* Adds paths that select this part and its workspace's members. False if it is itself a member, or
- * none of them has a check. */
-bool detection_list_project(struct strings *paths, const struct detection *detection,
-                            const struct project_part *root);
+/* A project is the parts in one folder, which a change always selects together, and the members of
+ * their workspaces. This adds the folder of each project that is selected; the root's is "". */
+void detection_list_projects(struct strings *folders, const struct detection *detection);
+/* Adds paths that select the project in `folder`. False if none of its parts has a check. */
+bool detection_project_paths(struct strings *paths, const struct detection *detection,
+                             const char *folder);
 /* Whether the checks of `part` can vouch for a change to `path`. */
 bool detection_covers(const struct detection *detection, const struct project_part *part,
                       const char *path);
