@@ -79,8 +79,8 @@ CMAKE = "cmake -B out >/dev/null && cmake --build out && cd out && ctest"
 PROJECTS = {
     "pytest": Project(
         {
-            "test_a.py": """import pytest
-def test_adds(): pass
+            "test_a.py": """import logging, pytest
+def test_adds(): logging.error("FAILED")
 def test_old(): assert 1 == @OLD@, "old is wrong"
 @pytest.mark.skip(reason="not yet")
 def test_later(): pass
@@ -97,6 +97,7 @@ class TestDeep:
             "quiet": "pytest -q",
             "colour": "pytest --color=yes -rA",
             "uncaptured": "pytest -v -s",
+            "logged": "pytest -v -o log_cli=true",
             "parallel": "pytest -v -n 2",
             "unlisted": "pytest -rs",
             "stop": "pytest -x",

@@ -40,6 +40,7 @@ static const struct recording recordings[] = {
     {"pytest", "quiet", PYTEST, BOTH_ONLY},
     {"pytest", "colour", PYTEST, PASSES | BOTH_ONLY},
     {"pytest", "uncaptured", PYTEST, PASSES | BOTH_ONLY},
+    {"pytest", "logged", PYTEST, PASSES | BOTH_ONLY},
     {"pytest", "parallel", PYTEST, PASSES | BOTH_ONLY},
     {"pytest", "unlisted", "test_old", "TestDeep.test_fresh[a - b]", BOTH_ONLY},
     {"unittest", "plain", UNITTEST, 0},

@@ -17,16 +17,28 @@ static enum test_status status_of(const char *outcome)
     return text_equal(outcome, "PASSED") ? TEST_PASSED : TEST_SKIPPED;
 }
 
+static void add_outcome(struct scan *scan, const char *name, const char *outcome)
+{
+    scan_add(scan, name, status_of(outcome));
+    scan->flag = true;
+    replace_text(&scan->group, NULL);
+}
+
 static void add_progress(struct scan *scan)
 {
-    scan_add(scan, scan_text(scan, 1), status_of(scan_text(scan, 2)));
-    scan->flag = true;
+    add_outcome(scan, scan_text(scan, 1), scan_text(scan, 2));
 }
 
 static void add_parallel_progress(struct scan *scan)
 {
-    scan_add(scan, scan_text(scan, 2), status_of(scan_text(scan, 1)));
-    scan->flag = true;
+    add_outcome(scan, scan_text(scan, 2), scan_text(scan, 1));
+}
+
+/* What a test logs or prints comes between its name, which is kept in `group`, and its outcome. */
+static void add_late_progress(struct scan *scan)
+{
+    if (scan->group)
+        add_outcome(scan, scan->group, scan_text(scan, 1));
 }
 
 /* `flag` says that the run was verbose, so the progress lines have named this test already. */
@@ -96,6 +108,8 @@ static const struct line_rule rules[] = {
     {"^PASSED (\\S+::.+)", add_summary_pass, .in = IN_SUMMARY},
     {"^" NODE_ID " (?:<- \\S+ )?" OUTCOME "\\b", add_progress, .in = IN_RUN},
     {"^\\[gw\\d+\\] (?:\\[.*?\\] )?" OUTCOME " (.+)", add_parallel_progress, .in = IN_RUN},
+    {"^(?=[^\\s:]+\\.\\w+::)" NODE_ID "(?: |$)", scan_handle_group, .in = IN_RUN},
+    {"^" OUTCOME "(?: \\(.*\\))? *(?:\\[[ \\d%/]+\\])?$", add_late_progress, .in = IN_RUN},
     {0},
 };
 

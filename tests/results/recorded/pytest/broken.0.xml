@@ -1,4 +1,4 @@
-<?xml version="1.0" encoding="utf-8"?><testsuites name="pytest tests"><testsuite name="pytest" errors="1" failures="0" skipped="0" tests="1" time="0.358" timestamp="2026-12-25T19:42:19.052112+00:00" hostname="host"><testcase classname="" name="test_b" time="0.000"><error message="collection failure">site-packages/_pytest/python.py:528: in importtestmodule
+<?xml version="1.0" encoding="utf-8"?><testsuites name="pytest tests"><testsuite name="pytest" errors="1" failures="0" skipped="0" tests="1" time="0.141" timestamp="2027-01-02T09:05:29.608950+00:00" hostname="host"><testcase classname="" name="test_b" time="0.000"><error message="collection failure">site-packages/_pytest/python.py:528: in importtestmodule
     mod = import_path(
 site-packages/_pytest/pathlib.py:640: in import_path
     importlib.import_module(module_name)
