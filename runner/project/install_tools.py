@@ -2,7 +2,8 @@
 
 Usage: install_tools.py PREFIX REQUEST, where the request is JSON with these keys:
   attempts     lists of package specs; the first list that can be solved is installed
-  constraints  specs that hold for a package only if it comes along as a dependency
+  constraints  lists of specs that hold for a package only if it comes along as a dependency;
+               each attempt is tried with each list in turn
 Writes PREFIX/versions.json, which maps each installed package to its version.
 """
 
@@ -10,6 +11,7 @@ Writes PREFIX/versions.json, which maps each installed package to its version.
 # mypy: disable-error-code="import-not-found"
 
 import asyncio
+import itertools
 import json
 import os
 import platform
@@ -36,13 +38,13 @@ async def choose(request: dict[str, Any], cache: Path) -> list[RepoDataRecord]:
     # It reads the index package by package where the channel is sharded, and else all of it.
     gateway = Gateway(cache_dir=cache)
     failures = []
-    for specs in request["attempts"]:
+    for specs, constraints in itertools.product(request["attempts"], request["constraints"]):
         try:
             records: list[RepoDataRecord] = await solve(
                 [channel],
                 specs,
                 gateway=gateway,
-                constraints=request["constraints"],
+                constraints=constraints,
                 virtual_packages=VirtualPackage.detect(),
             )
             return records

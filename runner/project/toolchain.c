@@ -75,10 +75,10 @@ static int probe(struct toolchain *toolchain, struct box *box, const struct tool
     return 0;
 }
 
-static void add_spec(json_t *specs, const struct tool_summary *tool, size_t parts)
+static void add_spec(json_t *specs, const char *package, const char *wanted, size_t parts)
 {
-    cleanup_free char *version = version_for_conda(tool->wanted, parts);
-    json_array_append_new(specs, json_sprintf("%s %s", known_tool(tool->name).package, version));
+    cleanup_free char *version = version_for_conda(wanted, parts);
+    json_array_append_new(specs, json_sprintf("%s %s", package, version));
 }
 
 /* The request for install_tools.py, with two attempts. conda-forge skips some patch releases, so
@@ -88,23 +88,26 @@ static char *print_request(const struct toolchain *toolchain)
 {
     json_t *exact = json_array();
     json_t *near = json_array();
-    json_t *constraints = json_array();
+    json_t *as_in_image = json_array();
+    json_t *as_wanted = json_array();
     list_each (tool, &toolchain->tools) {
         struct known_tool known = known_tool(tool->name);
         if (!tool->installed) {
-            /* Another tool may bring its own copy of this one, which would hide the image's. */
-            add_spec(constraints, tool, known.series);
+            /* Another tool may bring its own copy of this one, which hides the image's. Left to
+             * itself that would be the newest, for which many packages are not yet built. */
+            add_spec(as_in_image, known.package, tool->version, known.series);
+            add_spec(as_wanted, known.package, tool->wanted, known.series);
             continue;
         }
-        add_spec(exact, tool, 0);
-        add_spec(near, tool, known.series);
+        add_spec(exact, known.package, tool->wanted, 0);
+        add_spec(near, known.package, tool->wanted, known.series);
         if (known.companion) {
             json_array_append_new(exact, json_text(known.companion));
             json_array_append_new(near, json_text(known.companion));
         }
     }
-    cleanup_json json_t *request =
-        json_pack("{s:[o,o],s:o}", "attempts", exact, near, "constraints", constraints);
+    cleanup_json json_t *request = json_pack("{s:[o,o],s:[o,o]}", "attempts", exact, near,
+                                             "constraints", as_in_image, as_wanted);
     return json_print(request, 0);
 }
 

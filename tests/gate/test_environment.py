@@ -100,10 +100,11 @@ def test_only_the_default_branch_teaches_a_host(world, serve, review, tmp_path):
 
 def test_tools_are_shared_and_their_downloads_are_not(world, serve, review, tmp_path):
     (wheel,) = (BUILD / "wheels").glob("py_rattler-*.whl")
-    serve(wheel_files(wheel) | conda_files("greet", ["1.2.0", "1.10.0", "2.0.0"]))
+    greets = [("greet", version, "cmake") for version in ("1.2.0", "1.10.0", "2.0.0")]
+    serve(wheel_files(wheel) | conda_files([*greets, ("cmake", "3.99"), ("cmake", "9.0")]))
     config = {
         "user": "runner",
-        "tools": {"greet": "1", "python": ">=3.10"},
+        "tools": {"greet": "1", "python": ">=3.10", "cmake": ">=3"},
         "env": {
             "PIP_INDEX_URL": f"{REGISTRY}/simple",
             "CONDA_CHANNEL_ALIAS": f"{REGISTRY}/conda",
@@ -120,6 +121,8 @@ def test_tools_are_shared_and_their_downloads_are_not(world, serve, review, tmp_
         assert check_outputs(report)[0].startswith("greet 1.10.0\ngreet 1.10.0\npackages 403\n")
         tools = {tool["name"]: tool for tool in report["environment"]["tools"]}
         assert tools["greet"]["version"] == "1.10.0" and not tools["python"]["installed"]
+        # A tool that comes along with another stays in the series of the image's.
+        assert tools["cmake"]["version"] == "3.99"
 
     # A report can use what the cache has, and cannot have anything downloaded.
     saved = tmp_path / "report.json"

@@ -71,12 +71,13 @@ def wheel_files(path):
     }
 
 
-def conda_files(name, versions):
-    """The channel /conda/conda-forge, with a program `name` that prints its version."""
+def conda_files(packages):
+    """The channel /conda/conda-forge. Each package is a name, a version and its dependencies, and
+    holds a program that prints the first two."""
     channel, files, records = "/conda/conda-forge", {}, {}
-    for version in versions:
+    for name, version, *depends in packages:
         record = {"name": name, "version": version, "build": "0", "build_number": 0}
-        record |= {"subdir": CONDA_PLATFORM, "depends": []}
+        record |= {"subdir": CONDA_PLATFORM, "depends": depends}
         program = f"#!/bin/sh\necho {name} {version}\n"
         package = tarball(
             {
@@ -94,9 +95,9 @@ def conda_files(name, versions):
         }
     return files | {
         f"{channel}/{subdir}/repodata.json": json.dumps(
-            {"info": {"subdir": subdir}, "packages": packages}
+            {"info": {"subdir": subdir}, "packages": listed}
         ).encode()
-        for subdir, packages in ((CONDA_PLATFORM, records), ("noarch", {}))
+        for subdir, listed in ((CONDA_PLATFORM, records), ("noarch", {}))
     }
 
 
