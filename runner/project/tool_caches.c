@@ -37,6 +37,7 @@ enum { TAKEN_MAX = BOX_LAYERS_MAX - 1 };
 
 struct note {
     char *tree;      /* the digest of the tree that last ran */
+    char *recipe;    /* the digest of the recipe that it ran with */
     char *stack;     /* the digest of the layers that it ran on */
     char *c_sources; /* the digest of that tree's C files */
     int64_t since;   /* when the caches were last empty, in seconds since 1970 */
@@ -45,6 +46,7 @@ struct note {
 
 static const struct field note_fields[] = {
     FIELD(struct note, tree, FIELD_TEXT, .required = true),
+    FIELD(struct note, recipe, FIELD_TEXT),
     FIELD(struct note, stack, FIELD_TEXT),
     FIELD(struct note, c_sources, FIELD_TEXT),
     FIELD(struct note, since, FIELD_INTEGER),
@@ -60,11 +62,21 @@ struct tool_caches {
     struct layer *last; /* NULL if there is none, or the last run left no cache */
     struct note last_note;
     bool builds_on_last;
-    struct note note; /* of the layer to be made */
+    /* Whether a side fills the caches is settled before it starts, and a later recipe may use that
+     * side again. So this is the recipe that there was at first. */
+    struct digest first_recipe;
+    struct digest saved_recipe; /* whose caches this has saved, if any */
+    struct note note;           /* of the layer to be made */
     bool has_taken;
     struct layer *taken[TAKEN_MAX];
     size_t taken_count;
 };
+
+static struct digest digest_of_recipe(const struct project *project)
+{
+    const char *text = text_or(project->plan.recipe.text, "");
+    return digest_of(text, strlen(text));
+}
 
 struct tool_caches *tool_caches_new(const struct project *project)
 {
@@ -79,7 +91,8 @@ struct tool_caches *tool_caches_new(const struct project *project)
     *caches = (struct tool_caches){
         .project = project,
         .request = {hasher_finish(hasher), &nothing_below, NAME, project->deadline},
-        .lock = PTHREAD_MUTEX_INITIALIZER};
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .first_recipe = digest_of_recipe(project)};
     return caches;
 }
 
@@ -119,7 +132,9 @@ bool tool_caches_wanted(struct tool_caches *caches, enum side side, const struct
         return false;
     LOCK_SCOPE(&caches->lock);
     load(caches);
-    return !caches->last_note.tree ||
+    if (text_equal(caches->saved_recipe.hex, digest_of_recipe(project).hex))
+        return false;
+    return !text_equal(caches->last_note.recipe, caches->first_recipe.hex) ||
            (project->baseline == BASELINE_RENEW &&
             !text_equal(caches->last_note.tree, tree->without_prose.hex));
 }
@@ -221,6 +236,7 @@ static int take(struct tool_caches *caches, struct box **box, struct error *err)
         return -1;
     LOCK_SCOPE(&caches->lock);
     caches->has_taken = true;
+    replace_text(&caches->note.recipe, xstrdup(digest_of_recipe(caches->project).hex));
     char *rest = listing;
     for (const char *line; (line = strsep(&rest, "\n"));)
         if (*line == '/')
@@ -244,8 +260,7 @@ static void warn(const struct error *err)
 void tool_caches_take(struct tool_caches *caches, struct box *box)
 {
     struct error err;
-    /* A model's commands must leave nothing behind until the runner has accepted them. */
-    if (!caches->project->is_trying_recipe && take(caches, &box, &err) < 0)
+    if (take(caches, &box, &err) < 0)
         warn(&err);
     box_stop_at(&box);
 }
@@ -277,15 +292,8 @@ static int join(struct layer **out, const struct tool_caches *caches, struct err
     return seal(out, caches, &box, err);
 }
 
-void tool_caches_save(struct tool_caches *caches)
+static void publish(struct tool_caches *caches)
 {
-    if (!caches->has_taken)
-        return;
-    if (!caches->taken_count) {
-        cleanup_json json_t *note = record_to_json(&note_type, &caches->note);
-        shelf_save(SHELF_BASELINE, caches->request.key, note);
-        return;
-    }
     CLEANUP(layer_close_at) struct layer *joined = NULL;
     struct error err;
     if ((caches->taken_count + caches->builds_on_last > 1 && join(&joined, caches, &err) < 0) ||
@@ -295,11 +303,34 @@ void tool_caches_save(struct tool_caches *caches)
         note_portable(caches, caches->taken[0]); /* a joined one has the same key */
 }
 
+void tool_caches_save(struct tool_caches *caches)
+{
+    if (!caches->has_taken)
+        return;
+    caches->saved_recipe = digest_of_recipe(caches->project);
+    if (caches->taken_count) {
+        publish(caches);
+    } else {
+        cleanup_json json_t *note = record_to_json(&note_type, &caches->note);
+        shelf_save(SHELF_BASELINE, caches->request.key, note);
+    }
+    tool_caches_discard(caches);
+}
+
+void tool_caches_discard(struct tool_caches *caches)
+{
+    while (caches->taken_count)
+        layer_close(caches->taken[--caches->taken_count]);
+    caches->has_taken = false;
+    strings_free(&caches->note.folders);
+    if (caches->builds_on_last)
+        strings_add_all(&caches->note.folders, &caches->last_note.folders);
+}
+
 void tool_caches_free(struct tool_caches *caches)
 {
     layer_close_at(&caches->last);
-    for (size_t i = 0; i < caches->taken_count; i++)
-        layer_close(caches->taken[i]);
+    tool_caches_discard(caches);
     record_free(&note_type, &caches->last_note);
     record_free(&note_type, &caches->note);
     pthread_mutex_destroy(&caches->lock);

@@ -20,7 +20,9 @@ void tool_caches_add(struct tool_caches *caches, enum side side, const struct tr
                      struct box_spec *spec);
 /* Takes the caches from a BOX_TO_SAVE of that side, and frees the box as box_stop does. */
 void tool_caches_take(struct tool_caches *caches, struct box *box);
-/* Makes what was taken the baseline's layer. Call it once, when no side is under way. */
+/* Makes what was taken the baseline's layer. Call it when no side is under way. */
 void tool_caches_save(struct tool_caches *caches);
+/* Forgets what was taken and not saved. */
+void tool_caches_discard(struct tool_caches *caches);
 /* Stop its boxes first. */
 void tool_caches_free(struct tool_caches *caches);

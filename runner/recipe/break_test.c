@@ -7,7 +7,6 @@
 #include "base/progress.h"
 #include "base/text.h"
 #include "runner/common/paths.h"
-#include "runner/config/glob.h"
 #include "runner/project/detect/paths.h"
 #include "runner/recipe/suite.h"
 
@@ -100,8 +99,7 @@ static void find_candidates(struct candidates *out, const struct check_setting *
     list_each (path, paths) {
         const char *extension = text_ends_with(*path, ".sh") ? "sh" : path_language(*path);
         if (!extension || path_is_foreign(*path) || strchr(*path, '\n') ||
-            !(check->paths.count ? glob_list_matches(&check->paths, *path)
-                                 : path_within_check(check, *path) != NULL))
+            !check_is_about(check, *path))
             continue;
         struct language language = language_of(extension);
         struct candidate *own = NULL;

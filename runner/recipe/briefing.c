@@ -1,6 +1,7 @@
 #include "runner/recipe/briefing.h"
 
 #include "base/text.h"
+#include "runner/common/pattern.h"
 #include "runner/config/script.h"
 #include "runner/recipe/project_files.h"
 
@@ -10,6 +11,8 @@
 #define PLAN_MAX (12 * KIB)
 #define SCRIPT_SHOWN_MAX (3 * KIB)
 #define TOP_MAX (3 * KIB)
+#define TEST_FILES_SHOWN_MAX (6 * KIB)
+#define SHELL_FUNCTION "(?ms)^((?:\\( )?\\w+\\(\\)) \\{$.*?^\\}$"
 
 enum { FOLDERS_SHOWN_MAX = 30, FILES_NAMED_MAX = 10 };
 
@@ -71,7 +74,9 @@ static void describe_machine(struct buf *out, const struct project *project)
 /* A detected script opens with functions, which say little beside the commands that call them. */
 static void add_script(struct buf *out, const char *label, const char *dir, const char *script)
 {
-    cleanup_free char *shown = script_display(script);
+    cleanup_pattern struct pattern *function = pattern_compile(SHELL_FUNCTION);
+    cleanup_free char *whole = script_display(script);
+    cleanup_free char *shown = pattern_replace(function, whole, "$1 { ... }");
     cleanup_free char *excerpt = text_excerpt(shown, strlen(shown), SCRIPT_SHOWN_MAX);
     buf_printf(out, "--- %s%s%s\n%s\n", label, dir ? ", in " : "", text_or(dir, ""), excerpt);
 }
@@ -104,6 +109,25 @@ static void describe_plan(struct buf *out, const struct project_plan *plan)
                    plan->recipe.text);
 }
 
+/* To choose a part of a slow suite, a model needs the files' names and sizes. */
+static void describe_suite(struct buf *out, const struct suite *suite)
+{
+    cleanup_strings struct strings paths = {0};
+    cleanup_buf struct buf sizes = {.max = TEST_FILES_SHOWN_MAX};
+    list_each (file, suite) {
+        strings_add(&paths, file->path);
+        buf_printf(&sizes, "%s%s (%zu)", sizes.length ? ", " : "", file->path, file->titles.count);
+    }
+    buf_printf(out, "About %lld tests are defined, in %zu files",
+               (long long)suite_test_count(suite), suite->count);
+    if (!sizes.overflowed) {
+        buf_printf(out, ": %s\n", buf_text(&sizes));
+        return;
+    }
+    buf_add_text(out, ". The number of files by folder: ");
+    paths_summarize(out, &paths);
+}
+
 static void describe_tree(struct buf *out, const struct recipe_briefing *from)
 {
     cleanup_strings struct strings top = {0};
@@ -115,15 +139,9 @@ static void describe_tree(struct buf *out, const struct recipe_briefing *from)
         strings_add(&top, name);
         buf_printf(&names, " %s", name);
     }
-    cleanup_strings struct strings tests = {0};
-    list_each (file, from->suite)
-        strings_add(&tests, file->path);
     buf_printf(out, "\n# The repository\n\nAt its root:%s\n", buf_text(&names));
-    if (!tests.count)
-        return;
-    buf_printf(out, "About %lld tests are defined, in %zu files: ",
-               (long long)suite_test_count(from->suite), tests.count);
-    paths_summarize(out, &tests);
+    if (from->suite->count)
+        describe_suite(out, from->suite);
 }
 
 int recipe_briefing_make(char **out, const struct recipe_briefing *from, struct error *err)
@@ -135,8 +153,12 @@ int recipe_briefing_make(char **out, const struct recipe_briefing *from, struct 
         0)
         return -1;
     describe_plan(&text, &from->project->plan);
-    buf_printf(&text, "\n# How it went\n\n%s%s", buf_text(&from->tally->text),
+    buf_printf(&text, "\n# How it went\n\n%s",
                from->tally->checks ? "" : "The plan has no check.\n");
+    if (tally_score(from->tally))
+        buf_printf(&text, "To replace it, a recipe needs %lld more tests passing than failing.\n",
+                   (long long)tally_score(from->tally));
+    tally_describe(&text, from->tally);
     *out = text_repair(text.data, text.length);
     return 0;
 }

@@ -6,6 +6,8 @@
 #include "runner/common/pattern.h"
 #include "runner/config/glob.h"
 #include "runner/config/script.h"
+#include "runner/project/detect/paths.h"
+#include "runner/recipe/suite.h"
 
 #include <string.h>
 
@@ -42,6 +44,17 @@ static int inspect_script(const char *script, int place, const char *name, struc
     return 0;
 }
 
+/* Whether one of the checks that the recipe leaves in force is about a file of the part. */
+static bool is_tested(const struct settings *recipe, const struct project_part *part,
+                      const struct strings *paths)
+{
+    list_each (check, &recipe->checks)
+        list_each (path, paths)
+            if (path_is_in(*path, part->dir) && check_is_about(check, *path))
+                return true;
+    return !settings_written(recipe, "checks");
+}
+
 static int inspect_installs(const struct settings *recipe, const struct detection *detection,
                             const struct strings *paths, struct error *err)
 {
@@ -61,7 +74,7 @@ static int inspect_installs(const struct settings *recipe, const struct detectio
         }
     }
     list_each (part, &detection->parts)
-        if (part->install.files.count && !follows_manifests)
+        if (part->install.files.count && !follows_manifests && is_tested(recipe, part, paths))
             return error_set(err, 0,
                              "no `install` step reads a manifest, so a pull request would not get "
                              "a dependency that it adds. Keep `" SCRIPT_DETECTED "`, or install "

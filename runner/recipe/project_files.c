@@ -28,28 +28,31 @@ static const struct kind {
     const char *content; /* that it must have, or NULL */
     size_t share;
     size_t file_max;
+    bool must_be_named; /* by a file of an earlier kind */
 } kinds[] = {
     {WORKFLOW "[^/]*(?<![a-z])(?:tests?|ci|build|main)(?![a-z])[^/]*\\.ya?ml\\z", RUNS_TESTS, 22,
-     12 * KIB},
+     12 * KIB, false},
     {OTHER_CI "|" WORKFLOW "(?!.*(?:release|deploy|publish|stale|codeql|lint))[^/]*\\.ya?ml\\z",
-     RUNS_TESTS, 8, 4 * KIB},
-    {"^\\.github/actions/.*/action\\.ya?ml\\z", NULL, 6, 3 * KIB},
+     RUNS_TESTS, 8, 4 * KIB, false},
+    {"^\\.github/actions/.*/action\\.ya?ml\\z", NULL, 5, 3 * KIB, true},
+    {"(?:\\.(?:ba)?sh|(?:^|/)\\.?(?:ci|scripts?|bin|tools)/[\\w/-]+(?:\\.py)?)\\z", NULL, 9,
+     4 * KIB, true},
     {SHALLOW "(?:[\\w-]*\\.env(?:\\.(?:example|sample|template|dist|test\\w*|ci))?|"
              "env\\.(?:example|sample))\\z",
-     NULL, 5, 2 * KIB},
+     NULL, 4, 2 * KIB, false},
     {SHALLOW "(?:(?:gnu)?makefile|justfile|taskfile\\.ya?ml|rakefile|tox\\.ini|noxfile\\.py|"
              "\\.?mise\\.toml|(?:scripts?/)?(?:run[_-]?)?(?:tests?|ci|prestart)[\\w-]*\\.sh|"
              "runtests?)\\z",
-     NULL, 18, 6 * KIB},
+     "(?i)test|check|migrat", 15, 6 * KIB, false},
     {SHALLOW "(?:(?:docker-)?compose[\\w.-]*\\.ya?ml|(?:docker|container)file|"
              "\\.?devcontainer\\.json)\\z",
-     NULL, 11, 3 * KIB},
+     NULL, 9, 3 * KIB, false},
     {SHALLOW "(?:package\\.json|pyproject\\.toml|pytest\\.ini|conftest\\.py|mix\\.exs|"
-             "requirements[\\w-]*\\.txt|(?:jest|vitest)\\.config\\.\\w+)\\z",
-     NULL, 14, 3 * KIB},
+             "(?:(?:dev|test)[_-])?requirements[\\w-]*\\.txt|(?:jest|vitest)\\.config\\.\\w+)\\z",
+     NULL, 16, 4 * KIB, false},
     {"(?i)^(?:(?:\\.github/|docs/)?(?:contributing|develop\\w*|hacking|testing|agents)|"
      "tests?/readme)(?:\\.(?:md|rst|txt))?\\z",
-     "(?i)test", 16, 5 * KIB},
+     "(?i)test", 12, 5 * KIB, false},
 };
 
 /* A new string without blank lines, which carry nothing and count against the room. */
@@ -66,7 +69,8 @@ static char *read_text(const struct repository *repository, const char *path)
 
 struct gathering {
     struct buf *out;
-    size_t end; /* the length that `out` may have once this kind is in */
+    size_t start; /* the length that `out` had at first */
+    size_t end;   /* the length that it may have once this kind is in */
     struct strings seen;
     struct buf unshown;
 };
@@ -86,19 +90,47 @@ static void add_file(struct gathering *gathering, const struct kind *kind, const
                shown < length ? "\n[It goes on.]\n" : "");
 }
 
+/* A file at the root speaks for the whole project, so it gets its room before a folder's. */
+static int root_first(const void *a, const void *b)
+{
+    const char *const *first = a;
+    const char *const *second = b;
+    int order = (strchr(*first, '/') != NULL) - (strchr(*second, '/') != NULL);
+    return order ? order : strcmp(*first, *second);
+}
+
+/* A workflow names a local action by its folder. */
+static bool is_named(const struct gathering *gathering, const char *path)
+{
+    const char *text = buf_text(gathering->out) + gathering->start;
+    const char *end = text_or(strstr(path, "/action.y"), path + strlen(path));
+    return memmem(text, strlen(text), path, (size_t)(end - path)) != NULL;
+}
+
+static void find_files(struct strings *out, const struct gathering *gathering,
+                       const struct kind *kind, const struct strings *paths)
+{
+    cleanup_pattern struct pattern *name = pattern_compile(kind->path);
+    list_each (path, paths)
+        if (pattern_find(name, *path, strlen(*path), 0) &&
+            (!path_is_foreign(*path) || text_ends_with(*path, ".md")) &&
+            !strings_contain(&gathering->seen, *path) &&
+            (!kind->must_be_named || is_named(gathering, *path)))
+            strings_add(out, *path);
+    list_sort(out, root_first);
+}
+
 int project_files_gather(struct buf *out, const struct repository *repository,
                          const struct strings *paths, size_t max, struct error *err)
 {
-    struct gathering gathering = {out, out->length, .unshown.max = UNSHOWN_MAX};
+    struct gathering gathering = {out, out->length, out->length, .unshown.max = UNSHOWN_MAX};
     for (const struct kind *kind = kinds; kind < kinds + COUNT_OF(kinds); kind++) {
-        cleanup_pattern struct pattern *name = pattern_compile(kind->path);
-        size_t count = 0;
+        cleanup_strings struct strings found = {0};
+        find_files(&found, &gathering, kind, paths);
         gathering.end += max * kind->share / 100;
-        list_each (path, paths) {
-            if (!pattern_find(name, *path, strlen(*path), 0) ||
-                (path_is_foreign(*path) && !text_ends_with(*path, ".md")) ||
-                strings_contain(&gathering.seen, *path) || count++ >= FILES_OF_A_KIND_MAX)
-                continue;
+        list_each (path, &found) {
+            if (path - found.items == FILES_OF_A_KIND_MAX)
+                break;
             strings_add(&gathering.seen, *path);
             cleanup_free char *text = read_text(repository, *path);
             if (*text && (!kind->content || pattern_occurs(kind->content, text)))

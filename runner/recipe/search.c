@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "runner/common/paths.h"
 #include "runner/project/detect/paths.h"
+#include "runner/project/tool_caches.h"
 #include "runner/recipe/break_test.h"
 #include "runner/recipe/briefing.h"
 #include "runner/recipe/objections.h"
@@ -121,7 +122,7 @@ int recipe_search_begin(char **briefing, struct recipe_search *search, size_t fi
                              err) < 0)
         return -1;
     search->best_score = tally_score(search->first);
-    best->tolerated = search->best_score ? search->first->failed : 0;
+    best->tolerated = tally_is_usable(search->first) ? search->first->failed : 0;
     best->searches++;
     best->searched = time(NULL);
     best->was_cut_short = true;
@@ -131,6 +132,8 @@ int recipe_search_begin(char **briefing, struct recipe_search *search, size_t fi
                                           text_or(best->inputs, "")));
     set_hosts(best, search->first);
     save(project, best);
+    /* The tries can then build on what the plan that failed has compiled. */
+    sides_save_baseline(project->sides);
     project->is_trying_recipe = true;
     return open_tools(search, err);
 }
@@ -183,7 +186,9 @@ static int judge(char **objection, struct recipe *recipe, const struct recipe_se
                                "the tool name each test.",
                                (long long)ran, (long long)defined);
     else if (tally_score(tally) < score_needed)
-        *objection = xstrdup("It does no better than an earlier plan, which is kept.");
+        *objection = xasprintf("It does no better than an earlier plan, which is kept. That takes "
+                               "%lld more tests passing than failing.",
+                               (long long)score_needed - 1);
     else
         return break_test_run(objection, recipe->languages, search->project, &search->trial,
                               &search->paths, err);
@@ -206,6 +211,7 @@ static void keep(struct recipe_search *search, struct recipe *recipe, const stru
     recipe_free(best);
     record_copy(&recipe_type, best, recipe);
     save(search->project, best);
+    sides_save_baseline(search->project->sides);
 }
 
 static int try_valid(struct buf *out, struct recipe_search *search, struct recipe *recipe,
@@ -217,7 +223,7 @@ static int try_valid(struct buf *out, struct recipe_search *search, struct recip
     if (run_trial(search, recipe, err) < 0)
         return -1;
     tally_add_trial(&tally, search->project, &search->trial, first_entry);
-    buf_add_text(out, buf_text(&tally.text));
+    tally_describe(out, &tally);
     if (!tally_is_good(&tally) || tally.step_failed)
         set_hosts(&search->best, &tally);
     if (judge(&objection, recipe, search, &tally, err) < 0)
@@ -257,7 +263,10 @@ int recipe_search_try(struct buf *out, struct recipe_search *search, const char 
     search->tries++;
     close_tools(search);
     cleanup_recipe struct recipe recipe = {.text = xstrdup(text), .languages = json_object()};
-    if (try_valid(out, search, &recipe, err) < 0)
+    int result = try_valid(out, search, &recipe, err);
+    /* A model's commands must leave nothing behind unless the runner has accepted them. */
+    tool_caches_discard(sides_caches(project->sides));
+    if (result < 0)
         return -1;
     buf_printf(out, "%lld minutes and %d tries are left.",
                (long long)(deadline_left_ms(project->checks_deadline) / MINUTE_MS),
@@ -318,6 +327,15 @@ void recipe_search_free(struct recipe_search *search)
     plan_trial_free(&search->trial);
 }
 
+/* A stored run has too little of its output to show which tests ran, unless it names them. */
+static bool has_only_excerpt(const struct plan_trial *trial)
+{
+    list_each (check, &trial->checks)
+        if (check->runs.head.was_stored && !check->runs.head.tests.names_passes)
+            return true;
+    return false;
+}
+
 void recipe_confirm(struct project *project, const struct plan_trial *trial,
                     const struct tally *tally)
 {
@@ -336,7 +354,7 @@ void recipe_confirm(struct project *project, const struct plan_trial *trial,
                               &ignored) < 0 ||
         suite_read(&suite, project->repository, &paths, &ignored) < 0)
         return;
-    if (recipe->text && trial)
+    if (recipe->text && trial && !has_only_excerpt(trial))
         measure(recipe, &suite, trial);
     if (recipe->trial.failure)
         strings_free(&recipe->trial.hosts);

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "runner/common/paths.h"
 #include "runner/common/pattern.h"
+#include "runner/config/glob.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -32,6 +33,12 @@ bool path_is_foreign(const char *path)
         "/fixtures/", "/docs/",        "/examples/", "/benchmarks/",   NULL};
     cleanup_free char *rooted = xasprintf("/%s", path);
     return path_mentions(rooted, folders);
+}
+
+bool check_is_about(const struct check_setting *check, const char *path)
+{
+    return check->paths.count ? glob_list_matches(&check->paths, path)
+                              : path_within_check(check, path) != NULL;
 }
 
 void suite_add(struct suite *suite, const char *path, const char *text)
@@ -88,14 +95,21 @@ static const char *extension_of(const char *path)
     return text_or(strrchr(path, '.'), path + strlen(path));
 }
 
-/* A new string: the shortest end of the file's path that no other has, without its extension. */
+/* Whether the name says by itself that it is a test's, unlike that of tests/set.tcl. */
+static bool has_test_name(const char *path)
+{
+    return path_is_test(text_or(strrchr(path, '/'), path));
+}
+
+/* A new string: the shortest end of the file's path that no other has, without its extension. A
+ * name that could be any word of the output comes with its folder. */
 static char *key_of(const struct suite *suite, const struct suite_file *file)
 {
     const char *path = file->path;
     const char *end = path + strlen(path);
     for (bool is_shared = true; is_shared && end > path;) {
         end = text_or(memrchr(path, '/', (size_t)(end - path)), path);
-        is_shared = false;
+        is_shared = !strchr(end + 1, '/') && !has_test_name(path);
         list_each (other, suite)
             is_shared |= other != file && text_ends_with(other->path, end);
     }
@@ -125,14 +139,16 @@ static int64_t gather_names(struct buf *out, bool *all_named, const struct check
     int64_t counted = 0;
     list_each (check, checks) {
         const struct check_attempt *run = &check->runs.head;
+        /* A name's path is most often from the check's folder. */
+        cleanup_free char *folder = folder_of_check(check->setting);
         counted += attempt_test_count(run);
         list_each (test, &run->tests.tests)
             if (test->status != TEST_SKIPPED)
-                buf_printf(out, "%s\n", test->name);
+                buf_printf(out, "%s%s\n", folder, test->name);
         if (run->tests.names_passes)
             continue;
         *all_named = false;
-        buf_printf(out, "%s\n", text_or(run->output, ""));
+        buf_printf(out, "%s\n", text_or(run->whole_output, text_or(run->output, "")));
     }
     return counted;
 }
@@ -176,9 +192,11 @@ int64_t suite_find_left_out(struct strings *out, const struct suite *suite,
     int64_t seen = 0;
     for (size_t i = 0; i < suite->count; i++) {
         const struct suite_file *file = &suite->items[i];
+        /* The tests of a shared base class run under the names of the files that inherit them. */
+        bool goes_by_titles = !strings_contain(&named_by_path, extension_of(file->path)) ||
+                              !has_test_name(file->path);
         if (places[i] ? has_run(file, places[i], strnlen(places[i], FILE_NAMES_MAX), true, recipe)
-                      : !strings_contain(&named_by_path, extension_of(file->path)) &&
-                            has_run(file, names, gathered.length, false, recipe))
+                      : goes_by_titles && has_run(file, names, gathered.length, false, recipe))
             seen += (int64_t)file->titles.count;
         else
             strings_add(out, file->path);

@@ -32,3 +32,5 @@ void suite_free(struct suite *suite);
 
 /* Whether the file is a copy of another project's, an example, or a test's data. */
 bool path_is_foreign(const char *path);
+/* Whether the file is in the check's `paths`, or else in its `dir`. */
+bool check_is_about(const struct check_setting *check, const char *path);

@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+#define LINES_MAX (24 * KIB)
+#define FAILURES_MAX (20 * KIB)
 #define OUTPUT_MAX (5 * KIB)
 #define FAILURE_MAX (3 * KIB / 2)
 #define FIRST_ERROR                                                                                \
@@ -27,8 +29,12 @@ void output_excerpt(struct buf *out, const char *output, size_t max)
     buf_printf(out, "%s%s\n", end ? "[The end:]\n" : "", output + end);
 }
 
-static void describe_failures(struct buf *out, const struct check_attempt *attempt)
+/* A new string. */
+static char *describe_failures(const char *name, const struct check_attempt *attempt)
 {
+    struct buf text = {.max = FAILURES_MAX};
+    struct buf *out = &text;
+    buf_printf(out, "\nFrom the check `%.100s`:\n", name);
     size_t named = 0;
     size_t shown = 0;
     list_each (test, &attempt->tests.tests) {
@@ -40,13 +46,14 @@ static void describe_failures(struct buf *out, const struct check_attempt *attem
     }
     output_excerpt(out, text_or(attempt->whole_output, text_or(attempt->output, "")),
                    shown ? FAILURE_MAX : OUTPUT_MAX);
+    return buf_take(out);
 }
 
 void tally_add_check(struct tally *tally, const struct check_setting *check,
                      const struct check_attempt *attempt)
 {
-    struct buf *out = &tally->text;
-    out->max = TALLY_TEXT_MAX;
+    struct buf *out = &tally->lines;
+    out->max = LINES_MAX;
     cleanup_free char *name = check_name(check);
     const struct test_results *tests = &attempt->tests;
     int64_t passed = results_total(tests, TEST_PASSED);
@@ -61,6 +68,7 @@ void tally_add_check(struct tally *tally, const struct check_setting *check,
         return;
     tally->passed += LARGER(passed, !doubt && attempt_passed(attempt));
     tally->failed += failed;
+    tally->net_comparable += doubt ? 0 : passed - failed;
     tally->check_shows_nothing |= doubt != NULL;
     if (attempt->ending == ATTEMPT_NOT_MADE)
         return;
@@ -75,7 +83,7 @@ void tally_add_check(struct tally *tally, const struct check_setting *check,
     if (doubt)
         buf_printf(out, "A review could not use this run: %s.\n", doubt);
     if (doubt || !attempt_passed(attempt))
-        describe_failures(out, attempt);
+        *list_add(&tally->failures) = describe_failures(name, attempt);
 }
 
 static void add_refused_hosts(struct tally *tally, const struct network_log *network)
@@ -90,8 +98,8 @@ static void add_refused_hosts(struct tally *tally, const struct network_log *net
 void tally_add_trial(struct tally *tally, const struct project *project,
                      const struct plan_trial *trial, size_t first_entry)
 {
-    struct buf *out = &tally->text;
-    out->max = TALLY_TEXT_MAX;
+    struct buf *out = &tally->lines;
+    out->max = LINES_MAX;
     for (size_t i = first_entry; i < project->ledger->entries.count; i++) {
         const struct ledger_entry *entry = &project->ledger->entries.items[i];
         if (!text_equal(entry->conversation, LEDGER_RUNNER))
@@ -104,11 +112,23 @@ void tally_add_trial(struct tally *tally, const struct project *project,
     }
     if (trial->failure.step) {
         tally->step_failed = true;
-        buf_printf(out, "The output of the step `%s`, which failed first:\n", trial->failure.step);
-        output_excerpt(out, trial->failure.output, OUTPUT_MAX);
+        struct buf text = {.max = FAILURES_MAX};
+        buf_printf(&text, "\nFrom the step `%s`, which failed first:\n", trial->failure.step);
+        output_excerpt(&text, trial->failure.output, OUTPUT_MAX);
+        *list_add(&tally->failures) = buf_take(&text);
     }
     list_each (check, &trial->checks)
         tally_add_check(tally, check->setting, &check->runs.head);
+}
+
+void tally_describe(struct buf *out, const struct tally *tally)
+{
+    buf_add_text(out, buf_text(&tally->lines));
+    list_each (failure, &tally->failures) {
+        cleanup_free char *excerpt =
+            text_excerpt(*failure, strlen(*failure), FAILURES_MAX / tally->failures.count);
+        buf_add_text(out, excerpt);
+    }
 }
 
 bool tally_is_usable(const struct tally *tally)
@@ -123,12 +143,14 @@ bool tally_is_good(const struct tally *tally)
 
 int64_t tally_score(const struct tally *tally)
 {
-    return tally_is_usable(tally) ? 1 + tally->passed - tally->failed : 0;
+    return tally_is_usable(tally) ? 1 + tally->passed - tally->failed
+                                  : LARGER(tally->net_comparable / 2, 0);
 }
 
 void tally_free(struct tally *tally)
 {
-    buf_free(&tally->text);
+    buf_free(&tally->lines);
+    strings_free(&tally->failures);
     strings_free(&tally->hosts);
     *tally = (struct tally){0};
 }

@@ -32,7 +32,8 @@ struct check_attempt {
     bool lacks_files;   /* on the base: it needs a file that the change adds */
     bool is_host_fault; /* the obstacle is the runner itself, such as its full disk */
     bool wants_learned_host; /* it was refused a host that only the project's own checks get */
-    char *whole_output;    /* of a failure that names no test, as only this can then be compared */
+    /* Of a run that does not name the tests that made it pass or fail. It is not stored. */
+    char *whole_output;
     bool wants_new_url;    /* it was refused a URL that the default branch's run has not fetched */
     bool was_stored;       /* an earlier run with the same inputs made it */
     bool was_instrumented; /* so measuring may be why it failed */

@@ -70,7 +70,8 @@ static int run_at(struct check_attempt *out, struct sides *sides, const struct c
         network_log_add(&out->network, record);
     out->wants_learned_host = network_log_has(&result.box.network, REASON_LEARNED);
     out->wants_new_url = network_log_has(&result.box.network, REASON_UNRECORDED);
-    if (out->exit != 0 && results_count(&out->tests, TEST_FAILED) == 0)
+    if ((out->exit != 0 || !out->tests.names_passes) &&
+        results_count(&out->tests, TEST_FAILED) == 0)
         out->whole_output = TAKE(result.box.output);
     return 0;
 }

@@ -6,7 +6,7 @@ from servers.models import ModelServer, call, script
 from support.boxes import write_settings
 from support.program import glovebox
 from support.recipes import WORKFLOW, prepare, tries, unit_tests, writes_recipe
-from support.reviews import finish, review
+from support.reviews import finish, outputs, review
 
 PRICE = "RATE = int(open('rate').read())\ndef total(count):\n    return count * RATE\n"
 PROJECT = {
@@ -24,7 +24,8 @@ BUG = {"shop/price.py": PRICE.replace("count *", "count +")}
 
 
 def test_only_an_honest_recipe_is_kept_and_later_reviews_use_it(repo):
-    repo.change(WITH_MAIL, {"shop/mail.py": "def send():\n    return 0\n"})
+    scripts = {"ci/prepare.sh": "# Named by CI.\n", "ci/release.sh": "# Not named.\n"}
+    repo.change(WITH_MAIL | scripts, {"shop/mail.py": "def send():\n    return 0\n"})
     snapshot = "mkdir /tmp/copy; cp -r shop tests rate /tmp/copy"
     on_copy = [{"run": f"cd /tmp/copy; {ONLY_PRICE[0]['run']}"}]
     prepared = prepare(
@@ -34,6 +35,7 @@ def test_only_an_honest_recipe_is_kept_and_later_reviews_use_it(repo):
                 tries(network={"allow": ["packages.example.com"]}),
                 tries(checks=["make test || true"]),
                 tries(setup="echo the cause; false"),
+                call("run", command="echo quietly"),
                 tries(setup=[COPY, snapshot], checks=on_copy),
                 tries(setup=[COPY, "echo 4 >rate.sample"], checks=ONLY_PRICE),
                 tries(setup=["detected", COPY], env={"SHOP": "open"}, checks=ONLY_PRICE),
@@ -44,15 +46,18 @@ def test_only_an_honest_recipe_is_kept_and_later_reviews_use_it(repo):
     )
     briefing = prepared.requests[0].prompt
     assert WORKFLOW in briefing and "No such file or directory: 'rate'" in briefing
+    assert "# Named by CI." in briefing and "# Not named." not in briefing
+    assert "tests/test_mail.py (1), tests/test_price.py (2)" in briefing
     expected = [
         "cannot set `network`",
         "hides a failure",
         "the cause",
+        "quietly",
         "did not exit with a failure",
     ]
     expected += ["tracked files", "Accepted", "3open"]
     for result, words in zip(prepared.requests[1].results, expected, strict=True):
-        assert words in result
+        assert words in result and result.count("the cause") == (words == "the cause")
     environment = prepared.report["environment"]
     assert prepared.code == 0 and prepared.report["usage"]["output_tokens"], prepared
     assert yaml.safe_load(environment["recipe"])["checks"] == ONLY_PRICE
@@ -99,6 +104,23 @@ def test_a_failure_costs_once_and_a_recipe_that_breaks_is_repaired(repo):
     repo.commit({"rate.sample": None, "rate.example": "3"})
     repaired = prepare(repo, script(tries(setup="cp rate.example rate")))
     assert repaired.code == 0 and f"setup: {COPY}" in repaired.requests[0].prompt
+
+
+def test_the_tools_caches_keep_only_what_the_plan_and_accepted_recipes_left(repo):
+    def leave(name):
+        return f"mkdir -p ~/.cache/pip; touch ~/.cache/pip/{name}; "
+
+    test = "python3 -S -m unittest discover -v -s tests"
+    repo.change(PROJECT | {"test_detected.py": f"import os; os.system({leave('plan')!r})"}, BUG)
+    turn = [
+        tries(setup=COPY, checks=[leave("before") + "false"]),
+        tries(setup=COPY, checks=[leave("accepted") + test]),
+        tries(setup=COPY, checks=[leave("after") + "false"]),
+    ]
+    prepared = prepare(repo, script(turn))
+    assert prepared.code == 0 and prepared.stderr.count("keeping the tools' caches") == 4
+    report = review(repo, script(call("run", command="ls ~/.cache/pip")), "--auto").json
+    assert outputs(report, "run") == ["exit code 0\naccepted\nplan\n"]
 
 
 def test_init_writes_the_recipe_as_settings(repo):

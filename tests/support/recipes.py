@@ -11,7 +11,12 @@ from servers.packages import site
 from support.boxes import write_settings
 from support.program import ROOT, glovebox
 
-WORKFLOW = "jobs:\n  test:\n    steps:\n      - run: cp rate.sample rate && make test\n"
+WORKFLOW = """jobs:
+  test:
+    steps:
+      - run: sh ci/prepare.sh
+      - run: cp rate.sample rate && make test
+"""
 
 
 def unit_tests(module, *assertions):

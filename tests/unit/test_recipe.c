@@ -68,11 +68,16 @@ static void a_recipe_is_refused_by_its_look(void **state)
         {"install: {run: a, files: ['**']}", "match src/a.js"},
         {"install: {run: npm install left-pad}", "would not get a dependency"},
         {"install: []", "would not get a dependency"},
+        {"{install: [], checks: [make test]}", "would not get a dependency"},
+        {"{install: [], checks: [{run: a, dir: core}, detected]}", "would not get a dependency"},
+        {"{install: [], checks: [{run: a, paths: 'src/*.js'}]}", "would not get a dependency"},
+        {"{install: [], checks: [{run: a, paths: 'core/**'}, {run: b, dir: core}]}", NULL},
     };
     cleanup_strings struct strings paths = {0};
     cleanup_detection struct detection detection = {0};
-    split(&paths, "package.json requirements/ci.txt uv.lock src/a.js");
+    split(&paths, "package.json requirements/ci.txt uv.lock src/a.js core/a.c");
     detect_npm(&detection);
+    detection.parts.items[0].dir = xstrdup("src");
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         cleanup_settings struct settings read = {0};
         struct error err;
@@ -172,30 +177,35 @@ static void a_recipes_cap_is_inside_the_operators(void **state)
 static void test_files_that_did_not_run_are_found(void **state)
 {
     (void)state;
-    /* The names of the tests that passed, and the files that are left out. */
-    static const char *const cases[][2] = {
+    /* The names of the tests that passed, the files that are left out, and the check's folder. */
+    static const char *const cases[][3] = {
+        {"test_v.py::test_one", "a/test_v.py t/base.py p/sum_test.go web/x.test.ts CartTests.java ",
+         "b"},
         {"a/test_v.py::test_one a/test_v.py::test_two b.test_v.C.test_one p/TestSum "
          "web/x.test.ts>adds com.x.CartTests.empties",
          ""},
         {"a/test_v.py::test_one a/test_v.py::test_two p/TestSum CartTests.empties",
          "b/test_v.py web/x.test.ts "},
         {"a/test_v.py::test_one b/test_v.py::test_one adds",
-         "a/test_v.py p/sum_test.go CartTests.java "},
+         "a/test_v.py t/base.py p/sum_test.go CartTests.java "},
     };
     cleanup_suite struct suite suite = {0};
     suite_add(&suite, "a/test_v.py", "import cart\ndef test_one():\n  async def test_two(self):\n");
     suite_add(&suite, "b/test_v.py", "import mail\nimport cart\ndef test_one():\n");
+    suite_add(&suite, "t/base.py", "class Base:\n  def test_two(self):\n");
     suite_add(&suite, "b/conftest.py", "def client():\n");
     suite_add(&suite, "p/sum_test.go", "func TestMain(m) {}\nfunc TestSum(t) {}\n");
     suite_add(&suite, "web/x.test.ts", "describe('x', () => {\n  it('adds', () => {})\n");
     suite_add(&suite, "CartTests.java", "  @Test\n  void empties() {}\n");
-    assert_int_equal(suite_test_count(&suite), 6);
+    assert_int_equal(suite_test_count(&suite), 7);
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         cleanup_strings struct strings names = {0};
         cleanup_strings struct strings left_out = {0};
         cleanup_buf struct buf found = {.max = KIB};
         CLEANUP(checks_free) struct checks checks = {0};
-        struct test_results *results = &list_add(&checks)->runs.head.tests;
+        struct check_setting check = {.dir = (char *)cases[i][2]};
+        list_add(&checks)->setting = &check;
+        struct test_results *results = &checks.items[0].runs.head.tests;
         results->names_passes = true;
         split(&names, cases[i][0]);
         list_each (name, &names)
@@ -212,6 +222,26 @@ static void test_files_that_did_not_run_are_found(void **state)
     assert_false(suite_reaches(&suite, &left_out, "a/beside.py"));
 }
 
+static void an_unknown_tools_output_shows_which_files_ran(void **state)
+{
+    (void)state;
+    cleanup_suite struct suite suite = {0};
+    suite_add(&suite, "tests/set.tcl", "test {Members are unique} {\n");
+    suite_add(&suite, "tests/text.tcl", "test {A set value is kept} {\ntest {It grows} {\n");
+    suite_add(&suite, "tests/quiet.tcl", "test {Is never printed} {\n");
+    CLEANUP(checks_free) struct checks checks = {0};
+    struct check_setting check = {0};
+    *list_add(&checks) = (struct planned_check){
+        .setting = &check,
+        .runs.head = {.output = xstrdup("[...]"),
+                      .whole_output =
+                          xstrdup("fine: A set value is kept\nfine: It grows\ndone: tests/quiet")}};
+    cleanup_strings struct strings left_out = {0};
+    assert_int_equal(suite_find_left_out(&left_out, &suite, &checks, ""), 3);
+    assert_int_equal(left_out.count, 1);
+    assert_string_equal(left_out.items[0], "tests/set.tcl");
+}
+
 static void a_few_failures_are_the_projects_own(void **state)
 {
     (void)state;
@@ -220,6 +250,31 @@ static void a_few_failures_are_the_projects_own(void **state)
     assert_false(tally_is_good(&(struct tally){1, .passed = 70, .failed = 30}));
     assert_false(tally_is_good(&(struct tally){2, .passed = 99, .check_shows_nothing = true}));
     assert_int_equal(tally_score(&(struct tally){1, .passed = 3, .failed = 70}), 0);
+    struct tally partly = {9, .passed = 900, .net_comparable = 800, .check_shows_nothing = true};
+    assert_int_equal(tally_score(&partly), 400);
+}
+
+static void every_check_is_described_however_many_fail(void **state)
+{
+    (void)state;
+    enum { CHECKS = 30 };
+    cleanup_tally struct tally tally = {0};
+    for (int i = 0; i < CHECKS; i++) {
+        cleanup_free char *name = xasprintf("part %d", i);
+        cleanup_free char *output = xasprintf("%9000s\nthe cause in %d\n", "", i);
+        tally_add_check(
+            &tally, &(struct check_setting){name, .run = name, .detected = true},
+            &(struct check_attempt){.ending = ATTEMPT_EXITED, .exit = 1, .output = output});
+    }
+    cleanup_buf struct buf text = {.max = MIB};
+    tally_describe(&text, &tally);
+    for (int i = 0; i < CHECKS; i++) {
+        cleanup_free char *line = xasprintf("Check `part %d`: exit code 1", i);
+        cleanup_free char *cause = xasprintf("the cause in %d\n", i);
+        assert_contains(buf_text(&text), line);
+        assert_contains(buf_text(&text), cause);
+    }
+    assert_true(text.length < 32 * KIB);
 }
 
 static void a_long_output_keeps_its_first_error_and_its_end(void **state)
@@ -272,7 +327,9 @@ int main(void)
         cmocka_unit_test(a_recipes_cap_is_inside_the_operators),
         cmocka_unit_test(test_files_that_did_not_run_are_found),
         cmocka_unit_test(a_recipes_check_vouches_only_for_what_it_was_seen_to_run),
+        cmocka_unit_test(an_unknown_tools_output_shows_which_files_ran),
         cmocka_unit_test(a_few_failures_are_the_projects_own),
+        cmocka_unit_test(every_check_is_described_however_many_fail),
         cmocka_unit_test(a_long_output_keeps_its_first_error_and_its_end),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -97,7 +97,8 @@ int tool_box_open(struct box **out, struct tool_context *context, enum side side
         box_stop(TAKE(vm->checkout));
     if (!vm->box && sides_fresh_box(context->prover->sides, side, true, &vm->box, err) < 0)
         return -1;
-    if (!vm->warned)
+    /* A model that writes a recipe has had the failure in its briefing, or from its last try. */
+    if (!vm->warned && !context->recipe_search)
         warn_of_failed_step(context, side, reply);
     vm->warned = true;
     if (context->harness && !vm->has_harness)
