@@ -124,7 +124,7 @@ enum { PROSE_PATHS_MAX = 2000 };
 
 struct tree_summary {
     struct digest all;           /* of every entry's path, mode and id, submodules too */
-    struct digest without_prose; /* the same, less the regular files whose role is FILE_PROSE */
+    struct digest without_prose; /* the same, less the regular files of prose */
     struct digest names;         /* of the paths alone, less those files */
     struct digest c_sources;     /* as `all`, of the sources and headers of C, C++ and assembly */
     struct strings prose;        /* the first PROSE_PATHS_MAX of those files, in git's bytes */

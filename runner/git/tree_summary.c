@@ -15,6 +15,15 @@ struct hashers {
 static const char *const c_endings[] = {".c",   ".h",   ".cc",  ".cpp", ".cxx", ".hh", ".hpp",
                                         ".hxx", ".inc", ".inl", ".def", ".S",   ".a",  NULL};
 
+/* A run that opens one file of prose depends on them all. A text file beside code is likely to be
+ * its data, so it is an input like any other, and a run that opens it still outlasts a new README.
+ */
+static bool is_prose(const char *path)
+{
+    bool is_beside_code = strchr(path, '/') && !text_starts_with(path, "doc");
+    return file_role_of(path) == FILE_PROSE && !(is_beside_code && text_ends_with(path, ".txt"));
+}
+
 static void add_entry(struct tree_summary *summary, const struct hashers *hashers,
                       struct message *item)
 {
@@ -25,7 +34,7 @@ static void add_entry(struct tree_summary *summary, const struct hashers *hasher
     /* A submodule may hold any file. */
     if (!S_ISREG(mode) || text_index(c_endings, strrchr(path, '.')) >= 0)
         hasher_add(hashers->c_sources, entry.bytes, entry.length);
-    if (!S_ISREG(mode) || file_role_of(path) != FILE_PROSE) {
+    if (!S_ISREG(mode) || !is_prose(path)) {
         hasher_add(hashers->without_prose, entry.bytes, entry.length);
         hasher_add_text(hashers->names, path);
     } else if (summary->prose.count < PROSE_PATHS_MAX) {

@@ -94,12 +94,13 @@ def test_a_failure_is_run_again_and_so_is_a_check_that_reads_prose(repo):
 
 
 def test_a_text_fixture_is_an_input_and_does_not_make_prose_one(repo):
-    test = TEST.replace("cat value", "cat tests/value.txt")
-    repo.change(PROJECT | {"test": test, "tests/value.txt": "1"}, {"other": "new"})
+    test = TEST.replace("cat value", "cat tests/none.txt examples/value.txt")
+    files = {"test": test, "tests/none.txt": "", "examples/value.txt": "1"}
+    repo.change(PROJECT | files, {"other": "new"})
     review(repo)
     push(repo, {"README.md": "New."})
     assert ran(review(repo)) == []
-    push(repo, {"tests/value.txt": "2"})
+    push(repo, {"examples/value.txt": "2"})
     assert review(repo)["checks"][0]["tests"]["broken"] == ["value"]
 
 
