@@ -3,6 +3,7 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "runner/git/checkout.h"
+#include "runner/report/attempt.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -134,7 +135,7 @@ char *shell_obstacle(const struct shell_result *result)
         if (!is_refusal(record))
             continue;
         cleanup_free char *remedy = network_remedy(record);
-        return xasprintf("it was refused access to %s: %s", record->host, remedy);
+        return xasprintf(REFUSED_ACCESS "%s: %s", record->host, remedy);
     }
     if (missing->name)
         return xasprintf("`%s` was not found; if it is a dependency, %sinstall it in `setup`",

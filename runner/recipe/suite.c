@@ -18,11 +18,13 @@
 #define NAMES_MAX (16 * MIB)
 /* The names are sorted, so those of one file lie within this many bytes of the first. */
 #define FILE_NAMES_MAX (256 * KIB)
+/* A title is read up to its first placeholder. A short piece would be found in any output. */
+#define LITERAL "[^'\"`}\\n$%\\\\]"
 #define TITLE                                                                                      \
     "(?m)^\\h*(?|(?:(?:async|public|static) )*(?:def|func|fn|function|void) "                      \
     "+(?!TestMain\\b)([Tt]est\\w+)\\b|(?:@(?:Parameterized)?Test\\b|#\\[(?:tokio::)?test\\b|"      \
     "\\[(?:Fact|Theory|Test))[^;{]{0,300}?\\b(?:void|fun|fn|Task) (\\w+)|"                         \
-    "(?:it|@?test)[ (]\\h*['\"`{]([^'\"`}\\n$%\\\\]{3,}))"
+    "(?:it|@?test)[ (]\\h*['\"`{](" LITERAL "{3,}+(?=['\"`}])|" LITERAL "{8,}))"
 
 enum { TEST_FILES_MAX = 5000, MISSING_SHARE = 4 };
 

@@ -23,6 +23,9 @@ struct measure {
 
 extern const struct record_type measure_type;
 
+/* An obstacle starts with this and the host, if the gate refused one. */
+#define REFUSED_ACCESS "it was refused access to "
+
 /* All zeros is one that was not made. */
 struct check_attempt {
     enum attempt_ending ending;

@@ -236,6 +236,17 @@ static void classify_by_output(struct check_result *out, const struct check_atte
                          "it fails on both sides, and names no tests that could be compared");
 }
 
+/* The head's obstacle, unless it is a refusal that the base met too and passed in spite of. */
+static const char *new_obstacle(const struct check_attempt *head, const struct check_attempt *base)
+{
+    list_each (record, &base->network) {
+        cleanup_free char *words = xasprintf(REFUSED_ACCESS "%s:", record->host);
+        if (!record->allowed && text_starts_with(text_or(head->obstacle, ""), words))
+            return NULL;
+    }
+    return head->obstacle;
+}
+
 static void classify_failure(struct check_result *out, const struct compared *compared,
                              struct failures failures)
 {
@@ -246,8 +257,9 @@ static void classify_failure(struct check_result *out, const struct compared *co
     } else if (out->flaky && has_new_failure(&compared->runs->head_again, base)) {
         check_set_result(out, CHECK_INCONCLUSIVE, "it failed twice, each time in other tests");
     } else if (attempt_passed(base)) {
+        const char *obstacle = new_obstacle(head, base);
         check_set_result(out, CHECK_BROKEN, "it passes on the base%s%s",
-                         head->obstacle ? ", and here " : "", text_or(head->obstacle, ""));
+                         obstacle ? ", and here " : "", text_or(obstacle, ""));
     } else if (base->lacks_files && !head->obstacle) {
         check_set_result(out, CHECK_BROKEN,
                          "it needs files that this change adds, and fails with them");

@@ -401,11 +401,32 @@ static void what_a_target_no_longer_runs_is_listed(void **state)
                 strings_contain(&dropped, "two"));
 }
 
+static void a_refusal_is_blamed_only_if_the_base_did_not_meet_it(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        {"a.example.com", "it passes on the base"},
+        {"a.example", "it passes on the base, and here it was refused access to a.example.com: b"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct run refused = EXITS(1, .output = "", .obstacle = REFUSED_ACCESS "a.example.com: b");
+        struct check_runs runs = {.head = attempt_of(&refused),
+                                  .base = attempt_of(&(struct run)PRINTS(0, ""))};
+        struct check_result result = {0};
+        network_log_add(&runs.base.network, &(struct network_record){(char *)cases[i][0]});
+        check_classify(&result, &runs, NULL);
+        assert_string_equal(result.reason, cases[i][1]);
+        check_result_free(&result);
+        attempt_free(&runs.head);
+        attempt_free(&runs.base);
+    }
+}
+
 int main(void)
 {
     json_setup();
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_sides_are_compared),
+        cmocka_unit_test(a_refusal_is_blamed_only_if_the_base_did_not_meet_it),
         cmocka_unit_test(a_run_that_stops_early_is_never_already_broken),
         cmocka_unit_test(a_test_that_has_gone_is_accounted_for),
         cmocka_unit_test(what_a_target_no_longer_runs_is_listed),

@@ -226,7 +226,7 @@ static void an_unknown_tools_output_shows_which_files_ran(void **state)
 {
     (void)state;
     cleanup_suite struct suite suite = {0};
-    suite_add(&suite, "tests/set.tcl", "test {Members are unique} {\n");
+    suite_add(&suite, "tests/set.tcl", "test \"It $verb\" {\ntest \"Members of $set\" {\n");
     suite_add(&suite, "tests/text.tcl", "test {A set value is kept} {\ntest {It grows} {\n");
     suite_add(&suite, "tests/quiet.tcl", "test {Is never printed} {\n");
     CLEANUP(checks_free) struct checks checks = {0};
@@ -237,6 +237,7 @@ static void an_unknown_tools_output_shows_which_files_ran(void **state)
                       .whole_output =
                           xstrdup("fine: A set value is kept\nfine: It grows\ndone: tests/quiet")}};
     cleanup_strings struct strings left_out = {0};
+    assert_int_equal(suite_test_count(&suite), 4);
     assert_int_equal(suite_find_left_out(&left_out, &suite, &checks, ""), 3);
     assert_int_equal(left_out.count, 1);
     assert_string_equal(left_out.items[0], "tests/set.tcl");
