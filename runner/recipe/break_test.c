@@ -1,6 +1,7 @@
 /* A break is a line at the end of each source file of one language, which stops the program as soon
- * as it is loaded. So the run fails at once, and does not cost a second suite. Where it can, the
- * line still compiles, so that a check which only compiles does not notice it. */
+ * as it is loaded. So most runs fail at once. Tests that wait for a server may instead run until
+ * their limit, which counts as noticing, as it would in a review. Where it can, the line still
+ * compiles, so that a check which only compiles does not notice it. */
 #include "runner/recipe/break_test.h"
 
 #include "base/embed.h"

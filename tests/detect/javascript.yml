@@ -6,10 +6,10 @@ npm with a lock file:
         "b": {"resolved": "https://packages.example.com/b.tgz"}, "c": {"resolved": "git+https://git.example.com/c.git#1"}}}
     patches/a.patch: ""
     index.js: ""
-  has: ["parts: npm.", "install: use_own_headers\n", "install: npm ci", "install sees package-lock.json", "install sees patches/a.patch",
+  has: ["parts: npm.", "install: use_own_headers\n", "install: npm_ci_or_install\n", "install sees package-lock.json", "install sees patches/a.patch",
     "setup: npm run prepare", "check: npm test -- --verbose\n", "one test: npx jest", "jest@latest",
     "visit_urls https://packages.example.com/a.tgz https://git.example.com/c.git\n"]
-  lacks: [index.js, donate, b.tgz, download sees, "download: npm ci", "download: npm install"]
+  lacks: [index.js, donate, b.tgz, download sees, "download: npm_ci", "download: npm install"]
 
 only the registries of .npmrc reach the download:
   files:

@@ -98,6 +98,23 @@ def test_only_the_default_branch_teaches_a_host(world, serve, review, tmp_path):
     assert len(world.seen) == before
 
 
+def test_npm_gets_past_a_stale_lock_and_runs_a_failing_script_once(serve, review, repo):
+    hook = {"postinstall": "echo tried $((1 + 1)); exit 1"}
+    serve(npm_files(REGISTRY) | npm_files(REGISTRY, "failing", scripts=hook))
+    failing = {"node_modules/failing": {"version": "1.0.0", "hasInstallScript": True}}
+    base = {"package.json": manifest("greeter"), ".npmrc": f"registry={REGISTRY}\n"}
+    repo.change(
+        base | {"package-lock.json": json.dumps({"lockfileVersion": 3, "packages": {}})},
+        {
+            "package.json": manifest("failing"),
+            "package-lock.json": json.dumps({"lockfileVersion": 3, "packages": failing}),
+        },
+    )
+    report = review(repo, "--auto")
+    installs = [entry for entry in report["ledger"] if entry["tool"] == "install"]
+    assert sorted((e["exit"], e["output"].count("tried 2")) for e in installs) == [(0, 0), (1, 1)]
+
+
 def test_tools_are_shared_and_their_downloads_are_not(world, serve, review, tmp_path):
     (wheel,) = (BUILD / "wheels").glob("py_rattler-*.whl")
     greets = [("greet", version, "cmake") for version in ("1.2.0", "1.10.0", "2.0.0")]

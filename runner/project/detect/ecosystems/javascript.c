@@ -258,8 +258,7 @@ static void add_install_command(char **script, struct folder folder, const struc
     } else if (manager == &bun) {
         script_add(script, "bun install --no-save --no-progress");
     } else if (folder_has(folder, npm.files)) {
-        script_add(script,
-                   "npm ci --no-audit --no-fund || npm install --no-audit --no-fund --no-save");
+        script_add(script, "npm_ci_or_install");
     } else {
         script_add(script, "npm install --no-audit --no-fund --no-package-lock");
     }

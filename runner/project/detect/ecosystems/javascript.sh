@@ -18,6 +18,14 @@ use_own_headers() {
   [ ! -e "$prefix/include/node/common.gypi" ] || export npm_config_nodedir=${npm_config_nodedir:-$prefix}
 }
 
+# `npm install` gets past a stale lock file, but a dependency's script would only fail again.
+npm_ci_or_install() {
+  local log
+  log=$(mktemp)
+  (set -o pipefail && npm ci --no-audit --no-fund 2>&1 | tee "$log") && return
+  ! grep -qE '^npm (error|ERR!) command failed' "$log" && npm install --no-audit --no-fund --no-save
+}
+
 # Downloads a package, and runs nothing of it.
 fetch_package() {
   npm pack --silent --ignore-scripts "$@"
