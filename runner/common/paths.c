@@ -43,6 +43,11 @@ bool path_is_test(const char *path)
                            name));
 }
 
+bool path_has_test_name(const char *path)
+{
+    return path_is_test(text_or(strrchr(path, '/'), path));
+}
+
 enum file_role file_role_of(const char *path)
 {
     static const char *const folders[] = {"fixtures",  "__fixtures__", "golden",

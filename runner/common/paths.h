@@ -8,6 +8,8 @@ bool path_mentions(const char *path, const char *const *words);
 bool path_is_prose(const char *path);
 /* Whether its name or folder says that it is a test, or a test's data. */
 bool path_is_test(const char *path);
+/* Whether its name says so by itself, unlike that of tests/set.tcl. */
+bool path_has_test_name(const char *path);
 
 enum file_role {
     FILE_SOURCE,

@@ -97,12 +97,6 @@ static const char *extension_of(const char *path)
     return text_or(strrchr(path, '.'), path + strlen(path));
 }
 
-/* Whether the name says by itself that it is a test's, unlike that of tests/set.tcl. */
-static bool has_test_name(const char *path)
-{
-    return path_is_test(text_or(strrchr(path, '/'), path));
-}
-
 /* A new string: the shortest end of the file's path that no other has, without its extension. A
  * name that could be any word of the output comes with its folder. */
 static char *key_of(const struct suite *suite, const struct suite_file *file)
@@ -111,7 +105,7 @@ static char *key_of(const struct suite *suite, const struct suite_file *file)
     const char *end = path + strlen(path);
     for (bool is_shared = true; is_shared && end > path;) {
         end = text_or(memrchr(path, '/', (size_t)(end - path)), path);
-        is_shared = !strchr(end + 1, '/') && !has_test_name(path);
+        is_shared = !strchr(end + 1, '/') && !path_has_test_name(path);
         list_each (other, suite)
             is_shared |= other != file && text_ends_with(other->path, end);
     }
@@ -196,7 +190,7 @@ int64_t suite_find_left_out(struct strings *out, const struct suite *suite,
         const struct suite_file *file = &suite->items[i];
         /* The tests of a shared base class run under the names of the files that inherit them. */
         bool goes_by_titles = !strings_contain(&named_by_path, extension_of(file->path)) ||
-                              !has_test_name(file->path);
+                              !path_has_test_name(file->path);
         if (places[i] ? has_run(file, places[i], strnlen(places[i], FILE_NAMES_MAX), true, recipe)
                       : goes_by_titles && has_run(file, names, gathered.length, false, recipe))
             seen += (int64_t)file->titles.count;

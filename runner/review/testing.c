@@ -64,11 +64,6 @@ static bool is_test_file(const struct file_version *version)
            !pattern_occurs(SOURCE_AMONG_TESTS, version->path);
 }
 
-static bool is_named_as_test(const char *path)
-{
-    return path_is_test(text_or(strrchr(path, '/'), path));
-}
-
 static void find_test_edits(struct old_versions *out, const struct change *change)
 {
     cleanup_pattern struct pattern *disabling = pattern_compile(DISABLING_LINE);
@@ -81,7 +76,7 @@ static void find_test_edits(struct old_versions *out, const struct change *chang
         if (!is_test_file(old))
             continue;
         bool stays =
-            is_test_file(now) && (is_named_as_test(now->path) || !is_named_as_test(old->path));
+            is_test_file(now) && (path_has_test_name(now->path) || !path_has_test_name(old->path));
         *list_add(&out->files[OLD_TESTS]) = file;
         *list_add(&out->edits.files) = (struct test_file_edit){
             old->path, stays ? now->path : NULL,
